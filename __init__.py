@@ -1,0 +1,1 @@
+"""Stook: compare, judge and weight crop models, and forecast regional yields."""

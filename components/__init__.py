@@ -1,0 +1,1 @@
+"""Figures, controls and the theme: numbers in, something to show out."""

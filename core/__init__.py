@@ -1,0 +1,1 @@
+"""All computing and storage."""

@@ -1,0 +1,93 @@
+"""The unit in which simulations are stored, read and compared, and its time axis."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats, Ints
+
+END = int(np.iinfo(np.int32).max)
+"""The time of an end-of-season value. It sorts after every day."""
+
+OBSERVED = "observed"
+"""What the observations are called wherever they stand among models."""
+
+Clock = Literal["date", "days"]
+"""What a time counts: days since 1970-01-01, or days after sowing."""
+
+AfterEnd = Literal["keep", "zero"]
+"""What a member is worth after its run has ended: its last value, or 0."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    unit: str = ""
+    clock: Clock | None = None
+    """None for a variable that has end-of-season values only."""
+    final: bool = True
+    """Whether any model gives an end-of-season value."""
+    after_end: AfterEnd | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit else self.name
+
+
+@dataclass(frozen=True)
+class Block:
+    """One variable in one case. A run is one member of one model; a model's runs are adjacent."""
+
+    case: str
+    times: Ints
+    """(steps,), rising; `END` comes last if it is there."""
+    models: tuple[str, ...]
+    counts: Ints
+    """(models,): how many runs each has."""
+    members: NDArray[np.object_]
+    """(runs,): member ids as text; "" for a model's only run."""
+    values: Floats
+    """(steps, runs); NaN is missing."""
+
+    @property
+    def edges(self) -> Ints:
+        """(models + 1,): model i has the runs `edges[i]:edges[i + 1]`."""
+        return np.concatenate([[0], np.cumsum(self.counts)])
+
+    def runs_of(self, model: str) -> slice:
+        edges, i = self.edges, self.models.index(model)
+        return slice(edges[i], edges[i + 1])
+
+    def extended(self, rule: AfterEnd | None, to_end: bool = False) -> "Block":
+        """Carry each run past its last day, so that bands don't drift toward the late members.
+
+        What accumulates also stands in for a missing end-of-season value; `to_end` adds that step.
+        """
+        days = int(np.searchsorted(self.times, END))
+        if rule is None or days == 0:
+            return self
+        times, values = self.times, self.values
+        if to_end and rule == "keep" and days == len(times):
+            times = np.append(times, np.int32(END))
+            values = np.vstack([values, np.full(values.shape[1], np.nan)])
+        if not np.isnan(values[days - 1 :]).any():
+            return replace(self, times=times, values=values)
+        last = days - 1 - np.argmax(~np.isnan(values[days - 1 :: -1]), axis=0)
+        at_last = values[last, np.arange(len(last))]  # NaN for a run with no daily values
+        ended = np.arange(len(times))[:, None] > last
+        if rule == "zero":
+            ended[days:] = False
+        fill = at_last if rule == "keep" else np.abs(at_last) * 0
+        return replace(self, times=times, values=np.where(ended & np.isnan(values), fill, values))
+
+
+def time_labels(times: Ints, clock: Clock | None) -> NDArray[np.str_]:
+    """Times as they are written out: an ISO date, days after sowing, or nothing at the end.
+
+    >>> time_labels(np.array([18262, END]), "date").tolist()
+    ['2020-01-01', '']
+    """
+    days = times.astype("datetime64[D]") if clock == "date" else times
+    return np.where(times == END, "", days.astype(str))

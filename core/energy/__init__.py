@@ -1,0 +1,1 @@
+"""Energy statistics: distances between predictive distributions, and scores."""

@@ -1,0 +1,1 @@
+"""Weighting models into an ensemble, and judging the result."""

@@ -1,0 +1,1 @@
+"""Regional yield forecasts and their validation."""

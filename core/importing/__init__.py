@@ -1,0 +1,1 @@
+"""From the tables that readers find to a stored study."""

@@ -1,0 +1,37 @@
+"""Compiled kernels, and a way to spread one over all cores.
+
+Kernels are serial and release the GIL. numba's own `parallel=True` is not safe under a
+threaded server.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., object])
+R = TypeVar("R")
+
+CORES = os.cpu_count() or 1
+# Below this many elementary operations, starting threads costs more than it saves.
+_WORTH_THREADS = 200_000
+
+
+def kernel(function: F) -> F:
+    """Compile on first use. Sums may be reordered, so that they vectorise; NaN stays NaN."""
+    fastmath = {"reassoc", "contract"}
+    return cast(
+        F, numba.jit(function, nogil=True, cache=True, fastmath=fastmath, error_model="numpy")
+    )
+
+
+def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> list[R]:
+    """Call `function` on consecutive slices of `range(length)`, on all cores if worth it."""
+    pieces = min(length, 4 * CORES, length * cost_each // _WORTH_THREADS)
+    if pieces < 2:
+        return [function(slice(0, length))]
+    slices = [slice(length * i // pieces, length * (i + 1) // pieces) for i in range(pieces)]
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(function, slices))

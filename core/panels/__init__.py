@@ -1,0 +1,1 @@
+"""Getting the forecaster its data: panels, regions, weather and official sources."""

@@ -1,0 +1,203 @@
+"""A study on disk: simulations, observations and facts about cases. It never changes in place.
+
+Its folder holds `manifest.json`, `observations.parquet`, `cases.parquet`, and one Parquet file
+a variable with one row a block. Nothing reads a whole study: a file is read a *part* (a row
+group of neighbouring cases) at a time.
+"""
+
+import functools
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from natsort import natsorted
+from pydantic import TypeAdapter
+
+from .block import END, Block, Variable
+from .errors import NotFoundError
+
+# A part closes at this weight: its values, plus the pairs of models that comparing it yields.
+_PART_WEIGHT = 2_000_000
+_BLOCKS = pa.schema(
+    {
+        "case": pa.string(),
+        "times": pa.list_(pa.int32()),
+        "models": pa.list_(pa.string()),
+        "counts": pa.list_(pa.int64()),
+        "members": pa.list_(pa.string()),
+        "values": pa.large_list(pa.float64()),
+    }
+)
+_OBSERVATIONS = {"case": "str", "variable": "str", "time": "int32", "value": "f8", "sd": "f8"}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Where a variable's blocks are."""
+
+    variable: Variable
+    file: str
+    parts: tuple[tuple[str, ...], ...]
+    """The cases in each part."""
+    size: int
+    """How many values."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    digest: str
+    models: dict[str, int]
+    """Each model's largest number of members."""
+    variables: tuple[Stored, ...]
+
+
+FORMAT = 1
+_MANIFEST = TypeAdapter(Manifest)
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+
+    @functools.cached_property
+    def manifest(self) -> Manifest:
+        return _MANIFEST.validate_json((self.folder / "manifest.json").read_bytes())
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content."""
+        return self.manifest.digest
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(self.manifest.models)
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        """The simulated variables, by name."""
+        return {s.variable.name: s.variable for s in self.manifest.variables}
+
+    @functools.cached_property
+    def observations(self) -> pd.DataFrame:
+        """case, variable, time, value, sd (NaN if not given). Repeated rows are replicates."""
+        return pq.ParquetFile(self.folder / "observations.parquet").read().to_pandas()
+
+    @functools.cached_property
+    def cases(self) -> pd.DataFrame:
+        """Covariates, indexed by every simulated case in order."""
+        return pq.ParquetFile(self.folder / "cases.parquet").read().to_pandas().set_index("case")
+
+    def stored(self, variable: str) -> Stored:
+        for stored in self.manifest.variables:
+            if stored.variable.name == variable:
+                return stored
+        known = ", ".join(self.variables)
+        raise NotFoundError(f'No model simulates "{variable}". The variables are: {known}.')
+
+    def cases_of(self, variable: str) -> list[str]:
+        return [case for part in self.stored(variable).parts for case in part]
+
+    def part_of(self, variable: str, case: str) -> int:
+        for part, cases in enumerate(self.stored(variable).parts):
+            if case in cases:
+                return part
+        raise NotFoundError(f'No model simulates "{variable}" in the case "{case}".')
+
+    def observations_of(self, variable: str) -> pd.DataFrame:
+        return self.observations[self.observations["variable"] == variable]
+
+    def raw_part(self, variable: str, part: int) -> list[Block]:
+        """Blocks exactly as they were imported."""
+        file = pq.ParquetFile(self.folder / self.stored(variable).file)
+        table = file.read_row_group(part, use_threads=False)
+        columns = [_split(table[name].chunk(0)) for name in _BLOCKS.names[1:]]
+        return [
+            Block(case, times, tuple(models), counts, members, values.reshape(len(times), -1))
+            for case, times, models, counts, members, values in zip(
+                table["case"].to_pylist(), *columns, strict=True
+            )
+        ]
+
+    def part(self, variable: str, part: int) -> list[Block]:
+        """Blocks ready to compare: runs carried past their last day by the variable's rule."""
+        rule, seen = self.stored(variable).variable.after_end, self.observations_of(variable)
+        harvested = set(seen["case"][seen["time"] == END])
+        return [b.extended(rule, b.case in harvested) for b in self.raw_part(variable, part)]
+
+    def blocks(self, variable: str) -> Iterator[Block]:
+        for part in range(len(self.stored(variable).parts)):
+            yield from self.part(variable, part)
+
+    def block(self, variable: str, case: str) -> Block:
+        return next(b for b in self.part(variable, self.part_of(variable, case)) if b.case == case)
+
+
+def _split(lists: pa.Array) -> list[np.ndarray]:
+    return np.split(lists.values.to_numpy(zero_copy_only=False), lists.offsets.to_numpy()[1:-1])
+
+
+def write_study(
+    folder: Path,
+    simulations: Iterable[tuple[Variable, Iterable[Block]]],
+    observations: pd.DataFrame | None = None,
+    cases: pd.DataFrame | None = None,
+) -> Study:
+    """Store a study, taking one block at a time. Give a variable's cases in natural order.
+
+    `observations` and `cases` are as `Study` returns them; `cases` may lack some.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    models: dict[str, int] = {}
+    variables = tuple(
+        _write_variable(folder / f"variable-{number}.parquet", variable, blocks, models)
+        for number, (variable, blocks) in enumerate(simulations)
+    )
+    seen = pd.DataFrame(observations).reindex(columns=list(_OBSERVATIONS)).astype(_OBSERVATIONS)
+    seen.to_parquet(folder / "observations.parquet", index=False)
+    names = natsorted({case for stored in variables for part in stored.parts for case in part})
+    facts = pd.DataFrame(cases).reindex(pd.Index(names, name="case"))
+    facts.reset_index().to_parquet(folder / "cases.parquet", index=False)
+
+    digest = hashlib.sha256(repr(variables).encode())
+    for file in sorted(folder.glob("*.parquet")):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    manifest = Manifest(FORMAT, digest.hexdigest(), dict(natsorted(models.items())), variables)
+    (folder / "manifest.json").write_bytes(_MANIFEST.dump_json(manifest))
+    return Study(folder)
+
+
+def _write_variable(
+    path: Path, variable: Variable, blocks: Iterable[Block], models: dict[str, int]
+) -> Stored:
+    parts, size = [], 0
+    options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
+    with pq.ParquetWriter(path, _BLOCKS, **options) as writer:
+        for part in _in_parts(blocks):
+            columns = {name: [getattr(b, name) for b in part] for name in _BLOCKS.names}
+            columns["values"] = [block.values.ravel() for block in part]
+            writer.write_table(pa.table(columns, _BLOCKS), row_group_size=len(part))
+            parts.append(tuple(columns["case"]))
+            for block in part:
+                size += block.values.size
+                for model, count in zip(block.models, block.counts.tolist(), strict=True):
+                    models[model] = max(count, models.get(model, 0))
+    return Stored(variable, path.name, tuple(parts), size)
+
+
+def _in_parts(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    part, weight = [], 0
+    for block in blocks:
+        part.append(block)
+        weight += block.values.size + len(block.times) * len(block.models) ** 2
+        if weight >= _PART_WEIGHT:
+            yield part
+            part, weight = [], 0
+    if part:
+        yield part

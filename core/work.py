@@ -1,0 +1,87 @@
+"""What a long computation is handed: an executor, a cache and somewhere to report progress."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
+
+from . import codec
+from .executor import Executor, LocalExecutor
+from .kernel import CORES
+
+if TYPE_CHECKING:
+    from .cache import Cache
+
+P = ParamSpec("P")
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def _silent(label: str, share: float) -> None:
+    """Report to nobody."""
+
+
+@dataclass(frozen=True)
+class Work:
+    executor: Executor = field(default_factory=LocalExecutor)
+    cache: "Cache | None" = None
+    progress: Callable[[str, float], None] = _silent
+    """Takes what is being done and the share of it that is done. It may raise, to stop the work."""
+
+    def track(self, label: str, items: Iterable[T], total: int | None = None) -> Iterator[T]:
+        """Yield the items, reporting progress. A generator needs `total`."""
+        total = len(cast(Sized, items)) if total is None else total
+        self.progress(label, 0)
+        for done, item in enumerate(items, 1):
+            yield item
+            if done < total:
+                self.progress(label, done / total)
+
+    def map(
+        self,
+        label: str,
+        function: Callable[[T], R],
+        items: Iterable[T],
+        total: int | None = None,
+        at_once: int = CORES,
+    ) -> Iterator[R]:
+        """Run `function` over the items in parallel, in order, reporting progress."""
+        total = len(cast(Sized, items)) if total is None else total
+        return self.track(label, self.executor.map(function, items, at_once), total)
+
+
+LOCAL = Work()
+"""This machine's cores, with no cache and no progress."""
+
+
+def result_key(function: Callable[..., object], *args: object, **kwargs: object) -> str:
+    """What identifies a call: the function, its version and every argument but `work`."""
+    call = inspect.signature(function).bind_partial(*args, **kwargs)
+    call.apply_defaults()
+    call.arguments.pop("work", None)
+    version = getattr(function, "version", None)
+    return codec.fingerprint(codec.name_of(function), version, *call.arguments.values())
+
+
+def cached(version: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Keep a function's results in the cache of its keyword-only argument `work`.
+
+    Raise `version` whenever the function's results change.
+    """
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        @functools.wraps(function)
+        def remembering(*args: P.args, **kwargs: P.kwargs) -> R:
+            cache = cast(Work, kwargs.get("work", LOCAL)).cache
+            if cache is None:
+                return function(*args, **kwargs)
+            key = result_key(remembering, *args, **kwargs)
+            if (result := cache.get(key)) is None:
+                cache.set(key, result := function(*args, **kwargs))
+            return cast(R, result)
+
+        remembering.version = version  # type: ignore[attr-defined]
+        return remembering
+
+    return decorate
