@@ -1,6 +1,10 @@
 """What a reader takes and gives: a file in, the tables that it holds out."""
 
 import functools
+import gzip
+import math
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -8,11 +12,25 @@ from typing import Literal
 import charset_normalizer
 import pandas as pd
 
+from ..errors import InputError
+
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
-    "model", "case", "site", "year", "member", "variable", "date", "days", "value", "sd", "unit",
-    "covariate", "ignore",
+    "model", "case", "site", "year", "member", "variable", "date", "days", "doy", "month", "day",
+    "value", "sd", "unit", "covariate", "ignore",
 ]  # fmt: skip
+
+MAX_UNPACKED = 200 * 10**9
+"""Bytes that a gzip file, or all the zips of an import, may unpack to."""
+MAX_WHOLE = 2 * 10**9
+"""Bytes of a file that can't be read in pieces."""
+_HEAD = 2**16
+# In order of preference. Left to rank all code pages, the library misreads short texts.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
+
+
+class NothingToImport(InputError):
+    """A file that holds no simulations or observations. An import skips it, and says why."""
 
 
 @dataclass(frozen=True)
@@ -20,20 +38,54 @@ class Source:
     path: Path
     name: str
     """Its path within what the user gave, with forward slashes; messages use this."""
+    among: Sequence["Source"] = field(default=(), compare=False, repr=False)
+    """All the files of the import."""
+
+    def chunks(self, size: int) -> Iterator[tuple[bytes, int]]:
+        """The content, unpacked if it is gzip, each chunk with the bytes read from disk so far."""
+        try:
+            with self.path.open("rb") as file:
+                packed = file.peek(2).startswith(b"\x1f\x8b")
+                stream = gzip.GzipFile(fileobj=file) if packed else file
+                while chunk := stream.read(size):
+                    if stream.tell() > MAX_UNPACKED:
+                        raise InputError(self.name, f"it is over {MAX_UNPACKED // 10**9} GB.")
+                    yield chunk, file.tell()
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(self.name, "this gzip file is damaged or cut short.") from None
+        except OSError as error:
+            raise InputError(self.name, f"it can't be opened ({error.strerror}).") from None
+
+    @functools.cached_property
+    def start(self) -> bytes:
+        """The first bytes; of a longer file, whole lines only."""
+        data = next(self.chunks(_HEAD), (b"", 0))[0]
+        end = data.rfind(b"\n") + 1 if len(data) == _HEAD else 0
+        return data[: end + (end % 2 if b"\0" in data else 0) or None]  # UTF-16 comes in pairs
 
     @functools.cached_property
     def head(self) -> str:
         """The start of the file as text, to recognise it by."""
-        with self.path.open("rb") as stream:
-            return _decoded(stream.read(2**16))
+        return decoded(self.start)
 
     @functools.cached_property
     def text(self) -> str:
-        return _decoded(self.path.read_bytes())
+        data = bytearray()
+        for chunk, _ in self.chunks(2**20):
+            data += chunk
+            if len(data) > MAX_WHOLE:
+                raise InputError(self.name, f"it is over {MAX_WHOLE // 10**9} GB. Split it.")
+        return decoded(data)
 
 
-def _decoded(data: bytes) -> str:
-    return str(charset_normalizer.from_bytes(data).best() or "")
+def encoding_of(data: bytes | bytearray) -> str:
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    possible = (encoding for match in matches for encoding in match.could_be_from_charset)
+    return min(possible, key=_ENCODINGS.index, default="latin_1")
+
+
+def decoded(data: bytes | bytearray) -> str:
+    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
 
 
 @dataclass(frozen=True)
@@ -44,6 +96,10 @@ class Column:
     """For a value or sd column of a wide table: its variable, by the common name if it has one."""
     unit: str | None = None
     """The unit that the file's numbers are in. Readers never convert."""
+    model: str | None = None
+    """For a value column of a table that is wide by model."""
+    member: str | None = None
+    """For a value column of a table that is wide by member."""
 
 
 @dataclass(frozen=True)
@@ -62,3 +118,6 @@ class Sheet:
     failed: tuple[str, ...] = ()
     """Runs that the model itself reported as failed, which `frame` leaves out."""
     notes: tuple[str, ...] = ()
+    echo: bool = False
+    """Whether it repeats what other files may hold at another precision. Its values count only
+    where no ordinary sheet gives one; they are never a conflict and never a replicate."""

@@ -1,0 +1,205 @@
+"""Text tables: CSV, TSV and their kin."""
+
+import codecs
+import csv
+import functools
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ..arrays import Ints
+from ..errors import InputError
+from .cells import MISSING_SPELLINGS, Decimal, Dialect
+from .header import SAMPLE_ROWS, Header, Row, find_header
+from .sheet import NothingToImport, Source, decoded, encoding_of
+from .table import Piece, Pieces, Table
+
+CHUNK = 2**23
+_MAX_ROW = 2**26
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+_NAMES = pa.dictionary(pa.int32(), pa.string())
+
+
+def grid(source: Source) -> list[Row]:
+    """Every row's cells as text; an empty list for an empty line."""
+    lines = _lines(source.text)
+    return [row for _, row in _split(source.name, lines, _separator(lines[:SAMPLE_ROWS]))]
+
+
+def read(source: Source, dialect: Dialect) -> Table:
+    start = next(_chunks(source, 2**16, whole_lines=4), (b"", 0))[0]
+    lines = _lines(decoded(start), SAMPLE_ROWS)
+    if not "".join(lines).strip():
+        raise NothingToImport(source.name, "it is empty.")
+    if start.count(0) > len(start) / 20 or len(re.findall(rb"[\1-\x08]", start[:999])) > 4:
+        raise NothingToImport(source.name, "it is neither text nor any format that Stook reads.")
+    separator = _separator(lines)
+    ends, rows = zip(*_split(source.name, lines, separator), strict=True)
+    header = find_header(rows)
+    if header is None or sum(map(bool, header.names)) < 2:
+        raise NothingToImport(source.name, "it has no table with a row of column names.")
+    return _Delimited(source, separator, header, ends[header.end - 1], list(rows), dialect)
+
+
+def _lines(text: str, limit: int | None = None) -> list[str]:
+    return list(itertools.islice(io.StringIO(text, newline=""), limit))
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that gives the most rows of one width."""
+    text, agreeing = "".join(lines), {" ": 0}
+    for separator in (s for s in "\t;|," if s in text):
+        unquoted = re.sub(r'"[^"]*"', "", text).splitlines()
+        counts = Counter(n for line in unquoted if (n := line.count(separator)))
+        rows = max(counts.values(), default=0)
+        if 3 * rows >= sum(map(bool, map(str.strip, unquoted))):
+            agreeing[separator] = rows
+    return max(agreeing, key=agreeing.__getitem__)
+
+
+def _split(
+    file: str, lines: list[str], separator: str, before: int = 0
+) -> Iterator[tuple[int, Row]]:
+    """Each row, with the number of its last line."""
+    spaced = (f"{line.strip()}\n".replace("\t", " ") for line in lines)
+    text = spaced if separator == " " else lines
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield before + reader.line_num, [cell.strip() for cell in row]
+    except csv.Error:
+        cause = "a cell runs on and on. Is a closing quotation mark missing above?"
+        raise InputError(file, cause, before + reader.line_num) from None
+
+
+def _chunks(source: Source, size: int, whole_lines: int = 1) -> Iterator[tuple[bytes, int]]:
+    """Whole rows in UTF-8, with the bytes read from disk so far."""
+    encoding, rest, done = encoding_of(source.start), b"", 0
+    recode = codecs.getincrementaldecoder(encoding)("replace").decode
+    for chunk, done in source.chunks(size):
+        data = rest + (chunk if encoding == "utf_8" else recode(chunk).encode())
+        if len(data) > _MAX_ROW:
+            raise InputError(source.name, f"it has a line of over {_MAX_ROW // 2**20} MB.")
+        end = _end_of_rows(data) if len(chunk) == size else len(data)
+        if len(chunk) == size and whole_lines > 1 and len(data.splitlines()) <= whole_lines:
+            end = 0
+        rest = data[end:]
+        if end:
+            yield data[:end], done
+    if rest:
+        yield rest, done
+
+
+def _end_of_rows(data: bytes) -> int:
+    """After the last line end that is outside quotation marks."""
+    last = end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    if b'"' in data:
+        quotes = np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord('"'))
+        while quotes % 2 and end:
+            earlier = data.rfind(b"\n", 0, end - 1) + 1
+            quotes, end = quotes - data.count(b'"', earlier, end), earlier
+            if last - end > 2**16:  # a stray mark, as in 12" rows
+                return last
+    return end or last
+
+
+class _Delimited(Table):
+    def __init__(
+        self,
+        source: Source,
+        separator: str,
+        header: Header,
+        skip: int,
+        rows: list[Row],
+        dialect: Dialect,
+    ) -> None:
+        super().__init__(source.name, "", header.names, header.units, rows[header.end :], dialect)
+        self.source, self.separator, self.skip = source, separator, skip
+        self.width = len(header.names)
+        self.headings = rows[header.end - 1]
+
+    def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
+        size = self.source.path.stat().st_size
+        for index, (data, done) in enumerate(_chunks(self.source, CHUNK)):
+            if index == 0:
+                lines = itertools.islice(_LINE.finditer(data), self.skip)
+                data = data[max(line.end() for line in lines) :]
+            yield functools.partial(self._parse, data, index, done / size, texts, numbers)
+
+    def _lines_before(self, index: int) -> int:
+        chunks = itertools.islice(_chunks(self.source, CHUNK), index)
+        ends = (d.count(b"\n") + d.count(b"\r") - d.count(b"\r\n") for d, _ in chunks)
+        return sum(ends) or self.skip
+
+    def _parse(
+        self,
+        data: bytes,
+        index: int,
+        share: float,
+        texts: Collection[str],
+        numbers: Collection[str],
+    ) -> Piece:
+        try:
+            return replace(self._parse_regular(data, index, texts, numbers), share=share)
+        except pa.ArrowInvalid:
+            return replace(self._parse_any(data, index, [*texts, *numbers]), share=share)
+
+    def _parse_regular(
+        self, data: bytes, index: int, texts: Collection[str], numbers: Collection[str]
+    ) -> Piece:
+        """Quickly, if all rows have one width and all numbers one spelling."""
+        if b'"' in data and f'{self.separator} "'.encode() in data[: 2**16]:
+            raise pa.ArrowInvalid("Arrow takes a quotation mark after a space for text")
+        at = self.positions
+        types = {f"{at[n]}": _NAMES for n in texts} | {f"{at[n]}": pa.float64() for n in numbers}
+        mark: Decimal = self.decimal or "point"
+        parsed = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                block_size=len(data) + 1,
+                column_names=list(map(str, range(self.width))),
+            ),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=MISSING_SPELLINGS,
+                decimal_point="," if mark == "comma" else ".",
+            ),
+        )
+
+        def rows() -> Ints:
+            lines, before = _lines(decoded(data)), self._lines_before(index)
+            if len(lines) == len(parsed):
+                return np.arange(len(lines)) + before + 1
+            return np.array([end for end, _ in _split(self.file, lines, self.separator, before)])
+
+        columns = {name: parsed[f"{at[name]}"].combine_chunks() for name in [*texts, *numbers]}
+        return Piece(self, columns, rows)
+
+    def _parse_any(self, data: bytes, index: int, columns: Collection[str]) -> Piece:
+        rows, ends = [], []
+        before = functools.cache(lambda: self._lines_before(index))
+        for end, row in _split(self.file, _lines(decoded(data)), self.separator):
+            if not any(row) or row == self.headings:  # files joined end to end repeat their header
+                continue
+            if len(row) < self.width and row[0].startswith(("#", "```")):
+                continue
+            if len(row) <= max(self.positions.values()) or any(row[self.width :]):
+                cause = f"it has {len(row)} cells, but the header has {self.width}. " + (
+                    "Is the file cut short?"
+                    if len(row) < self.width
+                    else f'Is there a "{self.separator}" within a name or a number?'
+                )
+                raise InputError(self.file, cause, before() + end)
+            rows.append(row)
+            ends.append(end)
+        return self.piece_of(rows, lambda: np.array(ends, int) + before(), columns)

@@ -1,0 +1,131 @@
+"""Finding a table's column names and units among the first rows of a file."""
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from .cells import fold, is_date, is_missing, is_number, tidy
+
+Row = Sequence[str]
+
+SAMPLE_ROWS = 60
+"""How many rows are looked at."""
+_TELLING = {
+    "model", "case", "site", "year", "member", "variable", "date", "value", "unit", "sd", "yield",
+    "treatment", "region", "day", "das", "doy", "lai", "biomass",
+}  # fmt: skip
+_WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|(\S*[^\W\d]|1) ?/ ?[^\W\d].*|.*[^\W\d] (ha|m|d)\^?-\d|.*[%°].*|yyyy.*|units?"
+    r"|[kmµ]?g|[kcm]?m[23²]?|t|ha|d|days?|years?|h|s|c|k|l|mj|ppm|text|date|number|id|code",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    names: tuple[str, ...]
+    """Distinct; "" for a column with no name."""
+    units: tuple[str, ...]
+    """From a row of units; "" where there is none."""
+    end: int
+    """How many rows come before the data."""
+
+
+def find_header(rows: Sequence[Row]) -> Header | None:
+    """Look past titles and notes. None if the rows don't begin a table."""
+    filled = {i: n for i, row in enumerate(rows) if (n := sum(map(bool, row)))}
+    if not filled:
+        return None
+    typical = sorted(filled.values())[len(filled) // 2]
+    candidates = []
+    for i in (i for i, n in filled.items() if 2 * n > typical):
+        candidates.append(i)
+        if len(candidates) > 3 and all(_is_data(rows[j], typical) for j in candidates[-3:]):
+            break
+    at = max(candidates, key=lambda i: (_telling(rows[i]), _words(rows[i])))
+    names = [tidy(cell) for cell in rows[at]]
+    if not _words(names):
+        return None
+    if at and len(set(filter(None, names))) < filled[at] and filled.get(at - 1, 0) > 1:
+        names = _grouped(names, rows[at - 1])
+    units, end = [""] * len(names), at + 1
+    below = rows[end : end + 2]
+    if len(below) == 2 and _is_units(*below):
+        units = [_bare(tidy(cell)) for cell in [*below[0], *units][: len(names)]]
+        end += 1
+    widths = Counter(len(rows[i]) for i in filled if i >= end)
+    if widths and widths.most_common(1)[0][0] == len(names) + 1:
+        if any(rows[i][-1] for i in filled if i >= end):  # R gives its row names no heading
+            names, units = ["", *names], ["", *units]
+        else:
+            names, units = [*names, ""], [*units, ""]
+    return Header(distinct(names), tuple(units), end)
+
+
+@functools.lru_cache(2**14)
+def _is_word(cell: str) -> bool:
+    return not (is_missing(cell) or is_number(cell) or is_date(cell))
+
+
+def _words(row: Row) -> int:
+    return sum(map(_is_word, row))
+
+
+def _telling(row: Row) -> int:
+    return len(_TELLING.intersection(cell.lower() for cell in row))
+
+
+def _is_data(row: Row, width: int) -> bool:
+    return not _telling(row) and _words(row) < sum(map(bool, row)) >= width
+
+
+def _grouped(names: Row, groups: Row) -> list[str]:
+    """Repeated names, told apart by the row of group names above them."""
+    counts, group, result = Counter(names), "", []
+    for name, above in zip(names, [*groups, *[""] * len(names)], strict=False):
+        group = tidy(above) or group
+        result.append(f"{group} {name}".strip() if name and counts[name] > 1 else name)
+    return result
+
+
+def _is_units(row: Row, data: Row) -> bool:
+    cells = [cell for cell in row if cell]
+    if any(is_number(cell) or is_date(cell) for cell in cells):
+        return False
+    above_numbers = [cell for cell, below in zip(row, data, strict=False) if is_number(below)]
+    if any(_is_word(cell) and _UNIT.fullmatch(cell) for cell in above_numbers):
+        return True
+    return bool(cells) and all(is_missing(cell) or _UNIT.fullmatch(cell) for cell in cells)
+
+
+def _bare(unit: str) -> str:
+    unit = unit[1:-1].strip() if unit[:1] + unit[-1:] in ("()", "[]") else unit
+    return "" if is_missing(unit) else unit
+
+
+def distinct(names: Collection[str]) -> tuple[str, ...]:
+    """
+    >>> distinct(["Tr", "", "TR", ""])
+    ('Tr', '', 'TR #2', '')
+    """
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[fold(name)] += 1
+        result.append(f"{name} #{n}" if name and (n := seen[fold(name)]) > 1 else name)
+    return tuple(result)
+
+
+def split_unit(name: str) -> tuple[str, str]:
+    """
+    >>> split_unit("Yield (kg/ha)"), split_unit("sw(1)")
+    (('Yield', 'kg/ha'), ('sw(1)', ''))
+    """
+    match = _WITH_UNIT.fullmatch(name)
+    unit = (match[2] or match[3] or "").strip() if match else ""
+    if match and (match[3] or unit in ("", "-") or _UNIT.fullmatch(unit)):
+        return match[1], _bare(unit)
+    return name, ""
