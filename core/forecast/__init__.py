@@ -1,1 +1,17 @@
-"""Regional yield forecasts and their validation."""
+"""Regional yield forecasts as joint predictive draws, and their validation."""
+
+from .options import METHODS, SCHEMES, Method, Options, Scheme
+from .results import Forecast, Hindcast
+from .run import forecast, hindcast
+
+__all__ = [
+    "METHODS",
+    "SCHEMES",
+    "Forecast",
+    "Hindcast",
+    "Method",
+    "Options",
+    "Scheme",
+    "forecast",
+    "hindcast",
+]

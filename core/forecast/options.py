@@ -1,0 +1,54 @@
+"""What a user can choose about a forecast."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from ..errors import StookError
+from ..panels.panel import LAST_WEEK
+
+Method = Literal["spatial", "iccyf", "trend"]
+Scheme = Literal["leave-one-year-out", "forward"]
+METHODS: tuple[Method, ...] = get_args(Method)
+SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
+
+_RANGES = {
+    "week": (1, LAST_WEEK),
+    "seed": (0, 2**63 - 1),
+    "draws": (100, 20_000),
+    "max_predictors": (1, 10),
+    "max_correlation": (0.1, 1),
+    "trim": (0, 0.5),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    method: Method = "spatial"
+    week: int | None = None
+    """Forecast as of the end of this week of the year. None uses all that the panel holds."""
+    variables: tuple[str, ...] | None = None
+    """The predictors to use, by `Predictor.variable`. None uses them all."""
+    nuts: bool = False
+    """For `spatial`: sample the whole posterior with PyMC, in place of the quick fit."""
+    seed: int = 0
+    draws: int | None = None
+    """None gives `iccyf` the paper's 1,000 and the other methods 2,000."""
+    max_predictors: int = 5
+    """For `iccyf`, as are the two below."""
+    max_correlation: float = 0.95
+    trim: float = 0.04
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise StookError(f'"{self.method}" is not a method. Choose {", ".join(METHODS)}.')
+        if self.nuts and self.method != "spatial":
+            raise StookError(f"NUTS samples the spatial method only, not {self.method}.")
+        for name, (low, high) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                label = name.replace("_", " ")
+                raise StookError(f"The {label} must be from {low} to {high:,}, not {value}.")
+
+    @property
+    def size(self) -> int:
+        """The number of draws."""
+        return self.draws or (1000 if self.method == "iccyf" else 2000)

@@ -1,0 +1,120 @@
+"""Forecasts and hindcasts, and the tables that follow from their draws."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Mask
+from .evidence import Convergence
+from .options import Options, Scheme
+from .scores import crps, summarise
+
+QUANTILES = {"q05": 0.05, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q95": 0.95}
+WHOLE_AREA = "All regions"
+# A total's survey counts as known once the surveyed regions hold this share of its area.
+_SURVEYED = 0.5
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Yields are in kg/ha and areas in ha. Arrays have one entry, or column, a region."""
+
+    year: int
+    options: Options
+    regions: tuple[str, ...]
+    provinces: tuple[str, ...]
+    draws: Floats
+    """(draws, regions). A row is one possible harvest, so sums over regions are draws too."""
+    areas: Floats
+    """The last known before this forecast."""
+    observed: Floats
+    """The surveyed yields, which the forecast never saw; NaN where there are none yet."""
+    observed_areas: Floats
+    drivers: pd.DataFrame
+    """region, driver, effect: what each predictor adds this year to the region's usual yield."""
+    convergence: Convergence | None = None
+    notes: tuple[str, ...] = ()
+
+    def table(self) -> pd.DataFrame:
+        """region, year, mean, q05, q10, q50, q90, q95."""
+        return pd.DataFrame({"region": self.regions, "year": self.year, **_summary(self.draws)})
+
+    def scored(self) -> pd.DataFrame:
+        """`table` with observed and crps."""
+        return self.table().assign(observed=self.observed, crps=crps(self.draws, self.observed))
+
+    def totals(self) -> pd.DataFrame:
+        """Yield (kg/ha) and production (t) of each province and the whole area, from the draws.
+
+        Columns: total, year, quantity, unit, area_ha, mean, the quantiles, observed,
+        surveyed_percent (of the area) and departure_percent, which compares forecast and survey
+        over the same regions. Where a region's area is unknown there is no production, and for
+        yield it weighs as a typical one.
+        """
+        provinces = np.array(self.provinces)
+        groups = {name: provinces == name for name in sorted(set(self.provinces) - {""})}
+        groups[WHOLE_AREA] = np.ones(len(provinces), bool)
+        return pd.concat([self._total(*group) for group in groups.items()], ignore_index=True)
+
+    def _total(self, name: str, members: Mask) -> pd.DataFrame:
+        known = np.isfinite(self.areas)
+        typical = np.median(self.areas[known]) if known.any() else 1.0
+        weights = np.where(known, self.areas, typical) * members
+        surveyed = members & np.isfinite(self.observed)
+        actual = np.where(np.isfinite(self.observed_areas), self.observed_areas, weights) * surveyed
+
+        def harvest(yields: Floats, areas: Floats) -> Floats:
+            """Mean yield and production, on the last axis."""
+            kilograms = np.nan_to_num(yields) @ areas
+            return np.stack([kilograms / (areas.sum() or np.nan), kilograms / 1000], axis=-1)
+
+        observed = harvest(self.observed, actual)
+        share = weights[surveyed].sum() / weights.sum()
+        if share < _SURVEYED:
+            observed[:] = np.nan
+        expected = harvest(self.draws.mean(axis=0, dtype=float), weights * surveyed)
+        frame = pd.DataFrame(
+            {
+                "total": name,
+                "year": self.year,
+                "quantity": ["yield", "production"],
+                "unit": ["kg/ha", "t"],
+                "area_ha": self.areas[members].sum(),
+                **_summary(harvest(self.draws, weights)),
+                "observed": observed,
+                "surveyed_percent": 100 * share,
+                "departure_percent": 100 * (expected / np.where(observed, observed, np.nan) - 1),
+            }
+        )
+        return frame if known[members].all() else frame[:1]
+
+
+@dataclass(frozen=True)
+class Hindcast:
+    scheme: Scheme
+    forecasts: tuple[Forecast, ...]
+    rows: pd.DataFrame
+    """`table`, with crps, and the trend's trend_mean and trend_crps under the same scheme."""
+
+    def table(self) -> pd.DataFrame:
+        """region, year, mean, q05, q10, q50, q90, q95, observed."""
+        return self.rows[["region", "year", "mean", *QUANTILES, "observed"]]
+
+    def scores(self, by: Literal["region", "year"] | None = None) -> pd.DataFrame:
+        """One row in all, or one a region or year: see `scores.summarise`."""
+        return summarise(self.rows, by)
+
+    def totals(self) -> pd.DataFrame:
+        return pd.concat([forecast.totals() for forecast in self.forecasts], ignore_index=True)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(note for f in self.forecasts for note in f.notes))
+
+
+def _summary(draws: Floats) -> dict[str, Floats]:
+    draws = draws.astype(float)
+    quantiles = np.quantile(draws, list(QUANTILES.values()), axis=0)
+    return {"mean": draws.mean(axis=0), **dict(zip(QUANTILES, quantiles, strict=True))}

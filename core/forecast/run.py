@@ -1,0 +1,155 @@
+"""Forecast one year, or hindcast many, by any method."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from ..arrays import Mask
+from ..errors import StookError
+from ..panels.panel import Panel
+from ..panels.regions import Regions, listing
+from ..work import LOCAL, Work, cached
+from . import trend
+from .evidence import Evidence, Prediction, check_year, evidence_for
+from .options import SCHEMES, Method, Options, Scheme
+from .results import Forecast, Hindcast
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PREDICT: dict[Method, Callable[[Evidence, Options, np.random.Generator, Work], Prediction]] = {
+    "spatial": trend.predict,
+    "iccyf": trend.predict,
+    "trend": trend.predict,
+}
+DEFAULTS = Options()
+
+
+@cached(version=1)
+def forecast(
+    panel: Panel, regions: Regions, year: int, options: Options = DEFAULTS, *, work: Work = LOCAL
+) -> Forecast:
+    """Forecast `year` from the years before it, and its own predictors up to `options.week`."""
+    check_year(panel, year, forward=True)
+    with threadpool_limits(1):
+        return _Folds.of(panel, regions, options, forward=True).run(year, (), work)
+
+
+@cached(version=1)
+def hindcast(
+    panel: Panel,
+    regions: Regions,
+    years: Sequence[int],
+    options: Options = DEFAULTS,
+    scheme: Scheme = "leave-one-year-out",
+    left_out: int = 1,
+    *,
+    work: Work = LOCAL,
+) -> Hindcast:
+    """Forecast each of `years` without its yields, refitting everything each time.
+
+    With `left_out` above 1, that many consecutive years lose their yields together.
+    """
+    if scheme not in SCHEMES:
+        raise StookError(f'"{scheme}" is not a scheme. Choose {" or ".join(SCHEMES)}.')
+    if not years:
+        raise StookError("There are no years to hindcast.")
+    forward = scheme == "forward"
+    folds = [(int(year), _hidden_with(year, left_out, panel, forward)) for year in years]
+    for year, hidden in folds:
+        check_year(panel, year, forward, hidden)
+    method = _Folds.of(panel, regions, options, forward)
+    baseline = _Folds.of(panel, regions, Options("trend", seed=options.seed), forward)
+    with threadpool_limits(1):
+        forecasts = tuple(work.map("Hindcasting", method, folds))
+        lines = pd.concat([baseline(fold).scored() for fold in folds])
+    lines = lines.set_index(["region", "year"])[["mean", "crps"]].add_prefix("trend_")
+    rows = pd.concat([f.scored() for f in forecasts]).join(lines, on=["region", "year"])
+    place = {region: i for i, region in enumerate(panel.regions)}
+    rows = rows.sort_values("region", key=lambda names: names.map(place), kind="stable")
+    return Hindcast(scheme, forecasts, rows.reset_index(drop=True))
+
+
+def _hidden_with(year: int, count: int, panel: Panel, forward: bool) -> range:
+    """The run of `count` years that is left out: the one ending in `year`, going forward."""
+    start = year - (count - 1 if forward else (year - int(panel.years[0])) % count)
+    return range(start, start + count)
+
+
+class _InTurn:
+    """The executor inside a fold, since the folds already fill the cores."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
+        return map(function, items)
+
+
+@dataclass(frozen=True)
+class _Folds:
+    """What the folds of a hindcast share. Calling it runs one."""
+
+    panel: Panel
+    neighbours: Mask
+    provinces: tuple[str, ...]
+    options: Options
+    forward: bool
+
+    @classmethod
+    def of(cls, panel: Panel, regions: Regions, options: Options, forward: bool) -> "_Folds":
+        if options.variables is not None:
+            panel = panel.with_variables(options.variables)
+        provinces = tuple(regions.provinces[i] for i in regions.positions(panel.regions))
+        return cls(panel, regions.neighbours(panel.regions), provinces, options, forward)
+
+    def __call__(self, fold: tuple[int, Sequence[int]]) -> Forecast:
+        return self.run(*fold, Work(_InTurn()))
+
+    def run(self, year: int, hidden: Sequence[int], work: Work) -> Forecast:
+        panel, options = self.panel, self.options
+        evidence = evidence_for(panel, self.neighbours, year, options.week, self.forward, hidden)
+        rng = np.random.default_rng([options.seed, year])
+        prediction = _PREDICT[options.method](evidence, options, rng, work)
+
+        kept = np.isfinite(prediction.draws).all(axis=0)
+        names = np.array(panel.regions, object)
+        drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
+        drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
+        survey = panel.with_years(year, year)
+        notes = _notes(evidence, options)
+        if not kept.all():
+            lost = listing(names[~kept].tolist())
+            notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")
+        if prediction.convergence:
+            notes.append(f"{year}: {prediction.convergence}")
+        return Forecast(
+            year,
+            options,
+            tuple(names[kept]),
+            tuple(np.array(self.provinces, object)[kept]),
+            np.maximum(prediction.draws[:, kept], 0).astype(np.float32),
+            evidence.areas[evidence.now, kept],
+            survey.yields[0, kept],
+            survey.areas[0, kept],
+            drivers.dropna().reset_index(drop=True),
+            prediction.convergence,
+            tuple(notes),
+        )
+
+
+def _notes(evidence: Evidence, options: Options) -> list[str]:
+    """Name what the forecast would have used, had the panel held it."""
+    panel, notes = evidence.panel, []
+    if options.method == "trend":
+        return []
+    present = np.isfinite(panel.values[evidence.now]).any(axis=0)
+    due = [p.variable for p in panel.predictors if p.week <= (options.week or p.week)]
+    held = {p.variable for p, has in zip(panel.predictors, present, strict=True) if has}
+    if absent := [variable for variable in dict.fromkeys(due) if variable not in held]:
+        notes.append(f"{evidence.year} has no values of {listing(absent)}; it is forecast without.")
+    alone = np.array(panel.regions)[~evidence.neighbours.any(axis=0)].tolist()
+    if alone and len(panel.regions) > 1:
+        notes.append(f"No neighbour with data borders {listing(alone)}.")
+    return notes

@@ -1,0 +1,154 @@
+"""A panel: yield, area and predictors for each region and year."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from ..arrays import Floats, Ints, Mask
+from ..errors import StookError
+
+LAST_WEEK = 53
+MAX_VALUES = 200_000_000
+"""Years × regions × predictors: 3,000 regions over 60 years with 1,000 predictors fit in it."""
+
+_WEEKS = re.compile(
+    r"(?P<variable>.*?[^\W\d_].*?)(?:[ _.-]+(?:weeks?|wk|w))?[ _.-]*"
+    r"(?<!\d)(?:(?P<first>\d\d?)[_–-]w?)?(?P<last>\d\d?)",
+    re.IGNORECASE,
+)
+_VEGETATION = re.compile(
+    r"ndvi|ndwi|f_?a?par|green|veg|(?<![a-z])(evi|lai|vci|vhi|savi|gcvi|nirv|sif|gpp)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    name: str
+    variable: str
+    """What it measures: `AvgSI` for `AvgSI28`."""
+    week: int
+    """The week of the year from which it is known."""
+    first: int | None = None
+    """The first week that it covers. None if it is not one of a weekly series."""
+
+    @property
+    def is_vegetation(self) -> bool:
+        """Whether it measures the crop (NDVI and its kin), not the weather."""
+        return bool(_VEGETATION.search(self.variable))
+
+
+def name_predictors(
+    names: Iterable[str], known_from: Mapping[str, int] | None = None
+) -> tuple[Predictor, ...]:
+    """Read each one's weeks from the end of its name; without any, it is known at season's end.
+
+    >>> [(p.variable, p.week) for p in name_predictors(["AvgSI31", "NDVI28_30", "NDVI_MAX"])]
+    [('AvgSI', 31), ('NDVI', 30), ('NDVI_MAX', 31)]
+    """
+    known_from = known_from or {}
+    dated = {
+        name: Predictor(name, name, known_from[name]) if name in known_from else _weekly(name)
+        for name in names
+    }
+    end = max((p.week for p in dated.values() if p and p.first), default=LAST_WEEK - 1)
+    return tuple(p or Predictor(name, name, end) for name, p in dated.items())
+
+
+def _weekly(name: str) -> Predictor | None:
+    if not (match := _WEEKS.fullmatch(name)):
+        return None
+    first, last = int(match["first"] or match["last"]), int(match["last"])
+    return (
+        Predictor(name, match["variable"], last, first) if 0 < first <= last <= LAST_WEEK else None
+    )
+
+
+@dataclass(frozen=True)
+class Panel:
+    """NaN marks whatever is missing."""
+
+    regions: tuple[str, ...]
+    years: Ints
+    """Consecutive."""
+    yields: Floats
+    """(years, regions), kg/ha."""
+    areas: Floats
+    """(years, regions), ha."""
+    predictors: tuple[Predictor, ...]
+    values: Floats
+    """(years, regions, predictors)."""
+    crop: str = ""
+    notes: tuple[str, ...] = ()
+    """What reading it assumed or left out."""
+
+    @classmethod
+    def from_frame(
+        cls, frame: pd.DataFrame, known_from: Mapping[str, int] | None = None, crop: str = ""
+    ) -> "Panel":
+        """From a row a region and year: region, year, yield_kg_ha, area_ha and predictors."""
+        numbers = frame.drop(columns=["region", "year"])
+        names = [str(c) for c in numbers.columns if c not in ("yield_kg_ha", "area_ha")]
+        regions = pd.Index(natsorted(frame["region"].astype(str).unique()))
+        year = frame["year"].to_numpy(int)
+        years = np.arange(year.min(), year.max() + 1)
+        shape = len(years), len(regions), len(names) + 2
+        if np.prod(shape) > MAX_VALUES:
+            raise StookError(
+                f"{shape[0]} years × {shape[1]:,} regions × {len(names):,} predictors is more "
+                f"than the {MAX_VALUES:,} values that a panel can hold."
+            )
+        grid = np.full(shape, np.nan)
+        grid[year - years[0], regions.get_indexer(frame["region"].astype(str))] = numbers.reindex(
+            columns=["yield_kg_ha", "area_ha", *names]
+        ).to_numpy(float)
+        predictors = name_predictors(names, known_from)
+        return cls(
+            tuple(regions), years, grid[..., 0], grid[..., 1], predictors, grid[..., 2:], crop
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The inverse of `from_frame`, without the rows that hold nothing."""
+        index = pd.MultiIndex.from_product([self.regions, self.years], names=["region", "year"])
+        grid = np.dstack([self.yields, self.areas, self.values]).swapaxes(0, 1)
+        columns = ["yield_kg_ha", "area_ha", *(p.name for p in self.predictors)]
+        frame = pd.DataFrame(grid.reshape(len(index), -1), index, columns)
+        return frame.dropna(how="all").reset_index()
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(p.variable for p in self.predictors))
+
+    @property
+    def surveyed_years(self) -> tuple[int, ...]:
+        return tuple(self.years[np.isfinite(self.yields).any(axis=1)].tolist())
+
+    def with_predictors(self, kept: Mask) -> "Panel":
+        predictors = tuple(p for p, keep in zip(self.predictors, kept, strict=True) if keep)
+        return replace(self, predictors=predictors, values=self.values[..., kept])
+
+    def with_variables(self, variables: Collection[str]) -> "Panel":
+        if unknown := [v for v in variables if v not in self.variables]:
+            raise StookError(
+                f'The panel has no predictor "{unknown[0]}". '
+                f"It has: {', '.join(self.variables) or 'none'}."
+            )
+        return self.with_predictors(
+            np.array([p.variable in variables for p in self.predictors], bool)
+        )
+
+    def with_years(self, first: int, last: int) -> "Panel":
+        """Cut or padded to these years. The arrays are copies."""
+        years = np.arange(first, last + 1)
+
+        def moved(array: Floats) -> Floats:
+            result = np.full((len(years), *array.shape[1:]), np.nan)
+            result[np.isin(years, self.years)] = array[np.isin(self.years, years)]
+            return result
+
+        yields, areas, values = map(moved, (self.yields, self.areas, self.values))
+        return replace(self, years=years, yields=yields, areas=areas, values=values)

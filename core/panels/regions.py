@@ -1,0 +1,141 @@
+"""Regions from GeoJSON: their outlines, names, provinces and neighbours."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..arrays import Mask
+from ..errors import InputError
+from ..readers.sheet import Source
+
+_NAME_KEYS = ("name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en")
+_PROVINCE_KEYS = ("province", "prname", "prov", "state", "state_name", "name_1", "pruid")
+# Outlines simplified one by one leave slivers between neighbours; this share of a typical
+# region's width bridges them.
+_SLIVER = 0.02
+
+
+@dataclass(frozen=True)
+class Regions:
+    file: str
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+    provinces: tuple[str, ...]
+    """Empty text where the GeoJSON names none."""
+    outlines: tuple[str, ...]
+    """Each a GeoJSON geometry, as text."""
+    borders: tuple[tuple[int, int], ...]
+    """Pairs of neighbours, by position."""
+
+    def missing(self, wanted: Iterable[str]) -> tuple[str, ...]:
+        """Those of a panel's regions that have no outline."""
+        known = set(self.ids)
+        return tuple(region for region in wanted if region not in known)
+
+    def positions(self, wanted: Sequence[str]) -> list[int]:
+        if missing := self.missing(wanted):
+            raise InputError(
+                self.file,
+                f"no feature has the id, or a property, of the panel's region {listing(missing)}. "
+                f"Its features are {listing(self.ids, 5)}.",
+            )
+        position = {region: i for i, region in enumerate(self.ids)}
+        return [position[region] for region in wanted]
+
+    def neighbours(self, wanted: Sequence[str]) -> Mask:
+        """The adjacency matrix of these regions."""
+        place = {old: new for new, old in enumerate(self.positions(wanted))}
+        adjacent = np.zeros((len(wanted), len(wanted)), bool)
+        for a, b in self.borders:
+            if a in place and b in place:
+                adjacent[place[a], place[b]] = True
+        return adjacent | adjacent.T
+
+
+def listing(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+def read_regions(source: Source, wanted: Collection[str] = ()) -> Regions:
+    """Read a GeoJSON file; see `parse_regions`."""
+    try:
+        geojson = json.loads(source.text)
+    except json.JSONDecodeError as error:
+        raise InputError(source.name, f"this is not GeoJSON: {error.msg}.", error.lineno) from None
+    return parse_regions(geojson, wanted, source.name)
+
+
+def parse_regions(geojson: Any, wanted: Collection[str] = (), file: str = "GeoJSON") -> Regions:
+    """Features are known by their id, or by the property that matches most of `wanted`.
+
+    Features with the same id are parts of one region.
+    """
+    match geojson:
+        case {"features": [_, *_] as features} if all(isinstance(f, dict) for f in features):
+            pass
+        case {"type": "Feature"}:
+            features = [geojson]
+        case _:
+            raise InputError(file, "this is not a GeoJSON FeatureCollection with features in it.")
+    facts = [_facts(feature) for feature in features]
+    keys = dict.fromkeys(key for fact in facts for key in fact)
+    if not keys:
+        raise InputError(file, "its features have no id and no properties to know them by.")
+    key = max(keys, key=lambda k: len({fact.get(k) for fact in facts}.intersection(wanted)))
+
+    parts, about = defaultdict(list), {}
+    for feature, fact in zip(features, facts, strict=True):
+        if region := fact.get(key):
+            parts[region].append(_shape(feature, region, file))
+            about[region] = fact
+    shapes = [shapely.union_all(p) if len(p) > 1 else p[0] for p in parts.values()]
+    return Regions(
+        file,
+        tuple(parts),
+        tuple(_first(fact, _NAME_KEYS) or region for region, fact in about.items()),
+        tuple(_first(fact, _PROVINCE_KEYS) for fact in about.values()),
+        tuple(shapely.to_geojson(shapes)),
+        _borders(shapes),
+    )
+
+
+def _facts(feature: dict[str, Any]) -> dict[str, str]:
+    """A feature's id (under the key "") and its properties, as text."""
+    properties = feature.get("properties")
+    facts = {"": feature.get("id"), **(properties if isinstance(properties, dict) else {})}
+    return {
+        key.lower(): str(int(v) if isinstance(v, float) and v.is_integer() else v).strip()
+        for key, v in facts.items()
+        if isinstance(v, str | int | float) and v != ""
+    }
+
+
+def _first(facts: dict[str, str], keys: Iterable[str]) -> str:
+    return next((facts[key] for key in keys if key in facts), "")
+
+
+def _shape(feature: dict[str, Any], region: str, file: str) -> Any:
+    if not feature.get("geometry"):
+        return shapely.Polygon()
+    try:
+        return shapely.make_valid(shapely.geometry.shape(feature["geometry"]))
+    except (
+        shapely.errors.ShapelyError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(file, f'the outline of "{region}" is broken: {error}') from None
+
+
+def _borders(shapes: list[Any]) -> tuple[tuple[int, int], ...]:
+    reach = _SLIVER * np.sqrt(np.median(shapely.area(shapes)))
+    pairs = shapely.STRtree(shapes).query(shapes, "dwithin", reach)
+    return tuple(sorted((a, b) for a, b in pairs.T.tolist() if a < b))
