@@ -1,1 +1,23 @@
-"""All computing and storage."""
+"""All computing and storage. The names exported here take arrays and data frames."""
+
+import importlib
+from typing import Any
+
+# Loaded on first use, so that importing one part of core doesn't pay for the rest.
+_HOMES = {
+    "distance_series": "energy.samples",
+    "energy_distance": "energy.samples",
+    "energy_score": "energy.samples",
+    "fit_indices": "fit",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,6 @@
 """The unit in which simulations are stored, read and compared, and its time axis."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,6 +20,9 @@ Clock = Literal["date", "days"]
 
 AfterEnd = Literal["keep", "zero"]
 """What a member is worth after its run has ended: its last value, or 0."""
+
+# How many days after the last run's end an observation still belongs to that season.
+_REACH = 90
 
 
 @dataclass(frozen=True)
@@ -60,20 +64,24 @@ class Block:
         edges, i = self.edges, self.models.index(model)
         return slice(edges[i], edges[i + 1])
 
-    def extended(self, rule: AfterEnd | None, to_end: bool = False) -> "Block":
+    def extended(self, rule: AfterEnd | None, observed: Iterable[int] = ()) -> "Block":
         """Carry each run past its last day, so that bands don't drift toward the late members.
 
-        What accumulates also stands in for a missing end-of-season value; `to_end` adds that step.
+        The block grows to reach times that were `observed` soon after every run had ended. What
+        accumulates also stands in for a missing end-of-season value.
         """
-        days = int(np.searchsorted(self.times, END))
-        if rule is None or days == 0:
+        if rule is None or self.times[0] == END:
             return self
         times, values = self.times, self.values
-        if to_end and rule == "keep" and days == len(times):
-            times = np.append(times, np.int32(END))
-            values = np.vstack([values, np.full(values.shape[1], np.nan)])
+        last_day = int(times[times != END][-1])
+        later = {t for t in observed if 0 < t - last_day <= _REACH or (t, rule) == (END, "keep")}
+        if later - set(times.tolist()):
+            times = np.union1d(times, list(later)).astype(np.int32)
+            values = np.full((len(times), values.shape[1]), np.nan)
+            values[np.searchsorted(times, self.times)] = self.values
+        days = int(np.searchsorted(times, END))
         if not np.isnan(values[days - 1 :]).any():
-            return replace(self, times=times, values=values)
+            return self
         last = days - 1 - np.argmax(~np.isnan(values[days - 1 :: -1]), axis=0)
         at_last = values[last, np.arange(len(last))]  # NaN for a run with no daily values
         ended = np.arange(len(times))[:, None] > last

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from natsort import natsorted
 from pydantic import TypeAdapter
 
-from .block import END, Block, Variable
+from .block import Block, Variable
 from .errors import NotFoundError
 
 # A part closes at this weight: its values, plus the pairs of models that comparing it yields.
@@ -127,8 +127,11 @@ class Study:
     def part(self, variable: str, part: int) -> list[Block]:
         """Blocks ready to compare: runs carried past their last day by the variable's rule."""
         rule, seen = self.stored(variable).variable.after_end, self.observations_of(variable)
-        harvested = set(seen["case"][seen["time"] == END])
-        return [b.extended(rule, b.case in harvested) for b in self.raw_part(variable, part)]
+        times, rows = seen["time"].to_numpy(), seen.groupby("case").indices
+        return [
+            block.extended(rule, times[rows.get(block.case, [])].tolist())
+            for block in self.raw_part(variable, part)
+        ]
 
     def blocks(self, variable: str) -> Iterator[Block]:
         for part in range(len(self.stored(variable).parts)):

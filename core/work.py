@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
 
@@ -49,6 +49,28 @@ class Work:
         """Run `function` over the items in parallel, in order, reporting progress."""
         total = len(cast(Sized, items)) if total is None else total
         return self.track(label, self.executor.map(function, items, at_once), total)
+
+    def map_cached(
+        self,
+        label: str,
+        function: Callable[[T], R],
+        items: Mapping[str, Callable[[], T]],
+        at_once: int = CORES,
+    ) -> Iterator[R]:
+        """`map` that keeps each result, so that stopped work resumes where it was.
+
+        `items` has a cache key for each result, with a way to load its item if that is needed.
+        """
+        missing = {k: load for k, load in items.items() if not self.cache or k not in self.cache}
+        fresh = self.executor.map(function, (load() for load in missing.values()), at_once)
+        for key, load in self.track(label, items.items()):
+            if self.cache and key not in missing and (kept := self.cache.get(key)) is not None:
+                yield kept
+                continue
+            result = next(fresh) if key in missing else function(load())
+            if self.cache:
+                self.cache.set(key, result)
+            yield result
 
 
 LOCAL = Work()

@@ -1,7 +1,14 @@
+import itertools
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+
+from stook.core.block import END, Block, Variable
+from stook.core.study import write_study
+from stook.core.variables import KNOWN
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +27,34 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def make_study(tmp_path):
+    """Store {variable: {case: {model: values}}} as a study, without going through a reader.
+
+    Values are (members,) at the end of the season, or (days, members) from day 0 after sowing.
+    Observations are rows of case, variable, time, value and, if wanted, sd.
+    """
+    folders = (tmp_path / f"study-{number}" for number in itertools.count())
+
+    def block(case, models):
+        arrays = [np.asarray(values, float) for values in models.values()]
+        times = np.arange(len(arrays[0])) if arrays[0].ndim == 2 else np.array([END])
+        counts = np.array([array.shape[-1] for array in arrays])
+        members = np.array([str(m) for count in counts for m in range(count)], dtype=object)
+        values = np.hstack([np.atleast_2d(array) for array in arrays])
+        return Block(case, times.astype(np.int32), tuple(models), counts, members, values)
+
+    def variable(name, cases):
+        blocks = [block(case, models) for case, models in cases.items()]
+        daily, rule = blocks[0].times[0] != END, KNOWN[name].after_end if name in KNOWN else None
+        return Variable(name, "t/ha", "days" if daily else None, not daily, rule), blocks
+
+    def make(simulations, observations=(), cases=None, folder=None):
+        names = ["case", "variable", "time", "value", "sd"]
+        seen = pd.DataFrame([dict(zip(names, row, strict=False)) for row in observations])
+        variables = [variable(name, cases) for name, cases in simulations.items()]
+        return write_study(folder or next(folders), variables, seen, cases)
+
+    return make

@@ -1,0 +1,43 @@
+"""Distances as a table, one row a pair."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..block import time_labels
+from ..study import Study
+from ..work import LOCAL, Work
+from .observed import PAPER, ErrorModel
+from .scalar import root
+from .summary import summaries
+
+
+def pair_distances(
+    study: Study,
+    variable: str,
+    errors: ErrorModel = PAPER,
+    fair: bool = False,
+    *,
+    work: Work = LOCAL,
+) -> Iterator[pd.DataFrame]:
+    """variable, case, date, a, b, distance, n_a, n_b for every pair in every cell, in pieces."""
+    clock = study.stored(variable).variable.clock
+    for summary in summaries(study, variable, errors, work=work):
+        first, second = np.triu_indices(len(summary.names), 1)
+        squared = summary.estimate(fair)[0][:, first, second]
+        cell, pair = np.nonzero(~np.isnan(squared))
+        times, time = np.unique(summary.time, return_inverse=True)
+        labelled = pd.Categorical.from_codes
+        yield pd.DataFrame(
+            {
+                "variable": labelled(np.zeros_like(cell), [variable]),
+                "case": labelled(summary.case[cell], summary.cases),
+                "date": labelled(time[cell], time_labels(times, clock)),
+                "a": labelled(first[pair], summary.names),
+                "b": labelled(second[pair], summary.names),
+                "distance": root(squared[cell, pair]),
+                "n_a": summary.count[cell, first[pair]],
+                "n_b": summary.count[cell, second[pair]],
+            }
+        )

@@ -1,0 +1,112 @@
+"""Energy statistics in one dimension, for all pairs of models from one sort.
+
+There D² = 2∫(F − G)² and E_ii = 2∫F(1 − F). Both are sums of positive terms, so nothing cancels
+however alike two models are.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..kernel import kernel
+
+
+@dataclass(frozen=True)
+class Swept:
+    """By step and model; NaN where a model has no member at that step."""
+
+    count: Ints
+    within: Floats
+    """E_ii, dividing by n²."""
+    squared: Floats
+    """(steps, models, models): D², dividing by n·m."""
+    ordered: Floats
+    """(steps, runs): model i's values, rising, from column `starts[i]` on."""
+    starts: Ints
+
+
+def sweep(values: Floats, counts: Ints) -> Swept:
+    """Compare the models in (steps, runs) `values`, which have `counts` adjacent runs each."""
+    values = np.fmin(values, np.inf, order="C")  # NumPy's vectorised argsort gives up on NaN
+    steps, models = len(values), len(counts)
+    starts = np.cumsum(counts) - counts
+    count = np.zeros((steps, models), np.int64)
+    within, squared = np.zeros((steps, models)), np.zeros((steps, models, models))
+    ordered = np.empty_like(values)
+    model_of = np.repeat(np.arange(models, dtype=np.uint32), counts)
+    order = np.argsort(values, axis=1).view(np.uint64)  # unsigned indices need no wrap-around
+    _sweep(values, order, model_of, starts, count, within, squared, ordered)
+    squared = 2 * (squared + squared.transpose(0, 2, 1))
+    absent = count == 0
+    if absent.any():
+        within[absent] = squared[absent] = squared.transpose(0, 2, 1)[absent] = np.nan
+    return Swept(count, within, squared, ordered, starts)
+
+
+@kernel
+def _sweep(
+    values: Floats,
+    order: Ints,
+    model_of: Ints,
+    starts: Ints,
+    count: Ints,
+    within: Floats,
+    area: Floats,
+    ordered: Floats,
+) -> None:
+    """Walk up through all members. F_i − F_j only changes at a member of i or j, so each member
+    closes one rectangle of (F_i − F_j)² against every model j, in a loop that vectorises."""
+    models = len(starts)
+    cdf, last, seen = np.empty(models), np.empty(models), np.empty(models, np.int64)
+    for step in range(len(values)):
+        row, n = values[step], count[step]
+        for run in range(len(row)):
+            n[model_of[run]] += row[run] < np.inf
+        for j in range(models):
+            cdf[j], last[j], seen[j] = 0.0, row[order[step, 0]], 0
+        for run in order[step]:
+            x, i = row[run], model_of[run]
+            if x == np.inf:
+                break
+            below, previous = cdf[i], last[i]
+            for j in range(models):
+                since = previous if previous > last[j] else last[j]
+                area[step, i, j] += (below - cdf[j]) ** 2 * (x - since)
+            within[step, i] += 2 * below * (1 - below) * (x - previous)
+            ordered[step, starts[i] + seen[i]] = x
+            seen[i] += 1
+            cdf[i], last[i] = seen[i] / n[i], x
+
+
+@kernel
+def mean_gap(members: Floats, points: Floats, sd: float) -> float:
+    """E|X − Y|, where Y is one of the `points` plus a Gaussian error; in closed form."""
+    total = 0.0
+    for point in points:
+        for x in members:
+            if sd > 0:
+                z = (x - point) / sd
+                total += sd * (
+                    z * math.erf(z / 2**0.5) + (2 / math.pi) ** 0.5 * math.exp(-z * z / 2)
+                )
+            else:
+                total += abs(x - point)
+    return total / (len(members) * len(points))
+
+
+def bias(within: Floats, count: Ints) -> Floats:
+    """What the fair E_ii adds to the plain one, and the fair D² loses: E_ii / (n − 1)."""
+    return np.where(count > 1, within / np.maximum(count - 1, 1), within * 0)
+
+
+def less_bias(squared: Floats, lost: Floats) -> Floats:
+    """The fair D² from the plain one and each model's `bias`. It may be negative."""
+    others = 1 - np.eye(lost.shape[-1])
+    return squared - (lost[..., :, None] + lost[..., None, :]) * others
+
+
+def root(squared: Floats) -> Floats:
+    """d from D², clipped at 0."""
+    return np.sqrt(np.maximum(squared, 0))

@@ -1,0 +1,212 @@
+"""Everything that pages need of a study's members, by cell: one case at one time."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, Mask
+from ..block import OBSERVED, Block
+from ..codec import fingerprint
+from ..kernel import in_slices, kernel
+from ..study import Study
+from ..work import LOCAL, Work, cached
+from .observed import PAPER, ErrorModel, distributions
+from .scalar import bias, less_bias, mean_gap, sweep
+
+BAND = np.array([0.05, 0.5, 0.95])
+SKETCH = 100
+_VERSION = 1
+_PARTS_AT_ONCE = 2  # a part can be 100 MB, and its kernels use all cores anyway
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Arrays by cell, then by name; NaN where there is nothing. A case's cells are adjacent."""
+
+    names: tuple[str, ...]
+    """All the study's models, then `OBSERVED`."""
+    cases: tuple[str, ...]
+    case: Ints
+    """(cells,): an index into `cases`."""
+    time: Ints
+    count: Ints
+    """Members with a value. An observation counts as 1, or as its raw replicates."""
+    mean: Floats
+    within: Floats
+    """E_ii, dividing by n²."""
+    squared: Floats
+    """(cells, names, names): D², dividing by n·m. To a single observation it is 2·ES."""
+    band: Floats
+    """(cells, names, 3): the quantiles `BAND`."""
+    sketch: Floats
+    """(cells, names, up to `SKETCH`): evenly spaced order statistics, padded with NaN."""
+    sd: Floats
+    """(cells,): the sd of a Gaussian observation, and 0 for any other."""
+
+    @property
+    def between(self) -> Floats:
+        """E_ij, with E_ii on the diagonal."""
+        return (self.squared + self.within[:, :, None] + self.within[:, None, :]) / 2
+
+    def estimate(self, fair: bool) -> tuple[Floats, Floats]:
+        """D² and E_ii by either estimator. The fair D² may be negative: clip after pooling."""
+        if not fair:
+            return self.squared, self.within
+        lost = bias(self.within, self.count)
+        return less_bias(self.squared, lost), self.within + lost
+
+    def select(self, cells: Mask | Ints) -> "Summary":
+        return replace(self, **{name: getattr(self, name)[cells] for name in _BY_CELL})
+
+
+_BY_CELL = [field.name for field in fields(Summary)[2:]]
+
+
+@dataclass(frozen=True)
+class Part:
+    models: tuple[str, ...]
+    blocks: list[Block]
+    observed: pd.DataFrame
+    """As `distributions` gives them."""
+
+
+def summaries(
+    study: Study,
+    variable: str,
+    errors: ErrorModel = PAPER,
+    parts: Sequence[int] | None = None,
+    *,
+    work: Work = LOCAL,
+) -> Iterator[Summary]:
+    """A variable's summary, in pieces of whole cases. Each piece is computed once, and cached."""
+    stored = study.stored(variable)
+
+    def load(part: int) -> Part:
+        seen = study.observations_of(variable)
+        seen = distributions(seen[seen["case"].isin(stored.parts[part])], errors)
+        return Part(study.models, study.part(variable, part), seen)
+
+    items = {
+        fingerprint("summary", _VERSION, study, variable, errors, part): functools.partial(
+            load, part
+        )
+        for part in (range(len(stored.parts)) if parts is None else parts)
+    }
+    return work.map_cached(f"Comparing the models' {variable}", summarise, items, _PARTS_AT_ONCE)
+
+
+@cached(_VERSION)
+def case_summary(
+    study: Study, variable: str, case: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
+) -> Summary:
+    (summary,) = summaries(study, variable, errors, [study.part_of(variable, case)], work=work)
+    return summary.select(summary.case == summary.cases.index(case))
+
+
+def summarise(part: Part) -> Summary:
+    """Compute the summary of some blocks, with no cache."""
+    blocks, names = part.blocks, (*part.models, OBSERVED)
+    steps = [len(block.times) for block in blocks]
+    shape = (sum(steps), len(names))
+    depth = min(SKETCH, max(block.counts.max() for block in blocks))
+    summary = Summary(
+        names,
+        cases=tuple(block.case for block in blocks),
+        case=np.repeat(np.arange(len(blocks)), steps),
+        time=np.concatenate([block.times for block in blocks]),
+        count=np.zeros(shape, np.int64),
+        mean=np.full(shape, np.nan),
+        within=np.full(shape, np.nan),
+        squared=np.full((*shape, len(names)), np.nan),
+        band=np.full((*shape, len(BAND)), np.nan),
+        sketch=np.full((*shape, depth), np.nan, np.float32),
+        sd=np.zeros(shape[0]),
+    )
+    points = _enter_observations(summary, part.observed)
+    slot_of, first = {name: slot for slot, name in enumerate(names)}, 0
+    for block in blocks:
+        slots = np.array([slot_of[model] for model in block.models])
+        enter = functools.partial(_enter_models, summary, points, block, slots, first)
+        in_slices(enter, len(block.times), block.values.shape[1])
+        first += len(block.times)
+    return summary
+
+
+def _enter_observations(summary: Summary, observed: pd.DataFrame) -> Floats:
+    """Fill the observations' own entries. Returns (cells, replicates) values, padded with NaN."""
+    cells = pd.MultiIndex.from_arrays([np.array(summary.cases)[summary.case], summary.time])
+    cell = cells.get_indexer(pd.MultiIndex.from_frame(observed[["case", "time"]]))
+    observed, cell = observed[cell >= 0], cell[cell >= 0]
+    replicate = observed.groupby(cell).cumcount().to_numpy()
+    points = np.full((len(cells), replicate.max(initial=0) + 1), np.nan)
+    points[cell, replicate], summary.sd[cell] = observed["value"], observed["sd"]
+
+    swept, slot = sweep(points, np.array([points.shape[1]])), np.array([len(summary.names) - 1])
+    _describe(
+        swept.ordered, swept.starts, swept.count, slot, summary.mean, summary.band, summary.sketch
+    )
+    summary.count[:, -1] = swept.count[:, 0]
+    summary.within[:, -1] = swept.within[:, 0] + 2 * summary.sd / np.sqrt(np.pi)
+    summary.squared[:, -1, -1] = swept.squared[:, 0, 0]
+    summary.band[:, -1] += summary.sd[:, None] * [NormalDist().inv_cdf(level) for level in BAND]
+    return points
+
+
+def _enter_models(
+    summary: Summary, points: Floats, block: Block, slots: Ints, first: int, steps: slice
+) -> None:
+    cells = slice(first + steps.start, first + steps.stop)
+    swept, squared = sweep(block.values[steps], block.counts), summary.squared[cells]
+    summary.count[cells, slots], summary.within[cells, slots] = swept.count, swept.within
+    squared[:, slots[:, None], slots] = swept.squared
+    members = swept.ordered, swept.starts, swept.count
+    _describe(*members, slots, summary.mean[cells], summary.band[cells], summary.sketch[cells])
+    gaps = _gaps(*members, points[cells], summary.sd[cells])
+    to_observed = np.maximum(2 * gaps - swept.within - summary.within[cells, -1:], 0)
+    squared[:, slots, -1] = squared[:, -1, slots] = to_observed
+
+
+@kernel
+def _describe(
+    ordered: Floats,
+    starts: Ints,
+    count: Ints,
+    slots: Ints,
+    mean: Floats,
+    band: Floats,
+    sketch: Floats,
+) -> None:
+    for step in range(len(count)):
+        for model in range(len(slots)):
+            n, start, slot = count[step, model], starts[model], slots[model]
+            if n == 0:
+                continue
+            members = ordered[step, start : start + n]
+            mean[step, slot] = members.sum() / n
+            for k in range(len(BAND)):
+                position = BAND[k] * (n - 1)
+                low, high = members[int(position)], members[min(int(position) + 1, n - 1)]
+                band[step, slot, k] = low + (high - low) * (position - int(position))
+            kept = min(n, sketch.shape[2])
+            for k in range(kept):
+                sketch[step, slot, k] = members[(2 * k + 1) * n // (2 * kept)]
+
+
+@kernel
+def _gaps(ordered: Floats, starts: Ints, count: Ints, points: Floats, sd: Floats) -> Floats:
+    """E|X − Y| between each model and the observations."""
+    gaps = np.empty(count.shape)
+    for step in range(len(count)):
+        replicates = 0
+        for point in points[step]:
+            replicates += point == point
+        for model in range(len(starts)):
+            members = ordered[step, starts[model] : starts[model] + count[step, model]]
+            gaps[step, model] = mean_gap(
+                members, points[step, :replicates], sd[step]
+            )  # 0/0 if none
+    return gaps
