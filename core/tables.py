@@ -1,0 +1,64 @@
+"""Writing tables as CSV and Excel. A frame's index is never written."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from .errors import StookError
+
+_EXCEL_ROWS = 1_048_575
+
+
+def write_csv(frames: Iterable[pd.DataFrame], stream: IO[bytes]) -> None:
+    """Write the pieces of one table as they come, with every name exactly as it is."""
+    for number, frame in enumerate(frames):
+        if number == 0:
+            csv.writer(header := io.StringIO(), lineterminator="\n").writerow(frame.columns)
+            stream.write(header.getvalue().encode())
+        table = pa.Table.from_pandas(_with_iso_dates(frame), preserve_index=False)
+        try:
+            stream.write(_rows(table, "none"))
+        except pa.ArrowInvalid:  # some name holds a comma or a quote
+            stream.write(_rows(table, "needed"))
+
+
+def _rows(table: pa.Table, quoting: str) -> pa.Buffer:
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+    pyarrow.csv.write_csv(table, sink := pa.BufferOutputStream(), options)
+    return sink.getvalue()
+
+
+def spreadsheet_csv(frame: pd.DataFrame) -> bytes:
+    """CSV for a double click: Excel reads it as UTF-8, and takes no name for a formula."""
+
+    def as_text(cell: object) -> object:
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{cell}" if risky else cell
+
+    frame = _with_iso_dates(frame)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[name] = frame[name].map(as_text)
+    return str(frame.rename(columns=as_text).to_csv(index=False)).encode("utf-8-sig")
+
+
+def write_workbook(sheets: Mapping[str, pd.DataFrame], stream: IO[bytes]) -> None:
+    """One sheet a table. Text stays text, whatever it looks like."""
+    if any(len(frame) > _EXCEL_ROWS for frame in sheets.values()):
+        raise StookError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows at most. Write CSV instead.")
+    options = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+    with pd.ExcelWriter(stream, engine="xlsxwriter", engine_kwargs=options) as workbook:
+        for name, frame in sheets.items():
+            _with_iso_dates(frame).to_excel(
+                workbook, sheet_name=name, index=False, freeze_panes=(1, 0)
+            )
+            workbook.sheets[name].autofit()
+
+
+def _with_iso_dates(frame: pd.DataFrame) -> pd.DataFrame:
+    dates = frame.select_dtypes("datetime")
+    return frame.assign(**{name: dates[name].dt.strftime("%Y-%m-%d") for name in dates})

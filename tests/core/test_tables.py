@@ -1,0 +1,33 @@
+import io
+
+import pandas as pd
+from python_calamine import CalamineWorkbook
+
+from stook.core.tables import spreadsheet_csv, write_csv, write_workbook
+
+FRAME = pd.DataFrame(
+    {"=name": ["=1+1", "007"], "date": pd.to_datetime(["2020-03-04", None]), "x": [-0.1, None]}
+)
+
+
+def test_csv_keeps_names_exactly_and_quotes_only_when_it_must():
+    write_csv([FRAME, FRAME[:1].assign(**{"=name": 'a,"b"'})], stream := io.BytesIO())
+    lines = stream.getvalue().decode().splitlines()
+    assert lines == ["=name,date,x", "=1+1,2020-03-04,-0.1", "007,,", '"a,""b""","2020-03-04",-0.1']
+
+
+def test_a_download_holds_no_formula():
+    lines = spreadsheet_csv(FRAME).decode("utf-8-sig").splitlines()
+    assert lines == ["'=name,date,x", "'=1+1,2020-03-04,-0.1", "007,,"]
+
+
+def test_a_workbook_keeps_text_as_text():
+    write_workbook({"t": FRAME}, stream := io.BytesIO())
+    rows = CalamineWorkbook.from_filelike(
+        io.BytesIO(stream.getvalue()), load_merged_cells=False
+    ).get_sheet_by_name("t")
+    assert rows.to_python() == [
+        ["=name", "date", "x"],
+        ["=1+1", "2020-03-04", -0.1],
+        ["007", "", ""],
+    ]
