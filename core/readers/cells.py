@@ -23,17 +23,17 @@ MISSING_SPELLINGS = sorted({f(m) for m in _MISSING for f in (str, str.upper)} | 
 _MISSING_CODES = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999]
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_SPELLINGS: dict[Decimal, re.Pattern[str]] = {
+_MARKS: dict[Decimal, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
+_SPELLINGS = {
     mark: re.compile(
         rf"[-+]?([1-9]\d{{0,2}}([{groups} '’]\d{{3}})+|\d+|(?=[{sign}]\d))([{sign}]\d*)?"
         r"([eE][-+]?\d+)?",
         re.ASCII,
     )
-    for mark, sign, groups in (("point", ".", ","), ("comma", ",", "."))
+    for mark, (sign, groups) in _MARKS.items()
 }
-_DIGITS: dict[Decimal, dict[int, int | None]] = {
-    "point": str.maketrans("", "", ", '’"),
-    "comma": str.maketrans(",", ".", ". '’"),
+_DIGITS = {
+    mark: str.maketrans(sign, ".", f"{groups} '’") for mark, (sign, groups) in _MARKS.items()
 }
 
 _EPOCH = dt.date(1970, 1, 1)

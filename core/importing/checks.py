@@ -1,0 +1,101 @@
+"""Looking over blocks as they pass: coverage, failed runs, scales, and unmatched observations."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Ints
+from ..block import END, OBSERVED, Block, Variable, time_labels
+from ..variables import KNOWN
+from .collect import MODEL_BITS, MODEL_MASK, Collector
+from .report import Log, Report, Unmatched, unmatched_names
+
+_APART = 8
+"""Models whose largest values differ by this factor are likely on different scales."""
+
+
+class Checks:
+    def __init__(self, found: Collector, observations: pd.DataFrame, log: Log) -> None:
+        self.found, self.observations, self.log = found, observations, log
+        self.times = observations["time"].to_numpy()
+        self.seen = observations.groupby(["variable", "case"]).indices
+        self.matched = np.zeros(len(observations), bool)
+        self.blocks: list[tuple[str, str, tuple[str, ...], Ints]] = []
+        self.peaks: dict[str, dict[str, float]] = defaultdict(dict)
+
+    def see(self, variable: Variable, case: int, block: Block, runs: Ints) -> None:
+        self.blocks.append((variable.name, block.case, block.models, block.counts))
+        if self.found.empty.get(case):
+            self.found.empty[case].difference_update(runs.tolist())
+        if variable.name in KNOWN:
+            tops = np.fmax.reduceat(np.fmax.reduce(block.values), block.edges[:-1])
+            peaks = self.peaks[variable.name]
+            for model, top in zip(block.models, tops.tolist(), strict=True):
+                peaks[model] = max(top, peaks.get(model, 0))
+        if (rows := self.seen.get((variable.name, block.case))) is not None:
+            one_run = Block(
+                "", block.times, (), runs[:0], block.members, np.zeros((len(block.times), 1))
+            )
+            reached = one_run.extended(variable.after_end, self.times[rows].tolist()).times
+            self.matched[rows] = np.isin(self.times[rows], reached)
+
+    def report(self) -> Report:
+        found, log, coverage = self.found, self.log, self._coverage()
+        if not found.only:  # with some variables left out, an empty run may have others
+            log.failed += [
+                f"{self._run(run)} in {found.cases.labels[case]} has no values"
+                for case, runs in found.empty.items()
+                for run in sorted(runs)
+                if found.cases.labels[case] and found.models.labels[run & MODEL_MASK]
+            ]
+        if found.statistics:
+            names = " and ".join(sorted(found.statistics))
+            log.notes.append(f"Left out {names}: statistics of the ensemble are not models.")
+        for variable, peaks in self.peaks.items():
+            low, high = (pick(peaks, key=peaks.__getitem__) for pick in (min, max))
+            if 0 < peaks[low] * _APART < peaks[high]:
+                log.notes.append(
+                    f'"{variable}" reaches {peaks[high]:g} in {high}, but only {peaks[low]:g} in '
+                    f"{low}. Check that they are in one unit and on one scale."
+                )
+        return log.report(self._unmatched() if self.blocks else (), coverage)
+
+    def _run(self, run: int) -> str:
+        member: str = self.found.members.labels[run >> MODEL_BITS]
+        return self.found.models.labels[run & MODEL_MASK] + (member and f", member {member},")
+
+    def _coverage(self) -> pd.DataFrame:
+        seen = [(*key, (OBSERVED,), np.array([len(rows)])) for key, rows in self.seen.items()]
+        if not self.blocks and not seen:
+            return pd.DataFrame(columns=["variable", "case", "model", "members"])
+        variables, cases, models, counts = zip(*self.blocks, *seen, strict=True)
+        each = np.repeat(np.arange(len(models)), [len(names) for names in models])
+        return pd.DataFrame(
+            {
+                "variable": pd.Categorical(variables, list(dict.fromkeys(variables))).take(each),
+                "case": pd.Categorical(cases, list(dict.fromkeys(cases))).take(each),
+                "model": pd.Categorical([name for names in models for name in names]),
+                "members": np.concatenate(counts),
+            }
+        )
+
+    def _unmatched(self) -> list[Unmatched]:
+        variables = dict.fromkeys(block[0] for block in self.blocks)
+        cases = dict.fromkeys(block[1] for block in self.blocks)
+        rows = self.observations[~self.matched]
+        odd_case, odd_variable = ~rows["case"].isin(cases), ~rows["variable"].isin(variables)
+        counts = Counter(rows["case"][odd_case])
+        if not self.found.only:
+            described = (self.found.cases.labels[case] for case in self.found.described)
+            counts.update({case: 0 for case in described if case not in cases})
+        result = unmatched_names("case", counts, cases)
+        result += unmatched_names("variable", Counter(rows["variable"][odd_variable]), variables)
+        rest = rows[~odd_case & ~odd_variable].groupby(["variable", "case", "clock"], sort=False)
+        for (variable, case, clock), times in rest["time"]:
+            first, last = time_labels(np.array([times.min(), times.max()]), clock or None)
+            when = "at the end of the season" if times.min() == END else f"on day {first}"
+            when = when.replace("on day", "on") if clock == "date" else when
+            more = " and other days" if first != last else ""
+            result.append(Unmatched("date", f"{variable} in {case} {when}{more}", len(times)))
+        return result

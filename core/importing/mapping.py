@@ -1,0 +1,84 @@
+"""The user's corrections to what was recognised, and the file that they are saved in."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+
+from ..errors import InputError, StookError
+from ..readers.cells import DateOrder, Decimal, Dialect, fold
+from ..readers.sheet import Column, Kind, Role, Source
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How to read some tables. What it leaves unsaid is recognised as usual."""
+
+    files: str = "*"
+    """Which tables: a pattern for the end of their path, and their column names, if given."""
+    header: tuple[str, ...] = ()
+    kind: Kind | Literal["skip"] | None = None
+    columns: tuple[Column, ...] = ()
+    names: str | None = None
+    """What the path tells, such as `{model}/{case}/run_{member}`; "" for nothing."""
+    constants: dict[Role, str] = field(default_factory=dict)
+
+    def covers(self, path: str, header: tuple[str, ...] = ()) -> bool:
+        if self.header and set(map(fold, header)) != set(map(fold, self.header)):
+            return False
+        return fnmatchcase(f"/{path}".lower(), f"*/{self.files}".lower())
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Mapping:
+    format: Literal[1] = 1
+    tables: tuple[Rule, ...] = ()
+    """Later rules override earlier ones."""
+    models: dict[str, str] = field(default_factory=dict)
+    """New names by old. Two names that get the same new one are merged."""
+    cases: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    """By variable, for values whose file states no unit."""
+    dates: DateOrder | None = None
+    decimal: Decimal | None = None
+
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.dates, self.decimal)
+
+    def amended(
+        self,
+        names: str | None,
+        units: Iterable[str],
+        dates: DateOrder | None,
+        decimal: Decimal | None,
+    ) -> "Mapping":
+        """With the choices that commands take as options; a unit is like `yield=kg/ha`."""
+        pairs = [unit.rpartition("=") for unit in units]
+        if not all(variable and unit for variable, _, unit in pairs):
+            raise StookError("Give --unit a variable and its unit, as in --unit yield=kg/ha.")
+        return replace(
+            self,
+            tables=self.tables if names is None else (*self.tables, Rule(names=names)),
+            units=self.units | {variable.strip(): unit.strip() for variable, _, unit in pairs},
+            dates=dates or self.dates,
+            decimal=decimal or self.decimal,
+        )
+
+    def to_json(self) -> str:
+        return TypeAdapter(Mapping).dump_json(self, indent=2, exclude_none=True).decode() + "\n"
+
+
+def read_mapping(path: Path) -> Mapping:
+    try:
+        return TypeAdapter(Mapping).validate_json(Source(path, path.name).text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " > ".join(map(str, first["loc"]))
+        cause = f"{place}: {first['msg']}" if place else first["msg"]
+        raise InputError(path.name, f"this is not a valid mapping file ({cause}).") from None

@@ -1,0 +1,120 @@
+"""Which series make up one variable, and the unit and clock that they are brought to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..block import Clock
+from ..errors import InputError
+from ..variables import KNOWN
+from .collect import Collector, Series
+from .names import same
+from .units import factor, spelt
+
+_ALIKE = 5
+"""Values with no unit take the unit of others whose largest value is within this factor."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a series' values come to."""
+
+    daily: bool = False
+    final: bool = False
+    peak: float = 0
+
+    def __or__(self, other: "Reach") -> "Reach":
+        return Reach(self.daily | other.daily, self.final | other.final, max(self.peak, other.peak))
+
+
+@dataclass(frozen=True)
+class Merged:
+    name: str
+    unit: str
+    clock: Clock | None
+    factors: dict[int, float]
+    """By series."""
+    from_days: frozenset[int]
+    """The series whose days after sowing must become dates."""
+
+    def converted(self, series: int, values: Floats) -> Floats:
+        scale = self.factors[series]
+        # Dividing by 1000 rounds correctly; multiplying by 0.001 gives 4.521000000000001.
+        return (
+            values if scale == 1 else values * scale if scale > 1 else np.divide(values, 1 / scale)
+        )
+
+
+def merge(
+    found: Collector, reach: dict[int, Reach], units: dict[str, str], notes: list[str]
+) -> Iterator[Merged]:
+    """`units` is what the user says of values that have none."""
+    stated = {same(found.variables.renamed(name)): unit for name, unit in units.items()}
+    by_variable: dict[int, dict[int, Series]] = defaultdict(dict)
+    for series, number in found.series.items():
+        if number in reach:
+            by_variable[series.variable][number] = series
+    for variable, members in sorted(by_variable.items()):
+        name = found.variables.labels[variable]
+        given = {
+            n: spelt(series.unit) or stated.get(same(name), "") for n, series in members.items()
+        }
+        groups = _by_unit(name, _with_units(name, given, reach, found, notes))
+        if len(groups) > 1:
+            (usual, _), (odd, others) = list(groups.items())[:2]
+            if name in KNOWN:
+                cause = (
+                    f'"{name}" is in {odd} here and in {usual} elsewhere, and no factor converts '
+                    "one to the other. Convert it in the file, or give it another name."
+                )
+                raise InputError(found.origins[min(others)], cause)
+            notes.append(f'"{name}" comes in {" and ".join(groups)}, which are kept apart.')
+        for unit, factors in groups.items():
+            clocks = {n: members[n].in_days for n in factors if reach[n].daily}
+            dated = not all(clocks.values())
+            yield Merged(
+                name if len(groups) == 1 else f"{name} ({unit})",
+                unit,
+                "date" if dated else "days" if clocks else None,
+                factors,
+                frozenset(n for n, in_days in clocks.items() if in_days and dated),
+            )
+
+
+def _with_units(
+    name: str, given: dict[int, str], reach: dict[int, Reach], found: Collector, notes: list[str]
+) -> dict[int, str]:
+    usual = KNOWN[name].unit if name in KNOWN else ""
+    if usual in ("m2/m2", "d"):  # they have no other unit in use
+        return {number: unit or usual for number, unit in given.items()}
+    stated = {number: unit for number, unit in given.items() if unit}
+    if not stated:
+        return given
+    first = next(iter(stated.values()))
+    peak = max(reach[n].peak * (factor(unit, first) or 0) for n, unit in stated.items())
+    for number in given.keys() - stated.keys():
+        scaled = {
+            u: reach[number].peak * (factor(u, first) or 0) for u in [*stated.values(), usual]
+        }
+        fitting = [u for u, top in scaled.items() if u and top / _ALIKE <= peak <= top * _ALIKE]
+        if reach[number].peak and not fitting:
+            cause = (
+                f'"{name}" has no unit here, and reaches {reach[number].peak:g}; elsewhere it '
+                f'reaches {peak:g} {first}. Set its unit: --unit "{name}={first}", for instance.'
+            )
+            raise InputError(found.origins[number], cause)
+        stated[number] = fitting[0] if fitting else first
+        notes.append(f'{found.origins[number]}: "{name}" has no unit; read as {stated[number]}.')
+    return stated
+
+
+def _by_unit(name: str, given: dict[int, str]) -> dict[str, dict[int, float]]:
+    """The factor of each series, under the unit that it converts to."""
+    groups: dict[str, dict[int, float]] = {KNOWN[name].unit: {}} if name in KNOWN else {}
+    for number, unit in given.items():
+        target = next((target for target in groups if factor(unit, target)), unit)
+        groups.setdefault(target, {})[number] = factor(unit, target) or 1
+    return {unit: factors for unit, factors in groups.items() if factors}

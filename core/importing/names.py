@@ -1,0 +1,63 @@
+"""Numbering names, so that every spelling of one name has one number."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from natsort import index_natsorted
+
+from ..arrays import Ints
+from ..errors import StookError
+from ..readers.cells import fold
+
+
+def same(name: str) -> str:
+    return fold(name).replace("_", " ")
+
+
+class Names:
+    """The first spelling that it meets is the one that it keeps."""
+
+    def __init__(
+        self,
+        plural: str,
+        limit: int,
+        renames: dict[str, str] | None = None,
+        common: Callable[[str], str] = str,
+    ) -> None:
+        self.plural, self.limit, self.common = plural, limit, common
+        self.renames = renames or {}
+        self.labels: list[str] = []
+        self._by_spelling: dict[str, int] = {}
+        self._by_name: dict[str, int] = {}
+        self._loosely = {
+            same(old): new for old, new in self.renames.items() if same(old) not in same(new)
+        }
+
+    def renamed(self, text: str) -> str:
+        return self.common(self.renames.get(text) or self._loosely.get(same(text)) or text)
+
+    def number(self, text: str) -> int:
+        if text not in self._by_spelling:
+            label = self.renamed(text)
+            self._by_spelling[text] = self._by_name.setdefault(same(label), len(self.labels))
+            if len(self._by_name) > len(self.labels):
+                self.labels.append(label)
+            if len(self.labels) > self.limit:
+                raise StookError(
+                    f"A study can have {self.limit:,} {self.plural}, and these files name more, "
+                    f'such as "{label}". Check which column names them.'
+                )
+        return self._by_spelling[text]
+
+    def numbers(self, texts: Sequence[str]) -> Ints:
+        try:
+            return np.fromiter(map(self._by_spelling.__getitem__, texts), np.int32, len(texts))
+        except KeyError:
+            return np.fromiter(map(self.number, texts), np.int32, len(texts))
+
+    def ranks(self) -> Ints:
+        """Each name's place in natural order, where 2 comes before 10."""
+        if all(label.isdecimal() or not label for label in self.labels):
+            keys = [(len(label.lstrip("0")), label.lstrip("0")) for label in self.labels]
+            return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+        return np.argsort(index_natsorted(self.labels))

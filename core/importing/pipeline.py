@@ -1,0 +1,140 @@
+"""An import from end to end: one pass over the files, then one over what they held."""
+
+import itertools
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+from natsort import natsorted
+
+from ..block import END, Block, Variable
+from ..errors import NotFoundError, StookError
+from ..executor import LocalExecutor
+from ..kernel import CORES
+from ..study import Study, write_study
+from ..variables import KNOWN
+from ..work import LOCAL, Work
+from . import observations
+from .blocks import Assembler, Conflict
+from .checks import Checks
+from .collect import Collector
+from .facts import cases_frame
+from .inputs import Inputs
+from .merge import Merged, Reach, merge
+from .reading import Reading
+from .report import Log, Report, listed
+from .spill import Extent, spilling
+
+_IN_MEMORY = 18_000_000
+"""How many values may be on their way into blocks at once."""
+
+
+def import_study(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> tuple[Study, Report]:
+    """Write a study into `folder`. Bad input raises `StookError`."""
+    return _run(folder, inputs, Log(), work)
+
+
+def try_import(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> Report:
+    """Likewise, but bad input is the report's `problem`, beside what was recognised until then."""
+    log = Log()
+    try:
+        return _run(folder, inputs, log, work)[1]
+    except StookError as error:
+        return log.report(problem=str(error))
+
+
+def _run(folder: Path, inputs: Inputs, log: Log, work: Work) -> tuple[Study, Report]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch,
+        spilling(Path(scratch)) as spill,
+    ):
+        found = Collector(spill, inputs.mapping, inputs.variables)
+        reading = Reading(inputs, found, Path(scratch), work)
+        reading.collect(log)
+        try:
+            return _store(folder, inputs, found, log, work)
+        except Conflict as conflict:
+            raise reading.explained(conflict) from None
+
+
+def _store(
+    folder: Path, inputs: Inputs, found: Collector, log: Log, work: Work
+) -> tuple[Study, Report]:
+    extents, rows = found.spill.extents(), observations.gathered(found)
+    _require_data(inputs, found, log, bool(extents), not rows.empty)
+    cases: dict[int, set[int]] = defaultdict(set)
+    for key in extents:
+        cases[key >> 32].add(key & 0xFFFFFFFF)
+    reach = _reach(extents, rows)
+    merged = list(merge(found, reach, inputs.mapping.units, log.notes))
+    seen = observations.settled(rows, found, merged, set().union(*cases.values()), log.notes)
+
+    ranks, plan = found.cases.ranks(), {}
+    for variable in natsorted(merged, key=lambda v: (v.name not in KNOWN, v.name.lower())):
+        if simulated := variable.factors.keys() & cases.keys():
+            stored = Variable(
+                variable.name,
+                variable.unit,
+                variable.clock if any(reach[series].daily for series in simulated) else None,
+                any(reach[series].final for series in simulated),
+                KNOWN[variable.name].after_end if variable.name in KNOWN else None,
+            )
+            its_cases = set().union(*(cases[series] for series in simulated))
+            plan[stored] = [(variable, case) for case in sorted(its_cases, key=ranks.__getitem__)]
+
+    checks = Checks(found, seen, log)
+    blocks = _blocks(Assembler(found, extents), plan, checks, work)
+    simulations = ((v, itertools.islice(blocks, len(tasks))) for v, tasks in plan.items())
+    facts = cases_frame({found.cases.labels[case]: row for case, row in found.facts.items()})
+    return write_study(folder, simulations, seen, facts), checks.report()
+
+
+def _reach(extents: dict[int, Extent], observed: pd.DataFrame) -> dict[int, Reach]:
+    reach: dict[int, Reach] = defaultdict(Reach)
+    for key, extent in extents.items():
+        reach[key >> 32] |= Reach(extent.daily, extent.final, extent.peak)
+    times, values = observed["time"].to_numpy(), observed["value"].abs().to_numpy()
+    for series, at in observed.groupby("series").indices.items():
+        reach[series] = Reach(times[at].min() != END, times[at].max() == END, values[at].max())
+    return dict(reach)
+
+
+def _blocks(
+    assembler: Assembler, plan: dict[Variable, list[tuple[Merged, int]]], checks: Checks, work: Work
+) -> Iterator[Block]:
+    tasks = [(variable, task) for variable, tasks in plan.items() for task in tasks]
+    largest = max(assembler.size(*task) for _, task in tasks)
+    threads = min(CORES, _IN_MEMORY // largest)
+    blocks = LocalExecutor().map(lambda task: assembler.block(*task[1]), tasks, max(threads, 1))
+    for (variable, (_, case)), (block, runs) in zip(
+        work.track("Storing", tasks), blocks, strict=True
+    ):
+        checks.see(variable, case, block, runs)
+        yield block
+
+
+def _require_data(
+    inputs: Inputs, found: Collector, log: Log, simulated: bool, observed: bool
+) -> None:
+    if inputs.observations and not observed and not inputs.variables:
+        raise StookError(
+            f"{inputs.observations[0].name}: it holds no observations. If it has a model column, "
+            'only the rows of the model "observed" count.'
+        )
+    if simulated or (observed and not inputs.needs_simulations):
+        return
+    others = [name for name in found.variables.labels if name and not found.wants(name)]
+    if others:
+        asked = " or ".join(f'"{name}"' for name in inputs.variables)
+        raise NotFoundError(f"No model simulates {asked}. The files have: {', '.join(others)}.")
+    if observed:
+        files = listed(dict.fromkeys(f for rows in found.observed for f in rows["file"][:1]))
+        cause = f"There are observations ({files}), but no simulations."
+    elif log.read:
+        cause = f"{log.read[0]}: it has no rows with a value."
+    else:
+        cause = "" if log.skipped else "There are no simulations in these files."
+    raise StookError(" ".join([cause, *log.skipped[:3]]).strip())

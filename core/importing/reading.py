@@ -1,0 +1,160 @@
+"""The pass over an import's files, parsed on all cores and collected in order."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..block import END, time_labels
+from ..errors import StookError
+from ..executor import LocalExecutor
+from ..kernel import CORES
+from ..readers.sheet import Kind
+from ..readers.table import Piece
+from ..work import Work
+from .blocks import Conflict, as_dates, differ
+from .collect import MODEL_BITS, MODEL_MASK, Collector
+from .facts import Facts
+from .inputs import Inputs
+from .layout import Layout, Planner
+from .names import same
+from .report import Log
+from .rows import Rows, code_cases, code_rows, pieces
+from .sources import Gatherer, Given
+from .stored import STUDY, stored_rows
+
+_THREADS = min(CORES, 8)
+_Task = Callable[[], tuple[Rows | Facts, float]]
+
+
+class Reading:
+    def __init__(self, inputs: Inputs, found: Collector, scratch: Path, work: Work) -> None:
+        self.inputs, self.found, self.work = inputs, found, work
+        gatherer = Gatherer(scratch, work)
+        told: dict[Kind, list[Given]] = {
+            "observations": list(gatherer.gather(inputs.observations, "observations")),
+            "cases": list(gatherer.gather(inputs.cases, "cases")),
+        }
+        flagged = [file for files in told.values() for file in files]
+        taken = {file.source.path.resolve() for file in flagged}
+        self.given = [
+            file
+            for file in gatherer.gather(inputs.files, None)
+            if file.named or not taken or file.source.path.resolve() not in taken
+        ] + flagged
+        self.replaced_models: set[str] = set()
+        self.replaced_observations: set[tuple[int, int]] = set()
+
+    def collect(self, log: Log) -> None:
+        found, base = self.found, self.inputs.base
+        if base:  # its spellings come first
+            found.cases.numbers(base.cases.index.tolist())
+            found.variables.numbers(list(base.variables))
+        for coded in self._from_files(log, "Reading files"):
+            if isinstance(coded, Rows):
+                found.add(coded)
+            else:
+                found.describe(coded)
+        if not base:
+            return
+        if self.inputs.replacing:
+            self.replaced_models = {same(model) for model in found.models.labels}
+            variables = [series.variable for series in found.series]
+            for rows in found.observed:
+                pairs = zip(rows["series"], rows["case"], strict=True)
+                self.replaced_observations |= {(variables[series], case) for series, case in pairs}
+        for coded in self._from_base():
+            found.add(coded)
+        found.add_facts({case: row.dropna().to_dict() for case, row in base.cases.iterrows()})
+
+    def _from_base(self) -> Iterator[Rows]:
+        def keeps_observed(variable: str, case: str) -> bool:
+            key = (self.found.variables.number(variable), self.found.cases.number(case))
+            return key not in self.replaced_observations
+
+        def keeps_model(model: str) -> bool:
+            return same(model) not in self.replaced_models
+
+        if self.inputs.base:
+            yield from stored_rows(self.inputs.base, keeps_model, keeps_observed, self.work)
+
+    def _from_files(self, log: Log, label: str) -> Iterator[Rows | Facts]:
+        self.work.progress(label, 0)
+        for coded, share in LocalExecutor().map(lambda task: task(), self._tasks(log), _THREADS):
+            yield coded
+            self.work.progress(label, share)
+
+    def _tasks(self, log: Log) -> Iterator[_Task]:
+        planner = Planner(self.given, self.inputs.mapping, log)
+        done, total = 0, max(sum(file.size for file in self.given), 1)
+        for file in self.given:
+            for layout in filter(None, map(self._narrowed, planner.layouts(file))):
+                for parse in pieces(layout):
+                    yield functools.partial(_coded, layout, parse, done / total, file.size / total)
+            done += file.size
+
+    def _narrowed(self, layout: Layout) -> Layout | None:
+        """Without the columns of variables that aren't wanted."""
+        if not self.found.only or layout.kind == "cases" or "variable" in layout.constants:
+            return layout
+        columns = tuple(c for c in layout.columns if not c.variable or self.found.wants(c.variable))
+        layout = replace(layout, columns=columns)
+        return layout if layout.named("value") else None
+
+    def explained(self, conflict: Conflict) -> StookError:
+        """Read everything again, to find where the two values stand."""
+        found, variable = self.found, conflict.variable
+        places = self._places(conflict)
+        here, value = next(places)
+        there, other = next((p for p in places if differ(np.array(p[1]), np.array(value))), ("", 0))
+        member = found.members.labels[conflict.run >> MODEL_BITS]
+        model = found.models.labels[conflict.run & MODEL_MASK]
+        day = time_labels(np.array([conflict.time]), variable.clock)[0]
+        what = (
+            f'{variable.name} of "{model}"{member and f", member {member},"} in '
+            f'"{found.cases.labels[conflict.case]}"'
+            + ("" if conflict.time == END else f" on {'day ' * (variable.clock == 'days')}{day}")
+        )
+        if STUDY in (here, there):
+            fix = "To replace what the study holds, choose Replace, or use --replace."
+        elif not conflict.run & MODEL_MASK:
+            fix = "Only repeats within one file, or numbered ones, are replicates."
+        elif here.partition(", row")[0] == there.partition(", row")[0]:
+            fix = "Remove one, or add a column that tells them apart, such as member or date."
+        else:
+            fix = (
+                "If the files are different models, cases or members, say what their paths tell, "
+                'as in --names "{member}/*".'
+            )
+        return StookError(
+            f"{there}: the {what} is {other:.9g} here, but {value:.9g} in {here}. {fix}"
+        )
+
+    def _places(self, conflict: Conflict) -> Iterator[tuple[str, float]]:
+        variable, cases = conflict.variable, [conflict.case, *conflict.cases]
+        sources = (self._from_base(), self._from_files(Log(), "Finding a conflict"))
+        for rows in (rows for source in sources for rows in source):
+            if not isinstance(rows, Rows) or rows.echo or not rows.values.size:
+                continue
+            at = self.found.number(rows)
+            series, time = (np.broadcast_to(a, rows.values.shape) for a in (at.series, rows.time))
+            hits = np.isin(at.case, cases) & (at.run == conflict.run) & ~np.isnan(at.values)
+            for number in variable.factors.keys() & set(np.unique(at.series).tolist()):
+                mine = np.argwhere(hits & (series == number))
+                times = time[*mine.T]
+                if number in variable.from_days and len(mine):
+                    times = as_dates(self.found, variable, number, conflict.case, times)
+                mine = mine[times == conflict.time]
+                values = variable.converted(number, at.values[*mine.T])
+                for first in np.sort(np.unique(values, return_index=True)[1]):
+                    yield rows.place(*mine[first]), float(values[first])
+
+
+def _coded(
+    layout: Layout, parse: Callable[[], Piece], before: float, weight: float
+) -> tuple[Rows | Facts, float]:
+    piece = parse()
+    coded = code_cases(layout, piece) if layout.kind == "cases" else code_rows(layout, piece)
+    return coded, before + weight * piece.share

@@ -1,0 +1,178 @@
+"""What an import found, for the user to check."""
+
+import difflib
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import pandas as pd
+
+from ..readers.registry import Found
+from ..readers.sheet import Column, Kind, Role
+from .names import same
+
+_LISTED = 5
+_SUGGESTED = 200
+"""How many unmatched names get their nearest ones looked up."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Tables of one format, with the same columns, that were read in the same way."""
+
+    format: str
+    kind: Kind | Literal["skip"]
+    files: str
+    """A pattern that their paths fit."""
+    first: str
+    count: int
+    columns: tuple[Column, ...]
+    samples: tuple[str, ...]
+    """For each column, its first cells in the first table."""
+    names: str
+    constants: dict[Role, str]
+    """Of the first table."""
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """Observations, or covariates, that no simulation answers."""
+
+    what: Literal["case", "variable", "date"]
+    name: str
+    count: int
+    nearest: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        rows = f"{self.count} observation{'s' * (self.count != 1)}" if self.count else "covariates"
+        if self.what == "date":
+            return f"No simulation has {self.name} ({rows})."
+        nearest = " or ".join(f'"{name}"' for name in self.nearest)
+        hint = f" Did you mean {nearest}?" if nearest else ""
+        return f'No simulation has the {self.what} "{self.name}" ({rows}).{hint}'
+
+
+@dataclass(frozen=True)
+class Report:
+    groups: tuple[Group, ...]
+    skipped: tuple[str, ...]
+    failed: tuple[str, ...]
+    notes: tuple[str, ...]
+    unmatched: tuple[Unmatched, ...] = ()
+    coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """variable, case, model, members; the observations' members are their rows."""
+    problem: str = ""
+    """Why there is no study, if there is none."""
+
+    def remarks(self) -> list[str]:
+        """For a terminal: a few lines of each sort."""
+        failed = [f"Failed run: {run}" for run in self.failed]
+        skipped = [f"Skipped {file}" for file in self.skipped]
+        sorts = (skipped, failed, self.notes, [str(name) for name in self.unmatched])
+        return [line for lines in sorts for line in _shortened(lines, 4 * _LISTED)]
+
+
+def _shortened(lines: Sequence[str], limit: int) -> list[str]:
+    more = [f"... and {len(lines) - limit:,} more."] if len(lines) > limit else []
+    return [*lines[:limit], *more]
+
+
+def listed(names: Iterable[str]) -> str:
+    quoted = [f'"{name}"' for name in names]
+    more = f" and {len(quoted) - _LISTED:,} more" if len(quoted) > _LISTED else ""
+    return ", ".join(quoted[:_LISTED]) + more
+
+
+def unmatched_names(
+    what: Literal["case", "variable"], counts: dict[str, int], known: Iterable[str]
+) -> list[Unmatched]:
+    spellings = {same(name): name for name in known}
+
+    def nearest(name: str) -> tuple[str, ...]:
+        close = difflib.get_close_matches(same(name), spellings, 3, 0.5)
+        return tuple(spellings[match] for match in close)
+
+    few = min(_SUGGESTED, 10**5 // max(len(spellings), 1))
+    return [
+        Unmatched(what, name, count, nearest(name) if at < few else ())
+        for at, (name, count) in enumerate(counts.items())
+    ]
+
+
+class Log:
+    """A report in the making."""
+
+    def __init__(self) -> None:
+        self.skipped: list[str] = []
+        self.failed: list[str] = []
+        self.notes: list[str] = []
+        self._groups: dict[object, tuple[Group, list[str]]] = {}
+
+    @property
+    def read(self) -> list[str]:
+        """A file of each group that should hold values."""
+        groups = (group for group, _ in self._groups.values())
+        return [group.first for group in groups if group.kind in ("simulations", "observations")]
+
+    def recognised(
+        self,
+        found: Found,
+        path: str,
+        kind: Kind | Literal["skip"],
+        columns: tuple[Column, ...],
+        names: str,
+        constants: dict[Role, str],
+    ) -> None:
+        if found.sheet and kind != "skip":
+            self.failed += [f"{run} ({path})" for run in found.sheet.failed]
+            self.notes += [f"{path}: {note}" for note in found.sheet.notes]
+        key = (found.format, found.table.header, kind)
+        if key not in self._groups:
+            samples = tuple(", ".join(found.table.sample(c.name)[:3]) for c in columns)
+            group = Group(found.format, kind, "", path, 0, columns, samples, names, dict(constants))
+            self._groups[key] = group, []
+            ignored = [
+                c.name for c, s in zip(columns, samples, strict=True) if c.role == "ignore" and s
+            ]
+            if ignored and not found.sheet and kind != "skip":
+                self.notes.append(f"{path}: left out the columns {listed(ignored)}.")
+            if names:
+                self.notes.append(f"{path} and files like it are named by their path, as {names}.")
+        self._groups[key][1].append(path)
+
+    def report(
+        self,
+        unmatched: Iterable[Unmatched] = (),
+        coverage: pd.DataFrame | None = None,
+        problem: str = "",
+    ) -> Report:
+        headers = [group.header for group, _ in self._groups.values()]
+        groups = (
+            replace(
+                group,
+                count=len(set(paths)),
+                files=_pattern(paths) if headers.count(group.header) > 1 else "*",
+            )
+            for group, paths in self._groups.values()
+        )
+        lines = (tuple(dict.fromkeys(sort)) for sort in (self.skipped, self.failed, self.notes))
+        skipped, failed, notes = lines
+        return Report(
+            tuple(groups), skipped, failed, notes, tuple(unmatched), pd.DataFrame(coverage), problem
+        )
+
+
+def _pattern(paths: list[str]) -> str:
+    """
+    >>> _pattern(["a/obs_2015.csv", "a/obs_2016.csv"]), _pattern(["a/[x].csv"])
+    ('a/obs_201*.csv', 'a/[[]x].csv')
+    """
+    start = os.path.commonprefix(paths)  # noqa: RUF071 (letter by letter is meant)
+    end = os.path.commonprefix([path[len(start) :][::-1] for path in paths])[::-1]  # noqa: RUF071
+    return glob.escape(start) + ("*" + glob.escape(end) if len(set(paths)) > 1 else "")

@@ -1,0 +1,217 @@
+"""A piece of a table as coded rows: the same shape for long tables and wide ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, Mask
+from ..block import END
+from ..readers.cells import Coded, fold, is_missing
+from ..readers.roles import in_usual_order, means_observed, variable_and_unit
+from ..readers.sheet import Column, Role
+from ..readers.table import Piece, Pieces
+from ..variables import DAY_NUMBER
+from .facts import Facts, facts_in, sowing_in
+from .layout import Layout
+from .times import dates_of, days_of
+
+_APART = "\0"
+_TOTALS = {"total", "totals", "grand total", "sum", "average"}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Values are (columns, rows); all codes and times broadcast against them."""
+
+    file: str
+    model: Coded
+    case: Coded
+    member: Coded
+    series: list[tuple[str, str]]
+    """Variable and unit."""
+    series_codes: Ints
+    time: Ints
+    values: Floats
+    place: Callable[[int, int], str]
+    """Where the value of a column and row stands."""
+    sd: Floats | None = None
+    in_days: bool = False
+    """Whether times count days after sowing."""
+    echo: bool = False
+    loose: bool = False
+    facts: Facts = field(default_factory=dict)
+
+
+def pieces(layout: Layout) -> Pieces:
+    """With only the columns that the layout uses."""
+    dated = {column.name for column in layout.columns if _holds_dates(layout, column)}
+    numeric = layout.named("value", "sd", "days", "doy", "month", "day")
+    numbers = dict.fromkeys(name for name in numeric if name not in dated)
+    texts = [c.name for c in layout.columns if c.role != "ignore" and c.name not in numbers]
+    return layout.table.pieces(texts, numbers)
+
+
+def code_cases(layout: Layout, piece: Piece) -> Facts:
+    case = _name(layout, piece, layout.case_roles)
+    blank = _where(case, lambda text: not text or fold(text) in _TOTALS)
+    return facts_in(layout, piece, case, np.broadcast_to(~blank, len(piece)))
+
+
+def code_rows(layout: Layout, piece: Piece) -> Rows:
+    columns = [column for column in layout.columns if column.role == "value"]
+    arrays = [_numbers(layout, piece, column) for column in columns]
+    values = arrays[0][None] if len(arrays) == 1 else np.stack(arrays)
+    for name in layout.named("model", *layout.case_roles):
+        if (total := _where(piece.names(name), lambda text: fold(text) in _TOTALS)).any():
+            values = np.where(total, np.nan, values)
+    needed: Mask = np.logical_or.reduce(~np.isnan(values))
+    case = _name(layout, piece, layout.case_roles, needed)
+    model = _by_column(layout, piece, columns, "model", needed)
+    member = _by_column(layout, piece, columns, "member")
+    variable = _by_column(layout, piece, columns, "variable", needed)
+    series = _joined([variable, _by_column(layout, piece, columns, "unit")], _APART)
+    stated = {column.variable for column in columns}
+    pairs = [_series(text, stated, layout.native) for text in series.texts]
+
+    dates, days = dates_of(layout, piece), days_of(layout, piece)
+    time = next((t for t in (dates, days) if t is not None), np.full(1, END, np.int32))
+    facts = facts_in(layout, piece, case, needed)
+    if dates is not None and days is not None:
+        for name, sowing in sowing_in(case, dates, days).items():
+            facts[name] = facts.get(name, {}) | sowing
+
+    observed = _where(model, means_observed)
+    if layout.kind == "observations":
+        values = np.where(observed, values, np.nan)
+    elif observed.any() and layout.named("model", "member"):
+        values = _once(values, columns, case.codes, series.codes, time)
+
+    def place(column: int, row: int) -> str:
+        wide = columns[column].name if len(columns) > 1 else None
+        return str(piece.fault(row, wide, "")).removesuffix(": ")
+
+    return Rows(
+        layout.table.place,
+        model,
+        case,
+        member,
+        pairs,
+        series.codes,
+        time,
+        values,
+        place,
+        sd=_spread(layout, piece, columns) if observed.any() else None,
+        in_days=dates is None and days is not None,
+        echo=layout.echo,
+        loose=layout.loose,
+        facts=facts,
+    )
+
+
+def constant(text: str) -> Coded:
+    return Coded([text], np.zeros(1, np.int32))
+
+
+def _where(names: Coded, test: Callable[[str], bool]) -> Mask:
+    hits = np.array([test(text) for text in names.texts], bool)
+    return hits[names.codes] if hits.any() else np.zeros(1, bool)
+
+
+def _joined(parts: Sequence[Coded], between: str) -> Coded:
+    """The combinations of the parts' texts. Some may be ones that no row has."""
+    first, *others = parts
+    for other in others:
+        width, size = len(other.texts), len(first.texts) * len(other.texts)
+        pairs: Sequence[int] = range(size)
+        if width == 1 or size == width:
+            codes = first.codes if width == 1 else other.codes
+        elif size <= 256:
+            codes = first.codes * np.int32(width) + other.codes
+        else:
+            mixed = first.codes.astype(np.int64) * width + other.codes
+            flat, distinct = pd.factorize(mixed.ravel())
+            codes, pairs = flat.reshape(mixed.shape), distinct.tolist()
+        texts = [first.texts[p // width] + between + other.texts[p % width] for p in pairs]
+        first = Coded(texts, codes)
+    return first
+
+
+def _name(layout: Layout, piece: Piece, roles: Sequence[Role], needed: Mask | None = None) -> Coded:
+    """A name from all the columns that make it up. In the `needed` rows it may not be blank."""
+    parts = []
+    for role in roles:
+        if role in layout.constants:
+            parts.append(constant(layout.constants[role]))
+            continue
+        columns = layout.named(role) if layout.native else in_usual_order(layout.named(role))
+        for column in columns:
+            names = piece.names(column)
+            if role in ("year", "member"):  # spreadsheets and pandas write 2015 as 2015.0
+                names = Coded([text.removesuffix(".0") for text in names.texts], names.codes)
+            if needed is not None and "" in names.texts and not (role == "model" and parts):
+                blank = _where(names, lambda text: not text) & needed
+                if blank.any():
+                    cause = f"the cell is empty, so the row has no {role}."
+                    raise piece.fault(int(blank.argmax()), column, cause)
+            parts.append(names)
+    if len(parts) < 2:
+        return parts[0] if parts else constant("")
+    joined = _joined(parts, " ")
+    return Coded([text.strip() for text in joined.texts], joined.codes)
+
+
+def _by_column(
+    layout: Layout, piece: Piece, columns: list[Column], role: Role, needed: Mask | None = None
+) -> Coded:
+    """A name that each value column may state for itself."""
+    own: list[str] = [getattr(column, role) or "" for column in columns]
+    each = np.arange(len(own))[:, None]
+    if all(own) and (role == "unit" or role not in layout.constants):
+        return Coded(own, each) if len(set(own)) > 1 else constant(own[0])
+    shared = _name(layout, piece, [role], needed)
+    if not any(own) or (all(own) and role in layout.constants):
+        return shared
+    stated = np.array([bool(text) for text in own])[:, None]
+    return Coded(shared.texts + own, np.where(stated, each + len(shared.texts), shared.codes))
+
+
+def _series(text: str, stated: set[str | None], native: bool) -> tuple[str, str]:
+    variable, unit = text.split(_APART)
+    name, within = (variable, "") if native or variable in stated else variable_and_unit(variable)
+    return name or "value", within if is_missing(unit) else unit
+
+
+def _holds_dates(layout: Layout, column: Column) -> bool:
+    return column.unit == DAY_NUMBER and not layout.table.holds_numbers(column.name)
+
+
+def _numbers(layout: Layout, piece: Piece, column: Column) -> Floats:
+    if not _holds_dates(layout, column):
+        return piece.numbers(column.name)
+    days = piece.dates(column.name)
+    return np.where(days == END, np.nan, days)
+
+
+def _spread(layout: Layout, piece: Piece, columns: list[Column]) -> Floats:
+    given = {column.variable: column.name for column in layout.columns if column.role == "sd"}
+    sd = np.full((len(columns), len(piece)), np.nan)
+    shared = given.get(None) if len({column.variable for column in columns}) == 1 else None
+    for at, column in enumerate(columns):
+        if name := given.get(column.variable, shared):
+            sd[at] = piece.numbers(name)
+            if (negative := sd[at] < 0).any():
+                cause = f"{sd[at][negative][0]:g} is negative, so it is no standard deviation."
+                raise piece.fault(int(negative.argmax()), name, cause)
+    return sd
+
+
+def _once(values: Floats, columns: list[Column], *keys: Ints) -> Floats:
+    """An observed column beside the simulated one repeats for each run; those are no replicates."""
+    for at, column in enumerate(columns):
+        if column.model and means_observed(column.model):
+            parts = [np.broadcast_to(part, values.shape)[at] for part in (*keys, values)]
+            values = values.copy()
+            values[at, pd.DataFrame(dict(enumerate(parts))).duplicated().to_numpy()] = np.nan
+    return values

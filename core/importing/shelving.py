@@ -1,0 +1,69 @@
+"""Imports into a workspace: each is one atomic change to its shelf of studies."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import NotFoundError, StookError
+from ..shelf import Draft
+from ..work import LOCAL, Work
+from ..workspace import Workspace
+from .inputs import Inputs
+from .mapping import Mapping
+from .pipeline import import_study
+from .report import Report, listed
+
+IMPORTS = "imports"
+"""In a study's folder: for each import into it, the mapping and any uploaded files."""
+
+
+@contextmanager
+def drafting(
+    workspace: Workspace, name: str, into: str, mapping: Mapping
+) -> Iterator[tuple[Draft, Path]]:
+    """A new study, or the next revision of `into`; and a folder for this import's files."""
+    shelf = workspace.studies
+    entry = shelf.get(into) if into else None
+    with shelf.replacing(entry) if entry else shelf.adding(name) as draft:
+        imports = draft.folder / IMPORTS
+        if entry and (earlier := shelf.folder(entry) / IMPORTS).is_dir():
+            link_tree(earlier, imports)
+        kept = imports / str(len(list(imports.glob("*"))) + 1)
+        kept.mkdir(parents=True)
+        (kept / "mapping.json").write_text(mapping.to_json(), "utf-8")
+        yield draft, kept
+
+
+def link_tree(source: Path, target: Path) -> None:
+    """Copy a folder whose files never change, without copying their bytes where the disk allows."""
+
+    def link(file: str, copy: str) -> None:
+        try:
+            os.link(file, copy)
+        except OSError:
+            shutil.copy2(file, copy)
+
+    shutil.copytree(source, target, copy_function=link, dirs_exist_ok=True)
+
+
+def import_into(
+    workspace: Workspace, inputs: Inputs, name: str, into: str = "", *, work: Work = LOCAL
+) -> tuple[str, Report]:
+    """Import files from where they are, as a new study or into the study `into`. Gives its id."""
+    with drafting(workspace, name, into, inputs.mapping) as (draft, _):
+        inputs = replace(inputs, base=workspace.study(into) if into else None)
+        return draft.id, import_study(draft.folder, inputs, work=work)[1]
+
+
+def study_id(workspace: Workspace, name_or_id: str) -> str:
+    entries = workspace.studies.entries()
+    ids = [entry.id for entry in entries if name_or_id in (entry.id, entry.name)]
+    if len(ids) > 1:
+        raise StookError(f'Several studies are named "{name_or_id}". Give an id: {", ".join(ids)}.')
+    if not ids:
+        known = listed(entry.name for entry in entries) or "none"
+        raise NotFoundError(f'There is no study "{name_or_id}". The workspace has {known}.')
+    return ids[0]

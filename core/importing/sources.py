@@ -1,0 +1,133 @@
+"""The files that folders and zips stand for, within limits."""
+
+import os
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError, StookError
+from ..readers import sheet, workbook
+from ..readers.sheet import Kind, Source
+from ..work import Work
+
+MAX_FILES = 1_000_000
+_MAX_NESTING = 3
+_CLUTTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+
+
+@dataclass(frozen=True)
+class Given:
+    source: Source
+    kind: Kind | None
+    """What the user said that it holds."""
+    named: bool
+    """Whether the user named it, and not a folder or zip that holds it."""
+    size: int
+
+
+class Gatherer:
+    """Lists files, unpacking zips into `scratch`."""
+
+    def __init__(self, scratch: Path, work: Work) -> None:
+        self.scratch, self.work = scratch, work
+        self.files = self.unpacked = 0
+
+    def gather(self, paths: Iterable[Path], kind: Kind | None) -> Iterator[Given]:
+        paths = list(dict.fromkeys(paths))
+        for path, name in zip(paths, _names(paths), strict=True):
+            if not path.exists():
+                raise InputError(str(path), "there is no such file or folder.")
+            for source in self._within(path, name, 0):
+                yield Given(source, kind, source.path == path, source.path.stat().st_size)
+
+    def _within(self, path: Path, name: str, nesting: int) -> Iterator[Source]:
+        if path.is_dir():
+            for folder, folders, files in os.walk(path):
+                folders[:] = sorted(f for f in folders if not _CLUTTER.fullmatch(f))
+                inner = Path(name, Path(folder).relative_to(path))
+                for file in sorted(f for f in files if not _CLUTTER.fullmatch(f)):
+                    if Path(folder, file).is_file():
+                        yield from self._within(
+                            Path(folder, file), (inner / file).as_posix(), nesting
+                        )
+        elif _is_zip(Source(path, name)):
+            if nesting == _MAX_NESTING:
+                raise InputError(name, f"zips are nested over {_MAX_NESTING} deep. Unpack them.")
+            yield from self._within(self._unpack(path, name), name, nesting + 1)
+        else:
+            self._count(1)
+            self.files += 1
+            yield Source(path, name)
+
+    def _count(self, more: int) -> None:
+        if self.files + more > MAX_FILES:
+            raise StookError(f"An import takes up to {MAX_FILES:,} files, and these are more.")
+        if self.files % 1000 == 0:
+            self.work.progress("Listing files", 0)
+
+    def _unpack(self, path: Path, name: str) -> Path:
+        folder = self.scratch / f"zip-{sum(1 for _ in self.scratch.iterdir())}"
+        folder.mkdir()
+        with zipfile.ZipFile(path) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            self._count(len(entries))
+            size = sum(entry.file_size for entry in entries)  # zipfile reads no more than this
+            self.unpacked += size
+            if self.unpacked > sheet.MAX_UNPACKED:
+                raise InputError(name, f"it unpacks to over {sheet.MAX_UNPACKED // 10**9} GB.")
+            if size > shutil.disk_usage(folder).free:
+                raise InputError(name, f"there is no room to unpack its {size / 1e9:.1f} GB.")
+            targets = [folder.joinpath(*_parts(name, entry)) for entry in entries]
+            done = 0
+            for entry, target in zip(entries, targets, strict=True):
+                for length in _extract(archive, entry, target, name):
+                    done += length
+                    self.work.progress("Unpacking", done / size)
+        return folder
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """Each path from the folder that they share, since folders may name models or members."""
+    whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (links stay links)
+    if len({path.anchor for path in whole}) != 1:
+        return [path.as_posix() for path in whole]
+    shared = os.path.commonpath([path.parent for path in whole])
+    return [path.relative_to(shared).as_posix() for path in whole]
+
+
+def _is_zip(source: Source) -> bool:
+    if not source.path.is_file():
+        raise InputError(source.name, "it is not a regular file. Save it to disk first.")
+    try:
+        with source.path.open("rb") as file:
+            return file.read(4) in (b"PK\3\4", b"PK\5\6") and not workbook.recognises(source)
+    except OSError as error:
+        raise InputError(source.name, f"it can't be opened ({error.strerror}).") from None
+
+
+def _parts(name: str, entry: zipfile.ZipInfo) -> list[str]:
+    parts = entry.filename.replace("\\", "/").split("/")
+    if not parts[0] or ".." in parts or any(re.match(r"[A-Za-z]:", part) for part in parts):
+        raise InputError(name, f'the path "{entry.filename}" leads out of the zip\'s folder.')
+    if entry.flag_bits & 1:
+        raise InputError(name, "it is protected by a password. Unpack it first.")
+    return parts
+
+
+def _extract(
+    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path, name: str
+) -> Iterator[int]:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(entry) as packed, target.open("xb") as file:
+            while chunk := packed.read(2**24):
+                yield file.write(chunk)
+    except FileExistsError:
+        raise InputError(name, f'it holds "{entry.filename}" twice.') from None
+    except _DAMAGE as error:
+        raise InputError(name, f'"{entry.filename}" can\'t be unpacked ({error}).') from None

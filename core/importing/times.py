@@ -1,0 +1,45 @@
+"""When a row's value holds: a date, however its columns spell it, or days after sowing."""
+
+import numpy as np
+
+from ..arrays import Ints
+from ..block import END
+from ..readers.sheet import Role
+from ..readers.table import Piece
+from .layout import Layout
+
+
+def dates_of(layout: Layout, piece: Piece) -> Ints | None:
+    """Days since 1970, `END` where a row has none; None if the table has no dates."""
+    if layout.named("date"):
+        return piece.dates(layout.named("date")[0])
+    if not layout.named("doy", "month"):
+        return None
+    years = _whole(layout, piece, "year", 1000, 9999)
+    if layout.named("doy"):
+        period = (years - 1970).astype("datetime64[Y]")
+        days = _whole(layout, piece, "doy", 1, 366)
+    else:
+        months = _whole(layout, piece, "month", 1, 12)
+        period = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
+        days = np.where(months == END, END, _whole(layout, piece, "day", 1, 31))
+    empty = (years == END) | (days == END)
+    dates = period.astype("datetime64[D]") + (days - 1).astype("timedelta64[D]")
+    if (wrong := (dates.astype(period.dtype) != period) & ~empty).any():
+        at = int(wrong.argmax())
+        raise piece.fault(at, layout.named("doy", "day")[0], f"{period[at]} has no day {days[at]}.")
+    return np.where(empty, END, dates.astype(np.int64)).astype(np.int32)
+
+
+def days_of(layout: Layout, piece: Piece) -> Ints | None:
+    """Likewise, days after sowing."""
+    return _whole(layout, piece, "days", -9999, 99999) if layout.named("days") else None
+
+
+def _whole(layout: Layout, piece: Piece, role: Role, low: int, high: int) -> Ints:
+    column = layout.named(role)[0]
+    values = piece.numbers(column)
+    if (wrong := (values < low) | (values >= high + 1)).any():
+        cause = f"{values[wrong][0]:g} is not between {low} and {high}."
+        raise piece.fault(int(wrong.argmax()), column, cause)
+    return np.where(np.isnan(values), END, np.floor(values)).astype(np.int32)

@@ -1,0 +1,55 @@
+"""Which reader takes a file: a model's own format if one knows it, else the plain table."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from . import native
+from .cells import Dialect, text_of
+from .sheet import Sheet, Source
+from .table import Piece, Pieces, Table
+from .tables import read_tables
+
+PLAIN = "Table"
+
+
+@dataclass(frozen=True)
+class Found:
+    format: str
+    table: Table
+    sheet: Sheet | None = None
+    """What a model's own format says about the table."""
+    several: bool = False
+    """Whether it is one of a workbook's several sheets, whose names may be those of models."""
+
+
+def read(source: Source, dialect: Dialect) -> Iterator[Found]:
+    for reader in native.READERS:
+        if reader.recognises(source):
+            for sheet in reader.read(source):
+                yield Found(reader.NAME, _Held(source, sheet, dialect), sheet)
+            return
+    tables = read_tables(source, dialect)
+    yield from (Found(PLAIN, table, several=len(tables) > 1) for table in tables)
+
+
+class _Held(Table):
+    """A sheet, seen as any other table."""
+
+    def __init__(self, source: Source, sheet: Sheet, dialect: Dialect) -> None:
+        header = [column.name for column in sheet.columns]
+        super().__init__(source.name, sheet.name, header, [""] * len(header), [], dialect)
+        self.held = sheet.frame
+
+    def sample(self, column: str) -> list[str]:
+        return [text_of(cell) for cell in self.held[column].dropna().head(5)]
+
+    def holds_numbers(self, column: str) -> bool:
+        return self.held[column].dtype.kind in "fiu"
+
+    def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
+        arrays = {name: pa.chunked_array([self.held[name]]) for name in texts}
+        columns = {name: array.combine_chunks() for name, array in arrays.items()}
+        columns |= {name: pa.array(self.held[name].to_numpy()) for name in numbers}
+        yield lambda: Piece(self, columns, self.held.index.to_numpy)
