@@ -62,8 +62,9 @@ class Checks:
         return log.report(self._unmatched() if self.blocks else (), coverage)
 
     def _run(self, run: int) -> str:
-        member: str = self.found.members.labels[run >> MODEL_BITS]
-        return self.found.models.labels[run & MODEL_MASK] + (member and f", member {member},")
+        model = self.found.models.labels[run & MODEL_MASK]
+        member = self.found.members.labels[run >> MODEL_BITS]
+        return f"{model}, member {member}," if member else f"{model}"
 
     def _coverage(self) -> pd.DataFrame:
         seen = [(*key, (OBSERVED,), np.array([len(rows)])) for key, rows in self.seen.items()]

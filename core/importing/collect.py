@@ -125,8 +125,6 @@ class Collector:
         return Numbered(series, numbers(self.cases, rows.case), run, values, wanted)
 
     def add(self, rows: Rows) -> None:
-        if not rows.values.size:
-            return
         numbered = self.number(rows)
         self.add_facts(rows.facts)
         values, run = numbered.values, numbered.run

@@ -28,6 +28,8 @@ class Layout:
     columns: tuple[Column, ...]
     constants: dict[Role, str]
     """They take the place of columns with the same role."""
+    pattern: str = ""
+    """What the constants were read from the path by."""
     native: bool = False
     echo: bool = False
     loose: bool = False
@@ -106,7 +108,9 @@ class Planner:
         constants = dict(sheet.constants) if sheet else {}
         if kind == "observations":
             constants.pop("model", None)
-        layout = Layout(table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo))
+        layout = Layout(
+            table, kind, columns, constants, "", bool(sheet), bool(sheet and sheet.echo)
+        )
         for rule in rules:
             constants |= rule.constants
         stated = [rule.names for rule in rules if rule.names is not None]
@@ -119,7 +123,7 @@ class Planner:
             wanted: list[Role] = [r for r in ("model", "case", "member") if not layout.gives(r)]
             pattern = self.guesser.pattern(name, table.sheet if found.several else "", wanted)
         constants |= (pattern and names_in(path, pattern)) or {}
-        layout = _completed(layout, path)
+        layout = _completed(replace(layout, pattern=pattern), path)
         self.log.recognised(found, path, kind, columns, pattern, constants)
         _check(layout)
         return layout

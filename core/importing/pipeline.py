@@ -133,7 +133,7 @@ def _require_data(
     if observed:
         files = listed(dict.fromkeys(f for rows in found.observed for f in rows["file"][:1]))
         cause = f"There are observations ({files}), but no simulations."
-    elif log.read:
+    elif log.read and not log.skipped:
         cause = f"{log.read[0]}: it has no rows with a value."
     else:
         cause = "" if log.skipped else "There are no simulations in these files."

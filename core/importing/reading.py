@@ -22,6 +22,7 @@ from .layout import Layout, Planner
 from .names import same
 from .report import Log
 from .rows import Rows, code_cases, code_rows, pieces
+from .siblings import in_batches
 from .sources import Gatherer, Given
 from .stored import STUDY, stored_rows
 
@@ -53,10 +54,12 @@ class Reading:
             found.cases.numbers(base.cases.index.tolist())
             found.variables.numbers(list(base.variables))
         for coded in self._from_files(log, "Reading files"):
-            if isinstance(coded, Rows):
+            if not isinstance(coded, Rows):
+                found.describe(coded)
+            elif coded.values.size:
                 found.add(coded)
             else:
-                found.describe(coded)
+                log.skipped.append(f"{coded.file}: it has column names but no rows.")
         if not base:
             return
         if self.inputs.replacing:
@@ -89,11 +92,11 @@ class Reading:
     def _tasks(self, log: Log) -> Iterator[_Task]:
         planner = Planner(self.given, self.inputs.mapping, log)
         done, total = 0, max(sum(file.size for file in self.given), 1)
-        for file in self.given:
-            for layout in filter(None, map(self._narrowed, planner.layouts(file))):
+        for layouts, size in in_batches(self.given, planner):
+            for layout in filter(None, map(self._narrowed, layouts)):
                 for parse in pieces(layout):
-                    yield functools.partial(_coded, layout, parse, done / total, file.size / total)
-            done += file.size
+                    yield functools.partial(_coded, layout, parse, done / total, size / total)
+            done += size
 
     def _narrowed(self, layout: Layout) -> Layout | None:
         """Without the columns of variables that aren't wanted."""

@@ -112,6 +112,7 @@ class Log:
         self.skipped: list[str] = []
         self.failed: list[str] = []
         self.notes: list[str] = []
+        self._last: list[str] = []
         self._groups: dict[object, tuple[Group, list[str]]] = {}
 
     @property
@@ -144,7 +145,12 @@ class Log:
                 self.notes.append(f"{path}: left out the columns {listed(ignored)}.")
             if names:
                 self.notes.append(f"{path} and files like it are named by their path, as {names}.")
-        self._groups[key][1].append(path)
+        self._last = self._groups[key][1]
+        self._last.append(path)
+
+    def also(self, paths: Iterable[str]) -> None:
+        """Files that were read as the last one was."""
+        self._last.extend(paths)
 
     def report(
         self,

@@ -42,27 +42,31 @@ class Gatherer:
         for path, name in zip(paths, _names(paths), strict=True):
             if not path.exists():
                 raise InputError(str(path), "there is no such file or folder.")
-            for source in self._within(path, name, 0):
-                yield Given(source, kind, source.path == path, source.path.stat().st_size)
+            for source, size in self._within(path, name, 0):
+                yield Given(source, kind, source.path is path, size)
 
-    def _within(self, path: Path, name: str, nesting: int) -> Iterator[Source]:
+    def _within(self, path: Path, name: str, nesting: int) -> Iterator[tuple[Source, int]]:
         if path.is_dir():
-            for folder, folders, files in os.walk(path):
-                folders[:] = sorted(f for f in folders if not _CLUTTER.fullmatch(f))
-                inner = Path(name, Path(folder).relative_to(path))
-                for file in sorted(f for f in files if not _CLUTTER.fullmatch(f)):
-                    if Path(folder, file).is_file():
-                        yield from self._within(
-                            Path(folder, file), (inner / file).as_posix(), nesting
-                        )
+            with os.scandir(path) as listing:
+                entries = [entry for entry in listing if not _CLUTTER.fullmatch(entry.name)]
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                inner = f"{name}/{entry.name}".removeprefix("./")
+                is_zip = entry.is_file() and entry.name.lower().endswith(".zip")
+                if is_zip or entry.is_dir(follow_symlinks=False):
+                    yield from self._within(path / entry.name, inner, nesting)
+                elif entry.is_file():
+                    yield self._counted(Source(path / entry.name, inner)), entry.stat().st_size
         elif _is_zip(Source(path, name)):
             if nesting == _MAX_NESTING:
                 raise InputError(name, f"zips are nested over {_MAX_NESTING} deep. Unpack them.")
             yield from self._within(self._unpack(path, name), name, nesting + 1)
         else:
-            self._count(1)
-            self.files += 1
-            yield Source(path, name)
+            yield self._counted(Source(path, name)), path.stat().st_size
+
+    def _counted(self, source: Source) -> Source:
+        self._count(1)
+        self.files += 1
+        return source
 
     def _count(self, more: int) -> None:
         if self.files + more > MAX_FILES:

@@ -50,7 +50,7 @@ class Spill:
             return
         keys, records = (_whole(parts) for parts in zip(*self._waiting, strict=True))
         starts = _starts(keys)
-        if len(starts) > len(keys) // 100:  # longer stretches are left where they are
+        if len(starts) > len(keys) // 2000:  # longer stretches are left where they are
             codes, distinct = pd.factorize(keys)
             order = np.argsort(codes.astype(np.min_scalar_type(len(distinct))), kind="stable")
             keys, records = keys[order], records.take(order)

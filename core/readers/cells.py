@@ -115,7 +115,8 @@ def coded(cells: pa.Array) -> Coded:
     if not pa.types.is_dictionary(cells.type):
         cells = cells.cast(pa.string()) if pa.types.is_null(cells.type) else cells
         cells = cells.dictionary_encode()
-    texts, codes = [tidy(text_of(cell)) for cell in cells.dictionary.to_pylist()], cells.indices
+    distinct, codes = cells.dictionary.to_pylist(), cells.indices
+    texts = [tidy(cell if isinstance(cell, str) else text_of(cell)) for cell in distinct]
     if codes.null_count:
         codes = codes.cast(pa.int32()).fill_null(len(texts))
         texts.append("")
@@ -132,14 +133,18 @@ def _readings(text: str) -> dict[Decimal, float]:
     }
 
 
+@functools.lru_cache(2**12)
 def is_number(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _readings(text))
 
 
 def decimal_shown(texts: Iterable[str]) -> Decimal | None:
     """The decimal mark, if the numbers among these texts show one and only one."""
-    readings = (_readings(text) for text in texts if "," in text or "." in text)
-    marks = {next(iter(r)) for r in readings if len(r) == 1}
+    marks: set[Decimal] = set()
+    for text in texts:
+        telling = "," in text or ("." in text and "point" not in marks)
+        if telling and len(readings := _readings(text)) == 1:
+            marks.update(readings)
     return marks.pop() if len(marks) == 1 else None
 
 
@@ -182,13 +187,17 @@ def _number(column: Coded, code: int, decimal: Decimal | None) -> float:
 
 def order_shown(texts: Iterable[str]) -> DateOrder | None:
     """The order of day and month, from the first date that allows only one."""
-    for text in texts:
-        if match := _YEAR_LAST.fullmatch(_CLOCK.sub("", text)):
-            if int(match[2]) > 12:
-                return "month-first"
-            if int(match[1]) > 12 or "." in match[0]:  # no country writes 04.03.2020 month first
-                return "day-first"
-    return None
+    return next(filter(None, map(_order_of, texts)), None)
+
+
+@functools.lru_cache(2**16)
+def _order_of(text: str) -> DateOrder | None:
+    if not (match := _YEAR_LAST.fullmatch(_CLOCK.sub("", text))):
+        return None
+    if int(match[2]) > 12:
+        return "month-first"
+    # No country writes 04.03.2020 with the month first.
+    return "day-first" if int(match[1]) > 12 or "." in match[0] else None
 
 
 def dates(cells: pa.Array, order: DateOrder | None = None) -> Ints:
@@ -237,6 +246,8 @@ def day_of(text: str, order: DateOrder = "day-first") -> int:
         return int(text[:5]) - _SERIAL_OF_EPOCH
     elif re.fullmatch(r"(19|20)\d{5}", text):
         date = dt.datetime.strptime(text, "%Y%j").date()
+    elif not re.search(r"\d\d", text) or len(text) > 24:
+        raise ValueError(text)
     else:
         date = _worded(" ".join(re.split(r"[-/,. ]+", text)))
     return (date - _EPOCH).days
@@ -251,9 +262,10 @@ def _worded(text: str) -> dt.date:
     raise ValueError(text)
 
 
+@functools.lru_cache(2**12)
 def is_date(text: str) -> bool:
     """Whether it can only be a date, and not a number or a name."""
     try:
-        return not is_number(text) and day_of(text, order_shown([text]) or "day-first") != END
+        return not is_number(text) and day_of(text, _order_of(text) or "day-first") != END
     except ValueError:
         return False

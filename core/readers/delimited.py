@@ -18,7 +18,7 @@ from ..arrays import Ints
 from ..errors import InputError
 from .cells import MISSING_SPELLINGS, Decimal, Dialect
 from .header import SAMPLE_ROWS, Header, Row, find_header
-from .sheet import NothingToImport, Source, decoded, encoding_of
+from .sheet import NothingToImport, Source, decoded
 from .table import Piece, Pieces, Table
 
 CHUNK = 2**23
@@ -35,7 +35,7 @@ def grid(source: Source) -> list[Row]:
 
 def read(source: Source, dialect: Dialect) -> Table:
     start = next(_chunks(source, 2**16, whole_lines=4), (b"", 0))[0]
-    lines = _lines(decoded(start), SAMPLE_ROWS)
+    lines = _lines(decoded(start, "utf_8"), SAMPLE_ROWS)
     if not "".join(lines).strip():
         raise NothingToImport(source.name, "it is empty.")
     if start.count(0) > len(start) / 20 or len(re.findall(rb"[\1-\x08]", start[:999])) > 4:
@@ -45,11 +45,16 @@ def read(source: Source, dialect: Dialect) -> Table:
     header = find_header(rows)
     if header is None or sum(map(bool, header.names)) < 2:
         raise NothingToImport(source.name, "it has no table with a row of column names.")
-    return _Delimited(source, separator, header, ends[header.end - 1], list(rows), dialect)
+    return Delimited(source, separator, header, ends[header.end - 1], list(rows), dialect)
 
 
 def _lines(text: str, limit: int | None = None) -> list[str]:
     return list(itertools.islice(io.StringIO(text, newline=""), limit))
+
+
+def line_ends(data: bytes) -> int:
+    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + lone_returns
 
 
 def _separator(lines: list[str]) -> str:
@@ -81,7 +86,7 @@ def _split(
 
 def _chunks(source: Source, size: int, whole_lines: int = 1) -> Iterator[tuple[bytes, int]]:
     """Whole rows in UTF-8, with the bytes read from disk so far."""
-    encoding, rest, done = encoding_of(source.start), b"", 0
+    encoding, rest, done = source.encoding, b"", 0
     recode = codecs.getincrementaldecoder(encoding)("replace").decode
     for chunk, done in source.chunks(size):
         data = rest + (chunk if encoding == "utf_8" else recode(chunk).encode())
@@ -110,7 +115,7 @@ def _end_of_rows(data: bytes) -> int:
     return end or last
 
 
-class _Delimited(Table):
+class Delimited(Table):
     def __init__(
         self,
         source: Source,
@@ -128,15 +133,16 @@ class _Delimited(Table):
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         size = self.source.path.stat().st_size
         for index, (data, done) in enumerate(_chunks(self.source, CHUNK)):
-            if index == 0:
-                lines = itertools.islice(_LINE.finditer(data), self.skip)
-                data = data[max(line.end() for line in lines) :]
-            yield functools.partial(self._parse, data, index, done / size, texts, numbers)
+            rows = data if index else data[len(self.preamble(data)) :]
+            yield functools.partial(self._parse, rows, index, done / size, texts, numbers)
+
+    def preamble(self, data: bytes) -> bytes:
+        """What comes before the rows, given the start of the file."""
+        return b"".join(line[0] for line in itertools.islice(_LINE.finditer(data), self.skip))
 
     def _lines_before(self, index: int) -> int:
         chunks = itertools.islice(_chunks(self.source, CHUNK), index)
-        ends = (d.count(b"\n") + d.count(b"\r") - d.count(b"\r\n") for d, _ in chunks)
-        return sum(ends) or self.skip
+        return sum(line_ends(data) for data, _ in chunks) or self.skip
 
     def _parse(
         self,
@@ -177,10 +183,11 @@ class _Delimited(Table):
         )
 
         def rows() -> Ints:
-            lines, before = _lines(decoded(data)), self._lines_before(index)
-            if len(lines) == len(parsed):
-                return np.arange(len(lines)) + before + 1
-            return np.array([end for end, _ in _split(self.file, lines, self.separator, before)])
+            before = self._lines_before(index)
+            if b'"' not in data or line_ends(data) == len(parsed):
+                return np.arange(len(parsed)) + before + 1
+            split = _split(self.file, _lines(decoded(data)), self.separator, before)
+            return np.array([end for end, _ in split])
 
         columns = {name: parsed[f"{at[name]}"].combine_chunks() for name in [*texts, *numbers]}
         return Piece(self, columns, rows)
@@ -199,7 +206,7 @@ class _Delimited(Table):
                     if len(row) < self.width
                     else f'Is there a "{self.separator}" within a name or a number?'
                 )
-                raise InputError(self.file, cause, before() + end)
+                raise self.fault(before() + end, None, cause)
             rows.append(row)
             ends.append(end)
         return self.piece_of(rows, lambda: np.array(ends, int) + before(), columns)

@@ -64,9 +64,13 @@ class Source:
         return data[: end + (end % 2 if b"\0" in data else 0) or None]  # UTF-16 comes in pairs
 
     @functools.cached_property
+    def encoding(self) -> str:
+        return _encoding_of(self.start)
+
+    @functools.cached_property
     def head(self) -> str:
         """The start of the file as text, to recognise it by."""
-        return decoded(self.start)
+        return decoded(self.start, self.encoding)
 
     @functools.cached_property
     def text(self) -> str:
@@ -78,14 +82,14 @@ class Source:
         return decoded(data)
 
 
-def encoding_of(data: bytes | bytearray) -> str:
+def _encoding_of(data: bytes | bytearray) -> str:
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     possible = (encoding for match in matches for encoding in match.could_be_from_charset)
     return min(possible, key=_ENCODINGS.index, default="latin_1")
 
 
-def decoded(data: bytes | bytearray) -> str:
-    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+def decoded(data: bytes | bytearray, encoding: str = "") -> str:
+    return data.decode(encoding or _encoding_of(data), "replace").removeprefix("\ufeff")
 
 
 @dataclass(frozen=True)

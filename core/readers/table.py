@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -28,12 +28,13 @@ class Piece:
     """Each row's number in the file; in a large file it takes some counting."""
     share: float = 1
     """How much of the file has been read with this piece."""
+    _names: dict[str, Coded] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
     def fault(self, position: int, column: str | None, cause: str) -> InputError:
-        return InputError(self.table.place, cause, int(self.rows()[position]), column)
+        return self.table.fault(int(self.rows()[position]), column, cause)
 
     @contextmanager
     def _cells(self, column: str) -> Iterator[pa.Array]:
@@ -43,7 +44,9 @@ class Piece:
             raise self.fault(error.position, column, error.cause) from None
 
     def names(self, column: str) -> Coded:
-        return cells.coded(self.columns[column])
+        if column not in self._names:
+            self._names[column] = cells.coded(self.columns[column])
+        return self._names[column]
 
     def numbers(self, column: str) -> Floats:
         with self._cells(column) as column_cells:
@@ -90,6 +93,9 @@ class Table:
     @property
     def place(self) -> str:
         return f'{self.file}, sheet "{self.sheet}"' if self.sheet else self.file
+
+    def fault(self, row: int, column: str | None, cause: str) -> InputError:
+        return InputError(self.place, cause, row, column)
 
     @functools.cached_property
     def decimal(self) -> Decimal | None:

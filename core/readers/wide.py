@@ -1,0 +1,226 @@
+"""From a model's columns to a sheet: common names, units, events and seasons."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints, Mask
+from ..variables import DAY_NUMBER, KNOWN
+from .grid import Grid
+from .header import distinct
+from .sheet import Column, Kind, Role, Sheet
+
+Key: TypeAlias = str | Sequence[str] | Floats | None
+"""One name for all rows, a name or a day (since 1970) for each, or nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """What a model calls the common variables."""
+
+    model: str
+    common: Mapping[str, tuple[str, str | None]]
+    """For a pattern of column names: the variable, and its unit where the file states none.
+
+    A variable goes to the first pattern that fits one column, and one only.
+    """
+
+    def columns(self, names: Sequence[str], units: Mapping[str, str]) -> tuple[Column, ...]:
+        return _columns(self, tuple(names), tuple(units.get(name, "") for name in names))
+
+
+@functools.lru_cache(256)
+def _columns(words: Vocabulary, names: Sequence[str], units: Sequence[str]) -> tuple[Column, ...]:
+    stated, found = dict(zip(names, map(tidy_unit, units), strict=True)), dict[str, Column]()
+    for pattern, (variable, unit) in words.common.items():
+        fits = [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
+        if len(fits) == 1 and all(column.variable != variable for column in found.values()):
+            unit = unit and (stated[fits[0]] or unit)
+            found.setdefault(fits[0], Column(fits[0], "value", variable, unit))
+    # A column that only shares a common name, such as APSIM's stage, must not pass for it.
+    own = (f"{name} ({words.model})" if name.lower() in KNOWN else name for name in names)
+    return tuple(
+        found.get(name, Column(name, "value", variable, stated[name]))
+        for name, variable in zip(names, own, strict=True)
+    )
+
+
+def tidy_unit(unit: str) -> str | None:
+    """
+    >>> [tidy_unit(unit) for unit in ("kgDM ha-1", "kg[N]/ha", "/m^2", "ton/ha", "m/m", "-")]
+    ['kg/ha', 'kg/ha', '1/m2', 't/ha', 'm2/m2', None]
+    """
+    unit = re.sub(r"\^|(?<=g) ?\[?(DM|N)\]?", "", unit.strip())
+    unit = re.sub(r" ([a-z]+)-(\d)", r"/\1\2", unit)
+    unit = re.sub(r"(?<=[a-z])1\b", "", re.sub(r"^(number|no)?/", "1/", unit))
+    return {"ton/ha": "t/ha", "m/m": "m2/m2", "-": None, "": None}.get(unit, unit)
+
+
+@dataclass(frozen=True)
+class Wide:
+    """Numbers, a column a variable."""
+
+    rows: Ints
+    columns: tuple[Column, ...]
+    values: Floats
+
+    @classmethod
+    def of(
+        cls,
+        grid: Grid,
+        words: Vocabulary,
+        without: Collection[str | None] = (),
+        units: Mapping[str, str] | None = None,
+    ) -> "Wide":
+        names = grid.numeric(without)
+        return cls(grid.rows, words.columns(names, units or {}), grid.numbers(*names))
+
+    @classmethod
+    def empty(cls, rows: Ints) -> "Wide":
+        return cls(rows, (), np.empty((len(rows), 0)))
+
+    def variable(self, variable: str) -> Floats | None:
+        at = (i for i, column in enumerate(self.columns) if column.variable == variable)
+        return next((self.values[:, i] for i in at), None)
+
+    def where(self, rows: Mask | Ints) -> "Wide":
+        return Wide(self.rows[rows], self.columns, self.values[rows])
+
+    def plus(self, column: Column, values: Floats) -> "Wide":
+        return Wide(self.rows, (*self.columns, column), np.column_stack([self.values, values]))
+
+    def plus_event(self, name: str, event: str, days: Floats, sown: Floats | None) -> "Wide":
+        """Dates as days after sowing, or as dates if no sowing is known."""
+        if sown is None or np.isnan(sown).all():
+            return self.plus(Column(name, "value", f"{event} date", DAY_NUMBER), days)
+        return self.plus(Column(name, "value", f"days to {event}", "d"), days - sown)
+
+    def plus_spread(self, grid: Grid, spreads: Mapping[str, str]) -> "Wide":
+        """`spreads` maps each column of standard deviations to its column of values."""
+        wide, by_name = self, {column.name: column for column in self.columns}
+        for name, of in spreads.items():
+            if of in by_name:
+                wide = wide.plus(replace(by_name[of], name=name, role="sd"), grid.number(name))
+        return wide
+
+    def sheet(self, kind: Kind, keys: Mapping[Role, Key], name: str = "", **rest: Any) -> Sheet:
+        constants = {role: key for role, key in keys.items() if isinstance(key, str)}
+        given = {role: key for role, key in keys.items() if not isinstance(key, str | None)}
+        columns = _distinctly((*self.columns, *(Column(role, role) for role in given)))
+        labels = _labels(columns[: len(self.columns)])
+        frame = pd.DataFrame(self.values, pd.Index(self.rows), labels, copy=False)
+        for column, key in zip(columns[len(self.columns) :], given.values(), strict=True):
+            frame[column.name] = as_dates(key) if column.role == "date" else pd.array(key, "str")
+        return Sheet(name, kind, frame, columns, constants, **rest)
+
+
+@functools.lru_cache(256)
+def _distinctly(columns: tuple[Column, ...]) -> tuple[Column, ...]:
+    names = distinct([column.name for column in columns])
+    return tuple(replace(column, name=name) for column, name in zip(columns, names, strict=True))
+
+
+def _labels(columns: Sequence[Column]) -> pd.Index:
+    return pd.Index([column.name for column in columns], object)
+
+
+def as_dates(days: Any) -> np.ndarray:
+    """Days since 1970 as dates, with NaT for NaN."""
+    return (np.asarray(days, float) * 86400).astype("datetime64[s]")
+
+
+def iso(days: Any) -> list[str]:
+    """Days since 1970 as text, empty for NaN."""
+    return [text.replace("NaT", "") for text in np.datetime_as_string(as_dates(days), "D").tolist()]
+
+
+def new_year(years: Any) -> Floats:
+    """The day (since 1970) on which each year begins."""
+    first = (np.asarray(years, float) - 1970).astype("datetime64[Y]").astype("datetime64[D]")
+    return np.where(np.isnat(first), np.nan, first.astype(float))
+
+
+def year_of(days: Any) -> Floats:
+    years = as_dates(days).astype("datetime64[Y]")
+    return np.where(np.isnat(years), np.nan, years.astype(float) + 1970)
+
+
+def pick(key: Sequence[str], rows: Mask | Ints) -> list[str]:
+    return list(np.array(key, object)[rows])
+
+
+def facts(cases: Sequence[str], covariates: Mapping[str, Sequence[str] | Floats]) -> Sheet:
+    """What a file tells about its cases."""
+    frame = pd.DataFrame({"case": cases, **covariates}, np.arange(len(cases)) + 1)
+    columns = (Column("case", "case"), *(Column(name, "covariate") for name in covariates))
+    return Sheet("cases", "cases", frame, columns)
+
+
+def by_season(names: Sequence[str], days: Any) -> list[str]:
+    """Case names: a name with several seasons gets the year, or if that won't do, the date.
+
+    >>> by_season(["a", "a", "b", "c", "c"], [0, 400, 0, 10, 200])
+    ['a 1970', 'a 1971', 'b', 'c 1970-01-11', 'c 1970-07-20']
+    """
+    dates, seasons = iso(days), defaultdict(set)
+    for name, date in zip(names, dates, strict=True):
+        seasons[name] |= {date} - {""}
+    widths = {
+        name: 0 if len(own) < 2 else 4 if len({date[:4] for date in own}) == len(own) else 10
+        for name, own in seasons.items()
+    }
+    return [f"{n} {date[: widths[n]]}".strip() for n, date in zip(names, dates, strict=True)]
+
+
+def last_of_each(*keys: Sequence[str] | Floats) -> Ints:
+    """The last row with each combination of keys, in the order of the file."""
+    rows = zip(*(np.asarray(key).astype(str).tolist() for key in keys), strict=True)
+    return np.array(sorted({key: row for row, key in enumerate(rows)}.values()), int)
+
+
+def series(
+    wide: Wide, days: Floats, model: str, case: str | Sequence[str] | None, **rest: Any
+) -> Iterator[Sheet]:
+    """A daily simulation, and its harvests if the model clears the field after them.
+
+    Without these, the zeros that follow a harvest would pass for the season's result.
+    """
+    yield wide.sheet("simulations", {"model": model, "case": case, "date": days}, **rest)
+    cases = np.broadcast_to(np.array(case or "", object), len(days))
+    rows = _harvests(wide, cases)
+    if len(rows):
+        at = [i for i, column in enumerate(wide.columns) if column.variable in _HARVESTED]
+        ends = Wide(wide.rows[rows], tuple(wide.columns[i] for i in at), wide.values[rows][:, at])
+        keys = seasonal(by_season(list(cases[rows]), days[rows]), named=case is not None)
+        yield ends.sheet("simulations", {"model": model, **keys}, "harvests", echo=True)
+
+
+def seasonal(labels: Sequence[str], named: bool) -> dict[Role, Key]:
+    """Where the file's name will name the case, the labels hold only the season."""
+    return {"case": labels} if named else {"year": labels} if any(labels) else {}
+
+
+_HARVESTED = {"yield", "biomass", "grain number", "grain nitrogen", "crop nitrogen"}
+
+
+def _harvests(wide: Wide, cases: np.ndarray) -> Ints:
+    """The last row of each crop, in the cases where some crop is cleared."""
+    grain, biomass = wide.variable("yield"), wide.variable("biomass")
+    crop = grain if biomass is None else biomass
+    if crop is None:
+        return np.empty(0, int)
+    goes_on, standing = np.append(cases[1:] == cases[:-1], False), crop > 0
+    cleared = standing & goes_on & np.append(crop[1:] == 0, False)
+    if grain is not None:  # stubble or a perennial's stand may outlast the harvest
+        reaped = (grain > 0) & goes_on & np.append(grain[1:] == 0, False)
+        season = np.cumsum(np.append(False, (cleared | ~goes_on)[:-1]))
+        barren = ~np.isin(season, season[grain > 0])
+        cleared, standing = reaped | (cleared & barren), grain > 0
+    unfinished = standing & ~goes_on & np.isin(cases, list(set(cases[cleared])))
+    return np.flatnonzero(cleared | unfinished)
