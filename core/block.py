@@ -99,3 +99,12 @@ def time_labels(times: Ints, clock: Clock | None) -> NDArray[np.str_]:
     """
     days = times.astype("datetime64[D]") if clock == "date" else times
     return np.where(times == END, "", days.astype(str))
+
+
+def season_days(times: Ints, clock: Clock | None, first: Ints | None = None) -> Ints:
+    """Days after sowing or, on a calendar, since the case's `first` day; `END` stays `END`.
+
+    Cases of different years are compared on the same day of their seasons.
+    """
+    start = (times[0] if first is None else first) if clock == "date" else 0
+    return np.where(times == END, END, times.astype(np.int64) - start)

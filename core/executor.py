@@ -21,11 +21,14 @@ class LocalExecutor:
     """Threads, since the heavy parts (numba, NumPy, Arrow) release the GIL."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
-        with ThreadPoolExecutor(at_once) as pool:
-            running: deque[Future[R]] = deque()
+        pool = ThreadPoolExecutor(at_once)
+        running: deque[Future[R]] = deque()
+        try:
             for item in items:
                 running.append(pool.submit(function, item))
                 if len(running) > at_once:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

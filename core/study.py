@@ -20,6 +20,7 @@ from pydantic import TypeAdapter
 
 from .block import Block, Variable
 from .errors import NotFoundError
+from .variables import KNOWN
 
 # A part closes at this weight: its values, plus the pairs of models that comparing it yields.
 _PART_WEIGHT = 2_000_000
@@ -34,6 +35,7 @@ _BLOCKS = pa.schema(
     }
 )
 _OBSERVATIONS = {"case": "str", "variable": "str", "time": "int32", "value": "f8", "sd": "f8"}
+_OBSERVATIONS |= {"unit": "str", "clock": "str"}
 
 
 @dataclass(frozen=True)
@@ -85,13 +87,20 @@ class Study:
 
     @functools.cached_property
     def observations(self) -> pd.DataFrame:
-        """case, variable, time, value, sd (NaN if not given). Repeated rows are replicates."""
+        """case, variable, time, value, sd (or NaN), unit, clock. Repeats are replicates."""
         return pq.ParquetFile(self.folder / "observations.parquet").read().to_pandas()
 
     @functools.cached_property
     def cases(self) -> pd.DataFrame:
         """Covariates, indexed by every simulated case in order."""
         return pq.ParquetFile(self.folder / "cases.parquet").read().to_pandas().set_index("case")
+
+    def leading_variables(self) -> list[str]:
+        """The variables in the order of interest: yield, then those observed, then the known."""
+        observed = set(self.observations["variable"].unique())
+        return sorted(
+            self.variables, key=lambda v: (v != "yield", v not in observed, v not in KNOWN)
+        )
 
     def stored(self, variable: str) -> Stored:
         for stored in self.manifest.variables:

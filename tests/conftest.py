@@ -1,14 +1,24 @@
+import io
 import itertools
 import os
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from plotly.graph_objects import Figure
 
+from stook import cli
+from stook.components.panels import Chart, Waiting
+from stook.components.selection import Selection
+from stook.components.view import View
 from stook.core.block import END, Block, Variable
+from stook.core.demo import add_demo
 from stook.core.study import write_study
 from stook.core.variables import KNOWN
+from stook.core.workspace import open_workspace
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +37,58 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return open_workspace(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def demo_workspace(tmp_path_factory):
+    """Holds the study "demo". Tests share it, so they must not change it."""
+    workspace = open_workspace(tmp_path_factory.mktemp("demo"))
+    add_demo(workspace)
+    return workspace
+
+
+@pytest.fixture
+def stook(monkeypatch, capsysbinary):
+    """Run the command in this process. The result has `status`, `out`, `err` and `table()`."""
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["stook", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        out, err = (stream.decode() for stream in capsysbinary.readouterr())
+
+        def table(**options):
+            assert not ended.value.code, err
+            return pd.read_csv(io.StringIO(out), keep_default_na=False, na_values="", **options)
+
+        return SimpleNamespace(status=ended.value.code or 0, out=out, err=err, table=table)
+
+    return run
+
+
+@pytest.fixture
+def show():
+    """A page's `View` for a query, once its jobs are done, with every figure checked by Plotly."""
+
+    def view(page, workspace, query=""):
+        deadline = time.monotonic() + 300
+        while True:
+            shown = View(page, workspace, Selection(query))
+            if not any(isinstance(p, Waiting) and p.job.active for p in shown.panels):
+                break
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        for chart in (panel for panel in shown.panels if isinstance(panel, Chart)):
+            Figure(chart.figure)
+        shown.by_id = {panel.id: panel for panel in shown.panels}
+        return shown
+
+    return view
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..kernel import kernel
 
 _TILE = 768
@@ -10,6 +10,19 @@ _TILE = 768
 _MANY_PAIRS = 1_000_000
 # |x|² + |y|² − 2x·y has lost its digits below this share of |x|² + |y|².
 _CLOSE = {np.dtype(np.float32): 4e-3, np.dtype(np.float64): 1e-6}
+
+
+def mean_distances(values: Floats, counts: Ints) -> Floats:
+    """E_ij between all models in (runs, dimensions) `values`, with `counts` adjacent runs each."""
+    starts = np.cumsum(counts) - counts
+    if len(values) * values.size < _MANY_PAIRS:  # many small models: calls would cost the most
+        each = np.linalg.norm(values[:, None] - values, axis=2)
+        sums = np.add.reduceat(np.add.reduceat(each, starts), starts, axis=1)
+        return np.asarray(sums / np.outer(counts, counts))
+    samples, between = np.split(values, starts[1:]), np.empty((len(counts), len(counts)))
+    for i, j in zip(*np.triu_indices(len(counts)), strict=True):
+        between[i, j] = between[j, i] = mean_distance(samples[i], None if i == j else samples[j])
+    return between
 
 
 def mean_distance(x: Floats, y: Floats | None = None) -> float:

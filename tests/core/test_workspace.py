@@ -29,11 +29,6 @@ def wait_for(workspace, job, *states):
 
 
 @pytest.fixture
-def workspace(tmp_path):
-    return open_workspace(tmp_path / "workspace")
-
-
-@pytest.fixture
 def study(make_study):
     return make_study({"yield": {"c": {"A": [1, 3], "B": [2]}}})
 

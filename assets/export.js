@@ -1,0 +1,31 @@
+// Charts are exported in the browser: on white, under their title, and at print resolution.
+
+document.addEventListener("click", (event) => {
+  if (!event.target.matches("button.export")) return;
+  const card = event.target.closest(".card");
+  const chart = card.querySelector(".js-plotly-plot");
+  const escaped = (selector) => card.querySelector(selector).innerHTML;
+  const room = 76;
+  const title = {
+    text: escaped("h2"),
+    subtitle: { text: escaped(".caption"), font: { size: 10 } },
+    font: { size: 14 },
+    x: 0.01,
+    y: 1,
+    yanchor: "top",
+    pad: { t: 16 },
+  };
+  const margin = { ...chart.layout.margin, t: (chart.layout.margin?.t ?? 12) + room };
+  const layout = { ...chart.layout, title, margin, paper_bgcolor: "white" };
+  const format = event.target.textContent.toLowerCase();
+  Plotly.downloadImage(
+    { data: chart.data, layout, config: { topojsonURL: chart._context.topojsonURL } },
+    {
+      format,
+      filename: card.id.replace("panel", "stook"),
+      width: chart.clientWidth,
+      height: chart.clientHeight + room,
+      scale: format === "png" ? 4 : 1,
+    },
+  );
+});

@@ -1,0 +1,79 @@
+// The selection lives in the URL. Controls, links and chart clicks all change it through go().
+
+window.stook = window.stook || {};
+
+/** Apply a change such as "?case=A&day=" (an empty value removes a key), or go to an address. */
+stook.go = (target, clears = "") => {
+  const url = new URL(target.startsWith("?") ? location.href : target, location.href);
+  if (target.startsWith("?")) {
+    const changes = new URLSearchParams(target);
+    if (clears === "*") url.search = "";
+    for (const key of [...clears.split(" "), ...changes.keys()]) url.searchParams.delete(key);
+    for (const [key, value] of changes) if (value) url.searchParams.append(key, value);
+  }
+  if (url.href === location.href) return stook.refresh();
+  if (url.pathname !== location.pathname) scrollTo(0, 0);
+  history.pushState(null, "", url);
+  dispatchEvent(new PopStateEvent("popstate"));
+};
+
+stook.refresh = () => dash_clientside.set_props("refresh", { data: Date.now() });
+
+window.dash_clientside = window.dash_clientside || {};
+dash_clientside.stook = {
+  // Redrawing a control reports its value too, so only a difference is the user's doing.
+  chosen(_, shown) {
+    const changed = dash_clientside.callback_context.triggered.map((input) => input.prop_id);
+    for (const { id, value } of dash_clientside.callback_context.inputs_list[0]) {
+      const name = `${JSON.stringify({ choice: id.choice, clears: id.clears })}.value`;
+      if (!shown || !changed.includes(name)) continue;
+      if (JSON.stringify(value ?? "") === JSON.stringify(shown.values[id.choice])) continue;
+      shown.values[id.choice] = value ?? "";
+      const values = [value ?? ""].flat();
+      const pairs = (values.length ? values : [""]).map((one) => [id.choice, one]);
+      stook.go(`?${new URLSearchParams(pairs)}`, id.clears);
+    }
+  },
+  shown(shown) {
+    if (!shown) return;
+    document.title = `${shown.title} · Stook`;
+    document.body.dataset.shown = shown.working ? "" : shown.href;
+    clearTimeout(stook.poll);
+    if (shown.working) stook.poll = setTimeout(stook.refresh, 400);
+  },
+  navigate(destination) {
+    if (destination) stook.go(destination[0]);
+  },
+};
+
+document.addEventListener("click", (event) => {
+  const linked = event.target.closest("[data-link]");
+  if (linked) return stook.go(linked.dataset.link);
+  const anchor = event.target.closest("a");
+  if (anchor?.matches(".file")) anchor.search = location.search;
+  if (anchor?.matches(".inside") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    stook.go(anchor.href);
+  }
+});
+
+const linkOf = (data) => [data].flat().find((item) => String(item).startsWith("?"));
+
+// Charts come and go, so each is wired when a pointer first reaches it.
+document.addEventListener("pointerover", (event) => {
+  const chart = event.target.closest?.(".js-plotly-plot");
+  if (!chart?.on || chart.wired) return;
+  chart.wired = true;
+  const follow = (target) => target && stook.go(target);
+  chart.on("plotly_click", ({ points }) => follow(points.map((p) => linkOf(p.customdata)).find(Boolean)));
+  chart.on("plotly_clickannotation", ({ annotation }) => follow(linkOf(annotation.name)));
+  chart.on("plotly_hover", ({ points }) =>
+    chart.classList.toggle("linked", points.some((p) => linkOf(p.customdata))));
+  chart.on("plotly_unhover", () => chart.classList.remove("linked"));
+});
+
+window.dashAgGridFunctions = {
+  followRow({ data, event }) {
+    if (data.link && (event.type === "click" || event.key === "Enter")) stook.go(data.link);
+  },
+};

@@ -1,0 +1,109 @@
+// Drop zones stream each file to the server with a PUT, a few at a time.
+
+(() => {
+  const AT_ONCE = 4;
+  const config = () => JSON.parse(document.getElementById("_dash-config").textContent);
+
+  async function* walk(entry) {
+    if (entry.isFile) {
+      yield [entry.fullPath.slice(1), await new Promise((ok, fail) => entry.file(ok, fail))];
+      return;
+    }
+    const reader = entry.createReader();
+    for (let some; (some = await new Promise((ok, fail) => reader.readEntries(ok, fail))).length; ) {
+      for (const child of some) yield* walk(child);
+    }
+  }
+
+  function put(url, file, onProgress, signal) {
+    return new Promise((resolve, reject) => {
+      const request = new XMLHttpRequest();
+      request.open("PUT", url);
+      const token = document.cookie.match(/(?:^|; )_csrf_token=([^;]*)/);
+      if (token) request.setRequestHeader("X-CSRFToken", decodeURIComponent(token[1]));
+      request.upload.onprogress = (event) => onProgress(event.loaded);
+      request.onload = () => {
+        if (request.status === 204) return resolve();
+        const explained = request.getResponseHeader("Content-Type")?.startsWith("text/plain");
+        reject(explained ? request.responseText : `${file.name}: ${request.statusText}.`);
+      };
+      request.onerror = () => reject(`${file.name}: the connection broke off. Drop it again.`);
+      request.onabort = () => reject("Cancelled.");
+      signal.addEventListener("abort", () => request.abort());
+      request.send(file);
+    });
+  }
+
+  function toast() {
+    document.querySelector(".toast")?.remove();
+    const box = document.createElement("div");
+    box.className = "toast";
+    box.role = "status";
+    box.innerHTML = '<p></p><progress title="Upload"></progress><button class="button">Cancel</button>';
+    document.body.append(box);
+    return box;
+  }
+
+  async function upload(zone, files) {
+    if (!files.length) return;
+    const { folder, target } = zone.dataset;
+    const random = () => crypto.getRandomValues(new Uint32Array(4)).join("");
+    const batch = new URLSearchParams(location.search).get("batch") || random();
+    const box = toast();
+    const [text, bar, button] = box.children;
+    const stop = new AbortController();
+    button.onclick = () => (stop.abort(), box.remove());
+    text.textContent = `Uploading ${files.length === 1 ? files[0][0] : `${files.length} files`}`;
+    bar.max = files.reduce((sum, [, file]) => sum + file.size, 1);
+    bar.value = 0;
+    const waiting = [...files];
+    const sender = async () => {
+      while (waiting.length && !stop.signal.aborted) {
+        const [name, file] = waiting.shift();
+        const path = [folder, ...name.split("/")].filter(Boolean).map(encodeURIComponent).join("/");
+        let sent = 0;
+        const advance = (bytes) => ((bar.value += bytes - sent), (sent = bytes));
+        await put(`${config().requests_pathname_prefix}upload/${batch}/${path}`, file, advance, stop.signal);
+      }
+    };
+    try {
+      await Promise.all(Array.from({ length: AT_ONCE }, sender));
+      box.remove();
+      if (!stop.signal.aborted) stook.go(`${target}${target.includes("?") ? "&" : "?"}batch=${batch}`);
+    } catch (message) {
+      stop.abort();
+      box.classList.add("error");
+      text.textContent = message;
+      button.textContent = "Close";
+      bar.remove();
+    }
+  }
+
+  document.addEventListener("click", (event) => {
+    const zone = event.target.closest(".drop-zone");
+    if (!zone) return;
+    const webkitdirectory = event.target.matches(".choose-folder");
+    const input = Object.assign(document.createElement("input"), { type: "file", multiple: true, webkitdirectory });
+    input.onchange = () => upload(zone, [...input.files].map((f) => [f.webkitRelativePath || f.name, f]));
+    stook.chooser = input; // or it may be collected while its dialogue is open
+    input.click();
+  });
+
+  // A file dropped beside a zone would make the browser leave the page to show it.
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, async (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      const zone = event.target.closest(".drop-zone");
+      zone?.classList.toggle("over", type === "dragover");
+      if (!zone || type !== "drop") return;
+      const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+      const files = [];
+      for (const [entry, file] of items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()])) {
+        if (!entry) files.push([file.name, file]);
+        else for await (const found of walk(entry)) files.push(found);
+      }
+      upload(zone, files);
+    });
+  }
+})();

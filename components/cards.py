@@ -1,0 +1,97 @@
+"""Panels as Dash components."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from ..core.job import Job
+from .context import address
+from .grid import ROW_LIMIT, grid
+from .panels import Card, Chart, Findings, Notice, Panel, Table, Waiting
+from .view import View
+
+GRAPH_CONFIG = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "displayModeBar": False,
+    "showTips": False,
+    "scrollZoom": False,
+}
+
+
+def body(view: View) -> list[Any]:
+    """The page's cells, each with an id that stays the same from one selection to the next."""
+    tools = [html.H1(view.page.title), *view.controls["toolbar"]]
+    if more := view.controls["more"]:
+        tools.append(html.Details([html.Summary("More options"), html.Div(more)], className="more"))
+    toolbar = html.Div(tools, id=f"{view.page.path}-toolbar", className="toolbar wide")
+    return [toolbar, *(_cell(view, panel) for panel in view.panels)]
+
+
+def _cell(view: View, panel: Panel) -> Any:
+    id = f"panel-{panel.id}"
+    match panel:
+        case Findings(sentences, title):
+            items = html.Ul([html.Li(sentence) for sentence in sentences])
+            return html.Section([html.H2(title), items], id=id, className="findings wide")
+        case Notice(title, text, kind):
+            content = [html.H2(title), html.P(text), *view.controls[panel.id]]
+            role = "alert" if kind == "error" else "status"
+            return html.Div(content, id=id, role=role, className=f"notice wide {kind}")
+        case Waiting(job):
+            return _waiting(job, id)
+        case Card():
+            return _card(view, panel, panel.content, [])
+        case Table():
+            rows = len(panel.frame)
+            cut = f"The first {ROW_LIMIT:,} of {rows:,} rows; the download has all."
+            content = [grid(panel), html.P(cut) if rows > ROW_LIMIT else None]
+            return _card(view, panel, html.Div(content), [_csv(view, panel), _help(panel)])
+        case Chart():
+            config: Any = GRAPH_CONFIG | {"topojsonURL": address("assets/")}
+            height = {"height": panel.figure["layout"]["height"]}
+            graph = dcc.Graph(figure=panel.figure, config=config, responsive=True, style=height)
+            images = [html.Button(kind, className="export") for kind in ("SVG", "PNG")]
+            return _card(view, panel, graph, [*images, _csv(view, panel), _help(panel)])
+
+
+def _card(view: View, panel: Chart | Table | Card, content: Any, actions: list[Any]) -> Any:
+    children = [
+        html.Div([html.H2(panel.title), html.Div(actions, className="actions")], className="top"),
+        html.P(panel.caption, className="caption"),
+        html.Div(view.controls[panel.id], className="controls"),
+        content,
+    ]
+    return html.Section(
+        children, id=f"panel-{panel.id}", className="card wide" if panel.wide else "card"
+    )
+
+
+def _csv(view: View, panel: Chart | Table) -> html.A:
+    return html.A(
+        "CSV", href=address(f"download/{view.page.path}/{panel.id}.csv"), className="file"
+    )
+
+
+def _help(panel: Chart | Table) -> html.Details:
+    return html.Details([html.Summary("How to read this"), html.P(panel.help)], className="help")
+
+
+def _waiting(job: Job, id: str) -> html.Div:
+    action, title = ("cancel", job.message) if job.active else ("retry", job.state.capitalize())
+    button = html.Button(
+        action.capitalize(), id={"job": job.id, "do": action, "in": id}, className="button"
+    )
+    if job.active:
+        bar = html.Progress(
+            value=f"{job.share:.2f}" if job.share else None, max="1", title="Progress"
+        )
+        content = [
+            html.H2(title),
+            bar,
+            html.P("You can reload or leave this page meanwhile."),
+            button,
+        ]
+    else:
+        content = [html.H2(title), html.P(job.message if job.state == "failed" else ""), button]
+    return html.Div(content, id=id, role="status", className=f"notice wide {job.state}")

@@ -1,0 +1,76 @@
+"""The models' predictive distributions in one cell, one ridge each, with the observations."""
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Floats
+from ..core.block import OBSERVED
+from ..core.energy.summary import Summary
+from .matrices import dots, lines, name_axis, rows_height
+from .theme import INK, Figure, Palette, Trace, faded, figure, plain, rounded
+
+_FEW = 10
+"""Fewer values than this are drawn one by one."""
+
+
+def quantiles(cell: Summary, names: list[str]) -> pd.DataFrame:
+    slots = [cell.names.index(name) for name in names]
+    low, median, high = cell.band[0, slots].T
+    columns = {"members": cell.count[0, slots], "mean": cell.mean[0, slots]}
+    return pd.DataFrame({"model": names, **columns, "q05": low, "q50": median, "q95": high})
+
+
+def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height: int) -> Figure:
+    """`cell` is a summary of one cell."""
+    table = quantiles(cell, names)
+    if len(names) > 9:
+        table = table.sort_values("q50", ascending=False, kind="stable")
+    names, y, traces = table["model"].tolist(), np.arange(len(table)), []
+    for row, name in enumerate(names):
+        sketch = cell.sketch[0, cell.names.index(name)].astype(float)
+        traces += _shape(
+            sketch[~np.isnan(sketch)], cell.sd[0] * (name == OBSERVED), row, palette.colour(name)
+        )
+    spans = np.column_stack([table["q05"], table["q95"], y * np.nan]).ravel()
+    texts = [
+        f"{plain(row.model)}: {rounded(row.q50)}"
+        + (f"<br>90% from {rounded(row.q05)} to {rounded(row.q95)}" if row.q95 > row.q05 else "")
+        + (f"<br>{row.members:,} members" if row.members > 1 and row.model != OBSERVED else "")
+        for row in table.itertuples()
+    ]
+    shapes = []
+    for seen in table[table["model"] == OBSERVED].itertuples():
+        across = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+        band = {"type": "rect", "fillcolor": INK, "opacity": 0.07, "line": {"width": 0}}
+        line = {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}}
+        shapes = [
+            across | band | {"x0": seen.q05, "x1": seen.q95},
+            across | line | {"x0": seen.q50, "x1": seen.q50},
+        ]
+    return figure(
+        [
+            *traces,
+            lines(spans, np.repeat(y, 3)),
+            dots(names, table["q50"].to_numpy(), y, palette) | {"hovertext": texts},
+        ],
+        max(height, rows_height(len(names))),
+        xaxis={"title": {"text": plain(label)}},
+        yaxis=name_axis(names) | {"range": [len(names) - 0.6, -1]},
+        shapes=shapes,
+        showlegend=False,
+    )
+
+
+def _shape(values: Floats, sd: float, row: int, colour: str) -> list[Trace]:
+    """A Gaussian, a kernel density with Silverman's bandwidth, or a tick for each value."""
+    if not sd and np.ptp(values) == 0:
+        return []
+    if not sd and len(values) < _FEW:
+        ticks = {"symbol": "line-ns-open", "color": colour, "size": 12}
+        return [lines(values, [row] * len(values)) | {"mode": "markers", "marker": ticks}]
+    quartiles = np.subtract(*np.quantile(values, [0.75, 0.25])) / 1.34 or np.inf
+    width = sd or 0.9 * min(values.std(), quartiles) * len(values) ** -0.2
+    x = np.linspace(values[0] - 3 * width, values[-1] + 3 * width, 120)
+    density = np.exp(-0.5 * ((x[:, None] - values) / width) ** 2).sum(axis=1)
+    outline = lines(x, (row - 0.85 * density / density.max()).round(3), colour)
+    return [outline | {"fill": "toself", "fillcolor": faded(colour, 0.28)}]

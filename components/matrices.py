@@ -1,0 +1,194 @@
+"""One set of distances, drawn four ways: heatmap, dendrogram, map and intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.energy.arrangement import Tree
+from ..core.energy.distances import Distances
+from .selection import link
+from .theme import (
+    GRID,
+    MUTED,
+    PAPER,
+    SEQUENTIAL,
+    Figure,
+    Palette,
+    Trace,
+    colour_bar,
+    figure,
+    plain,
+    rounded,
+)
+
+
+def rows_height(rows: int) -> int:
+    """Room for one legible line a model."""
+    return max(340, 15 * rows + 110)
+
+
+def name_axis(names: Sequence[str], limit: int = 22) -> dict[str, object]:
+    """Names from top to bottom at 0, 1, 2…; as categories, Plotly would read some as numbers."""
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [plain(name, limit) for name in names],
+        "tickfont": {"size": 12 if len(names) < 16 else 10},
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "fixedrange": True,
+    }
+
+
+def dots(names: Sequence[str], x: object, y: object, palette: Palette, size: int = 10) -> Trace:
+    """One marker a name, in its colour; a click makes it the centre."""
+    marker = {
+        "color": [palette.colour(name) for name in names],
+        "symbol": [palette.symbol(name) for name in names],
+        "size": size,
+        "line": {"color": PAPER, "width": 1},
+    }
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "marker": marker,
+        "cliponaxis": False,
+        "hovertext": [plain(name) for name in names],
+        "hoverinfo": "text",
+        "customdata": [link(centre=name, against=None) for name in names],
+    }
+
+
+def heatmap(names: Sequence[str], values: Floats, order: Sequence[int], title: str) -> Figure:
+    names, values = [names[i] for i in order], values[np.ix_(order, order)]
+    rows, columns = (
+        [link(centre=name) for name in names],
+        [link(against=name)[1:] for name in names],
+    )
+    labels = [plain(name) for name in names]
+    cells = {
+        "type": "heatmap",
+        "z": values,
+        "zmin": 0,
+        "zmax": float(values.max()) or 1,
+        "colorscale": SEQUENTIAL,
+        "colorbar": colour_bar(title),
+        "xgap": 1,
+        "ygap": 1,
+        "customdata": [[f"{row}&{column}" for column in columns] for row in rows],
+        "text": [[f"{row} and {column}" for column in labels] for row in labels],
+        "hovertemplate": "%{text}: %{z:.3~r}<extra></extra>",
+        "texttemplate": "%{z:.3r}" if len(names) <= 10 else "",
+        "textfont": {"size": 12},
+    }
+    across = name_axis(names, 14) | {"range": [-0.5, len(names) - 0.5]}
+    return figure([cells], rows_height(len(names)), xaxis=across, yaxis=name_axis(names))
+
+
+def branches(tree: Tree) -> tuple[Floats, Floats, Floats]:
+    """The tree's lines as heights and leaf positions, with NaN between; and where merges lie."""
+    position = np.argsort(tree.leaves).astype(float).tolist()
+    height, heights, positions = [0.0] * len(position), [], []
+    for left, right, distance, _ in tree.merges:
+        a, b = int(left), int(right)
+        heights += [height[a], distance, distance, height[b], np.nan]
+        positions += [position[a], position[a], position[b], position[b], np.nan]
+        height.append(distance)
+        position.append((position[a] + position[b]) / 2)
+    return np.array(heights), np.array(positions), np.array(position[len(tree.leaves) :])
+
+
+def lines(x: object, y: object, colour: str = MUTED, width: float = 1.5) -> Trace:
+    line = {"color": colour, "width": width}
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": line, "hoverinfo": "skip"}
+
+
+def dendrogram(
+    names: Sequence[str],
+    tree: Tree,
+    palette: Palette,
+    title: str,
+    support: Sequence[float] | None = None,
+) -> Figure:
+    """`support` is a share for each merge, written beside it."""
+    leaves = [names[i] for i in tree.leaves]
+    heights, positions, joints = branches(tree)
+    traces = [
+        lines(heights, positions),
+        dots(leaves, [0] * len(leaves), list(range(len(leaves))), palette),
+    ]
+    if support is not None:
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "text",
+                "x": tree.merges[:-1, 2],
+                "y": joints[:-1],
+                "text": [
+                    f" {share:.0%}" if share >= 0.5 or len(names) < 12 else ""
+                    for share in support[:-1]
+                ],
+                "textposition": "top right",
+                "textfont": {"size": 10, "color": MUTED},
+                "hoverinfo": "skip",
+            }
+        )
+    top = float(tree.merges[:, 2].max(initial=0)) or 1
+    xaxis = {"title": {"text": plain(title)}, "range": [-0.025 * top, 1.06 * top]}
+    return figure(
+        traces, rows_height(len(names)), xaxis=xaxis, yaxis=name_axis(leaves), showlegend=False
+    )
+
+
+def distance_map(names: Sequence[str], points: Floats, palette: Palette, title: str) -> Figure:
+    labels = {
+        "mode": "markers+text",
+        "text": [plain(name, 18) for name in names],
+        "textposition": _label_sides(points),
+        "textfont": {"size": 12 if len(names) < 16 else 10},
+    }
+    axis = {"title": {"text": plain(title)}}
+    return figure(
+        [dots(names, points[:, 0], points[:, 1], palette, 12 if len(names) < 16 else 9) | labels],
+        rows_height(len(names)),
+        xaxis=axis,
+        yaxis=axis | {"scaleanchor": "x"},
+        margin={"l": 12, "r": 40, "t": 24, "b": 12},
+    )
+
+
+def _label_sides(points: Floats) -> list[str]:
+    """Each label goes on the side that faces away from the nearest other point."""
+    gaps = points[:, None] - points
+    far = np.linalg.norm(gaps, axis=2) + np.diag(np.full(len(points), np.inf))
+    away = gaps[np.arange(len(points)), far.argmin(axis=1)]
+    return ["top center" if dy > 0 or (dy == 0 and dx > 0) else "bottom center" for dx, dy in away]
+
+
+def intervals(distances: Distances, centre: str, palette: Palette, title: str) -> Figure:
+    """Everything's distance from the centre, nearest first."""
+    row = distances.names.index(centre)
+    order = [i for i in np.argsort(distances.distance[row], kind="stable") if i != row]
+    names = [distances.names[i] for i in order]
+    middle, low, high = (m[row, order] for m in (distances.distance, distances.low, distances.high))
+    y, gap = np.arange(len(names)), np.full(len(names), np.nan)
+    texts = [
+        f"{plain(name)}: {rounded(d)}" + ("" if np.isnan(a) else f" ({rounded(a)} to {rounded(b)})")
+        for name, d, a, b in zip(names, middle, low, high, strict=True)
+    ]
+    choose = {
+        "hovertext": texts,
+        "customdata": [link(centre=centre, against=name) for name in names],
+    }
+    return figure(
+        [
+            lines(np.column_stack([low, high, gap]).ravel(), np.repeat(y, 3), width=2),
+            dots(names, middle, y, palette) | choose,
+        ],
+        rows_height(len(distances.names)),
+        xaxis={"title": {"text": plain(title)}, "rangemode": "tozero"},
+        yaxis=name_axis(names) | {"showgrid": True, "gridcolor": GRID},
+        showlegend=False,
+    )

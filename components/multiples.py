@@ -1,0 +1,130 @@
+"""Every case's heatmap or dendrogram, small and on one scale.
+
+All share one pair of axes, a case to each unit square, since subplots draw far more slowly.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.energy.arrangement import tree
+from .matrices import branches, dots, lines
+from .selection import link
+from .theme import CLEAR, GRID, INK, SEQUENTIAL, Figure, Palette, Trace, colour_bar, figure, plain
+
+_FILLED = 0.8
+"""The share of its square that a case's chart takes."""
+
+
+def heatmaps(
+    matrices: Mapping[str, Floats], names: Sequence[str], top: float, palette: Palette, title: str
+) -> Figure:
+    """Each case's matrix is over `names`, in their order; dots down its side name the rows."""
+    column, row = _places(len(matrices))
+    n, pitch = len(names), len(names) + 1
+    z = np.full(((row.max() + 1) * pitch - 1, (column.max() + 1) * pitch - 1), np.nan)
+    for x, y, matrix in zip(column * pitch, row * pitch, matrices.values(), strict=True):
+        z[y : y + n, x : x + n] = matrix
+    edges = np.linspace(0, _FILLED, pitch)
+    cells = {
+        "type": "heatmap",
+        "z": (z / top).round(3) * top,
+        "x": np.add.outer(np.arange(column.max() + 1), edges).ravel(),
+        "y": np.add.outer(np.arange(row.max() + 1), edges).ravel(),
+        "zmin": 0,
+        "zmax": top,
+        "colorscale": SEQUENTIAL,
+        "colorbar": colour_bar(title) | {"lenmode": "pixels", "len": 170},
+        "hoverinfo": "skip",
+    }
+    keyed = [i for i, name in enumerate(names) if palette.stands_out(name)]
+    middles = (edges[:-1] + edges[1:])[keyed] / 2
+    x, y = np.repeat(column - 0.04, len(keyed)), np.add.outer(row, middles).ravel()
+    keys = _plain_dots([names[i] for i in keyed] * len(matrices), x, y, palette, n)
+    return _sheet(list(matrices), [cells, keys], n)
+
+
+def dendrograms(
+    cases: Mapping[str, Floats], names: Sequence[str], palette: Palette, title: str
+) -> Figure:
+    """Each case's distances are over `names`, with NaN for those that it lacks."""
+    present = [np.flatnonzero(~np.isnan(np.diag(matrix))) for matrix in cases.values()]
+    trees = [
+        tree(m[np.ix_(there, there)]) for m, there in zip(cases.values(), present, strict=True)
+    ]
+    top = max(each.merges[:, 2].max(initial=0) for each in trees) or 1.0
+    xs, ys, leaves, leaf_x, leaf_y = [], [], [], [], []
+    for x, y, each, there in zip(*_places(len(cases)), trees, present, strict=True):
+        heights, positions, _ = branches(each)
+        step = _FILLED / len(each.leaves)
+        xs.append(x + (positions + 0.5) * step)
+        ys.append(y + _FILLED * (1 - heights / top))
+        for position, leaf in enumerate(there[each.leaves]):
+            if palette.stands_out(names[leaf]):
+                leaves.append(names[leaf])
+                leaf_x.append(x + (position + 0.5) * step)
+                leaf_y.append(y + _FILLED)
+    most = max(len(each.leaves) for each in trees)
+    traces = [
+        lines(np.concatenate(xs).round(4), np.concatenate(ys).round(4), width=1),
+        _plain_dots(leaves, leaf_x, leaf_y, palette, most),
+    ]
+    sheet = _sheet(list(cases), traces, most)
+    rows = range(_places(len(cases))[1].max() + 1)
+    sheet["layout"]["yaxis"] |= {
+        "visible": True,
+        "gridcolor": GRID,
+        "title": {"text": plain(title)},
+        "tickvals": [row + _FILLED * (1 - share) for row in rows for share in (0, 0.5, 1)],
+        "ticktext": [f"{top * share:.2g}" for _ in rows for share in (0, 0.5, 1)],
+    }
+    return sheet
+
+
+def _places(count: int) -> tuple[np.ndarray, np.ndarray]:
+    columns = 5 if count <= 15 else 6 if count <= 24 else 8
+    return np.arange(count) % columns, np.arange(count) // columns
+
+
+def _plain_dots(names: Sequence[str], x: object, y: object, palette: Palette, among: int) -> Trace:
+    size = 9 if among < 12 else 6
+    return dots(names, x, y, palette, size) | {
+        "hoverinfo": "skip",
+        "customdata": None,
+        "hovertext": None,
+    }
+
+
+def _sheet(cases: list[str], traces: list[Trace], models: int) -> Figure:
+    column, row = _places(len(cases))
+    titles = {
+        "type": "scatter",
+        "mode": "text",
+        "x": column + _FILLED / 2,
+        "y": row - 0.07,
+        "text": [plain(case, 20 if len(cases) <= 24 else 14) for case in cases],
+        "textfont": {"size": 11, "color": INK},
+        "hoverinfo": "skip",
+    }
+    buttons = {
+        "type": "bar",
+        "x": column + _FILLED / 2,
+        "base": row - 0.12,
+        "y": [_FILLED + 0.12] * len(cases),
+        "width": _FILLED,
+        "marker": {"color": CLEAR, "line": {"width": 0}},
+        "hovertext": [plain(case) for case in cases],
+        "hoverinfo": "text",
+        "customdata": [link(case=case) for case in cases],
+    }
+    hidden = {"visible": False, "fixedrange": True}
+    row_height = 150 if models < 12 or len(cases) > 24 else 210
+    return figure(
+        [*traces, titles, buttons],
+        int(max(row_height * (row.max() + 1) + 24, 210)),
+        xaxis=hidden | {"range": [-0.1, max(column.max(), 4) + 0.85]},
+        yaxis=hidden | {"range": [row.max() + 0.86, -0.15]},
+        barmode="overlay",
+        showlegend=False,
+    )

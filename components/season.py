@@ -1,0 +1,204 @@
+"""The season's bands and the paper's three panels, on one time axis."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Floats
+from ..core.block import OBSERVED
+from ..core.energy.season import Season
+from .selection import link
+from .theme import CLEAR, GREY, INK, MUTED, Figure, Palette, Trace, faded, figure, plain
+
+_DOMAINS = {"y": [0.62, 1], "y2": [0.41, 0.56], "y3": [0.205, 0.355], "y4": [0, 0.15]}
+_MOST_PAIRS = 10
+
+
+def season_panels(
+    season: Season,
+    palette: Palette,
+    label: str,
+    unit: str,
+    step: int,
+    marks: Mapping[str, str],
+    root_score: bool = False,
+) -> Figure:
+    """`step` is the chosen day, and `marks` each model's time of crossing a threshold.
+
+    `unit` is that of a distance. `root_score` draws √ES, which is the distance ÷ √2.
+    """
+    x = season.labels if season.clock == "date" else season.days
+    seen = np.flatnonzero(season.summary.count[:, -1])
+    traces: list[Trace] = []
+    for i in palette.back_to_front(season.models):
+        model = season.models[i]
+        colour, bold = palette.colour(model), palette.stands_out(model)
+        if bold and (season.band[:, i, 2] > season.band[:, i, 0]).any():
+            traces.append(_band(x, season.band[:, i, 0], season.band[:, i, 2], colour))
+        to_observed = season.to_observed[seen, i] / (2**0.5 if root_score else 1)
+        dotted = {"mode": "lines+markers", "marker": {"size": 5 if bold else 2}}
+        traces += [
+            _line(x, season.mean[:, i], model, colour, "y", bold) | {"showlegend": bold},
+            _line(x, season.spread[:, i], model, colour, "y2", bold),
+            _line([x[s] for s in seen], to_observed, model, colour, "y4", bold) | dotted,
+        ]
+    traces += [*_pairs(season, x, palette), _observations(season, x, seen), _days(season, x)]
+
+    titles = {
+        "y2": "Spread within each model",
+        "y3": "Distance between models",
+        "y4": "√ES against the observations" if root_score else "Distance to the observations",
+    }
+    notes = [_note(title, _DOMAINS[axis][1]) for axis, title in titles.items()]
+    empty = {"y2": "Single runs have no spread"} if not np.nanmax(season.spread) else {}
+    empty |= {} if len(seen) else {"y4": "Nothing was observed in this case"}
+    quiet = {"x": 0.5, "xanchor": "center", "font": {"color": MUTED}}
+    notes += [_note(text, _DOMAINS[axis][0] + 0.06) | quiet for axis, text in empty.items()]
+    rules = [
+        _rule(when, palette.colour(m), "dash") for m, when in marks.items() if palette.stands_out(m)
+    ]
+    axes = {
+        axis.replace("y", "yaxis"): {
+            "domain": domain,
+            "anchor": "x",
+            "fixedrange": True,
+            "rangemode": "normal" if axis == "y" else "nonnegative",
+            "showticklabels": axis not in empty,
+            "showgrid": axis not in empty,
+            "title": {"text": plain(label if axis == "y" else unit, 44)},
+        }
+        for axis, domain in _DOMAINS.items()
+    }
+    xaxis = {
+        "anchor": "y4",
+        "type": "date" if season.clock == "date" else "linear",
+        "title": {"text": "" if season.clock == "date" else "days after sowing"},
+        "hoverformat": "%Y-%m-%d" if season.clock == "date" else "d",
+        "showline": True,
+        "uirevision": str(x[0]),
+    }
+    return figure(
+        traces,
+        760,
+        xaxis=xaxis,
+        yaxis5={"range": [0, 1], "visible": False, "fixedrange": True, "anchor": "x"},
+        annotations=notes,
+        shapes=[*rules, _rule(x[step], INK, "solid")],
+        hovermode="x",
+        hoversubplots="axis",
+        plot_bgcolor=CLEAR,
+        **axes,
+    )
+
+
+def _line(x: list[Any], y: Floats, name: str, colour: str, axis: str, bold: bool) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": plain(name, 40),
+        "legendgroup": name,
+        "x": x,
+        "y": y.astype(np.float32),
+        "yaxis": axis,
+        "connectgaps": True,
+        "line": {"color": colour, "width": 1.8 if bold else 0.6},
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+
+
+def _band(x: list[Any], low: Floats, high: Floats, colour: str, axis: str = "y") -> Trace:
+    there = np.flatnonzero(~np.isnan(low))
+    outline = [x[i] for i in (*there, *there[::-1])]
+    band = _line(outline, np.append(low[there], high[there[::-1]]), "", colour, axis, False)
+    return band | {"fill": "toself", "fillcolor": faded(colour, 0.16), "line": {"width": 0}}
+
+
+def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
+    """A pair is a line in both its colours. Many pairs are a band, behind each model's mean."""
+    models, traces = season.models, []
+    pairs = list(itertools.combinations(range(len(models)), 2))
+    if len(pairs) <= _MOST_PAIRS:
+        for i, j in pairs:
+            solid, dashed = (
+                _line(
+                    x,
+                    season.distance[:, i, j],
+                    f"{models[i]} and {models[j]}",
+                    palette.colour(m),
+                    "y3",
+                    True,
+                )
+                for m in (models[i], models[j])
+            )
+            traces += [solid, dashed | {"line": dashed["line"] | {"dash": "6px,6px"}}]
+        return traces
+    distances = np.ma.masked_invalid(np.where(np.eye(len(models)), np.nan, season.distance))
+    low, high = (extreme(axis=(1, 2)).filled(np.nan) for extreme in (distances.min, distances.max))
+    means = distances.mean(axis=2).filled(np.nan)
+    return [_band(x, low, high, GREY, "y3")] + [
+        _line(x, means[:, i], model, palette.colour(model), "y3", True)
+        for i, model in enumerate(models)
+        if palette.stands_out(model)
+    ]
+
+
+def _observations(season: Season, x: list[Any], seen: np.ndarray) -> Trace:
+    low, middle, high = season.summary.band[seen, -1].T
+    bars = {
+        "array": high - middle,
+        "arrayminus": middle - low,
+        "color": INK,
+        "thickness": 1,
+        "width": 0,
+    }
+    points = _line([x[s] for s in seen], middle, OBSERVED, INK, "y", True)
+    marker = {"color": INK, "symbol": "diamond", "size": 8}
+    return points | {"mode": "markers", "marker": marker, "error_y": bars, "showlegend": True}
+
+
+def _days(season: Season, x: list[Any]) -> Trace:
+    """An unseen layer over all panels, so that a click anywhere chooses its day."""
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": x,
+        "y": [0.99] * len(x),
+        "yaxis": "y5",
+        "line": {"color": CLEAR},
+        "customdata": [link(day=day) for day in season.days],
+        "text": [_readout(season, step) for step in range(len(x))],
+        "hovertemplate": "%{x}<br>%{text}<extra></extra>",
+        "showlegend": False,
+    }
+
+
+def _readout(season: Season, step: int) -> str:
+    means = (
+        dict(zip(season.models[:8], season.mean[step], strict=False))
+        if len(season.models) <= 8
+        else {}
+    )
+    means[OBSERVED] = season.summary.mean[step, -1]
+    return "<br>".join(
+        f"{plain(name, 24)}: {mean:.4g}" for name, mean in means.items() if mean == mean
+    )
+
+
+def _note(text: str, y: float) -> dict[str, Any]:
+    place = {
+        "xref": "paper",
+        "yref": "paper",
+        "x": 0,
+        "y": y,
+        "xanchor": "left",
+        "yanchor": "bottom",
+    }
+    return place | {"text": text, "font": {"size": 12}}
+
+
+def _rule(x: object, colour: str, dash: str) -> dict[str, Any]:
+    line = {"color": colour, "width": 1.2, "dash": dash}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}

@@ -1,0 +1,143 @@
+"""Answering a `Question` about a study, case by case."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Mask
+from ..block import END, OBSERVED, Clock, Variable, season_days
+from ..errors import StookError
+from ..study import Study
+from ..work import LOCAL, Work, cached
+from .distances import Comparison, Question, When
+from .joint import compare_jointly
+from .scalar import bias
+from .summary import Summary, summaries
+
+
+def usual_time(variable: Variable) -> When:
+    return "end" if variable.final else "season"
+
+
+@cached(version=1)
+def compare(study: Study, question: Question, *, work: Work = LOCAL) -> Comparison:
+    if question.joint:
+        return compare_jointly(study, question, spreads(study, question, work=work), work)
+    (variable,) = question.variables
+    clock = study.variables[variable].clock
+    pieces = summaries(study, variable, question.errors, work=work)
+    return Comparison.joined([by_case(piece, question, clock) for piece in pieces])
+
+
+def each_variable(study: Study, question: Question) -> list[Question]:
+    """The question asked of its variables one at a time, each at the nearest time that it has."""
+
+    def when(variable: Variable) -> When:
+        if question.when == "end" or not variable.clock:
+            return usual_time(variable)
+        return "season" if question.when == "curve" else question.when
+
+    return [
+        Question((name,), when(study.variables[name]), question.models, question.errors)
+        for name in question.variables
+    ]
+
+
+def spread_among_all(comparison: Comparison) -> float:
+    """The mean E_ij over all pairs of models and all cases, in the variable's unit."""
+    squared, within = comparison.squared[:, :-1, :-1], comparison.within[:, 0, :-1]
+    return float(np.nanmean(squared) / 2 + np.nanmean(within)) or 1.0
+
+
+def spreads(study: Study, question: Question, *, work: Work = LOCAL) -> dict[Question, float]:
+    """What to divide each variable by, for a common scale. One variable keeps its unit."""
+    singles = each_variable(study, question)
+    if len(singles) == 1:
+        return {singles[0]: 1.0}
+    return {single: spread_among_all(compare(study, single, work=work)) for single in singles}
+
+
+@cached(version=1)
+def by_variable(
+    study: Study,
+    question: Question,
+    case: str | None,
+    centre: str,
+    fair: bool,
+    *,
+    work: Work = LOCAL,
+) -> pd.DataFrame:
+    """Distances from the centre, a row a variable, each divided by the root of its spread."""
+    rows = {}
+    for single in each_variable(study, question):
+        with suppress(StookError):  # a variable that this case or centre lacks has no axis
+            comparison = compare(study, single, work=work)
+            found = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
+            if centre in found.names:
+                scaled = (
+                    found.distance[found.names.index(centre)] / spread_among_all(comparison) ** 0.5
+                )
+                rows[single.variables[0]] = dict(zip(found.names, scaled, strict=True))
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    return table.reindex(columns=[*question.models, OBSERVED]).rename_axis("variable")
+
+
+def telling_cell(summary: Summary, question: Question, clock: Clock | None) -> Summary:
+    """Of a case's cells at the time asked, the one where the models are furthest apart."""
+    slots = [summary.names.index(model) for model in question.models]
+    apart = np.nansum(summary.squared[:, slots][:, :, slots], axis=(1, 2))
+    asked = _at(summary, question.when if clock else "end", clock)
+    return summary.select(np.array([np.argmax(apart + asked * (apart.max() + 1))]))
+
+
+def by_case(summary: Summary, question: Question, clock: Clock | None) -> Comparison:
+    """Average a summary's cells within each case."""
+    names = (*question.models, OBSERVED)
+    slots = np.array([summary.names.index(name) for name in names])
+    there = summary.count[:, slots[:-1]] > 0
+    asked = _at(summary, question.when, clock) & there.any(axis=1)
+    in_case = np.zeros((len(summary.cases), len(slots) - 1), bool)
+    np.logical_or.at(in_case, summary.case[asked], there[asked])
+    shared = asked & (there == in_case[summary.case]).all(axis=1)
+    unshared = np.bincount(summary.case[asked & ~shared], minlength=len(summary.cases))
+
+    cells = np.flatnonzero(shared)
+    cases, starts = np.unique(summary.case[cells], return_index=True)
+    count, within, mean = (
+        v[np.ix_(cells, slots)] for v in (summary.count, summary.within, summary.mean)
+    )
+    squared, observed = summary.squared[np.ix_(cells, slots, slots)], count[:, -1] > 0
+    sizes = np.add.reduceat(np.stack([np.ones(len(cells), int), observed], axis=1), starts)
+
+    def both(values: Floats) -> Floats:
+        sides = np.stack([values, np.where(observed[:, None], values, 0)], axis=1)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.add.reduceat(sides, starts) / sizes[:, :, None])
+
+    pooled = (
+        squared
+        if len(cases) == len(cells)
+        else np.add.reduceat(squared, starts) / sizes[:, :1, None]
+    )
+    pooled[:, -1] = pooled[:, :, -1] = both(squared[:, -1])[:, 1]
+    most = np.maximum.reduceat(count, starts)
+    fewest = np.minimum.reduceat(np.where(count > 0, count, count.max(initial=0)), starts)
+    return Comparison(
+        names,
+        tuple(summary.cases[case] for case in cases),
+        pooled,
+        both(within),
+        both(bias(within, count)),
+        sizes,
+        unshared[cases],
+        np.minimum(most, fewest),
+        both(mean)[:, 0],
+    )
+
+
+def _at(summary: Summary, when: When, clock: Clock | None) -> Mask:
+    if isinstance(when, str):
+        return np.asarray((summary.time == END) == (when == "end"))
+    first = summary.time[np.searchsorted(summary.case, summary.case)]
+    return np.asarray(season_days(summary.time, clock, first) == when)

@@ -1,0 +1,209 @@
+"""Distances among models and observations: by case, and for one case or all pooled."""
+
+from dataclasses import dataclass, fields
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ..arrays import Floats, Ints, Mask
+from ..block import OBSERVED
+from ..errors import StookError
+from .observed import PAPER, ErrorModel
+from .scalar import root
+
+LEVEL = 0.95
+When = Literal["end", "season", "curve"] | int
+"""The end of the season, its days pooled, its days as one vector, or one day of it."""
+
+
+@dataclass(frozen=True)
+class Question:
+    variables: tuple[str, ...]
+    when: When
+    models: tuple[str, ...]
+    errors: ErrorModel = PAPER
+
+    @property
+    def joint(self) -> bool:
+        return len(self.variables) > 1 or self.when == "curve"
+
+
+@dataclass(frozen=True)
+class Distances:
+    """Square matrices over `names`, which end with `OBSERVED` if anything was observed."""
+
+    names: tuple[str, ...]
+    distance: Floats
+    between: Floats
+    """E_ij, with E_ii on the diagonal."""
+    low: Floats
+    high: Floats
+    """The ends of an interval at `LEVEL`; NaN where nothing was sampled."""
+    members: Ints
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if name != OBSERVED)
+
+    def pairs(self) -> pd.DataFrame:
+        a, b = np.triu_indices(len(self.names))
+        names = np.array(self.names)
+        values = {
+            "distance": self.distance,
+            "low": self.low,
+            "high": self.high,
+            "e_ij": self.between,
+        }
+        return pd.DataFrame(
+            {"a": names[a], "b": names[b]} | {k: v[a, b] for k, v in values.items()}
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Arrays by case; NaN where a model lacks the case.
+
+    Each is a mean over the cells that the case's models share. What involves the observations is
+    a mean over the observed ones among those, so some arrays have an axis (shared, observed).
+    """
+
+    names: tuple[str, ...]
+    """The models asked for, then `OBSERVED`."""
+    cases: tuple[str, ...]
+    squared: Floats
+    """(cases, names, names): the plain D²."""
+    within: Floats
+    """(cases, 2, names): the plain E_ii."""
+    bias: Floats
+    """(cases, 2, names): E_ii / (n − 1), the share of D² that is due to sampling."""
+    cells: Ints
+    """(cases, 2)"""
+    unshared: Ints
+    """(cases,): cells left out because some of the case's models lack them."""
+    members: Ints
+    mean: Floats
+
+    @staticmethod
+    def joined(pieces: list["Comparison"]) -> "Comparison":
+        cases = tuple(case for piece in pieces for case in piece.cases)
+        if not cases:
+            raise StookError("These models share no value here. Choose another time or variable.")
+        arrays = (
+            np.concatenate([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[2:]
+        )
+        return Comparison(pieces[0].names, cases, *arrays)
+
+    @property
+    def complete(self) -> Mask:
+        """The cases that pooling uses: those that all the models share."""
+        present = self.members[:, :-1] > 0
+        return np.asarray((present == present.any(axis=0)).all(axis=1))
+
+    def from_centre(self, name: str, fair: bool = False) -> Floats:
+        """(cases, names): everything's distance from one model, or from the observations."""
+        centre = self.names.index(name)
+        return root(self.squared[:, centre] - fair * _paired(self.bias, [centre])[:, 0])
+
+    def by_case(self, cases: Ints | slice, fair: bool = False) -> Floats:
+        """(cases, names, names): D², not yet clipped."""
+        return self.squared[cases] - _paired(self.bias[cases]) if fair else self.squared[cases]
+
+    def matrices(self, cases: slice, fair: bool = False) -> tuple[Floats, Floats]:
+        """(cases, names, names): the distances, and E_ij with E_ii on the diagonal."""
+        between = _between(self.squared[cases], self.within[cases], fair * self.bias[cases])
+        return root(self.by_case(cases, fair)), between
+
+    def pairs(self, fair: bool = False) -> pd.DataFrame:
+        a, b = np.triu_indices(len(self.names))
+        distance, between = (m[:, a, b] for m in self.matrices(slice(None), fair))
+        case, pair = np.nonzero(~np.isnan(distance))
+        names, cases = np.array(self.names), np.array(self.cases)
+        labels = {"case": cases[case], "a": names[a[pair]], "b": names[b[pair]]}
+        return pd.DataFrame(
+            labels | {"distance": distance[case, pair], "e_ij": between[case, pair]}
+        )
+
+    def in_case(self, case: str, fair: bool = False) -> Distances:
+        if case not in self.cases:
+            raise StookError(
+                f'These models share no value in "{case}" here. Choose another case or time.'
+            )
+        return self._over(np.array([self.cases.index(case)]), fair)
+
+    def pooled(self, fair: bool = False) -> Distances:
+        """The root of the mean D² over the cells that all the models share."""
+        if not self.complete.any():
+            raise StookError("No case has all these models. Choose one case, or leave a model out.")
+        return self._over(np.flatnonzero(self.complete), fair)
+
+    def _over(self, cases: Ints, fair: bool) -> Distances:
+        each, cells, members = self.squared[cases], self.cells[cases], self.members[cases]
+        squared = pool(each, cells)
+        with np.errstate(invalid="ignore"):
+            within, bias = (
+                np.einsum("cs,csn->sn", cells, np.nan_to_num(v[cases])) / cells.sum(axis=0)[:, None]
+                for v in (self.within, self.bias)
+            )
+        between = _between(squared, within, fair * bias)
+        fewest = np.min(members, axis=0, where=members > 0, initial=members.max())
+        low, high = _interval(squared, _paired(bias), fewest, each)
+        matrices = root(squared - fair * _paired(bias)), between, low, high
+        there = np.flatnonzero(members.any(axis=0))
+        names = tuple(self.names[i] for i in there)
+        distance, between, low, high = (m[np.ix_(there, there)] for m in matrices)
+        return Distances(names, distance, between, low, high, fewest[there])
+
+
+def pool(squared: Floats, cells: Floats | Ints) -> Floats:
+    """The mean of (cases, names, names) D², weighted by (…, cases, 2) counts of cells."""
+    with np.errstate(invalid="ignore"):
+        shared, observed = np.moveaxis(cells / cells.sum(axis=-2, keepdims=True), -1, 0)
+    pooled = np.tensordot(shared, squared, axes=1)
+    pooled[..., -1, :] = pooled[..., :, -1] = observed @ np.nan_to_num(squared[:, -1])
+    return np.asarray(pooled)
+
+
+def _between(squared: Floats, within: Floats, bias: Floats) -> Floats:
+    between, own = (squared + _paired(within)) / 2, within + bias
+    i = np.arange(between.shape[-1])
+    between[..., i, i] = own[..., (i == i[-1]).astype(int), i]
+    return between
+
+
+def _paired(values: Floats, rows: list[int] | None = None) -> Floats:
+    """(…, 2, names) to the (…, rows, names) sums v_i + v_j, with 0 where i = j."""
+    j = np.arange(values.shape[-1])
+    i = (j if rows is None else np.array(rows))[:, None]
+    side = ((i == j[-1]) | (j == j[-1])).astype(int)
+    return np.where(i == j, 0, values[..., side, i] + values[..., side, j])
+
+
+def _interval(
+    squared: Floats, bias: Floats, members: Ints, by_case: Floats
+) -> tuple[Floats, Floats]:
+    """For two single runs, from their scatter across cases; for all else, from the members'.
+
+    By the triangle inequality d is off by at most the norm of the sampling error. That norm's
+    square is a Gaussian quadratic form whose mean is `bias`, and such a form has a lighter upper
+    tail than χ² with one degree of freedom (Székely and Bakirov 2003). So the interval holds at
+    d = 0 too, and however the pooled cells depend on each other.
+    """
+    tail, distance = (1 + LEVEL) / 2, root(squared)
+    freedom = np.where(members > 1, members - 1, np.inf)
+    freedom = np.minimum.outer(freedom, freedom)
+    reach = stdtrit(freedom, tail) * np.sqrt(bias)
+    low, high = np.maximum(distance - reach, 0), distance + reach
+
+    single = np.isinf(freedom)
+    values = by_case[:, single]
+    n = (~np.isnan(values)).sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(values, axis=0) / n
+        error = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (n * (n - 1))) / mean
+        factor = np.exp(stdtrit(np.where(n > 2, n - 1, np.nan), tail) * error / 2)  # on a log scale
+    low[single], high[single] = distance[single] / factor, distance[single] * factor
+    np.fill_diagonal(low, np.nan)
+    np.fill_diagonal(high, np.nan)
+    return low, high

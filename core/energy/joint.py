@@ -1,0 +1,130 @@
+"""Joint comparison: several variables, or a whole season, as one vector a member."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..block import END, OBSERVED, Block, season_days
+from ..errors import StookError
+from ..study import Study
+from ..work import Work
+from .distances import Comparison, Question
+from .observed import ErrorModel, distributions
+from .scalar import bias
+from .vector import mean_distances
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """One case. A norm is a root mean square in which each variable counts the same."""
+
+    case: str
+    models: tuple[str, ...]
+    counts: Ints
+    values: Floats
+    """(runs, dimensions)"""
+    observed: Floats
+    """(dimensions,): the observations' medians; NaN where there are none."""
+    variable: Ints
+    """(dimensions,): which variable each belongs to."""
+
+    def weighted(self, dimensions: np.ndarray | slice = slice(None)) -> tuple[Floats, Floats]:
+        """The members and the observation over some dimensions, ready for Euclid's norm."""
+        variable = self.variable[dimensions]
+        sizes = np.bincount(variable)
+        weight = (sizes[variable] * np.count_nonzero(sizes)) ** -0.5
+        return self.values[:, dimensions] * weight, self.observed[dimensions] * weight
+
+
+def vectors(
+    study: Study, spreads: Mapping[Question, float], cases: Sequence[str]
+) -> Iterator[Vectors]:
+    """The members that have every variable, matched by their ids, at the steps all models have."""
+    seen = {
+        name: distributions(study.observations_of(name), ErrorModel("median"))
+        .set_index(["case", "time"])["value"]
+        .to_dict()
+        for single in spreads
+        for name in single.variables
+    }
+
+    @functools.lru_cache(maxsize=len(spreads))
+    def part(variable: str, number: int) -> dict[str, Block]:
+        return {block.case: block for block in study.part(variable, number)}
+
+    for case in cases:
+        columns, runs, observed = [], [], []
+        for single, spread in spreads.items():
+            (name,) = single.variables
+            block = part(name, study.part_of(name, case))[case]
+            steps = _shared_steps(
+                block, season_days(block.times, study.variables[name].clock), single
+            )
+            columns.append(block.values[steps] / spread)
+            observed.append(
+                [seen[name].get((case, t), np.nan) / spread for t in block.times[steps].tolist()]
+            )
+            models = np.repeat(block.models, block.counts).tolist()
+            whole = ~np.isnan(columns[-1]).any(axis=0) & steps.any()
+            ids = enumerate(zip(models, block.members, strict=True))
+            runs.append({id: run for run, id in ids if whole[run] and id[0] in single.models})
+        if matched := [id for id in runs[0] if all(id in others for others in runs[1:])]:
+            values = [
+                v[:, [run[id] for id in matched]] for v, run in zip(columns, runs, strict=True)
+            ]
+            names = [model for model, _ in matched]
+            present = tuple(dict.fromkeys(names))
+            yield Vectors(
+                case,
+                present,
+                np.array([names.count(model) for model in present]),
+                np.ascontiguousarray(np.vstack(values).T),
+                np.concatenate(observed),
+                np.repeat(np.arange(len(values)), [len(v) for v in values]),
+            )
+
+
+def _shared_steps(block: Block, days: Ints, single: Question) -> np.ndarray:
+    asked = (
+        days != END
+        if single.when == "season"
+        else days == (END if single.when == "end" else single.when)
+    )
+    there = np.logical_or.reduceat(~np.isnan(block.values), block.edges[:-1], axis=1)
+    wanted = there[asked].any(axis=0) & np.isin(block.models, single.models)
+    return np.asarray(asked & there[:, wanted].all(axis=1))
+
+
+def compare_jointly(
+    study: Study, question: Question, spreads: Mapping[Question, float], work: Work
+) -> Comparison:
+    common = set.intersection(*(set(study.cases_of(name)) for name in question.variables))
+    cases = [case for case in study.cases_of(question.variables[0]) if case in common]
+    if not cases:
+        raise StookError("No case has all these variables. Choose fewer.")
+    one = functools.partial(_compare_case, (*question.models, OBSERVED))
+    pieces = work.map(
+        "Comparing jointly", one, vectors(study, spreads, cases), len(cases), at_once=1
+    )
+    return Comparison.joined(list(pieces))
+
+
+def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
+    slots = np.array([names.index(model) for model in case.models])
+    squared, within = np.full((len(names), len(names)), np.nan), np.full((2, len(names)), np.nan)
+    members = np.zeros(len(names), int)
+
+    between = mean_distances(case.weighted()[0], case.counts)
+    within[0, slots], members[slots] = np.diag(between), case.counts
+    squared[np.ix_(slots, slots)] = 2 * between - np.add.outer(np.diag(between), np.diag(between))
+    if (seen := ~np.isnan(case.observed)).any():
+        values, observed = case.weighted(seen)
+        between = mean_distances(np.vstack([values, observed]), np.append(case.counts, 1))
+        slots = np.append(slots, -1)
+        within[1, slots], members[-1] = np.diag(between), 1
+        squared[-1, slots] = squared[slots, -1] = 2 * between[-1] - np.diag(between)
+    arrays = np.maximum(squared, 0), within, bias(within, members), [1, int(seen.any())], 0, members
+    return Comparison(names, (case.case,), *(np.array([a]) for a in (*arrays, members * np.nan)))

@@ -1,0 +1,135 @@
+"""The header of the pages that show a study: which study, variable, case and models."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from dash import html
+
+from ..components.context import address
+from ..components.panels import Notice
+from ..components.selection import link
+from ..components.theme import COLOURS, Palette
+from ..components.view import View
+from ..components.widgets import link_button
+from ..core.block import OBSERVED, Variable
+from ..core.energy.findings import notable_models
+from ..core.energy.observed import ErrorModel, Form
+from ..core.shelf import Entry
+from ..core.study import Study
+
+SHARED_KEYS = (
+    "study",
+    "variable",
+    "case",
+    "without",
+    "highlight",
+    "observed",
+    "error",
+    "estimator",
+)
+"""The choices that stay when the user changes page."""
+ALL_CASES = "*"
+
+
+@dataclass(frozen=True)
+class Scope:
+    entry: Entry
+    study: Study
+    variable: Variable
+    cases: list[str]
+    """All that have the variable."""
+    case: str
+    """The chosen one or, if none is, the one with the most observations."""
+    pooled: bool
+    """Whether no case is chosen."""
+    models: tuple[str, ...]
+    palette: Palette
+
+
+def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> Scope | None:
+    """Show the header. None means that there is nothing to look at, and the view says why.
+
+    `daily` offers daily variables only; `one_case` doesn't offer all cases together.
+    """
+    entries = {entry.id: entry for entry in view.workspace.studies.entries()}
+    asked = view.selection.text("study")
+    if not entries or (asked and asked not in entries):
+        title = "There is no such study" if asked else "There are no studies yet"
+        view.add(Notice(title, "Open or upload one on the Studies page."))
+        view.controls["notice"].append(
+            html.A("Studies", href=address("studies"), className="button inside")
+        )
+        return None
+    names = {id: entry.name for id, entry in entries.items()}
+    entry = entries[view.select("study", "Study", names, where="header", clears="*", width=200)]
+    study = view.workspace.study(entry.id)
+
+    variables = [
+        name for name in study.leading_variables() if not daily or study.variables[name].clock
+    ]
+    if not variables:
+        view.add(Notice("This study has no daily variable", "Add simulations with a date column."))
+        return None
+    variable = view.select(
+        "variable", "Variable", variables, where="header", clears="day", width=160
+    )
+
+    cases = study.cases_of(variable)
+    seen = study.observations_of(variable)["case"].value_counts().reindex(cases, fill_value=0)
+    options = {} if one_case or len(cases) == 1 else {ALL_CASES: f"All {len(cases):,} cases"}
+    default = ALL_CASES if options else seen.idxmax()
+    case = view.select("case", "Case", options | {c: c for c in cases}, default, where="header")
+    pooled = case == ALL_CASES and case not in cases
+
+    models, palette = _models(view, study, observed=bool(seen.any()))
+    chosen = seen.idxmax() if pooled else case
+    return Scope(entry, study, study.variables[variable], cases, chosen, pooled, models, palette)
+
+
+def error_model(view: View, where: str = "more") -> ErrorModel:
+    forms = {
+        "paper": "Gaussian at harvest, median in season",
+        "gaussian": "Gaussian",
+        "median": "Median",
+        "replicates": "Raw replicates",
+    }
+    form = cast(Form, view.select("observed", "Observations as", forms, where=where, width=270))
+    if form in ("median", "replicates"):
+        return ErrorModel(form)
+    label = "Error where none was measured (%)"
+    return ErrorModel(
+        form, view.number("error", label, low=0, high=100, where=where, width=220) or 0.0
+    )
+
+
+def fair_estimator(view: View, where: str = "more") -> bool:
+    options = {"plain": "Plain (the paper's)", "fair": "Fair (unbiased)"}
+    return view.toggle("estimator", "Estimator", options, where=where) == "fair"
+
+
+def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], Palette]:
+    """Few models are switched on and off by their keys; among many, some are highlighted."""
+    highlighted, many = study.models, len(study.models) > len(COLOURS)
+    if many:
+        without = view.multiselect("without", "Leave out", study.models, where="header")
+        notable = view.workspace.result(notable_models, study)
+        chosen = view.multiselect(
+            "highlight", "Highlight", study.models, notable, where="header", most=len(COLOURS)
+        )
+        highlighted = tuple(chosen)
+    else:
+        without = view.selection.some_of("without", study.models)
+    palette = Palette(highlighted)
+    models = tuple(model for model in study.models if model not in without) or study.models
+
+    def key(model: str) -> html.Button:
+        others = [m for m in study.models if (m in models) == (m == model)]
+        dot = html.Span(className="dot", style={"background": palette.colour(model)})
+        state: dict[str, Any] = {"aria-pressed": str(model in models).lower(), "title": model}
+        return link_button([dot, html.Span(model)], link(without=others), "key", **state)
+
+    keys: list[Any] = [key(model) for model in highlighted]
+    if observed:
+        keys.append(html.Span([html.Span(className="dot observed"), OBSERVED], className="key"))
+    view.controls["header"].append(html.Div(keys, className="keys"))
+    return models, palette

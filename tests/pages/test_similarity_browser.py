@@ -1,0 +1,69 @@
+import io
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(scope="module")
+def url(serve, demo_workspace):
+    return serve(demo_workspace)
+
+
+def test_a_click_on_any_chart_moves_all_of_them_and_back_undoes_it(tab, url):
+    tab.open(url)
+    assert "CERES and CROPSIM agree most closely" in tab.panel("findings").inner_text()
+    pooled = tab.traces("heatmap")[0]["z"]
+
+    tab.click_on(tab.panel("radar").locator(".scatterlayer .point").nth(4))
+    assert tab.selection == {"case": "Ludhiana 2019"}
+    for panel in ("distributions", "heatmap", "dendrogram", "map"):
+        assert "Ludhiana 2019" in tab.panel(panel).inner_text()
+
+    tab.click_at("multiples", 2.4, 1.4)
+    assert tab.selection == {"case": "Pusa 2015"}
+
+    tab.click_at("dendrogram", 0, tab.traces("dendrogram")[1]["hovertext"].index("NWheat"))
+    assert "Distance from NWheat" in tab.panel("radar").inner_text()
+
+    names = tab.traces("dendrogram")[1]["hovertext"]
+    tab.click_at("heatmap", names.index("WOFOST"), names.index("CERES"))
+    assert tab.selection == {"case": "Pusa 2015", "centre": "CERES", "against": "WOFOST"}
+    assert "In Pusa 2015, CERES and WOFOST can be told apart" in tab.panel("findings").inner_text()
+
+    tab.page.reload()
+    assert "Distance from CERES" in tab.settle().panel("radar").inner_text()
+    for _ in range(4):
+        tab.page.go_back()
+    assert tab.settle().selection == {}
+    assert tab.traces("heatmap")[0]["z"] == pooled
+
+
+def test_controls_change_the_selection_and_it_follows_to_the_season_page(tab, url):
+    tab.open(f"{url}/similarity")
+    tab.choose("Variable", "lai")
+    tab.choose("Case", "Pusa 2016")
+    tab.choose("When", "Day 60, 2016-01-07")
+    assert "2016-01-07" in tab.panel("heatmap").inner_text()
+    tab.click("Components")
+    tab.page.get_by_role("button", name="WOFOST").click()
+    assert len(tab.settle().traces("heatmap")[0]["z"]) == 3
+
+    tab.click("Season")
+    assert tab.selection == {"variable": "lai", "case": "Pusa 2016", "without": "WOFOST"}
+    tab.click_at("season", "2016-02-01", 1)
+    assert "2016-02-01" in tab.panel("dendrogram").inner_text()
+    tab.page.get_by_label("crosses").fill("1.5")
+    tab.page.wait_for_url("**crosses=1.5*")
+    assert "mean stage crosses 1.5" in tab.settle().panel("season").inner_text()
+
+
+def test_charts_download_as_svg_png_and_numbers(new_tab, url):
+    tab = new_tab(color_scheme="dark").open(f"{url}/similarity?case=Pusa+2017")
+    svg = tab.download("SVG", "heatmap").decode()
+    assert "Distance between each pair" in svg
+    assert "fill: rgb(31, 41, 55)" in svg  # dark ink for paper, whatever the screen's theme
+    png = tab.download("PNG", "radar")
+    assert png.startswith(b"\x89PNG")
+    assert int.from_bytes(png[16:20]) > 2000
+    numbers = pd.read_csv(io.BytesIO(tab.download("CSV", "heatmap")))
+    assert numbers["distance"].max() == pytest.approx(max(map(max, tab.traces("heatmap")[0]["z"])))
