@@ -14,11 +14,10 @@ from stook.core.demo import add_demo
 from stook.core.errors import StookError
 from stook.core.uploads import SIZE_LIMIT
 from stook.core.workspace import Workspace, open_workspace
-from stook.pages import frame, season, similarity
+from stook.pages import frame
+from stook.pages.catalogue import PAGES
 from stook.web import download, errors, upload
 from stook.web.guard import LOOPBACK, guard_personal
-
-PAGES = (similarity.PAGE, season.PAGE)
 
 
 def create_app(workspace: Workspace, pages: Sequence[Page] = PAGES) -> flask.Flask:

@@ -89,7 +89,6 @@ def radar(
         ],
         height,
         polar=polar,
-        dragmode=False,
         margin={"l": 96, "r": 96, "t": 28, "b": 28},
         legend={"y": -0.08, "yanchor": "top", "x": 0.5, "xanchor": "center"},
     )

@@ -146,6 +146,21 @@ class View:
         )
         return value
 
+    def text(
+        self,
+        key: str,
+        label: str,
+        default: str = "",
+        *,
+        where: str = "toolbar",
+        suggestions: Sequence[str] = (),
+    ) -> str:
+        value = self.selection.text(key, default)
+        self._control(
+            dmc.Autocomplete, key, label, value, where, data=list(suggestions), debounce=600
+        )
+        return value
+
     def download(
         self,
         name: str,
