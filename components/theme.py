@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import orjson
+
 from ..core.block import OBSERVED
 
 Figure: TypeAlias = dict[str, Any]
@@ -63,6 +65,18 @@ _TEMPLATE = {
 
 def figure(traces: Sequence[Trace], height: int = 400, **layout: Any) -> Figure:
     return {"data": list(traces), "layout": {"template": _TEMPLATE, "height": height, **layout}}
+
+
+def to_json(drawing: object) -> bytes:
+    """A figure or a Dash component; many times quicker than Plotly's own encoder."""
+
+    def simpler(value: Any) -> Any:
+        for method in ("to_plotly_json", "tolist", "isoformat"):
+            if hasattr(value, method):
+                return getattr(value, method)()
+        raise TypeError(f"A page can't hold a {type(value).__name__}")
+
+    return orjson.dumps(drawing, simpler, orjson.OPT_SERIALIZE_NUMPY)
 
 
 def placeholder(message: str, height: int = 200) -> Figure:

@@ -34,6 +34,8 @@ class Page:
     wire: Callable[[Dash], None] | None = None
     """Registers the page's own callbacks, if it has actions that change something."""
     listed: bool = True
+    of_study: bool = False
+    """Pages of a study keep the whole selection among them, so their keys must not clash."""
 
 
 class View:

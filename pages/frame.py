@@ -25,7 +25,7 @@ from ..components.cards import body
 from ..components.context import address, current_workspace, refresh
 from ..components.panels import Notice, Waiting
 from ..components.selection import Selection
-from ..components.theme import FONT
+from ..components.theme import FONT, to_json
 from ..components.view import Page, View
 from .scope import SHARED_KEYS
 
@@ -107,9 +107,8 @@ def _layout() -> dmc.MantineProvider:
 
 
 def _menu(view: View, pages: Sequence[Page]) -> list[html.A]:
-    query = view.selection.query(SHARED_KEYS)
-
     def item(page: Page) -> html.A:
+        query = view.selection.query(None if page.of_study and view.page.of_study else SHARED_KEYS)
         state: dict[str, Any] = {"aria-current": "page" if page is view.page else "false"}
         href = address(page.path) + (query and f"?{query}")
         return html.A(page.title, href=href, className="inside", **state)
@@ -119,7 +118,7 @@ def _menu(view: View, pages: Sequence[Page]) -> list[html.A]:
 
 def _changes(cells: list[Any], before: list[list[str]] | None) -> tuple[Any, list[list[str]]]:
     """Only the cells that differ from those on the screen, since drawing is what takes time."""
-    texts = [orjson.dumps(cell, _jsonable, orjson.OPT_SERIALIZE_NUMPY) for cell in cells]
+    texts = [to_json(cell) for cell in cells]
     marks = [
         [str(getattr(cell, "id", "")), hashlib.blake2b(text, digest_size=8).hexdigest()]
         for cell, text in zip(cells, texts, strict=True)
@@ -133,10 +132,3 @@ def _changes(cells: list[Any], before: list[list[str]] | None) -> tuple[Any, lis
         if marks[index] != before[index]:
             patch[index] = orjson.loads(text)
     return patch, marks
-
-
-def _jsonable(value: Any) -> Any:
-    for method in ("to_plotly_json", "tolist", "isoformat"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    raise TypeError(f"A page can't hold a {type(value).__name__}")

@@ -27,7 +27,7 @@ SHARED_KEYS = (
     "error",
     "estimator",
 )
-"""The choices that stay when the user changes page."""
+"""The choices that stay on the way through pages that show no study."""
 ALL_CASES = "*"
 
 

@@ -118,4 +118,4 @@ def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str
     )
 
 
-PAGE = Page("season", "Season", show)
+PAGE = Page("season", "Season", show, of_study=True)

@@ -321,4 +321,4 @@ def _intervals(shown: _Shown) -> None:
     )
 
 
-PAGE = Page("similarity", "Similarity", show)
+PAGE = Page("similarity", "Similarity", show, of_study=True)

@@ -49,7 +49,8 @@ def test_controls_change_the_selection_and_it_follows_to_the_season_page(tab, ur
     assert len(tab.settle().traces("heatmap")[0]["z"]) == 3
 
     tab.click("Season")
-    assert tab.selection == {"variable": "lai", "case": "Pusa 2016", "without": "WOFOST"}
+    assert "lai in Pusa 2016, 2016-01-07" in tab.panel("heatmap").inner_text()
+    assert len(tab.traces("heatmap")[0]["z"]) == 3
     tab.click_at("season", "2016-02-01", 1)
     assert "2016-02-01" in tab.panel("dendrogram").inner_text()
     tab.page.get_by_label("crosses").fill("1.5")
