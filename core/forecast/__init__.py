@@ -1,6 +1,6 @@
 """Regional yield forecasts as joint predictive draws, and their validation."""
 
-from .options import METHODS, SCHEMES, Method, Options, Scheme
+from .options import METHODS, SCHEMES, Method, Options, Scheme, years_in
 from .results import Forecast, Hindcast
 from .run import forecast, hindcast
 
@@ -14,4 +14,5 @@ __all__ = [
     "Scheme",
     "forecast",
     "hindcast",
+    "years_in",
 ]

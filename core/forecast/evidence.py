@@ -41,6 +41,7 @@ class Prediction:
     effects: dict[str, Floats] = field(default_factory=dict)
     """For each driver, the kg/ha that it adds to each region this year; NaN where unused."""
     convergence: "Convergence | None" = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a user can choose about a forecast."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -19,6 +20,17 @@ _RANGES = {
     "max_correlation": (0.1, 1),
     "trim": (0, 0.5),
 }
+
+
+def years_in(text: str) -> tuple[int, ...]:
+    """
+    >>> years_in("2018-2020"), years_in("2012")
+    ((2018, 2019, 2020), (2012,))
+    """
+    match = re.fullmatch(r"(\d{4})(?: *(?:[-–:]|\.\.) *(\d{4}))?", text.strip())
+    if not match or match[1] > (match[2] or match[1]):
+        raise StookError(f'"{text}" is not a span of years such as 2000-2020.')
+    return tuple(range(int(match[1]), int(match[2] or match[1]) + 1))
 
 
 @dataclass(frozen=True)

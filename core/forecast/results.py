@@ -102,9 +102,11 @@ class Hindcast:
         """region, year, mean, q05, q10, q50, q90, q95, observed."""
         return self.rows[["region", "year", "mean", *QUANTILES, "observed"]]
 
-    def scores(self, by: Literal["region", "year"] | None = None) -> pd.DataFrame:
+    def scores(
+        self, by: Literal["region", "year"] | None = None, rival: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
         """One row in all, or one a region or year: see `scores.summarise`."""
-        return summarise(self.rows, by)
+        return summarise(self.rows, by, rival)
 
     def totals(self) -> pd.DataFrame:
         return pd.concat([forecast.totals() for forecast in self.forecasts], ignore_index=True)

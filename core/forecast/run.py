@@ -13,7 +13,7 @@ from ..errors import StookError
 from ..panels.panel import Panel
 from ..panels.regions import Regions, listing
 from ..work import LOCAL, Work, cached
-from . import trend
+from . import iccyf, spatial, trend
 from .evidence import Evidence, Prediction, check_year, evidence_for
 from .options import SCHEMES, Method, Options, Scheme
 from .results import Forecast, Hindcast
@@ -22,14 +22,16 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _PREDICT: dict[Method, Callable[[Evidence, Options, np.random.Generator, Work], Prediction]] = {
-    "spatial": trend.predict,
-    "iccyf": trend.predict,
+    "spatial": spatial.predict,
+    "iccyf": iccyf.predict,
     "trend": trend.predict,
 }
 DEFAULTS = Options()
+VERSION = 2
+"""Of the methods: raise it whenever a result changes."""
 
 
-@cached(version=1)
+@cached(version=VERSION)
 def forecast(
     panel: Panel, regions: Regions, year: int, options: Options = DEFAULTS, *, work: Work = LOCAL
 ) -> Forecast:
@@ -39,7 +41,7 @@ def forecast(
         return _Folds.of(panel, regions, options, forward=True).run(year, (), work)
 
 
-@cached(version=1)
+@cached(version=VERSION)
 def hindcast(
     panel: Panel,
     regions: Regions,
@@ -118,7 +120,7 @@ class _Folds:
         drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
         drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
         survey = panel.with_years(year, year)
-        notes = _notes(evidence, options)
+        notes = [*_notes(evidence, options), *prediction.notes]
         if not kept.all():
             lost = listing(names[~kept].tolist())
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")

@@ -15,11 +15,12 @@ LAST_WEEK = 53
 MAX_VALUES = 200_000_000
 """Years × regions × predictors: 3,000 regions over 60 years with 1,000 predictors fit in it."""
 
-_WEEKS = re.compile(
-    r"(?P<variable>.*?[^\W\d_].*?)(?:[ _.-]+(?:weeks?|wk|w))?[ _.-]*"
-    r"(?<!\d)(?:(?P<first>\d\d?)[_–-]w?)?(?P<last>\d\d?)",
-    re.IGNORECASE,
-)
+_SPAN = r"(?:(?P<first>\d\d?)[_–-]w?)?(?P<last>\d\d?)"
+# A week is marked as one anywhere in a name (`rain_wk28_mm`), or else it ends the name.
+_WEEKS = [
+    re.compile(rf"(?<![a-z])(?:weeks?|wk|w)[ _.-]?{_SPAN}(?![a-z\d])", re.IGNORECASE),
+    re.compile(rf"(?<!\d)(?<!\d\.){_SPAN}$"),
+]
 _VEGETATION = re.compile(
     r"ndvi|ndwi|f_?a?par|green|veg|(?<![a-z])(evi|lai|vci|vhi|savi|gcvi|nirv|sif|gpp)(?![a-z])",
     re.IGNORECASE,
@@ -51,6 +52,9 @@ def name_predictors(
     [('AvgSI', 31), ('NDVI', 30), ('NDVI_MAX', 31)]
     """
     known_from = known_from or {}
+    for name, week in known_from.items():
+        if not 0 <= week <= LAST_WEEK:
+            raise StookError(f'"{name}" cannot be known from week {week}: give 0 to {LAST_WEEK}.')
     dated = {
         name: Predictor(name, name, known_from[name]) if name in known_from else _weekly(name)
         for name in names
@@ -60,12 +64,15 @@ def name_predictors(
 
 
 def _weekly(name: str) -> Predictor | None:
-    if not (match := _WEEKS.fullmatch(name)):
+    if not (match := _WEEKS[0].search(name) or _WEEKS[1].search(name)):
         return None
     first, last = int(match["first"] or match["last"]), int(match["last"])
-    return (
-        Predictor(name, match["variable"], last, first) if 0 < first <= last <= LAST_WEEK else None
-    )
+    if first > last:  # the 30 of `tmax30_26` belongs to the variable
+        first, start = last, match.start("last")
+    else:
+        start = match.start()
+    variable = (name[:start].rstrip(" _.-") + name[match.end() :]).strip(" _.-")
+    return Predictor(name, variable, last, first) if variable and 0 < last <= LAST_WEEK else None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import shapely
 
 from ..arrays import Mask
 from ..errors import InputError
+from ..readers.cells import fold, text_of, tidy
 from ..readers.sheet import Source
 
 _NAME_KEYS = ("name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en")
@@ -87,11 +88,13 @@ def parse_regions(geojson: Any, wanted: Collection[str] = (), file: str = "GeoJS
     keys = dict.fromkeys(key for fact in facts for key in fact)
     if not keys:
         raise InputError(file, "its features have no id and no properties to know them by.")
-    key = max(keys, key=lambda k: len({fact.get(k) for fact in facts}.intersection(wanted)))
+    spellings = {fold(region): region for region in wanted}
+    key = max(keys, key=lambda k: len({fold(f.get(k, "")) for f in facts} & spellings.keys()))
 
     parts, about = defaultdict(list), {}
     for feature, fact in zip(features, facts, strict=True):
-        if region := fact.get(key):
+        if name := fact.get(key):
+            region = spellings.get(fold(name), name)
             parts[region].append(_shape(feature, region, file))
             about[region] = fact
     shapes = [shapely.union_all(p) if len(p) > 1 else p[0] for p in parts.values()]
@@ -110,7 +113,7 @@ def _facts(feature: dict[str, Any]) -> dict[str, str]:
     properties = feature.get("properties")
     facts = {"": feature.get("id"), **(properties if isinstance(properties, dict) else {})}
     return {
-        key.lower(): str(int(v) if isinstance(v, float) and v.is_integer() else v).strip()
+        key.lower(): tidy(text_of(v))
         for key, v in facts.items()
         if isinstance(v, str | int | float) and v != ""
     }

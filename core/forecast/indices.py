@@ -1,0 +1,50 @@
+"""The paper's predictors: step 1 of `iccyf`. Monthly weather, and 3-week means of NDVI."""
+
+import calendar
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+from ..panels.panel import Panel
+
+MONTH_ENDS = (4, 8, 13, 17, 22, 26, 30, 35, 39, 43, 48, 53)
+"""The last week of each month, as AAFC counts them."""
+
+
+@dataclass(frozen=True)
+class Index:
+    name: str
+    columns: tuple[int, ...]
+    """The panel's predictors that it is the mean of."""
+    week: int
+
+
+def indices_of(panel: Panel) -> list[Index]:
+    """In the order in which they become known. What is not a single week stays as it is."""
+    groups: dict[str, list[int]] = {}
+    weekly = {(p.variable, p.week): i for i, p in enumerate(panel.predictors) if p.first == p.week}
+    for i, p in enumerate(panel.predictors):
+        if p.first != p.week:
+            groups[p.name] = [i]
+        elif p.is_vegetation:
+            weeks = [week for week in range(p.week - 2, p.week + 1) if (p.variable, week) in weekly]
+            name = f"{p.variable}{weeks[0]}_{p.week}" if len(weeks) > 1 else p.name
+            groups[name] = [weekly[p.variable, week] for week in weeks]
+        else:
+            month = calendar.month_abbr[int(np.searchsorted(MONTH_ENDS, p.week)) + 1]
+            groups.setdefault(f"{p.variable} {month}", []).append(i)
+    found = [
+        Index(name, tuple(own), max(panel.predictors[i].week for i in own))
+        for name, own in groups.items()
+    ]
+    return sorted(found, key=lambda index: index.week)
+
+
+def averaged(anomalies: Floats, indices: list[Index]) -> Floats:
+    """Each index as the mean of those of its weeks that are there; NaN if none is."""
+    members = np.zeros((anomalies.shape[-1], len(indices)))
+    for j, index in enumerate(indices):
+        members[list(index.columns), j] = 1
+    counts = np.isfinite(anomalies) @ members
+    return np.asarray(np.nan_to_num(anomalies) @ members / np.where(counts > 0, counts, np.nan))

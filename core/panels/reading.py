@@ -1,0 +1,220 @@
+"""From a table as people keep it to a panel in kg/ha and ha."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ..errors import InputError
+from ..readers import tables
+from ..readers.cells import Dialect, fold
+from ..readers.header import split_unit
+from ..readers.sheet import Source
+from . import units
+from .columns import Columns, Layout, find_columns
+from .panel import LAST_WEEK, Panel, name_predictors
+from .regions import listing
+
+__all__ = ["Layout", "PanelTable", "read_predictions", "read_table"]
+
+_KEYS = ["crop", "region", "year"]
+_YEARS = 1800, 2200
+# No region averages more than this in t/ha of any grain, or less than that in kg/ha.
+_SURELY_TONNES, _SURELY_KILOGRAMS = 15, 300
+UNSTATED = Layout()
+
+
+@dataclass(frozen=True)
+class PanelTable:
+    file: str
+    frame: pd.DataFrame
+    """A row a crop, region and year; yield_kg_ha and area_ha if the file has them; predictors."""
+    roles: pd.DataFrame
+    """column, role, detail: what was understood."""
+    known_from: dict[str, int]
+    notes: tuple[str, ...]
+
+    @property
+    def crops(self) -> tuple[str, ...]:
+        """Empty text stands for a crop that nothing names."""
+        return tuple(self.frame["crop"].unique())
+
+    def panel(self, crop: str | None = None) -> Panel:
+        if "yield_kg_ha" not in self.frame:
+            columns = listing(self.roles["column"].tolist(), 12)
+            cause = f"no column holds the yield. Say which does: --yield-column. It has {columns}."
+            raise InputError(self.file, cause)
+        crops = [name for name in self.crops if not crop or fold(name) == fold(crop)]
+        if len(crops) != 1:
+            raise InputError(self.file, f"it holds {listing(self.crops)}. Choose one: --crop.")
+        rows = self.frame[self.frame["crop"] == crops[0]].drop(columns="crop")
+        return replace(Panel.from_frame(rows, self.known_from, crops[0]), notes=self.notes)
+
+
+def read_table(source: Source, layout: Layout = UNSTATED) -> PanelTable:
+    table = tables.read_table(source, Dialect(decimal=layout.decimal))
+    found = find_columns(table, layout)
+    numbers = [found.year, found.week, found.yields, found.area, *found.predictors]
+    texts = [found.region, found.crop]
+    cells = table.frame(list(filter(None, numbers)), texts=list(filter(None, texts)))
+    reading = _Reading(table.place, cells, found, layout)
+
+    keys = reading.keys()
+    surveys = reading.surveys(keys["crop"])
+    names = {name: split_unit(name)[0] for name in found.predictors}
+    if len(set(names.values())) < len(names):
+        names = {name: name for name in names}
+    known_from = {names[name]: week for name, week in layout.known_from.items() if name in names}
+    predictors = reading.by_week(cells[list(names)].rename(columns=names))
+    frame = reading.merged(pd.concat([keys, surveys, predictors], axis=1))
+
+    dated = name_predictors(predictors.columns, known_from)
+    if undated := [p.name for p in dated if not p.first and p.name not in known_from]:
+        reading.notes.append(f"Taken as known only at the season's end: {listing(undated, 8)}.")
+    if found.giveaways:
+        reading.notes.append(f"Not predictors, as harvest figures: {listing(found.giveaways)}.")
+    weeks = {p.name: f"known from week {p.week}" for p in dated}
+    roles = {name: ("predictor", weeks.get(new, "weekly")) for name, new in names.items()}
+    for role in ("region", "year", "crop", "week", "yields", "area"):
+        column = getattr(found, role)
+        roles[column] = role.removesuffix("s"), reading.units.get(column, "")
+    understood = [(name, *roles.get(name, ("ignored", ""))) for name in table.header]
+    return PanelTable(
+        table.place,
+        frame,
+        pd.DataFrame(understood, columns=["column", "role", "detail"]),
+        known_from,
+        tuple(reading.notes),
+    )
+
+
+def read_predictions(source: Source) -> pd.DataFrame:
+    """region, year, predicted: another forecaster's yields, in kg/ha."""
+    table = tables.read_table(source)
+    names = [name for name in table.header if re.search("predict|forecast|^mean$", name.lower())]
+    if len(names) != 1:
+        cause = 'exactly one column must have "predicted" or "forecast" in its name.'
+        raise InputError(table.place, cause)
+    frame = read_table(source, Layout(yields=names[0])).frame
+    return frame.rename(columns={"yield_kg_ha": "predicted"})[
+        ["region", "year", "predicted"]
+    ].dropna()
+
+
+class _Reading:
+    """The steps of reading one table, which note what they assume."""
+
+    def __init__(self, place: str, cells: pd.DataFrame, found: Columns, layout: Layout) -> None:
+        self.place, self.cells, self.found, self.layout = place, cells, found, layout
+        self.notes: list[str] = []
+        self.units: dict[str, str] = {}
+
+    def refuse(self, wrong: pd.Series, column: str, cause: str) -> None:
+        if wrong.any():
+            row = int(wrong.idxmax())
+            value = self.cells.loc[row, column]
+            shown = "an empty cell" if pd.isna(value) or value == "" else f'"{value:g}"'
+            raise InputError(self.place, f"{shown} {cause}.", row, column)
+
+    def whole(self, column: str, low: int, high: int, what: str) -> pd.Series:
+        values = self.cells[column]
+        self.refuse(~values.between(low, high) | (values % 1 != 0), column, f"is not {what}")
+        return values.astype(int)
+
+    def keys(self) -> pd.DataFrame:
+        found, cells = self.found, self.cells
+        self.refuse(cells[found.region] == "", found.region, "names no region")
+        crop = self.layout.crop or units.crop_in(f"{found.yields} {self.place.split('/')[-1]}")
+        return pd.DataFrame(
+            {
+                "crop": _one_spelling(cells[found.crop]) if found.crop else crop or "",
+                "region": _one_spelling(cells[found.region]),
+                "year": self.whole(found.year, *_YEARS, "a year such as 2015"),
+            }
+        )
+
+    def surveys(self, crops: pd.Series) -> pd.DataFrame:
+        """Yields and areas, in kg/ha and ha. Statistical offices write 0 for "not surveyed"."""
+        found, surveys = self.found, pd.DataFrame(index=self.cells.index)
+        for name, column in (("yield_kg_ha", found.yields), ("area_ha", found.area)):
+            if column:
+                values = self.cells[column]
+                self.refuse(values < 0, column, "is negative")
+                if zeros := int((values == 0).sum()):
+                    self.notes.append(f'Zeros in "{column}" are taken as missing: {zeros}.')
+                surveys[name] = values.where(values > 0)
+        if found.yields:
+            surveys["yield_kg_ha"] *= self._yield_factor(found.yields, crops)
+        if found.area:
+            surveys["area_ha"] *= self._area_factor(found.area)
+        return surveys
+
+    def _yield_factor(self, column: str, crops: pd.Series) -> "float | pd.Series":
+        unit = self.layout.yield_unit or self.found.units[column] or self._guess_unit(column)
+        self.units[column] = unit
+        if factor := units.kg_ha_per(unit):
+            return factor
+        if not units.in_bushels(unit):
+            cause = f'"{unit}" is not a unit of yield, such as kg/ha, t/ha or bu/ac.'
+            raise InputError(self.place, cause, column=column)
+        if (crops == "").any():
+            self.notes.append("Bushels are taken as wheat's; name another crop with --crop.")
+        return crops.map({c: units.kg_ha_per_bu_ac(c or "wheat") for c in crops.unique()})
+
+    def _guess_unit(self, column: str) -> str:
+        median = self.cells[column][self.cells[column] > 0].median()
+        if not median < _SURELY_KILOGRAMS:
+            unit = "kg/ha"
+        elif median < _SURELY_TONNES:
+            unit = "t/ha"
+        elif self.found.region.lower() == "caruid":
+            unit = "bu/ac"  # AAFC's own layout
+        else:
+            cause = f"yields around {median:g} could be bu/ac, dt/ha or t/ha. Set --yield-unit."
+            raise InputError(self.place, cause, column=column)
+        self.notes.append(f'"{column}" names no unit, and is taken as {unit}.')
+        return unit
+
+    def _area_factor(self, column: str) -> float:
+        unit = self.layout.area_unit or self.found.units[column]
+        if not unit:
+            yield_unit = self.units.get(self.found.yields or "", "")
+            unit = "acres" if units.per_acre(yield_unit) else "ha"
+            self.notes.append(f'"{column}" names no unit, and is taken as {unit}.')
+        self.units[column] = unit
+        if not (factor := units.ha_per(unit)):
+            cause = f'"{unit}" is not a unit of area, such as ha or acres.'
+            raise InputError(self.place, cause, column=column)
+        return factor
+
+    def by_week(self, predictors: pd.DataFrame) -> pd.DataFrame:
+        """A table with a row a week gets a column a week."""
+        if not self.found.week:
+            return predictors
+        weeks = self.whole(self.found.week, 1, LAST_WEEK, "a week of the year")
+        wide = predictors.set_index(weeks, append=True).unstack().dropna(axis=1, how="all")
+        return wide.set_axis([f"{name}_w{week}" for name, week in wide.columns], axis=1)
+
+    def merged(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows of one region and year may repeat or complete each other, but not disagree."""
+        if not rows.duplicated(_KEYS).any():
+            return rows.reset_index(drop=True)
+        groups = rows.groupby(_KEYS, sort=False)
+        firsts = groups.transform("first")
+        differs = rows[firsts.columns].notna() & (rows[firsts.columns] != firsts)
+        if differs.any(axis=None):
+            row = int(differs.any(axis=1).idxmax())
+            column, key = differs.loc[row].idxmax(), rows.loc[row, _KEYS]
+            first = ((rows[_KEYS] == key).all(axis=1) & rows[column].notna()).idxmax()
+            cause = (
+                f'region "{key["region"]}" in {key["year"]} is also in row {first}, with another '
+                f"{column}: {rows.loc[first, column]:g} there and {rows.loc[row, column]:g} here."
+            )
+            raise InputError(self.place, cause, row)
+        return groups.first().copy().reset_index()
+
+
+def _one_spelling(names: pd.Series) -> pd.Series:
+    counts = names.value_counts(ascending=True)
+    commonest = {fold(name): name for name in counts.index}
+    return names.map({name: commonest[fold(name)] for name in counts.index})
