@@ -1,5 +1,40 @@
-"""The models' own formats, in the order in which they are tried."""
+"""The models' own formats, in the order in which they are tried.
+
+Each is a module with a `NAME`, `recognises(source)` and `read(source)`.
+"""
 
 from types import ModuleType
 
-READERS: tuple[ModuleType, ...] = ()
+from . import (
+    acmo,
+    agmip_calibration,
+    agmip_template,
+    agmip_wheat,
+    apsim_classic,
+    apsim_next,
+    aquacrop,
+    dssat,
+    dssat_observed,
+    expertn,
+    monica,
+    netcdf,
+    pcse,
+    stics,
+)
+
+READERS: tuple[ModuleType, ...] = (
+    netcdf,
+    stics,
+    apsim_classic,
+    aquacrop,
+    expertn,
+    dssat_observed,
+    dssat,
+    monica,
+    apsim_next,
+    acmo,
+    agmip_wheat,
+    agmip_template,
+    agmip_calibration,
+    pcse,
+)

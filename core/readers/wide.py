@@ -2,22 +2,24 @@
 
 import functools
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Mask
 from ..variables import DAY_NUMBER, KNOWN
 from .grid import Grid
 from .header import distinct
-from .sheet import Column, Kind, Role, Sheet
+from .sheet import Column, Kind, Role, Sheet, Source
 
-Key: TypeAlias = str | Sequence[str] | Floats | None
-"""One name for all rows, a name or a day (since 1970) for each, or nothing."""
+Names: TypeAlias = str | Sequence[str]
+Keys: TypeAlias = dict[Role, Names | Floats | None]
+"""For each role: one name for all rows, a name or a day (since 1970) for each, or nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,11 @@ class Wide:
     def empty(cls, rows: Ints) -> "Wide":
         return cls(rows, (), np.empty((len(rows), 0)))
 
+    @property
+    def filled(self) -> Mask:
+        """The rows that hold a number."""
+        return np.asarray(~np.isnan(self.values).all(axis=1))
+
     def variable(self, variable: str) -> Floats | None:
         at = (i for i, column in enumerate(self.columns) if column.variable == variable)
         return next((self.values[:, i] for i in at), None)
@@ -101,15 +108,15 @@ class Wide:
             return self.plus(Column(name, "value", f"{event} date", DAY_NUMBER), days)
         return self.plus(Column(name, "value", f"days to {event}", "d"), days - sown)
 
-    def plus_spread(self, grid: Grid, spreads: Mapping[str, str]) -> "Wide":
-        """`spreads` maps each column of standard deviations to its column of values."""
+    def plus_spread(self, spreads: Mapping[str, tuple[str, Floats]]) -> "Wide":
+        """Columns of standard deviations, each with the name of the column that it is of."""
         wide, by_name = self, {column.name: column for column in self.columns}
-        for name, of in spreads.items():
+        for name, (of, values) in spreads.items():
             if of in by_name:
-                wide = wide.plus(replace(by_name[of], name=name, role="sd"), grid.number(name))
+                wide = wide.plus(replace(by_name[of], name=name, role="sd"), values)
         return wide
 
-    def sheet(self, kind: Kind, keys: Mapping[Role, Key], name: str = "", **rest: Any) -> Sheet:
+    def sheet(self, kind: Kind, keys: Keys, name: str = "", **rest: Any) -> Sheet:
         constants = {role: key for role, key in keys.items() if isinstance(key, str)}
         given = {role: key for role, key in keys.items() if not isinstance(key, str | None)}
         columns = _distinctly((*self.columns, *(Column(role, role) for role in given)))
@@ -130,9 +137,9 @@ def _labels(columns: Sequence[Column]) -> pd.Index:
     return pd.Index([column.name for column in columns], object)
 
 
-def as_dates(days: Any) -> np.ndarray:
+def as_dates(days: Any) -> NDArray[np.datetime64]:
     """Days since 1970 as dates, with NaT for NaN."""
-    return (np.asarray(days, float) * 86400).astype("datetime64[s]")
+    return np.asarray(np.asarray(days, float) * 86400, "datetime64[s]")
 
 
 def iso(days: Any) -> list[str]:
@@ -165,17 +172,18 @@ def facts(cases: Sequence[str], covariates: Mapping[str, Sequence[str] | Floats]
 def by_season(names: Sequence[str], days: Any) -> list[str]:
     """Case names: a name with several seasons gets the year, or if that won't do, the date.
 
-    >>> by_season(["a", "a", "b", "c", "c"], [0, 400, 0, 10, 200])
-    ['a 1970', 'a 1971', 'b', 'c 1970-01-11', 'c 1970-07-20']
+    >>> by_season(["a", "b", "b", "b"], [0, 10, 200, 400])
+    ['a', 'b 1970-01-11', 'b 1970-07-20', 'b 1971']
     """
-    dates, seasons = iso(days), defaultdict(set)
-    for name, date in zip(names, dates, strict=True):
-        seasons[name] |= {date} - {""}
-    widths = {
-        name: 0 if len(own) < 2 else 4 if len({date[:4] for date in own}) == len(own) else 10
-        for name, own in seasons.items()
-    }
-    return [f"{n} {date[: widths[n]]}".strip() for n, date in zip(names, dates, strict=True)]
+    pairs = list(zip(names, iso(days), strict=True))
+    seasons = Counter(name for name, date in set(pairs) if date)
+    in_year = Counter((name, date[:4]) for name, date in set(pairs))
+    return [
+        f"{name} {date if in_year[name, date[:4]] > 1 else date[:4]}".strip()
+        if seasons[name] > 1
+        else name
+        for name, date in pairs
+    ]
 
 
 def last_of_each(*keys: Sequence[str] | Floats) -> Ints:
@@ -185,25 +193,26 @@ def last_of_each(*keys: Sequence[str] | Floats) -> Ints:
 
 
 def series(
-    wide: Wide, days: Floats, model: str, case: str | Sequence[str] | None, **rest: Any
+    source: Source, wide: Wide, days: Floats, model: str, case: Names | None, **rest: Any
 ) -> Iterator[Sheet]:
     """A daily simulation, and its harvests if the model clears the field after them.
 
     Without these, the zeros that follow a harvest would pass for the season's result.
     """
     yield wide.sheet("simulations", {"model": model, "case": case, "date": days}, **rest)
-    cases = np.broadcast_to(np.array(case or "", object), len(days))
-    rows = _harvests(wide, cases)
-    if len(rows):
+    cases = np.broadcast_to(np.array("" if case is None else case, object), len(days))
+    if len(rows := _harvests(wide, cases)):
         at = [i for i, column in enumerate(wide.columns) if column.variable in _HARVESTED]
         ends = Wide(wide.rows[rows], tuple(wide.columns[i] for i in at), wide.values[rows][:, at])
-        keys = seasonal(by_season(list(cases[rows]), days[rows]), named=case is not None)
-        yield ends.sheet("simulations", {"model": model, **keys}, "harvests", echo=True)
+        names = seasons_of(source, None if case is None else list(cases[rows]), days[rows])
+        yield ends.sheet("simulations", {"model": model, "case": names}, "harvests", echo=True)
 
 
-def seasonal(labels: Sequence[str], named: bool) -> dict[Role, Key]:
-    """Where the file's name will name the case, the labels hold only the season."""
-    return {"case": labels} if named else {"year": labels} if any(labels) else {}
+def seasons_of(source: Source, names: Sequence[str] | None, days: Floats) -> list[str] | None:
+    """Case names for a format that may have none. A single season's is left to the file's path."""
+    if names is None and len(days) == 1:
+        return None
+    return by_season([source.path.stem] * len(days) if names is None else names, days)
 
 
 _HARVESTED = {"yield", "biomass", "grain number", "grain nitrogen", "crop nitrogen"}

@@ -1,0 +1,48 @@
+"""AgMIP's output templates, such as AMEI's, whose columns are ICASA codes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from . import saved
+from .cells import is_missing
+from .dssat_codes import COMMON
+from .sheet import NothingToImport, Sheet, Source
+from .wide import Keys, Vocabulary, Wide, pick
+
+NAME = "AgMIP template"
+_WORDS = Vocabulary(NAME, COMMON)  # ICASA took its codes from DSSAT
+_EVENTS = {"PLDAE": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HADAT": "harvest"}
+
+
+def recognises(source: Source) -> bool:
+    return saved.holds(source, _is_header)
+
+
+def _is_header(names: saved.Names) -> bool:
+    return {"model_id", "treat_id"} <= names
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    for table in saved.tables(source, _is_header):
+        grid = table.grid
+        units = dict(zip(grid.names, table.above[-1], strict=False)) if table.above else {}
+        parts = [name for name in (grid.find("FRAMEWORK_ID"), grid.need("MODEL_ID")) if name]
+        treatment, date = grid.need("TREAT_ID"), grid.find("DATE")
+        wide = Wide.of(grid, _WORDS, {*parts, treatment, date, "PDATE", *_EVENTS}, units)
+        sown = grid.dates("PDATE") if "PDATE" in grid else None
+        for code in (code for code in _EVENTS if code in grid):
+            wide = wide.plus_event(code, _EVENTS[code], grid.dates(code), sown)
+        filled = wide.filled
+        if not filled.any():
+            raise NothingToImport(grid.file, "this template has not been filled in.")
+        cases = grid.text(treatment)
+        grid.check(filled & np.array(list(map(is_missing, cases))), treatment, "a treatment")
+        rows = zip(*map(grid.text, parts), strict=True)
+        models = pick(
+            [" ".join(dict.fromkeys(p for p in r if not is_missing(p))) for r in rows], filled
+        )
+        keys: Keys = {"model": models if all(models) else None, "case": pick(cases, filled)}
+        if date:
+            keys["date"] = grid.dates(date)[filled]
+        yield wide.where(filled).sheet("simulations", keys, table.sheet)

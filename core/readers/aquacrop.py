@@ -1,0 +1,155 @@
+"""AquaCrop: daily and seasonal outputs, its evaluations, and field data (.OBS)."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import InputError
+from .grid import Grid, Line, lines_of, whole_lines
+from .sheet import NothingToImport, Sheet, Source
+from .wide import Vocabulary, Wide, by_season, series, year_of
+
+NAME = "AquaCrop"
+_WORDS = Vocabulary(
+    NAME,
+    {
+        r"Y\(dry\)|Yield(Part)?": ("yield", "t/ha"),
+        "Biomass": ("biomass", "t/ha"),
+        "CC": ("canopy cover", "%"),
+    },
+)
+_MEASURED = {"CANOPY COVER": "CC", "BIOMASS PRODUCTION": "Biomass", "SOIL WATER CONTENT": "SWC"}
+_NAME = re.compile(r"(?:WC|ECe) \d\b|\S+")
+_KEYS = re.compile(r"(Day|Month|Year)[1N]?|DAP|RunNr|Period|.* #\d+")
+_TEMPERATURES = ("Tmin", "Tavg", "Tmax")
+
+
+def recognises(source: Source) -> bool:
+    return bool(re.match(r"\s*AquaCrop \d.*Output created|.*\n.*: *AquaCrop Version", source.head))
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    project = re.sub(
+        r"(?i)(PR[OM])?(day|season|crop|\d*evaluation)?$", "", source.path.stem, count=1
+    )
+    project = project or source.path.stem
+    if "first day of observations" in source.head:
+        yield _field_data(source)
+    elif "Evaluation of simulation results" in source.head:
+        yield from _evaluation(source, project)
+    elif re.search(r"^ *(RunNr|Period) +Day1", source.head, re.MULTILINE):
+        yield _seasons(source, project)
+    elif re.search(r"^ *Day +Month +Year +DAP", source.head, re.MULTILINE):
+        yield from _daily(source, project)
+    else:
+        raise NothingToImport(source.name, "this AquaCrop file has no results by day or season.")
+
+
+def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[Grid, Wide]:
+    """Names repeat, since each group of outputs has its own columns; the first one counts."""
+    words = list(_NAME.finditer(header))
+    names = [word[0] for word in words]
+    grid = Grid.of_lines(source.name, names, lines)
+    stated = {}
+    for unit in re.finditer(r"[^\s\d.]\S*", units):  # under WC 2 stands a depth, which is no unit
+        middle = sum(unit.span())
+        stated[min(words, key=lambda word: abs(sum(word.span()) - middle))[0]] = unit[0]
+    wide = Wide.of(grid, _WORDS, set(filter(_KEYS.fullmatch, grid.names)), stated)
+    coded = np.array([column.name not in _TEMPERATURES for column in wide.columns], bool)
+    wide.values[np.isin(wide.values, (-9, -9.9)) & coded] = np.nan
+    return grid, wide
+
+
+def _parts(source: Source, first_name: str) -> tuple[str, str, list[Line]]:
+    """The header, its units, and what follows them."""
+    lines = whole_lines(source)
+    at = next(i for i, (_, line) in enumerate(lines) if re.match(rf" *({first_name}) ", line))
+    if len(lines) < at + 3:
+        raise NothingToImport(source.name, "it has column names but no rows.")
+    return lines[at][1], lines[at + 1][1], lines[at + 2 :]
+
+
+def _daily(source: Source, project: str) -> Iterator[Sheet]:
+    """Runs that follow each other in time are one case; runs side by side are a case each."""
+    header, units, lines = _parts(source, "Day +Month")
+    rows, runs, run = [], [], 1
+    for number, line in lines:
+        if re.match(r" *Day +Month", line):
+            run += 1
+            if line != header:
+                raise InputError(source.name, "this run has other columns than the first.", number)
+        elif re.match(r" *\d+ +\d+ +\d+ ", line):
+            rows.append((number, line))
+            runs.append(run)
+        elif not re.match(r"[ *]*Run| {20}", line):
+            raise InputError(source.name, "this line does not begin with a date.", number)
+    grid, wide = _table(source, header, units, rows)
+    days = grid.calendar("Year", "Month", "Day")
+    cases = [f"{project} run {run}" for run in runs] if len(set(days)) < len(days) else project
+    yield from series(source, wide, days, NAME, cases)
+
+
+def _seasons(source: Source, project: str) -> Sheet:
+    header, units, lines = _parts(source, "RunNr|Period")
+    if any(line.lstrip().startswith("Tot") for _, line in lines):  # among days, decades or months
+        lines = [(number, line) for number, line in lines if line.lstrip().startswith("Tot")]
+    else:
+        lines = [line for line in lines if not re.match(" *(Day|10Day|Month)", line[1])]
+    header = re.sub(r"(?<=YearN).*", "", header)  # the project's name follows, blanks and all
+    width = len(_NAME.findall(header))
+    lines = [(number, " ".join(line.split()[:width])) for number, line in lines]
+    grid, wide = _table(source, header, units, lines)
+    ends = grid.calendar(*(grid.need(name) for name in ("YearN", "MonthN", "DayN")))
+    cases = by_season([project] * len(grid), ends)
+    if len(set(year_of(ends))) < len(grid):
+        cases = [f"{project} run {run}" for run in range(1, len(grid) + 1)]
+    return wide.sheet("simulations", {"model": NAME, "case": cases})
+
+
+def _observed(grid: Grid, names: list[str]) -> Wide:
+    """Each variable has its mean, then its standard deviation."""
+    wide = Wide(grid.rows, _WORDS.columns(names, {"SWC": "mm"}), grid.numbers(*names))
+    wide = wide.plus_spread({f"{n} sd": (n, grid.number(f"{n} sd")) for n in names})
+    wide.values[wide.values <= -9] = np.nan
+    return wide
+
+
+def _field_data(source: Source) -> Sheet:
+    lines, first = lines_of(source.text), []
+    for part in ("year", "month", "day"):
+        if not (match := re.search(rf"^\s*(\d+)\s*: *first {part} of obs", source.text, re.M)):
+            raise InputError(source.name, f"it lacks the first {part} of observations.")
+        first.append(match[1])
+    start = Grid.of_rows(source.name, ["year", "month", "day"], [(4, first)])
+    rule = next((i for i, (_, line) in enumerate(lines) if line.startswith("===")), len(lines))
+    names = list(_MEASURED.values())
+    columns = ["Day", *(column for name in names for column in (name, f"{name} sd"))]
+    grid = Grid.of_lines(source.name, columns, lines[rule + 1 :])
+    grid.check(~(np.abs(grid.number("Day")) < 10**5), "Day", "a day number")
+    days = start.calendar(*start.names) + grid.number("Day") - 1
+    return _observed(grid, names).sheet("observations", {"case": source.path.stem, "date": days})
+
+
+def _evaluation(source: Source, project: str) -> Iterator[Sheet]:
+    """Pairs that repeat the field data and the daily output."""
+    pairs: dict[str, list[tuple[int, list[str]]]] = {}
+    name = ""
+    for number, line in whole_lines(source):
+        if title := re.search(r"ASSESSMENT OF ([A-Z ]+?) -", line):
+            name = _MEASURED.get(title[1], title[1].lower())
+        elif name and re.match(r" *\d+ +-?\d", line):
+            cells = line.split(maxsplit=4)
+            pairs.setdefault(name, []).append((number, cells[1:]))
+    if not pairs:
+        raise NothingToImport(source.name, "this evaluation has no observations.")
+    for name, rows in pairs.items():
+        grid = Grid.of_rows(source.name, [name, f"{name} sd", "Simulated", "Date"], rows)
+        days, seen = grid.dates("Date"), _observed(grid, [name])
+        yield seen.sheet(
+            "observations", {"case": project, "date": days}, f"observed {name}", echo=True
+        )
+        made = Wide(grid.rows, seen.columns[:1], grid.numbers("Simulated"))
+        yield made.sheet(
+            "simulations", {"model": NAME, "case": project, "date": days}, name, echo=True
+        )

@@ -1,0 +1,45 @@
+"""Expert-N 5's outputs (.xno)."""
+
+import re
+from collections.abc import Iterator
+
+from .grid import Grid, split, whole_lines
+from .sheet import NothingToImport, Sheet, Source
+from .wide import Vocabulary, Wide, series
+
+NAME = "Expert-N"
+_WORDS = Vocabulary(
+    NAME,
+    {
+        r"Plant\.Biomass\.Fruits": ("yield", "kg/ha"),
+        r"Plant\.Total Biomass\.Above Ground": ("biomass", "kg/ha"),
+        r"Plant\.Leaf Area Index\.LAI": ("lai", "m2/m2"),
+        r"Plant\.Development Stage\.BBCH Stage": ("bbch", None),
+    },
+)
+_HEADER = re.compile(r'\s*"?Time and Date"? *([,;\t])')
+_COLUMN = re.compile(r"(?:output\.)?(.*?) *(?:\[(.*)\])?")
+_PLANT_MODULE = re.compile(r"(?i)(?<![a-z])(ceres|spass|gecros|sucros)(?![a-z])")
+
+
+def recognises(source: Source) -> bool:
+    return bool(_HEADER.match(source.head))
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    if "output." not in source.head.lstrip().partition("\n")[0]:
+        raise NothingToImport(source.name, "it is an input to Expert-N: it has no output columns.")
+    (_, header), *lines = whole_lines(source)
+    separator = max(",;\t", key=header.count)
+    parts = [_COLUMN.fullmatch(name) for name in split(header.rstrip(separator), separator)]
+    names, units = zip(*(part.groups("") for part in parts if part), strict=True)
+    last_of_day = {line.partition(separator)[0].split(" ")[0]: (n, line) for n, line in lines}
+    notes = []
+    if len(last_of_day) < len(lines):
+        notes = ["It has several rows a day. The last one stands for the day; none are summed."]
+    grid = Grid.of_lines(source.name, names, list(last_of_day.values()), separator)
+    clock = {grid.names[0], "pTi.pSimTime.fTimeY"}
+    wide = Wide.of(grid, _WORDS, clock, dict(zip(grid.names, units, strict=True)))
+    # The file doesn't say which plant module ran, but its path often does.
+    model = " ".join([NAME, *map(str.upper, _PLANT_MODULE.findall(source.name)[-1:])])
+    yield from series(source, wide, grid.dates(grid.names[0]), model, None, notes=tuple(notes))

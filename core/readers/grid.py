@@ -1,0 +1,247 @@
+"""The cells of a table that a model wrote, parsed all at once so that small files read fast."""
+
+import csv
+import functools
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Floats, Ints, Mask
+from ..block import END
+from ..errors import InputError
+from . import cells
+from .cells import CellError, DateOrder, Dialect
+from .header import distinct
+from .sheet import NothingToImport, Source
+from .tables import UNSTATED
+
+Line = tuple[int, str]
+"""A line of text after its number in the file."""
+
+# Fortran prints stars for a number too wide for its field; C runtimes spell NaN in many ways.
+_NO_NUMBER = r"(?i)^(\*+|[-+]?(nan(\(\w+\))?|inf(inity)?|1\.#.*))$"
+_ENDING = re.compile(r"\.\d+([eE][-+]\d+)?$")
+_MISSING = pa.array(cells.MISSING_SPELLINGS)
+
+
+def lines_of(text: str, first: int = 1) -> list[Line]:
+    """The lines that hold something."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = enumerate(text.rstrip("\x1a").split("\n"), first)  # old editors end with Ctrl-Z
+    return [(number, line) for number, line in lines if line and not line.isspace()]
+
+
+def whole_lines(source: Source) -> list[Line]:
+    """The lines of a model's output. If the last has no end, its last cell must look whole."""
+    lines = lines_of(source.text)
+    if lines and not ends_a_line(source.text) and not _looks_whole([t for _, t in lines[-3:]]):
+        raise cut_short(source.name, lines[-1][0])
+    return lines
+
+
+def _looks_whole(lines: list[str]) -> bool:
+    """It is as long as the lines of a fixed width above it, or ends in the way that they do."""
+    if len({len(line.rstrip()) for line in lines}) == 1 and "  " in lines[-1]:
+        return True
+    *above, last = (_ENDING.search(line[-40:].rstrip()) for line in lines)
+    if not last:
+        return bool(re.search(r"([,;)\"]|\d{4}-\d\d-\d\d) *$", lines[-1][-40:]))
+    if not any(above):  # the only row has just its neighbouring cell to go by
+        above = [_ENDING.search(last.string[: last.start()].rstrip("-0123456789").rstrip(",; \t"))]
+    return {len(ending[0]) for ending in above if ending} == {len(last[0])}
+
+
+def ends_a_line(text: str) -> bool:
+    return text[-200:].rstrip("\x1a").endswith(("\n", "\r"))
+
+
+def cut_short(file: str, row: int) -> InputError:
+    cause = "the file stops within this line, so it seems cut short. If it is whole, end the line."
+    return InputError(file, cause, row)
+
+
+@dataclass(frozen=True)
+class Grid:
+    file: str
+    names: tuple[str, ...]
+    rows: Ints
+    """Each row's number in the file."""
+    cells: pa.Array
+    """Text, row after row."""
+    dialect: Dialect = UNSTATED
+    """For what the cells don't show themselves."""
+
+    @classmethod
+    def of_rows(
+        cls,
+        file: str,
+        names: Sequence[str],
+        rows: Sequence[tuple[int, Sequence[str]]],
+        dialect: Dialect = UNSTATED,
+    ) -> "Grid":
+        width, flat = len(names), list[str]()
+        if not rows:
+            raise NothingToImport(file, "it has column names but no rows.")
+        for number, row in rows:
+            if len(row) < width or any(row[width:]):
+                cause = f"it has {len(row)} cells, but the header has {width}."
+                raise InputError(
+                    file, cause + " Is the file cut short?" * (len(row) < width), number
+                )
+            flat += row[:width]
+        numbers = np.array([number for number, _ in rows])
+        return cls(file, distinct(names), numbers, pa.array(flat, pa.string()), dialect)
+
+    @classmethod
+    def of_lines(
+        cls, file: str, names: Sequence[str], lines: Sequence[Line], separator: str | None = None
+    ) -> "Grid":
+        """Split at a separator, or else at blanks."""
+        if grid := cls.if_regular(file, names, lines, separator):
+            return grid
+        return cls.of_rows(file, names, [(n, split(line, separator)) for n, line in lines])
+
+    @classmethod
+    def if_regular(
+        cls, file: str, names: Sequence[str], lines: Sequence[Line], separator: str | None = None
+    ) -> "Grid | None":
+        """Quickly, if every line has one cell a name and no quotation marks."""
+        texts = [line.strip() if separator is None else line for _, line in lines]
+        if not texts or any('"' in text for text in texts):
+            return None
+        if separator and all(text.rstrip().endswith(separator) for text in texts):
+            ends_empty = texts[0].count(separator) < len(names)
+            texts = texts if ends_empty else [text.rstrip()[:-1] for text in texts]
+        array = pa.array(texts, pa.string())
+        parts = (
+            pc.split_pattern(array, separator) if separator else pc.ascii_split_whitespace(array)
+        )
+        if (np.diff(parts.offsets.to_numpy()) != len(names)).any():
+            return None
+        flat = pc.ascii_trim_whitespace(parts.values) if separator else parts.values
+        return cls(file, _distinct(tuple(names)), np.array([n for n, _ in lines]), flat)
+
+    def plus(self, columns: Mapping[str, str | Sequence[str]]) -> "Grid":
+        """With those of these columns that it lacks. A single text stands in every row."""
+        new = {name: texts for name, texts in columns.items() if name not in self}
+        added = [[t] * len(self) if isinstance(t, str) else t for t in new.values()]
+        flat = pa.array([text for row in zip(*added, strict=True) for text in row], pa.string())
+        old = np.arange(len(self.cells)).reshape(len(self), -1)
+        at = np.hstack([old, np.arange(len(flat)).reshape(len(self), len(new)) + old.size])
+        joined = pa.concat_arrays([self.cells, flat]).take(at.ravel())
+        return replace(self, names=(*self.names, *new), cells=joined)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def find(self, pattern: str) -> str | None:
+        """The first column that has such a name, in any letter case."""
+        return next(filter(re.compile(pattern, re.IGNORECASE).fullmatch, self.names), None)
+
+    def need(self, pattern: str, what: str = "") -> str:
+        if name := self.find(pattern):
+            return name
+        raise InputError(self.file, f"it has no column {what or pattern}.")
+
+    def fault(self, position: int, column: str | None, cause: str) -> InputError:
+        return InputError(self.file, cause, int(self.rows[position]), column)
+
+    def check(self, wrong: Mask, column: str, what: str) -> None:
+        """Refuse the first wrong cell: `"366" is not a day of 2001.`"""
+        if wrong.any():
+            at = int(wrong.argmax())
+            raise self.fault(at, column, f'"{self.text(column)[at][:60]}" is not {what}.')
+
+    def _cells(self, *names: str) -> pa.Array:
+        if names == self.names:
+            return self.cells
+        at = np.array([self.names.index(name) for name in names], int)
+        return self.cells.take((np.arange(len(self))[:, None] * len(self.names) + at).ravel())
+
+    @contextmanager
+    def _placed(self, names: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            row, column = divmod(error.position, len(names))
+            raise self.fault(row, names[column], error.cause) from None
+
+    def text(self, name: str) -> list[str]:
+        return list(self._cells(name).to_pylist())
+
+    def labels(self, name: str) -> list[str]:
+        """Text that names the row, and so may not be empty."""
+        texts = self.text(name)
+        if "" in texts:
+            raise self.fault(texts.index(""), name, "the cell is empty.")
+        return texts
+
+    def numeric(self, without: Collection[str | None] = ()) -> list[str]:
+        """The columns that aren't all words or dates."""
+        first = self.cells[: len(self.names)].to_pylist()
+        named = (pair for pair in zip(self.names, first, strict=True) if pair[0] not in without)
+        return [n for n, cell in named if n and (_is_plain(cell) or self._holds_numbers(n))]
+
+    def _holds_numbers(self, name: str) -> bool:
+        texts = [text for text in self._cells(name).unique().to_pylist() if not _is_absent(text)]
+        return not texts or any(map(cells.is_number, texts))
+
+    def numbers(self, *names: str) -> Floats:
+        """(rows, names), with NaN for what is missing."""
+        texts = self._cells(*names)
+        texts = pc.if_else(pc.is_in(texts, _MISSING), None, texts)
+        try:
+            parsed = texts.cast(pa.float64())
+            parsed = pc.if_else(pc.is_inf(parsed), None, parsed)
+        except pa.ArrowInvalid:
+            parsed = pc.if_else(pc.match_substring_regex(texts, _NO_NUMBER), None, texts)
+        with self._placed(names):
+            return np.array(cells.numbers(parsed, self.dialect.decimal)).reshape(
+                len(self), len(names)
+            )
+
+    def number(self, name: str) -> Floats:
+        return self.numbers(name)[:, 0]
+
+    def dates(self, name: str, order: DateOrder | None = None) -> Floats:
+        """Days since 1970, with NaN for an empty cell."""
+        texts = self._cells(name)
+        with self._placed([name]):
+            days = cells.dates(texts, order or self.dialect.dates)
+        return np.where(days == END, np.nan, days)
+
+    def calendar(self, year: str, month: str, day: str) -> Floats:
+        """Days since 1970, from three columns."""
+        years, months, days = self.numbers(year, month, day).T
+        self.check(~((years >= 1) & (years <= 9999)), year, "a year")
+        self.check(~((months >= 1) & (months <= 12)), month, "a month")
+        periods = ((years - 1970) * 12 + months - 1).astype(int).astype("datetime64[M]")
+        first, after = ((periods + n).astype("datetime64[D]").astype(int) for n in (0, 1))
+        self.check(~((days >= 1) & (first + days <= after)), day, "a day of that month")
+        return np.floor(first + days - 1)  # type: ignore[no-any-return]
+
+
+def split(line: str, separator: str | None) -> list[str]:
+    if separator is None:
+        return line.split()
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+    except csv.Error:
+        return [line]
+
+
+_distinct = functools.lru_cache(64)(distinct)
+_is_plain = re.compile(r"-?\d*\.?\d+([eE][-+]\d+)?").fullmatch
+
+
+def _is_absent(text: str) -> bool:
+    return cells.is_missing(text) or bool(re.match(_NO_NUMBER, text))

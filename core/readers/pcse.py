@@ -1,0 +1,82 @@
+"""PCSE's WOFOST and LINTUL3, whose users save the daily or summary output as a table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from . import saved
+from .grid import Grid
+from .roles import named_as_observations
+from .sheet import Sheet, Source
+from .wide import Vocabulary, Wide, seasons_of, series
+
+NAME = "PCSE"
+_SHARED = {"LAI": ("lai", "m2/m2"), "LAIMAX": ("maximum lai", "m2/m2"), "DVS": ("dvs", None)}
+_WOFOST = Vocabulary(
+    "WOFOST",
+    {
+        "TWSO": ("yield", "kg/ha"),
+        "WSO": ("yield", "kg/ha"),
+        "TAGP": ("biomass", "kg/ha"),
+        "NamountSO": ("grain nitrogen", "kg/ha"),
+        **_SHARED,
+    },
+)
+_LINTUL = Vocabulary("LINTUL3", {"WSO": ("yield", "g/m2"), "TAGBM": ("biomass", "g/m2"), **_SHARED})
+_EVENTS = {"DOE": "emergence", "DOA": "anthesis", "DOM": "maturity", "DOH": "harvest"}
+_OUTPUTS = {"tagp", "twso", "tagbm", "twlv", "wso"}
+
+
+def recognises(source: Source) -> bool:
+    return saved.holds(source, _is_header)
+
+
+def _is_header(names: saved.Names) -> bool:
+    timed = not names.isdisjoint({"day", "date", "dom", "doh"})
+    return timed and not names.isdisjoint(_OUTPUTS) and "model" not in names
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    tables = list(saved.tables(source, _is_header))
+    for table in tables:
+        yield from _table(source, table.grid, table.sheet if len(tables) > 1 else "")
+
+
+def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
+    """PCSE names no run, but its users add such columns when they join runs."""
+    words = _LINTUL if grid.find("TAGBM") else _WOFOST
+    day, member = grid.find("day|date"), grid.find("member|run(_?id)?|reali[sz]ation|sample")
+    labels = [
+        grid.find(name)
+        for name in ("site|location|station|grid(_no)?", "year", "case|treatment|scenario")
+    ]
+    parts = [grid.labels(name) for name in labels if name]
+    cases = [" ".join(row) for row in zip(*parts, strict=True)] if parts else None
+    if sheet:
+        cases = [f"{sheet} {case}".strip() for case in cases or [""] * len(grid)]
+    index = grid.find(r"Unnamed: 0|index|X|\.\.\.1")
+    wide = Wide.of(grid, words, {day, member, index, "DOS", "DOV", *_EVENTS, *labels})
+    members = grid.labels(member) if member else None
+    if not day:
+        sown = grid.dates("DOS") if "DOS" in grid else None
+        ends = np.full(len(grid), np.nan)
+        for code in (code for code in _EVENTS if code in grid):
+            wide = wide.plus_event(code, _EVENTS[code], grid.dates(code), sown)
+            ends = np.fmax(ends, grid.dates(code))
+        cases = cases if members or parts else seasons_of(source, cases, ends)
+        yield wide.sheet(
+            "simulations", {"model": words.model, "case": cases, "member": members}, sheet
+        )
+        return
+    days = grid.dates(day)
+    grid.check(np.isnan(days), day, "a date")
+    if named_as_observations(f"{source.path.stem} {sheet}"):
+        yield wide.sheet("observations", {"case": cases, "date": days}, sheet)
+    elif members:
+        yield wide.sheet(
+            "simulations",
+            {"model": words.model, "case": cases, "member": members, "date": days},
+            sheet,
+        )
+    else:
+        yield from series(source, wide, days, words.model, cases, name=sheet)

@@ -1,0 +1,81 @@
+"""Finding a known table in a file that a person saved, with any separator or as a workbook."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from . import cells, workbook
+from .grid import Grid
+from .header import SAMPLE_ROWS, Row
+from .others import remembered
+from .sheet import Source
+from .tables import grids
+
+Names = frozenset[str]
+"""The cells of a row, in lower case."""
+_BETWEEN = re.compile(r'[\s,;|"]+')
+
+
+@dataclass(frozen=True)
+class Saved:
+    sheet: str
+    above: Sequence[Row]
+    """The rows before the header."""
+    units: dict[str, str]
+    grid: Grid
+
+
+def holds(source: Source, is_header: Callable[[Names], bool]) -> bool:
+    return any(map(is_header, _top(source)))
+
+
+@functools.lru_cache(1)  # each reader in turn asks about the same file
+def _starts(head: str) -> list[Names]:
+    lines = head[:20_000].lower().splitlines()[:12]
+    return [frozenset(_BETWEEN.split(line)) for line in lines]
+
+
+def _top(source: Source) -> list[Names]:
+    if not workbook.recognises(source):
+        return _starts(source.head)
+    return [_names(row) for rows in _workbook(source).values() for row in rows[:12]]
+
+
+_workbook = remembered(1)(grids)
+
+
+def _names(row: Row) -> Names:
+    return frozenset(_BETWEEN.split(" ".join(row).lower()))
+
+
+def tables(source: Source, is_header: Callable[[Names], bool], ragged: int = 0) -> Iterator[Saved]:
+    """Each sheet that has such a header. Rows may lack up to `ragged` cells at their end."""
+    book = _workbook(source) if workbook.recognises(source) else grids(source)
+    for sheet, rows in book.items():
+        at = next((i for i, row in enumerate(rows[:SAMPLE_ROWS]) if is_header(_names(row))), None)
+        if at is None:
+            continue
+        names = [cells.tidy(name) for name in rows[at]]
+        body = [(n, row) for n, row in enumerate(rows, 1) if n > at + 1 and any(row)]
+        body = [(n, row) for n, row in body if row != rows[at] and not row[0].startswith("# ")]
+        if body and all(len(row) == len(names) + 1 and row[-1] for _, row in body):
+            names = ["", *names]  # R gives its row names no heading
+        units = {}
+        if len(body) > 1 and not any(map(_is_figure, body[0][1])):
+            units = {n: unit.strip("()[]") for n, unit in zip(names, body.pop(0)[1], strict=False)}
+        while names and not names[-1]:
+            names.pop()
+        body = [(n, [*row, *[""] * min(ragged, len(names) - len(row))]) for n, row in body]
+        # One date that shows the order of day and month settles all the columns.
+        order = cells.order_shown(cell for _, row in body for cell in row if _DATE(cell))
+        place = f'{source.name}, sheet "{sheet}"' if sheet else source.name
+        grid = Grid.of_rows(place, names, body, cells.Dialect(order))
+        yield Saved(sheet, rows[:at], units, grid)
+
+
+_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d").match
+
+
+def _is_figure(cell: str) -> bool:
+    return cells.is_number(cell) or cells.is_date(cell)
