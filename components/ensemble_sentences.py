@@ -1,0 +1,95 @@
+"""Findings about an ensemble, in plain words."""
+
+import numpy as np
+import pandas as pd
+
+from ..core.ensemble.methods import METHODS
+from ..core.ensemble.subsets import Subsets
+from ..core.ensemble.weighting import WORTHWHILE, Ensemble
+from .fit_sentences import amount
+from .sentences import counted, listed
+from .theme import rounded
+
+
+def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> list[str]:
+    names, total = listed(subsets.of_size(size), 12), len(subsets.models)
+    chosen, whole = subsets.curve.iloc[size - 1], subsets.curve.iloc[-1]
+    if size == total:
+        return [f"Keeping {size} means keeping all the distinct models: {names}."]
+    keep = f"The best {counted(size, 'model')} to keep: {names}."
+    if weighted.evidence.record is None:
+        return [f"{keep} No other choice comes closer to the predictions of all {total}."]
+    first = (
+        f"{keep} The error (CRPS) is then {amount(chosen['best'], unit)}, against "
+        f"{rounded(whole['best'])} with all {total}."
+    )
+    if np.isnan(chosen["left_out"]):
+        return [f"{first} This rests on one observed case, and may not hold in another."]
+    expect = f"In a new case, expect {rounded(chosen['left_out'])} from a choice made this way"
+    if chosen["left_out"] <= whole["left_out"] * (1 + 1e-9):
+        return [first, f"{expect}: dropping the rest costs nothing."]
+    more = chosen["left_out"] / whole["left_out"] - 1
+    return [first, f"{expect}: {more:.1%} more than with all {total}, which is the safer choice."]
+
+
+def about_skill(weighted: Ensemble) -> list[str]:
+    if weighted.skill is None or len(weighted.distinct.squared) == 1:
+        return []
+    methods = weighted.skill.set_index("method").loc[list(METHODS)[1:]].dropna(subset="gain")
+    helps = weighted.recommended != "equal"
+    if not helps and not methods["gain"].max() > 0:
+        return ["Weighting doesn't help here: no method beats equal weights on left-out cases."]
+    best = methods.loc[weighted.recommended if helps else methods["gain"].idxmax()]
+    gain = f"{best['gain']:.1f}% (90% interval {best['gain_low']:.1f} to {best['gain_high']:.1f}%)"
+    if helps:
+        return [
+            f"Weighting helps: on left-out cases, {best.name} lowers the CRPS of equal weights by {gain}."
+        ]
+    why = "could be chance" if best["gain_low"] <= 0 else f"is under {WORTHWHILE}%"
+    return [
+        f"Weighting doesn't help here. The best method, {best.name}, lowers the CRPS on left-out "
+        f"cases by {gain}, which {why}: use equal weights."
+    ]
+
+
+def about_independence(weighted: Ensemble) -> list[str]:
+    models, group = np.array(weighted.evidence.models), weighted.distinct.group
+    if len(models) == 1:
+        return []
+    alike = [listed(models[group == g].tolist()) for g in np.flatnonzero(np.bincount(group) > 1)]
+    merged = f" These can't be told apart, and count as one: {'; '.join(alike)}." if alike else ""
+    return [
+        f"The {len(models)} models are worth {weighted.effective_models:.1f} independent ones.{merged}"
+    ]
+
+
+def about_dispersion(spreads: pd.DataFrame, single_runs: bool) -> list[str]:
+    within, between = spreads["within"].sum(), spreads["between"].sum()
+    if single_runs:
+        return ["Each model has one run, so all the ensemble's spread lies between models."]
+    if not within + between:
+        return []
+    share = within / (within + between)
+    return [
+        f"{share:.0%} of the ensemble's spread lies within models (parameters), and {1 - share:.0%} "
+        "between them (structure)."
+    ]
+
+
+def about_coverage(weighted: Ensemble) -> list[str]:
+    """What the weights leave out."""
+    found, sentences = weighted.evidence, []
+    shared, cells, noun = found.likeness.shared, found.likeness.cells, "simulated values"
+    if found.record:
+        shared, cells, noun = len(found.record.fold), found.record.cells, "observations"
+    if found.set_aside:
+        sentences.append(
+            "The models have no case and date in common, so these were set aside with no weight: "
+            f"{listed(found.set_aside, 12)}."
+        )
+    if found.patchy:
+        sentences.append(
+            f"The weights rest on the {shared:,} of {cells:,} {noun} that every model has; leave "
+            f"out {listed(found.patchy)} to use more."
+        )
+    return sentences

@@ -1,0 +1,206 @@
+"""Charts of the choice among models: subsets, weights and skill."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Floats, Mask
+from ..core.ensemble.methods import METHODS
+from .facets import line, marker, named, on, points, right_column, segments, side_by_side, upright
+from .matrices import name_axis, rows_height
+from .selection import link
+from .theme import (
+    ACCENT,
+    GREY,
+    GRID,
+    INK,
+    MUTED,
+    Figure,
+    Palette,
+    Trace,
+    faded,
+    figure,
+    plain,
+    rounded,
+)
+
+_SIZE = "Number of models kept"
+
+
+def membership(
+    names: Sequence[str], kept: Mask, size: int, chosen: Floats | None, palette: Palette
+) -> Figure:
+    """`kept` is (sizes, names); `chosen` is how often each name is in the subset of this size."""
+    order = np.lexsort(
+        (-kept.sum(axis=0), np.zeros(len(names)) if chosen is None else -chosen, ~kept[size - 1])
+    )
+    names, (column, row) = [names[i] for i in order], np.nonzero(kept[:, order])
+    current, large = column == size - 1, 16 if len(names) < 12 else 10
+    style = marker([names[i] for i in row], palette) | {
+        "size": np.where(current, large, 0.6 * large),
+        "opacity": np.where(current, 1, 0.55),
+    }
+    style["color"] = [
+        INK if now and tint == GREY else tint
+        for now, tint in zip(current, style["color"], strict=True)
+    ]
+    texts = [
+        f"{plain(names[i])} is among the best {k + 1}" for k, i in zip(column, row, strict=True)
+    ]
+    dots = points(column + 1, row, style, texts, [link(keep=int(k) + 1) for k in column])
+    yaxis = name_axis(names) | {"showgrid": True, "gridcolor": GRID}
+    yaxis["ticktext"] = [
+        f"<b>{plain(name, 22)}</b>" if i < size else plain(name, 22) for i, name in enumerate(names)
+    ]
+    layout = {"xaxis": _sizes(len(kept)), "yaxis": yaxis, "shapes": [_column(size)]}
+    if chosen is not None:
+        shares = [f"{share:.0%}" for share in chosen[order]]
+        layout["yaxis2"], dots["yaxis"] = (
+            right_column(shares, f"Among the best {size} in resamples"),
+            "y2",
+        )
+    return figure([dots, line([], [])], rows_height(len(names)), **layout)
+
+
+def size_curve(curve: pd.DataFrame, size: int, label: str, judged: bool) -> Figure:
+    styles = {
+        "random": ("random choice", GREY, "dot"),
+        "best": ("best, on the same cases" if judged else "best", MUTED, "dash"),
+        "left_out": ("best, on left-out cases", INK, "solid"),
+    }
+    traces, sizes = [], curve["size"].to_numpy()
+    for key, (name, tint, dash) in styles.items():
+        if curve[key].notna().any():
+            texts = [
+                f"{k} kept, {name}: {rounded(v)}" for k, v in zip(sizes, curve[key], strict=True)
+            ]
+            dots = points(
+                sizes,
+                curve[key].to_numpy(),
+                {"color": tint, "size": 6},
+                texts,
+                [link(keep=int(k)) for k in sizes],
+            )
+            joined = {"mode": "lines+markers", "line": {"color": tint, "width": 1.8, "dash": dash}}
+            traces.append(named(dots, name) | joined)
+    yaxis = {"title": {"text": plain(label)}}
+    return figure(
+        traces, 340, xaxis=_sizes(len(curve)), yaxis=yaxis, shapes=[_column(size)], showlegend=True
+    )
+
+
+def _sizes(count: int) -> dict[str, object]:
+    ticks = list(range(1, count + 1)) if count <= 15 else [1, *range(5, count + 1, 5)]
+    return {
+        "title": {"text": _SIZE},
+        "tickvals": ticks,
+        "range": [0.4, count + 0.6],
+        "showgrid": False,
+        "fixedrange": True,
+    }
+
+
+def _column(size: int) -> dict[str, object]:
+    across = {"x0": size - 0.45, "x1": size + 0.45, "yref": "paper", "y0": 0, "y1": 1}
+    return {
+        "type": "rect",
+        "fillcolor": faded(ACCENT, 0.18),
+        "line": {"width": 0},
+        "layer": "below",
+    } | across
+
+
+def weight_bars(
+    names: Sequence[str], weights: Mapping[str, Floats], method: str, palette: Palette
+) -> Figure:
+    """A panel a method. Models are in order of the last method's weights."""
+    order = np.argsort(-list(weights.values())[-1], kind="stable")
+    names, top = [names[i] for i in order], 100 * max(w.max() for w in weights.values())
+    traces, axes = [], []
+    for panel, (name, values) in enumerate(weights.items()):
+        percent = 100 * values[order]
+        bars = _bars(
+            percent,
+            [palette.colour(model) for model in names],
+            [f"{x:.1f}" if len(names) > 12 else f"{x:.0f}" for x in percent],
+        )
+        texts = [
+            f"{plain(model)}: {x:.1f}% under {name}"
+            for model, x in zip(names, percent, strict=True)
+        ]
+        choose = {
+            "hovertext": texts,
+            "hoverinfo": "text",
+            "customdata": [link(method=name)] * len(names),
+        }
+        traces.append(on(panel, bars | choose, shared_y=True))
+        axes.append(_headed(f"<b>{name}</b> (%)" if name == method else f"{name} (%)", 1.35 * top))
+    return figure(
+        traces,
+        rows_height(len(names)),
+        yaxis=name_axis(names),
+        bargap=0.3 if len(names) > 8 else 0.6,
+        **side_by_side(axes),
+    )
+
+
+def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
+    """`table` is as `Ensemble.skill`."""
+    names, y = table["method"].tolist(), np.arange(len(table), dtype=float)
+    tints = [INK if name == method else GREY for name in names]
+    links = [link(method=name) if name in METHODS else None for name in names]
+    traces, axes = [], []
+    for panel, key in enumerate(("rmse", "crps")):
+        bars = _bars(table[key].to_numpy(), tints, [rounded(x) for x in table[key]])
+        traces.append(on(panel, bars | {"customdata": links, "hoverinfo": "none"}, shared_y=True))
+        axes.append(
+            _headed(key.upper() + (f" ({plain(unit)})" if unit else ""), 1.5 * table[key].max())
+        )
+    gain, low, high = (table[key].to_numpy() for key in ("gain", "gain_low", "gain_high"))
+    texts = [f"{g:+.1f}% ({a:+.1f} to {b:+.1f})" for g, a, b in zip(gain, low, high, strict=True)]
+    dots = points(gain, y, {"color": tints, "size": 9}, texts) | {"customdata": links}
+    traces += [on(2, trace, shared_y=True) for trace in (segments(low, high, y, y), dots)]
+    # The references' intervals can be far wider than those of the methods, which matter here.
+    reach = 1.15 * np.nanmax(np.abs([1, *gain, *low[: len(METHODS)], *high[: len(METHODS)]]))
+    axes.append(
+        {
+            "title": {"text": "CRPS gain over equal (%)"},
+            "range": [-reach, reach],
+            "nticks": 5,
+            "tickangle": 0,
+        }
+    )
+    layout = side_by_side(axes)
+    layout["xaxis"]["domain"], layout["xaxis2"]["domain"], layout["xaxis3"]["domain"] = (
+        [0, 0.26],
+        [0.29, 0.55],
+        [0.58, 1],
+    )
+    for name in ("xaxis", "xaxis2"):
+        layout[name]["side"] = "bottom"
+    return figure(
+        traces, 340, yaxis=name_axis(names), bargap=0.45, shapes=[upright(0, 2)], **layout
+    )
+
+
+def _bars(values: Floats, colours: Sequence[str], texts: Sequence[str]) -> Trace:
+    return {
+        "type": "bar",
+        "orientation": "h",
+        "x": values,
+        "y": np.arange(len(values)),
+        "marker": {"color": list(colours), "line": {"width": 0}},
+        "text": list(texts),
+        "textposition": "outside",
+        "textfont": {"size": 11 if len(values) < 16 else 9, "color": MUTED},
+        "constraintext": "none",
+        "cliponaxis": False,
+        "showlegend": False,
+    }
+
+
+def _headed(title: str, top: float) -> dict[str, object]:
+    """An axis of bars that carry their own numbers."""
+    bare = {"showticklabels": False, "showgrid": False, "zeroline": True, "zerolinecolor": MUTED}
+    return {"title": {"text": title}, "side": "top", "range": [0, top or 1]} | bare

@@ -1,0 +1,149 @@
+"""Charts with one point an observation: simulated against observed, and residuals."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..core.arrays import Floats, Mask
+from ..core.block import OBSERVED
+from .facets import colour, in_panel, line, named, on, one_marker, panels, points, segments
+from .theme import CLEAR, GREY, INK, MUTED, Figure, Palette, Trace, faded, figure, plain, rounded
+
+_MOST_BARS = 80
+_MADE_UP = "#ca3b2d"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The observations that a chart draws."""
+
+    observed: Floats
+    sd: Floats
+    labels: Sequence[str]
+    links: Sequence[str]
+    ringed: Mask
+
+
+def scatter_height(panels: int) -> int:
+    return 620 if panels > 6 else 440
+
+
+def scatter(
+    cells: Cells,
+    simulated: Mapping[str, Floats],
+    bands: Mapping[str, Floats],
+    scores: pd.DataFrame,
+    palette: Palette,
+    label: str,
+) -> Figure:
+    """A panel a name. `bands` are (cells, 2); `scores` has rmse, r2, slope and intercept by name."""
+    o, bars = cells.observed, len(cells.observed) <= _MOST_BARS
+    ends = _span(np.concatenate([o, *simulated.values()]), 0.05)
+    if bars:  # make some room for the bars, but let the points fill most of a panel
+        tips = np.concatenate([ends, o - cells.sd, o + cells.sd, *map(np.ravel, bands.values())])
+        ends = np.clip(_span(tips, 0), *_span(np.array(ends), 0.2)).tolist()
+    traces, notes = [], []
+    for panel, (name, s) in enumerate(simulated.items()):
+        tint, score = colour(name, palette), scores.loc[name]
+        own = [line(ends, ends, MUTED, 1, "dash")]
+        if bars and cells.sd.any():
+            own.append(segments(o - cells.sd, o + cells.sd, s, s, faded(GREY, 0.7), 1))
+        if bars and name in bands:
+            own.append(segments(o, o, bands[name][:, 0], bands[name][:, 1], faded(tint, 0.45), 1))
+        reach = np.array([o.min(), o.max()])
+        own.append(line(reach, score["intercept"] + score["slope"] * reach, tint, 1.8))
+        texts = [
+            f"{plain(where)}<br>observed {rounded(x)}, simulated {rounded(y)}"
+            for where, x, y in zip(cells.labels, o, s, strict=True)
+        ]
+        own.append(points(o, s, one_marker(name, palette, 7 if bars else 4), texts, cells.links))
+        traces += [on(panel, trace) for trace in own + _rings(cells, o, s)]
+        words = [f"RMSE {rounded(score['rmse'])}", f"R² {score['r2']:.2f}"][
+            : score[["rmse", "r2"]].count()
+        ]
+        style = {
+            "xanchor": "right",
+            "yanchor": "bottom",
+            "align": "right",
+            "font": {"size": 10, "color": MUTED},
+        }
+        notes.append(in_panel(panel, "<br>".join(words), 0.99, 0.01, **style))
+    axis, labels = (
+        {"range": ends, "showgrid": False, "ticks": "outside", "ticklen": 3},
+        (f"Observed {label}", f"Simulated {label}"),
+    )
+    height = scatter_height(len(simulated))
+    chart = panels(list(simulated), traces, axis, axis, labels, height, square=True)
+    chart["layout"]["annotations"] += notes
+    return chart
+
+
+def residuals(
+    cells: Cells,
+    simulated: Mapping[str, Floats],
+    x: Floats,
+    palette: Palette,
+    labels: tuple[str, str],
+    height: int,
+) -> Figure:
+    names, traces = list(simulated), []
+    size = 8 if len(x) <= _MOST_BARS else 4
+    for first, i in enumerate(palette.back_to_front(names)):
+        name, error = names[i], simulated[names[i]] - cells.observed
+        texts = [
+            f"{plain(name)}, {plain(where)}: {rounded(e)}"
+            for where, e in zip(cells.labels, error, strict=True)
+        ]
+        if palette.stands_out(name):
+            dots = named(
+                points(x, error, one_marker(name, palette, size), texts, cells.links), name
+            )
+            traces += [dots, *_rings(cells, x, error)]
+        else:
+            style = {"color": GREY, "size": min(size, 5), "opacity": 0.6}
+            dots = points(x, error, style, texts, cells.links) | {
+                "legendgroup": "others",
+                "legendrank": 2000,
+            }
+            traces.append(dots if first else named(dots, "other models"))
+    return figure(
+        traces,
+        height,
+        xaxis={"title": {"text": plain(labels[0])}},
+        yaxis={
+            "title": {"text": plain(labels[1])},
+            "zeroline": True,
+            "zerolinecolor": INK,
+            "rangemode": "tozero",
+        },
+        showlegend=True,
+    )
+
+
+def distortions(series: pd.DataFrame, label: str) -> Figure:
+    """A panel for each column but the observed one, which all panels show."""
+    names, x, traces = series.columns.drop(OBSERVED), series.index.to_numpy() + 1, []
+    for panel, name in enumerate(names):
+        for column, tint, symbol in ((OBSERVED, INK, "diamond"), (name, _MADE_UP, "circle")):
+            style = {"color": tint, "symbol": symbol, "size": 6 if len(x) <= 30 else 3}
+            traces.append(
+                on(panel, points(x, series[column].to_numpy(), style, []) | {"hoverinfo": "skip"})
+            )
+    xaxis = {"range": [0, x[-1] + 1 + x[-1] / 50], "showgrid": False, "nticks": 4}
+    yaxis = {"range": _span(series.to_numpy(), 0.06)}
+    return panels(names, traces, xaxis, yaxis, ("Observation, by date and size", label), 380)
+
+
+def _rings(cells: Cells, x: Floats, y: Floats) -> list[Trace]:
+    if not cells.ringed.any():
+        return []
+    ring = {"color": CLEAR, "size": 13, "line": {"color": INK, "width": 1.3}}
+    return [points(x[cells.ringed], y[cells.ringed], ring, []) | {"hoverinfo": "skip"}]
+
+
+def _span(values: Floats, share: float) -> list[float]:
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    margin = share * (high - low or abs(high) or 1)
+    return [low - margin, high + margin]

@@ -1,0 +1,115 @@
+"""The weighted mixture of models: its prediction, and where its uncertainty comes from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Ints
+from ..block import END, Clock, time_labels
+from ..energy.observed import PAPER, ErrorModel
+from ..energy.summary import Summary, case_summary, summaries
+from ..study import Study
+from ..work import LOCAL, Work, cached
+
+LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """Where a model has no value, the others share its weight."""
+
+    models: tuple[str, ...]
+    weights: tuple[float, ...]
+
+    def by_cell(self, summary: Summary) -> Floats:
+        """(cells, models) weights, without the observations' column; NaN where none has a value."""
+        weights = pd.Series(self.weights, self.models).reindex(summary.names[:-1], fill_value=0)
+        present = (summary.count[:, :-1] > 0) * weights.to_numpy()
+        total = present.sum(axis=1, keepdims=True)
+        return np.asarray(present / np.where(total > 0, total, np.nan))
+
+
+def dispersion(summary: Summary, mixture: Mixture) -> pd.DataFrame:
+    """By cell, the two parts of the mixture's mean distance between two draws, as in DISCO:
+    `within` is Σ w_i E_ii and `between` is ½ Σ w_i w_j D²_ij."""
+    weights, squared = mixture.by_cell(summary), np.nan_to_num(summary.squared[:, :-1, :-1])
+    within = (weights * np.nan_to_num(summary.within[:, :-1])).sum(axis=1)
+    between = (np.matmul(squared, weights[:, :, None])[:, :, 0] * weights).sum(axis=1) / 2
+    return pd.DataFrame({"within": within, "between": between})
+
+
+def predict(summary: Summary, mixture: Mixture) -> pd.DataFrame:
+    """case, time, mean, the quantiles `LEVELS`, observed, models, within and between, by cell."""
+    weights = mixture.by_cell(summary)
+    table = pd.DataFrame(
+        {
+            "case": np.array(summary.cases, dtype=object)[summary.case],
+            "time": summary.time,
+            "mean": (weights * np.nan_to_num(summary.mean[:, :-1])).sum(axis=1),
+            **_quantiles(summary.sketch[:, :-1], summary.count[:, :-1], weights),
+            "observed": summary.mean[:, -1],
+            "models": (weights > 0).sum(axis=1),
+        }
+    )
+    return table.join(dispersion(summary, mixture))[table["models"] > 0]
+
+
+def _quantiles(sketch: Floats, count: Ints, weights: Floats) -> dict[str, Floats]:
+    """Invert the mixture's distribution function, taking the middle where it is flat."""
+    cells, models, depth = sketch.shape
+    each = np.nan_to_num(weights) / np.clip(count, 1, depth)
+    mass = np.where(np.isnan(sketch), 0, each[:, :, None]).reshape(cells, models * depth)
+    values = sketch.reshape(mass.shape)
+    order = np.argsort(np.fmin(values, np.inf), axis=1)
+    below, rows = np.take_along_axis(mass, order, axis=1).cumsum(axis=1), np.arange(cells)
+
+    def reaching(level: float) -> Floats:
+        return np.asarray(values[rows, order[rows, np.argmax(below >= level, axis=1)]])
+
+    return {name: (reaching(p - 1e-9) + reaching(p + 1e-9)) / 2 for name, p in LEVELS.items()}
+
+
+def predictions(
+    study: Study, variable: str, mixture: Mixture, errors: ErrorModel = PAPER, *, work: Work = LOCAL
+) -> Iterator[pd.DataFrame]:
+    """`predict` for every case, `dated`, in pieces."""
+    clock = study.stored(variable).variable.clock
+    for summary in summaries(study, variable, errors, work=work):
+        yield dated(predict(summary, mixture), clock)
+
+
+def dated(table: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
+    """A prediction as it is written out, with a date in place of the time."""
+    dates = time_labels(table["time"].to_numpy(), clock)
+    return table.assign(time=dates).rename(columns={"time": "date"})
+
+
+@cached(version=1)
+def by_case(
+    study: Study, variable: str, mixture: Mixture, errors: ErrorModel, *, work: Work = LOCAL
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`predict` at the end of the season, and each case's mean `dispersion` over its cells."""
+    ends, spreads = [], []
+    for summary in summaries(study, variable, errors, work=work):
+        ends.append(predict(summary.select(summary.time == END), mixture))
+        spread = dispersion(summary, mixture).groupby(summary.case).mean()
+        spread.insert(0, "case", summary.cases)
+        spreads.append(spread.dropna())
+    return pd.concat(ends, ignore_index=True), pd.concat(spreads, ignore_index=True)
+
+
+@cached(version=1)
+def through_season(
+    study: Study,
+    variable: str,
+    case: str,
+    mixture: Mixture,
+    errors: ErrorModel,
+    *,
+    work: Work = LOCAL,
+) -> pd.DataFrame:
+    """`predict` for the days of one case."""
+    summary = case_summary(study, variable, case, errors, work=work)
+    return predict(summary.select(summary.time != END), mixture)

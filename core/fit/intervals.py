@@ -1,0 +1,115 @@
+"""Bootstrap intervals for every index, and for the models' ranks, resampling whole cases.
+
+With the dozen cases of a usual study, a 90% percentile interval covers about 80% of the time. So
+each resample is also studentised by its own jackknife, and the interval spans both kinds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ..arrays import Floats, Ints, Mask
+from ..work import LOCAL, Work
+from .indices import INDICES, Index
+from .sums import Sets, Sums, quantiles, sums
+
+LEVEL = 0.9
+FEWEST_CASES = 5
+_JACKKNIFE = 12
+_MANY_CASES = 200  # from here on, studentising changes nothing
+_VALUES_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Interval:
+    """For one index, by series; NaN where it is undefined or there are too few cases."""
+
+    low: Floats
+    high: Floats
+    rank: Floats
+    """1 is the best, and equal values share the better rank."""
+    rank_low: Floats
+    """Behind only those that are better in nearly every resample."""
+    rank_high: Floats
+
+
+def intervals(
+    simulated: Floats,
+    observed: Floats,
+    case: Ints,
+    ranked: int,
+    seed: int = 0,
+    resamples: int = 1000,
+    *,
+    work: Work = LOCAL,
+) -> dict[str, Interval]:
+    """Intervals for (pairs, series) simulations, of which the first `ranked` series compete."""
+    _, case = np.unique(case, return_inverse=True)
+    count = int(case.max()) + 1
+    by_case = Sets.of(case, count)
+    draws = np.random.default_rng(seed).integers(count, size=(resamples + 1, count))
+    draws[0] = np.arange(count)  # the sample itself
+    kept = _jackknife(count)
+    cost = len(draws) * len(kept) * max(len(case), 12 * simulated.shape[1])
+    pieces = np.array_split(draws, min(len(draws), 1 + cost // _VALUES_AT_ONCE))
+    found: dict[str, list[Floats]] = {key: [] for key in INDICES}
+    for piece in work.track("Resampling the cases", pieces):
+        totals = sums(simulated, observed, _resamples(by_case, piece, kept))
+        totals = Sums(*(total.reshape(len(piece), len(kept), -1) for total in totals))
+        for key, index in INDICES.items():
+            found[key].append(index(totals))
+    cases = np.logical_or.reduceat(~np.isnan(simulated[by_case.rows]), by_case.edges[:-1])
+    enough = cases.sum(axis=0) >= FEWEST_CASES
+    return {
+        key: _interval(index, np.concatenate(found[key]), enough, ranked, _tails(count))
+        for key, index in INDICES.items()
+    }
+
+
+def _tails(count: int) -> Floats:
+    """The levels of an interval's ends, widened as Student's t widens a normal interval."""
+    freedom = max(count - 1, 1)
+    reach = special.stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(count / freedom)
+    return np.asarray(special.ndtr([-reach, reach]))
+
+
+def _jackknife(count: int) -> Mask:
+    """Which places of a resample to keep: all of them, and then all but each group in turn."""
+    groups = min(count, _JACKKNIFE) if count < _MANY_CASES else 0
+    return np.not_equal(np.arange(count) % _JACKKNIFE, np.arange(-1, groups)[:, None])
+
+
+def _resamples(by_case: Sets, draws: Ints, kept: Mask) -> Sets:
+    """One set of pairs for each row of `draws` and each row of `kept`."""
+    cases = draws[:, np.nonzero(kept)[1]].ravel()
+    sizes = np.diff(by_case.edges)[cases]
+    ends = np.cumsum(sizes)
+    rows = np.arange(ends[-1]) + np.repeat(by_case.edges[cases] - (ends - sizes), sizes)
+    last = np.cumsum(np.tile(kept.sum(axis=1), len(draws))) - 1
+    return Sets(by_case.rows[rows], np.concatenate([[0], ends[last]]))
+
+
+def _interval(index: Index, values: Floats, enough: Mask, ranked: int, tails: Floats) -> Interval:
+    """From an index's (resamples, jackknife, series) values, the sample's own first."""
+    whole = values[:, 0]
+    error = values[:, 1:].std(axis=1) if values.shape[1] > 1 else np.ones_like(whole)
+    usable = error > 1e-9 * error[0]  # a resample of one or two cases may have no jackknife error
+    t = np.divide(whole - whole[0], error, out=np.full_like(whole, np.nan), where=usable)
+    studentised = whole[0] - error[0] * quantiles(t[1:], tails)
+    ends = np.vstack([whole[:1], quantiles(whole[1:], tails), studentised]).clip(*index.bounds)
+
+    shortfall = np.where(np.arange(len(enough)) < ranked, index.shortfall(whole), np.nan)
+    beats = shortfall[:, :, None] < shortfall[:, None, :]
+    defined = (~np.isnan(shortfall[1:])).astype(np.float32)
+    surely = (beats[1:].sum(axis=0) > tails[1] * (defined.T @ defined)) & beats[0]
+    surely &= enough & enough[:, None]
+    competes = np.where(np.isnan(shortfall[0]), np.nan, 0)
+    blank = np.where(enough & ~np.isnan(whole[0]), 0, np.nan)
+    return Interval(
+        low=np.fmin.reduce(ends) + blank,
+        high=np.fmax.reduce(ends) + blank,
+        rank=1 + beats[0].sum(axis=0) + competes,
+        rank_low=1 + surely.sum(axis=0) + competes + blank,
+        rank_high=np.sum(competes == 0) - surely.sum(axis=1) + competes + blank,
+    )

@@ -1,0 +1,179 @@
+"""A variable's observations, each beside what the models simulated for that case and day.
+
+Only observed cells are summarised, so that judging a study costs little more than reading it.
+"""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from natsort import index_natsorted
+
+from ..arrays import Floats, Ints
+from ..block import Block
+from ..energy.observed import PAPER, ErrorModel, distributions
+from ..energy.summary import Part, summarise
+from ..kernel import kernel
+from ..study import Study
+from ..work import LOCAL, Work, cached
+
+# Members are also scored one by one. Past this many values, an even sample of them is.
+_MEMBER_VALUES = 4_000_000
+_FEWEST_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Matched:
+    """Arrays by observed cell, then by model; NaN where the model has no value."""
+
+    models: tuple[str, ...]
+    cases: tuple[str, ...]
+    case: Ints
+    """(cells,): an index into `cases`."""
+    time: Ints
+    observed: Floats
+    sd: Floats
+    """(cells,): the observation's sd, or 0."""
+    count: Ints
+    mean: Floats
+    band: Floats
+    """(cells, models, 3): the members' 5%, 50% and 95% quantiles."""
+    crps: Floats
+    below: Floats
+    """The share of members below the observation."""
+    equal: Floats
+    members: dict[str, Floats]
+    """(cells, members) for each model that has several; a column is one member id throughout."""
+
+    def cells_of(self, cases: tuple[str, ...], case: Ints, time: Ints) -> Ints:
+        """Where the cells with these cases (indices into `cases`) and times are, or −1."""
+        own = pd.Index(self.cases).get_indexer(cases)[case]
+        cells = pd.Index(self.case.astype(np.int64) * 2**32 + self.time)
+        return np.asarray(cells.get_indexer(own * 2**32 + time))
+
+
+def is_observed(study: Study, variable: str) -> bool:
+    return not study.observations_of(variable).empty
+
+
+@cached(version=1)
+def matched(
+    study: Study, variable: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
+) -> Matched:
+    """Pair every observed cell with the models. Replicates become one value, as `errors` says."""
+    stored, found = study.stored(variable), _unmatched(study, variable, errors)
+    observed = set(found.cases)
+    parts = [part for part, cases in enumerate(stored.parts) if observed.intersection(cases)]
+    slot_of, sample = {model: i for i, model in enumerate(study.models)}, _MemberSample(found)
+    for part in work.track(f"Matching the observed {variable}", parts):
+        pieces = list(_observed_steps(study.part(variable, part), found))
+        if not pieces:
+            continue
+        for block, cells in pieces:
+            slots = np.array([slot_of[model] for model in block.models])
+            scores = found.crps, found.below, found.equal
+            _place(block.values, block.edges, found.observed, cells, slots, *scores)
+            sample.enter(block, cells)
+        cells = np.concatenate([cells for _, cells in pieces])
+        nothing = distributions(study.observations.iloc[:0])
+        summary = summarise(Part(study.models, [block for block, _ in pieces], nothing))
+        found.count[cells], found.mean[cells] = summary.count[:, :-1], summary.mean[:, :-1]
+        found.band[cells] = summary.band[:, :-1]
+        found.crps[cells] = np.maximum(found.crps[cells] - summary.within[:, :-1] / 2, 0)
+    return found
+
+
+def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
+    """The observations, with room for the models."""
+    seen = study.observations_of(variable)
+    spread = distributions(seen, replace(errors, form="gaussian"))
+    cells = spread if errors.form == "replicates" else distributions(seen, errors)
+    order = index_natsorted(cells["case"])
+    case, cases = pd.factorize(cells["case"].iloc[order])
+    shape = (len(cells), len(study.models))
+    blank = functools.partial(np.full, fill_value=np.nan)
+    return Matched(
+        study.models,
+        tuple(cases),
+        case,
+        time=cells["time"].to_numpy()[order],
+        observed=cells["value"].to_numpy()[order],
+        sd=spread["sd"].to_numpy()[order],
+        count=np.zeros(shape, np.int64),
+        mean=blank(shape),
+        band=blank((*shape, 3)),
+        crps=blank(shape),
+        below=blank(shape),
+        equal=blank(shape),
+        members={},
+    )
+
+
+def _observed_steps(blocks: list[Block], found: Matched) -> Iterator[tuple[Block, Ints]]:
+    """Each block cut down to its observed steps, with the cells that those are."""
+    steps = [len(block.times) for block in blocks]
+    case = np.repeat(np.arange(len(blocks)), steps)
+    times = np.concatenate([block.times for block in blocks])
+    every = found.cells_of(tuple(block.case for block in blocks), case, times)
+    for block, cells in zip(blocks, np.split(every, np.cumsum(steps)[:-1]), strict=True):
+        if (seen := cells >= 0).any():
+            yield replace(block, times=block.times[seen], values=block.values[seen]), cells[seen]
+
+
+@kernel
+def _place(
+    values: Floats,
+    edges: Ints,
+    observed: Floats,
+    cells: Ints,
+    slots: Ints,
+    gap: Floats,
+    below: Floats,
+    equal: Floats,
+) -> None:
+    """Where each observation falls among each model's members, and its mean distance to them."""
+    for step, cell in enumerate(cells):
+        y = observed[cell]
+        for model, slot in enumerate(slots):
+            n, under, level, total = 0.0, 0.0, 0.0, 0.0
+            for x in values[step, edges[model] : edges[model + 1]]:
+                n += x == x
+                under += x < y
+                level += x == y
+                total += abs(x - y) if x == x else 0.0
+            gap[cell, slot], below[cell, slot], equal[cell, slot] = total / n, under / n, level / n
+
+
+class _MemberSample:
+    """Fills `Matched.members`, following the ids that a model has where it first has several."""
+
+    def __init__(self, found: Matched) -> None:
+        self.found = found
+        self.most = max(_FEWEST_KEPT, _MEMBER_VALUES // found.mean.size)
+        self.ids: dict[str, pd.Index] = {}
+        self.last: Block | None = None
+        self.columns: dict[str, tuple[Ints, Ints]] = {}
+
+    def enter(self, block: Block, cells: Ints) -> None:
+        if len(block.members) == len(block.models):
+            return
+        last, self.last = self.last, block
+        same = last and last.models == block.models and np.array_equal(last.counts, block.counts)
+        if not (last and same and np.array_equal(last.members, block.members)):
+            several = np.array(block.models)[block.counts > 1].tolist()
+            self.columns = {model: self._columns(block, model) for model in several}
+        for model, (kept, runs) in self.columns.items():
+            self.found.members[model][cells[:, None], kept] = block.values[:, runs]
+
+    def _columns(self, block: Block, model: str) -> tuple[Ints, Ints]:
+        """The sample's columns that this block has, and the runs that fill them."""
+        runs = block.runs_of(model)
+        ids = block.members[runs]
+        if model not in self.ids:
+            size = min(self.most, len(ids))
+            self.ids[model] = pd.Index(ids[np.arange(size) * len(ids) // size], dtype=object)
+            self.found.members[model] = np.full((len(self.found.case), size), np.nan)
+        column = self.ids[model].get_indexer(ids)
+        return column[column >= 0], runs.start + np.flatnonzero(column >= 0)

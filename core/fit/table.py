@@ -1,0 +1,154 @@
+"""The table of fit: a row for each group and model, which `stook fit` and the Fit page show."""
+
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..energy.observed import ErrorModel
+from ..errors import StookError
+from ..study import Study
+from ..work import LOCAL, Work, cached
+from .indices import INDICES
+from .intervals import FEWEST_CASES, Interval, intervals
+from .matched import is_observed, matched
+from .pairs import Pairs, Scoring, paired
+from .probabilistic import probabilistic_scores
+from .sums import Sums, quantiles, sums
+from .verdicts import CONVENTIONS, Thresholds, with_verdicts
+
+# A member that lacks more of its model's values than this is scored on other cases: skip it.
+_MOST_LACKING = 0.2
+
+
+def study_fit(
+    study: Study,
+    errors: ErrorModel,
+    scoring: Scoring,
+    thresholds: Thresholds = CONVENTIONS,
+    with_intervals: bool = False,
+    seed: int = 0,
+    *,
+    work: Work = LOCAL,
+) -> tuple[pd.DataFrame, list[str]]:
+    """`fit_table` for every variable that can be scored, and notes on what could not."""
+    tables, notes = [], []
+    for variable in study.variables:
+        if not is_observed(study, variable):
+            continue
+        found = matched(study, variable, errors, work=work)
+        if not found.count.any():
+            notes.append(f'No observation of "{variable}" matches a simulated case and date.')
+            continue
+        pairs = paired(found, study.cases, scoring)
+        if absent := [model for model in study.models if model not in pairs.models]:
+            notes.append(f'No value for any observed "{variable}" from: {", ".join(absent)}.')
+        table = fit_table(pairs, thresholds)
+        table.insert(0, "variable", variable)
+        tables.append(
+            table.join(interval_table(pairs, seed, work=work)) if with_intervals else table
+        )
+    if not tables:
+        names = ", ".join(f'"{name}"' for name in study.variables)
+        raise StookError(" ".join(notes) or f"There are no observations of {names}.")
+    table = pd.concat(tables, ignore_index=True)
+    return (table if scoring.by else table.drop(columns="group")), notes
+
+
+def fit_table(pairs: Pairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFrame:
+    """group, model, n, every index, n_observed, reference, the probabilistic scores, the RMSE's
+    `member_spread`, verdict, remark, and why any index is `undefined`."""
+    totals, names, models = pairs.totals(), np.array(pairs.names), len(pairs.models)
+    groups = len(pairs.groups)
+    table = {
+        "group": np.repeat(pairs.groups, len(names)),
+        "model": np.tile(names, groups),
+        "n": totals.n.ravel().astype(int),
+        **{key: index(totals).ravel() for key, index in INDICES.items()},
+        "n_observed": np.repeat(np.diff(pairs.sets.edges), len(names)),
+        "reference": np.tile(np.arange(len(names)) >= models, groups),
+    }
+    references = np.full((groups, len(names) - models), np.nan)
+    for score, values in probabilistic_scores(pairs).items():
+        table[score] = np.hstack([values[:, :models], references]).ravel()
+    frame = pd.DataFrame(table).join(member_spread(pairs, "rmse"))
+    return with_verdicts(frame, thresholds).assign(undefined=_undefined(totals))
+
+
+def _undefined(totals: Sums) -> list[str]:
+    """For each row, such as "r2, ef: the observations do not vary"."""
+    rows = list(zip(*(index.reasons(totals).ravel() for index in INDICES.values()), strict=True))
+
+    def explain(reasons: tuple[str, ...]) -> str:
+        keys: dict[str, list[str]] = {}
+        for key, reason in zip(INDICES, reasons, strict=True):
+            keys.setdefault(reason, []).append(key)
+        return "; ".join(
+            reason if len(which) == len(INDICES) else f"{', '.join(which)}: {reason}"
+            for reason, which in keys.items()
+            if reason
+        )
+
+    texts = {reasons: explain(reasons) for reasons in set(rows)}
+    return [texts[reasons] for reasons in rows]
+
+
+def taylor_table(pairs: Pairs) -> pd.DataFrame:
+    """model, r, sd_ratio and centred_rmse (in observed sds), for pairs of one group."""
+    t = pairs.totals()
+    observed = np.where(t.oo > 0, t.oo, np.nan)[0]
+    r = np.sign(t.so[0]) * np.sqrt(INDICES["r2"](t)[0])
+    centred = np.sqrt(np.maximum(t.ss + t.oo - 2 * t.so, 0)[0] / observed)
+    ratio = np.sqrt(t.ss[0] / observed)
+    return pd.DataFrame({"model": pairs.names, "r": r, "sd_ratio": ratio, "centred_rmse": centred})
+
+
+def member_spread(pairs: Pairs, key: str) -> pd.DataFrame:
+    """KEY_q05 and KEY_q95 over the `members_scored` one by one; rows as in `fit_table`."""
+    sets, own = pairs.sets, pairs.totals().n
+    count, ends = np.zeros(own.shape, int), np.full((2, *own.shape), np.nan)
+    for model, members in pairs.members.items():
+        i, totals = pairs.models.index(model), sums(members, pairs.observed, sets)
+        whole = (totals.n > 0) & (totals.n >= (1 - _MOST_LACKING) * own[:, [i]])
+        count[:, i] = whole.sum(axis=1)
+        values = np.where(whole, INDICES[key](totals), np.nan)
+        ends[:, :, i] = quantiles(values.T, np.array([0.05, 0.95]))
+    low, high = ends.reshape(2, -1)
+    return pd.DataFrame({f"{key}_q05": low, f"{key}_q95": high, "members_scored": count.ravel()})
+
+
+def interval_table(pairs: Pairs, seed: int = 0, *, work: Work = LOCAL) -> pd.DataFrame:
+    """KEY_low, _high, _rank, _rank_low and _rank_high for every index; rows as `fit_table`."""
+    parts, sets = [field.name for field in fields(Interval)], pairs.sets
+    found: Floats = np.full((len(pairs.groups), len(pairs.names), len(INDICES), len(parts)), np.nan)
+    for group, cells in enumerate(np.split(sets.rows, sets.edges[1:-1])):
+        case = pairs.case[cells]
+        if len(pairs.groups) == 1 or len(set(case.tolist())) >= FEWEST_CASES:
+            each = intervals(
+                pairs.simulated[cells],
+                pairs.observed[cells],
+                case,
+                len(pairs.models),
+                seed,
+                work=work,
+            )
+            values = [[getattr(one, part) for part in parts] for one in each.values()]
+            found[group] = np.moveaxis(values, -1, 0)
+    columns = [f"{key}_{part}" for key in INDICES for part in parts]
+    return pd.DataFrame(found.reshape(-1, len(columns)), columns=columns)
+
+
+@cached(version=1)
+def group_intervals(
+    study: Study,
+    variable: str,
+    errors: ErrorModel,
+    scoring: Scoring,
+    group: str,
+    *,
+    work: Work = LOCAL,
+) -> pd.DataFrame:
+    """`interval_table` for one group of a study."""
+    pairs = paired(matched(study, variable, errors, work=work), study.cases, scoring)
+    return interval_table(pairs.only(group), work=work)

@@ -1,0 +1,234 @@
+"""The Fit page's charts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..components import fit_points, fit_scores
+from ..components import fit_sentences as say
+from ..components import taylor as diagram
+from ..components.facets import evenly
+from ..components.panels import Chart
+from ..components.selection import link
+from ..components.sentences import counted, listed
+from ..components.theme import placeholder
+from ..components.view import View
+from ..core.arrays import Ints
+from ..core.block import END, time_labels
+from ..core.fit.indices import INDICES
+from ..core.fit.intervals import FEWEST_CASES
+from ..core.fit.pairs import Pairs
+from ..core.fit.probabilistic import POOL, rank_histograms
+from ..core.fit.table import member_spread, taylor_table
+from ..core.fit.verdicts import Thresholds
+from .scope import Scope
+
+_MOST_PANELS, _MOST_POINTS = 9, 2400
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What all the cards of one selection share. The pairs and the table are of one group."""
+
+    view: View
+    scope: Scope
+    pairs: Pairs
+    table: pd.DataFrame
+    thresholds: Thresholds
+    centre: str
+    where: str
+
+    @property
+    def focus(self) -> str:
+        """The model that was clicked, if any."""
+        return self.view.selection.one_of("model", self.pairs.names, "")
+
+    @property
+    def caption(self) -> str:
+        cases = counted(len(np.unique(self.pairs.case)), "case")
+        subject = ", ".join(filter(None, [self.scope.variable.name, self.where]))
+        members = f"; the {self.centre} of each model's members" if self.pairs.members else ""
+        return f"{subject}: {counted(len(self.pairs.case), 'observation')} in {cases}{members}."
+
+    def paneled(self, *last: str) -> list[str]:
+        """Who gets a panel: the highlighted models, the one in focus, and `last` or the references."""
+        models = [
+            m for m in self.pairs.models if self.scope.palette.stands_out(m) or m == self.focus
+        ]
+        return [
+            *(models or self.pairs.models[:4]),
+            *(last or self.pairs.names[len(self.pairs.models) :]),
+        ][:_MOST_PANELS]
+
+    def cells(self, series: int) -> tuple[Ints, fit_points.Cells, str]:
+        """The observations to draw for so many series, and a note if those aren't all."""
+        pairs, scope = self.pairs, self.scope
+        rows = evenly(len(pairs.case), _MOST_POINTS // series)
+        cases = [pairs.cases[case] for case in pairs.case[rows]]
+        days = time_labels(pairs.time[rows], scope.variable.clock)
+        labels = [f"{case}, {day}" if day else case for case, day in zip(cases, days, strict=True)]
+        ringed = np.equal(cases, scope.case) & (not scope.pooled and len(set(cases)) > 1)
+        cells = fit_points.Cells(
+            pairs.observed[rows], pairs.sd[rows], labels, [link(case=c) for c in cases], ringed
+        )
+        return (
+            rows,
+            cells,
+            f" {len(rows):,} are drawn; the download has all." * (len(rows) < len(pairs.case)),
+        )
+
+    def numbers(self) -> pd.DataFrame:
+        return self.pairs.table(self.scope.variable.clock)
+
+
+def scatter(shown: Shown) -> None:
+    pairs, scope = shown.pairs, shown.scope
+    names = shown.paneled()
+    rows, cells, thinned = shown.cells(len(names))
+    simulated = {name: pairs.simulated[rows, pairs.names.index(name)] for name in names}
+    bands = {
+        name: pairs.band[rows, pairs.models.index(name), ::2]
+        for name in names
+        if name in pairs.members
+    }
+    more = " Click a model in the table to add it." * (len(set(pairs.models) - set(names)) > 0)
+    shown.view.add(
+        Chart(
+            "scatter",
+            "Simulated against observed",
+            "A perfect model lies on the dashed 1:1 line; the solid line is the regression. Upright "
+            "bars hold 90% of the members, and level bars are the observation ± 1 sd. Click a point "
+            "to ring its case in all the charts.",
+            fit_points.scatter(
+                cells,
+                simulated,
+                bands,
+                shown.table.set_index("model"),
+                scope.palette,
+                scope.variable.label,
+            ),
+            shown.numbers,
+            shown.caption + thinned + more,
+        )
+    )
+
+
+def taylor(shown: Shown) -> None:
+    table = taylor_table(shown.pairs)
+    missing, height = diagram.beyond(table), fit_points.scatter_height(len(shown.paneled()))
+    drawn = len(missing) < len(table)
+    nothing = placeholder("It needs observations and simulations that vary.", height)
+    shown.view.add(
+        Chart(
+            "taylor",
+            "Taylor diagram",
+            "The nearer a model is to the diamond, the better it follows the ups and downs of the "
+            "observations. The angle is the correlation, and the radius how much the model varies. "
+            "Dotted arcs give the RMSE once the bias is removed, in observed standard deviations; "
+            "the bias itself doesn't show here.",
+            diagram.taylor(table, shown.scope.palette, shown.focus, height) if drawn else nothing,
+            lambda: table,
+            shown.caption
+            + (f" Constant or off the chart: {listed(missing)}." if missing and drawn else ""),
+        )
+    )
+
+
+def ranking(shown: Shown, ranked: pd.DataFrame) -> None:
+    labels = {key: index.label for key, index in INDICES.items()}
+    key = shown.view.select("index", "Index", labels, "rmse", where="ranking")
+    spread = member_spread(shown.pairs, key)
+    table = ranked.filter(regex=f"^(model|n|{key}(_rank)?(_low|_high)?)$").join(spread)
+    table = table.iloc[np.argsort(INDICES[key].shortfall(table[key].to_numpy()), kind="stable")]
+    drawn, threshold, unit = (
+        table.dropna(subset=key),
+        shown.thresholds.get(key),
+        shown.scope.variable.unit,
+    )
+    caption = f"{shown.caption} {INDICES[key].convention.capitalize()}."
+    if table[f"{key}_low"].isna().all():
+        caption += f" Intervals need {FEWEST_CASES} cases or more."
+    if threshold is not None:
+        caption += f" Dotted: {say.limit(key, threshold, unit)}."
+    shown.view.add(
+        Chart(
+            "ranking",
+            "Are the differences real?",
+            "Thin bars show how far the index could move in other cases like these, from resampling "
+            "whole cases. Models are compared in the same resamples, so one can surely rank above "
+            "another even if their bars overlap. A wide pale bar holds 90% of the members, each "
+            "scored alone.",
+            placeholder("This index is undefined here.", 340)
+            if drawn.empty
+            else fit_scores.ranking(drawn, key, threshold, shown.scope.palette, unit),
+            lambda: table,
+            caption,
+        )
+    )
+
+
+def mse_parts(shown: Shown) -> None:
+    table = shown.table.dropna(subset="rmse").sort_values("rmse", kind="stable")
+    shown.view.add(
+        Chart(
+            "mse",
+            "Where the error comes from",
+            "The mean square error is the sum of three parts. Bias is a constant offset, which "
+            "calibration removes most easily. Unequal spread means that the model varies too much "
+            "or too little. Lack of correlation means that it varies in the wrong cases.",
+            fit_scores.mse_parts(table, shown.scope.variable.unit),
+            lambda: table.filter(regex="^(model|n|rmse|mse_.*)$"),
+            shown.caption,
+        )
+    )
+
+
+def residuals(shown: Shown) -> None:
+    pairs, scope = shown.pairs, shown.scope
+    rows, cells, thinned = shown.cells(len(pairs.models))
+    facts = scope.study.cases.select_dtypes("number").reindex(pairs.cases).iloc[pairs.case[rows]]
+    axes = {"Observed": cells.observed}
+    if (days := pairs.time[rows] != END).any():
+        times = np.where(days, time_labels(pairs.time[rows], scope.variable.clock), None)
+        axes["Date" if scope.variable.clock == "date" else "Days after sowing"] = times
+    axes |= {name: facts[name].to_numpy() for name in facts if facts[name].nunique() > 1}
+    against = shown.view.select("residuals", "Against", list(axes), where="residuals")
+    simulated = dict(zip(pairs.models, pairs.simulated[rows].T, strict=False))
+    unit = f" ({scope.variable.unit})" if scope.variable.unit else ""
+    labels = (
+        f"Observed {scope.variable.label}" if against == "Observed" else against,
+        f"Simulated − observed{unit}",
+    )
+    shown.view.add(
+        Chart(
+            "residuals",
+            "Residuals",
+            "Points above zero are overestimates. They should scatter evenly about zero: a slope "
+            "or a funnel shows conditions that a model handles badly. Click a point to ring its "
+            "case in all the charts.",
+            fit_points.residuals(cells, simulated, axes[against], scope.palette, labels, 360),
+            shown.numbers,
+            shown.caption + thinned,
+            wide=True,
+        )
+    )
+
+
+def histograms(shown: Shown) -> None:
+    table = rank_histograms(shown.pairs)
+    drawn = table[table["model"].isin(shown.paneled(POOL))]
+    shown.view.add(
+        Chart(
+            "ranks",
+            "Rank histograms",
+            "Where each observation falls among a model's members. Flat, along the dotted line, is "
+            "right. A U means that the members are too close together, and a hump too far apart. A "
+            "pile at the left means that they are too high. With few observations, expect ragged bars.",
+            placeholder("They need several members, or several models.", 340)
+            if drawn.empty
+            else fit_scores.histograms(drawn, shown.scope.palette),
+            lambda: table,
+            f"{shown.caption.partition(';')[0].rstrip('.')}.",
+        )
+    )

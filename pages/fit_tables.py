@@ -1,0 +1,167 @@
+"""The Fit page's tables."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..components.fit_sentences import limit
+from ..components.grid import ROW_LIMIT
+from ..components.panels import Heading, Table
+from ..components.selection import link
+from ..components.sentences import listed
+from ..components.theme import rounded
+from ..core.fit.groups import BY_CASE
+from ..core.fit.indices import INDICES, Index
+from ..core.fit.pairs import Pairs
+from ..core.fit.probabilistic import COVERAGES, POOL, probabilistic_table
+from ..core.fit.table import fit_table
+from ..core.fit.verdicts import LEADING, Thresholds, accepted
+from .fit_charts import Shown
+
+_PAPERS = ("me", "ef", "ef1", "d", "d1", "dr", "r2")
+_FURTHER = tuple(key for key in INDICES if key not in (*LEADING, *_PAPERS))
+JUDGED = (*LEADING, *_PAPERS, *(key for key in _FURTHER if INDICES[key].threshold))
+"""The indices whose thresholds can be edited."""
+_TINTS: dict[object, Literal["good", "bad"]] = {
+    1: "good",
+    0: "bad",
+    "accept": "good",
+    "reject": "bad",
+}
+
+
+def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
+    view, thresholds, unit = shown.view, shown.thresholds, shown.scope.variable.unit
+    columns = view.toggle(
+        "columns",
+        "Columns",
+        {"paper": "The paper's nine", "more": "Further indices"},
+        where="indices",
+    )
+    caption, table = shown.caption, shown.table
+    if len(everything.groups) * len(everything.names) > ROW_LIMIT:
+        view.download(
+            "fit.csv",
+            "Download every group",
+            lambda: fit_table(everything, thresholds),
+            where="indices",
+        )
+    elif by:
+        caption, table = f"{shown.scope.variable.name}, by {by}.", fit_table(everything, thresholds)
+    table = table.iloc[
+        np.lexsort((table["rmse"], table["reference"], pd.factorize(table["group"])[0]))
+    ]
+    passes = accepted(table, thresholds)
+
+    def heading(key: str) -> Heading:
+        index = INDICES[key]
+        tints = [_TINTS.get(value, "") for value in passes[key]] if key in passes else None
+        style = ".2f" if index.best == 1 else ".1f" if index.unit == "%" else ""
+        return Heading(
+            index.titled(unit), style, f"{index.name}: {index.formula}. {_reading(index)}", tints
+        )
+
+    headings = {"group": Heading(by)} if by else {}
+    headings |= {
+        "model": Heading("Model"),
+        "used": Heading("n", tip="Observations used, out of those made"),
+    }
+    headings |= {key: heading(key) for key in LEADING}
+    if everything.members:
+        headings["members"] = Heading(
+            "Members' RMSE", tip="90% of the members, each scored alone, lie in this range"
+        )
+    headings["verdict"] = Heading(
+        "Verdict", tints=[_TINTS.get(value, "") for value in table["verdict"]]
+    )
+    headings |= {key: heading(key) for key in (_PAPERS if columns == "paper" else _FURTHER)}
+    headings |= {"note": Heading("Remark")} if columns == "paper" else {}
+    rule = listed([limit(key, thresholds[key], unit) for key in LEADING if key in thresholds])
+    chooses = "case" if by == BY_CASE else "group"
+    return Table(
+        "indices",
+        "Goodness of fit",
+        "RMSE and rRMSE lead, since R² and d accept plainly bad models. Green cells meet their "
+        "threshold and red ones don't; a dash is undefined, and the remark says why. Rows in italics "
+        "are references. Click a heading to sort, or a row to chart that model.",
+        table.assign(
+            used=table["n"].astype(str) + " of " + table["n_observed"].astype(str),
+            members=[
+                None if np.isnan(a) else f"{rounded(a)}–{rounded(b)}"
+                for a, b in table[["rmse_q05", "rmse_q95"]].to_numpy()
+            ],
+            note=(
+                table["remark"]
+                + " "
+                + ("Undefined " + table["undefined"] + ".").where(table["undefined"] != "", "")
+            ).str.strip(),
+        ),
+        headings,
+        [
+            link(model=row.model, **({chooses: row.group} if by else {}))
+            for row in table.itertuples()
+        ],
+        table["reference"].tolist(),
+        f"{caption} Accepted if {rule}. The thresholds are conventions: edit them under More options.",
+    )
+
+
+def probabilistic(shown: Shown) -> Table:
+    table, unit = (
+        probabilistic_table(shown.pairs).sort_values("crps", kind="stable"),
+        shown.scope.variable.unit,
+    )
+    headings = {
+        "model": Heading("Model"),
+        "n": Heading("n"),
+        "members": Heading("Members", ","),
+        "crps": Heading(
+            f"CRPS ({unit})" if unit else "CRPS", tip="E|X − o| − ½ E|X − X′|. The best is 0."
+        ),
+    }
+    for level in COVERAGES:
+        tip = f"Percent of the observations inside the central {level}% of the members"
+        headings[f"coverage{level}"] = Heading(f"In {level}% band", ".0f", tip)
+    return Table(
+        "probabilistic",
+        "Probabilistic fit",
+        "The CRPS scores all of a model's members as one distribution; lower is better, and for a "
+        "single run it is the mean absolute error. A 90% band should hold about 90% of the "
+        "observations: far fewer means that the model is too sure of itself, or biased.",
+        table,
+        headings,
+        [link(model=name) for name in table["model"]],
+        (table["model"] == POOL).tolist(),
+        "CRPS, and the percent of observations inside each band.",
+        wide=False,
+    )
+
+
+def definitions(thresholds: Thresholds, unit: str) -> Table:
+    rows = [
+        {
+            "Index": index.label,
+            "Name": index.name,
+            "Formula": index.formula,
+            "Best": f"{index.best:g}",
+            "Sign": index.convention,
+            "Accepts": limit(key, thresholds[key], unit).removeprefix(index.label)
+            if key in thresholds
+            else None,
+        }
+        for key, index in INDICES.items()
+    ]
+    return Table(
+        "definitions",
+        "The indices",
+        "An index whose denominator is zero is undefined. Standard deviations divide by n. The "
+        "threshold of 10% for rRMSE is that of Saldaña-Villota and Cotes-Torres (2021); the others "
+        "are Stook's own conventions.",
+        pd.DataFrame(rows).dropna(axis=1, how="all"),
+        caption="s is simulated, o observed, e = s − o, and ō the mean of the observations.",
+    )
+
+
+def _reading(index: Index) -> str:
+    return f"The best is {index.best:g}; {index.convention}."
