@@ -9,6 +9,7 @@ from .context import address
 from .grid import ROW_LIMIT, grid
 from .panels import Card, Chart, Findings, Notice, Panel, Table, Waiting
 from .view import View
+from .widgets import folded
 
 GRAPH_CONFIG = {
     "displaylogo": False,
@@ -23,7 +24,7 @@ def body(view: View) -> list[Any]:
     """The page's cells, each with an id that stays the same from one selection to the next."""
     tools = [html.H1(view.page.title), *view.controls["toolbar"]]
     if more := view.controls["more"]:
-        tools.append(html.Details([html.Summary("More options"), html.Div(more)], className="more"))
+        tools.append(folded("More options", more, "options"))
     toolbar = html.Div(tools, id=f"{view.page.path}-toolbar", className="toolbar wide")
     return [toolbar, *(_cell(view, panel) for panel in view.panels)]
 
@@ -58,8 +59,10 @@ def _cell(view: View, panel: Panel) -> Any:
 def _card(view: View, panel: Chart | Table | Card, content: Any, actions: list[Any]) -> Any:
     children = [
         html.Div([html.H2(panel.title), html.Div(actions, className="actions")], className="top"),
-        html.P(panel.caption, className="caption"),
-        html.Div(view.controls[panel.id], className="controls"),
+        html.Div(
+            [html.P(panel.caption, className="caption"), *view.controls[panel.id]],
+            className="controls",
+        ),
         content,
     ]
     return html.Section(

@@ -24,7 +24,7 @@ def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height
     """`cell` is a summary of one cell."""
     table = quantiles(cell, names)
     if len(names) > 9:
-        table = table.sort_values("q50", ascending=False, kind="stable")
+        table = table.iloc[np.lexsort((-table["q50"], table["model"] == OBSERVED))]
     names, y, traces = table["model"].tolist(), np.arange(len(table)), []
     for row, name in enumerate(names):
         sketch = cell.sketch[0, cell.names.index(name)].astype(float)

@@ -36,6 +36,8 @@ def name_axis(names: Sequence[str], limit: int = 22) -> dict[str, object]:
         "tickfont": {"size": 12 if len(names) < 16 else 10},
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
+        "ticks": "",
+        "ticklabelstandoff": 4,
         "fixedrange": True,
     }
 

@@ -43,7 +43,7 @@ def radar(
         colour, bold = palette.colour(name), palette.stands_out(name)
         return {
             "type": "scatterpolar",
-            "name": plain(name, 24),
+            "name": plain(name, 14),
             "r": distances[name].to_numpy()[around],
             "theta": angles[around],
             "text": [labels[i] for i in around],
@@ -89,8 +89,16 @@ def radar(
         ],
         height,
         polar=polar,
-        margin={"l": 96, "r": 96, "t": 28, "b": 28},
-        legend={"y": -0.08, "yanchor": "top", "x": 0.5, "xanchor": "center"},
+        margin={"l": 110, "r": 110, "t": 28, "b": 28},
+        legend={
+            "orientation": "v",
+            "xref": "container",
+            "x": 0,
+            "y": 1.06,
+            "yanchor": "top",
+            "font": {"size": 11},
+            "itemclick": False,
+        },
     )
 
 

@@ -59,12 +59,16 @@ def season_panels(
     rules = [
         _rule(when, palette.colour(m), "dash") for m, when in marks.items() if palette.stands_out(m)
     ]
+    top = (
+        float(np.nanmax([np.nanmax(t["y"], initial=0) for t in traces if t["yaxis"] in titles]))
+        or 1
+    )
     axes = {
         axis.replace("y", "yaxis"): {
             "domain": domain,
             "anchor": "x",
             "fixedrange": True,
-            "rangemode": "normal" if axis == "y" else "nonnegative",
+            "range": None if axis == "y" else [0, 1.08 * top],
             "showticklabels": axis not in empty,
             "showgrid": axis not in empty,
             "title": {"text": plain(label if axis == "y" else unit, 44)},

@@ -12,6 +12,13 @@ def link_button(
     return html.Button(content, className=className, **{"data-link": target, **attributes})
 
 
+def folded(title: str, controls: list[Any], id: str) -> html.Details:
+    """Controls behind a button."""
+    return html.Details(
+        [html.Summary(title), html.Div(controls)], id=f"folded-{id}", className="more"
+    )
+
+
 def drop_zone(title: str, hint: str, folder: str = "", target: str = "?") -> html.Div:
     """Streams dropped files and folders into the upload batch that the URL's `batch` names.
 

@@ -4,12 +4,16 @@ Kernels are serial and release the GIL. numba's own `parallel=True` is not safe 
 threaded server.
 """
 
+import functools
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar, cast
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 F = TypeVar("F", bound=Callable[..., object])
 R = TypeVar("R")
@@ -17,6 +21,8 @@ R = TypeVar("R")
 CORES = os.cpu_count() or 1
 # Below this many elementary operations, starting threads costs more than it saves.
 _WORTH_THREADS = 200_000
+_BLAS_SETTING = threading.RLock()
+_thread_pools = functools.cache(ThreadpoolController)
 
 
 def kernel(function: F) -> F:
@@ -35,3 +41,10 @@ def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> li
     slices = [slice(length * i // pieces, length * (i + 1) // pieces) for i in range(pieces)]
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(function, slices))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For threads that each multiply matrices. The setting is global, so callers take turns."""
+    with _BLAS_SETTING, _thread_pools().limit(limits=1, user_api="blas"):
+        yield

@@ -10,7 +10,7 @@ from ..components.panels import Notice
 from ..components.selection import link
 from ..components.theme import COLOURS, Palette
 from ..components.view import View
-from ..components.widgets import link_button
+from ..components.widgets import folded, link_button
 from ..core.block import OBSERVED, Variable
 from ..core.energy.findings import notable_models
 from ..core.energy.observed import ErrorModel, Form
@@ -109,14 +109,15 @@ def fair_estimator(view: View, where: str = "more") -> bool:
 
 def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], Palette]:
     """Few models are switched on and off by their keys; among many, some are highlighted."""
-    highlighted, many = study.models, len(study.models) > len(COLOURS)
-    if many:
-        without = view.multiselect("without", "Leave out", study.models, where="header")
-        notable = view.workspace.result(notable_models, study)
+    highlighted = study.models
+    if len(study.models) > len(COLOURS):
+        notable, most = view.workspace.result(notable_models, study), len(COLOURS)
         chosen = view.multiselect(
-            "highlight", "Highlight", study.models, notable, where="header", most=len(COLOURS)
+            "highlight", "Highlight", study.models, notable, where="models", most=most
         )
-        highlighted = tuple(chosen)
+        without = view.multiselect("without", "Leave out", study.models, where="models")
+        highlighted, title = tuple(chosen), f"{len(study.models) - len(without)} models"
+        view.controls["header"].append(folded(title, view.controls["models"], "models"))
     else:
         without = view.selection.some_of("without", study.models)
     palette = Palette(highlighted)

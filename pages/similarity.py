@@ -60,6 +60,8 @@ class _Shown:
 def show(view: View) -> None:
     if (scope := study_scope(view)) is None:
         return
+    if not scope.pooled and len(scope.cases) > 1:
+        view.controls["toolbar"].append(link_button("Pool all cases", link(case=None)))
     question, subject = _question(view, scope)
     fair = fair_estimator(view)
     size = sum(scope.study.stored(name).size for name in question.variables)
@@ -74,7 +76,7 @@ def show(view: View) -> None:
     found = sentences.about_distances(distances) + sentences.about_misses(comparison, fair)
     with view.section("test"):
         found += _tests(shown)
-    view.add(Findings(found))
+    view.add(Findings(found, f"Findings {f'in {shown.case}' if shown.case else 'over all cases'}"))
     for card in (_radar, _distributions, _matrices, _multiples, _map, _intervals):
         with view.section(card.__name__.strip("_")):
             card(shown)
@@ -177,7 +179,7 @@ def _radar(shown: _Shown) -> None:
         links = [link(case=case) for case in drawn.index]
         caption += f" One case in {step} is drawn; the download has all." * (step > 1)
     tint = None if tint is None else tint.reindex(drawn.index)
-    height = min(rows_height(len(comparison.names)), 560) if len(comparison.names) > 20 else 400
+    height = min(rows_height(len(comparison.names)), 560) if len(comparison.names) > 20 else 420
     nothing = placeholder("There is nothing to compare it with.", height)
     view.add(
         Chart(
@@ -232,8 +234,6 @@ def _matrices(shown: _Shown) -> None:
             distances, branches, shown.scope.palette, shown.unit, shown.caption, support
         ),
     )
-    if shown.case and len(shown.scope.cases) > 1:
-        view.controls["dendrogram"].append(link_button("Pool all cases", link(case=None)))
 
 
 def _multiples(shown: _Shown) -> None:

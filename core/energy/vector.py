@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..kernel import kernel
+from ..kernel import in_slices, kernel, one_blas_thread
 
-_TILE = 768
+_TILE = 384
 # Single precision doubles the speed, and its rounding averages out over this many pairs.
 _MANY_PAIRS = 1_000_000
 # |x|² + |y|² − 2x·y has lost its digits below this share of |x|² + |y|².
@@ -29,28 +29,56 @@ def mean_distance(x: Floats, y: Floats | None = None) -> float:
     """E‖X − Y‖ over all pairs of rows; without `y`, E‖X − X′‖, dividing by n²."""
     within, x = y is None, np.ascontiguousarray(x)
     y = x if y is None else np.ascontiguousarray(y)
-    centre = (x.mean(axis=0) + y.mean(axis=0)) / 2
-    scale = max(max(np.max(v.max(0) - centre), np.max(centre - v.min(0))) for v in (x, y)) or 1.0
+    centre, scale = _centre_and_scale(x, y)
     dtype = np.dtype(np.float32 if len(x) * len(y) >= _MANY_PAIRS else np.float64)
-    a, a_norms = _standardised(x, centre, scale, dtype)
-    b, b_norms = (a, a_norms) if within else _standardised(y, centre, scale, dtype)
-    close, total = dtype.type(_CLOSE[dtype]), 0.0
-    for i in range(0, len(x), _TILE):
-        for j in range(i if within else 0, len(y), _TILE):
-            rows, columns = slice(i, i + _TILE), slice(j, j + _TILE)
-            products = a[rows] @ b[columns].T
-            tile = _sum_roots(
-                products, a_norms[rows], b_norms[columns], close, x[rows], y[columns], scale
-            )
+    a, b = np.empty(x.shape, dtype), np.empty(y.shape, dtype)  # apart, or NumPy takes a slow path
+    a_norms, b_norms = _standardise(x, centre, scale, a), _standardise(y, centre, scale, b)
+    close = dtype.type(_CLOSE[dtype])
+    tiles = [
+        (slice(i, i + _TILE), slice(j, j + _TILE))
+        for i in range(0, len(x), _TILE)
+        for j in range(i if within else 0, len(y), _TILE)
+    ]
+
+    def sum_tiles(some: slice) -> float:
+        total = 0.0
+        for i, j in tiles[some]:
+            tile = _sum_roots(a[i] @ b[j].T, a_norms[i], b_norms[j], close, x[i], y[j], scale)
             total += 2 * tile if within and i != j else tile
-    return total / (len(x) * len(y))
+        return total
+
+    with one_blas_thread():
+        return sum(in_slices(sum_tiles, len(tiles), _TILE**2 * x.shape[1] // 250)) / (
+            len(x) * len(y)
+        )
 
 
-def _standardised(
-    x: Floats, centre: Floats, scale: float, dtype: np.dtype
-) -> tuple[Floats, Floats]:
-    centred = (x - centre) * (1 / scale)
-    return centred.astype(dtype), np.einsum("ij,ij->i", centred, centred).astype(dtype)
+@kernel
+def _centre_and_scale(x: Floats, y: Floats) -> tuple[Floats, float]:
+    """Midway between the two means, and the largest mean deviation from there."""
+    centre, deviation = np.zeros(x.shape[1]), np.zeros(x.shape[1])
+    for sample in (x, y):
+        for i in range(len(sample)):
+            for k in range(len(centre)):
+                centre[k] += sample[i, k] * (0.5 / len(sample))
+    for sample in (x, y):
+        for i in range(len(sample)):
+            for k in range(len(centre)):
+                deviation[k] += abs(sample[i, k] - centre[k]) * (0.5 / len(sample))
+    return centre, max(deviation) or 1.0
+
+
+@kernel
+def _standardise(x: Floats, centre: Floats, scale: float, out: Floats) -> Floats:
+    """Fill `out`, and return its rows' squared norms."""
+    norms = np.empty(len(x), out.dtype)
+    for i in range(len(x)):
+        norm = 0.0
+        for k in range(len(centre)):
+            out[i, k] = value = (x[i, k] - centre[k]) * (1 / scale)
+            norm += value * value
+        norms[i] = norm
+    return norms
 
 
 @kernel

@@ -1,0 +1,109 @@
+"""Every study page in Chromium, on studies of every size: first view, clicks, bytes and memory.
+
+python benchmarks/browser.py [SIZE...]
+"""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+from urllib.parse import urlencode
+
+import psutil
+from playwright.sync_api import sync_playwright
+from studies import SIZES, generate
+
+from stook.core.demo import add_demo
+from stook.core.workspace import open_workspace
+
+VIEWS = {
+    "Similarity, yield": ("similarity", "yield"),
+    "Similarity, daily": ("similarity", "lai"),
+    "Season": ("season", "lai"),
+    "Fit": ("fit", "yield"),
+    "Ensemble": ("ensemble", "yield"),
+}
+# Milliseconds from a change of selection until the last thing has been redrawn.
+TIMED = """async (target) => {
+    let last = performance.now();
+    const start = target ? last : 0;
+    const watcher = new MutationObserver(() => (last = performance.now()));
+    watcher.observe(document.body, {subtree: true, childList: true, attributes: true});
+    performance.setResourceTimingBufferSize(1e5);
+    if (target) stook.go(target);
+    const shown = () => document.body.dataset.shown === location.href;
+    while (!shown() || !document.querySelector(".main-svg") || performance.now() - last < 300)
+        await new Promise((go) => setTimeout(go, 20));
+    watcher.disconnect();
+    const replies = performance.getEntriesByType("resource").filter((r) => r.startTime >= start);
+    return [last - start, replies.reduce((sum, reply) => sum + reply.transferSize, 0)];
+}"""
+
+
+class Memory(threading.Thread):
+    """The peak of a process and its jobs together."""
+
+    def __init__(self, pid):
+        super().__init__(daemon=True)
+        self.process, self.peak = psutil.Process(pid), 0
+        self.start()
+
+    def run(self):
+        while self.process.is_running():
+            try:
+                family = [self.process, *self.process.children()]
+                self.peak = max(self.peak, sum(p.memory_info().rss for p in family))
+            except psutil.NoSuchProcess:
+                pass
+            time.sleep(0.1)
+
+
+def measure(browser, folder, size):
+    workspace = open_workspace(folder)
+    add_demo(workspace)
+    id = "demo"
+    if size != "demo":
+        with workspace.studies.adding(size) as draft:
+            generate(draft.folder, *SIZES[size])
+        id = draft.id
+    cases = workspace.study(id).cases_of("yield")[:7]
+    command = [sys.executable, "-c", "import stook.cli; stook.cli.main()", "serve", "--no-browser"]
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [*command, "--port", "0", "--workspace", folder], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            memory, page = (
+                Memory(server.pid),
+                browser.new_page(viewport={"width": 1440, "height": 900}),
+            )
+            url = next(word for word in server.stdout.readline().split() if word.startswith("http"))
+            started = time.perf_counter() - began
+            page.goto(f"{url}/similarity?study=demo")
+            paint, sent = page.evaluate(TIMED, None)
+            print(f"{size}: listening after {started:.1f} s")
+            print(f"  first page of the demo {paint / 1e3:.1f} s, {sent / 1e6:.1f} MB")
+            for name, (path, variable) in VIEWS.items():
+                first, _ = page.evaluate(TIMED, f"/{path}?study={id}&variable={variable}")
+                clicks = [
+                    page.evaluate(TIMED, "?" + urlencode({"case": case})) for case in cases[1:]
+                ]
+                took, sent = (statistics.median(column) for column in zip(*clicks, strict=True))
+                click = f"click {took:5.0f} ms, {sent / 1e3:4.0f} kB"
+                print(f"  {name:<20} first view {first / 1e3:5.1f} s   {click}")
+            print(f"  peak memory of the server and its jobs {memory.peak / 1e9:.2f} GB")
+            page.close()
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for size in sys.argv[1:] or ["demo", *SIZES]:
+            with tempfile.TemporaryDirectory() as folder:
+                measure(chromium, Path(folder), size)

@@ -1,0 +1,113 @@
+"""Every study page, on awkward studies and selections: charts or a plain notice, never a fault."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stook.components.cards import body
+from stook.components.panels import Chart, Notice, Table
+from stook.components.theme import to_json
+from stook.core.block import END
+from stook.pages import season, similarity
+from stook.pages.catalogue import PAGES
+
+rng = np.random.default_rng(0)
+HOSTILE = '<a href="//x">%{y}</a>'
+
+
+def runs(models, cases, shape):
+    return {case: {model: rng.gamma(3, size=shape) for model in models} for case in cases}
+
+
+def study_of(models, cases, members, seen=True):
+    simulations = {"yield": runs(models, cases, members), "lai": runs(models, cases, (8, members))}
+    rows = [
+        (c, v, t, 1.0 + i) for i, c in enumerate(cases) for v, t in (("yield", END), ("lai", 3))
+    ]
+    return simulations, rows if seen else []
+
+
+def ragged():
+    simulations, seen = study_of("ABC", ["1", "2", "3"], 12)
+    for cases in simulations.values():
+        for case, model in zip(cases, "ABC", strict=True):
+            del cases[case][model]
+    return simulations, seen[:2]
+
+
+STUDIES = {
+    "one model": study_of("A", ["c"], 1),
+    "two single runs": study_of("AB", ["c", "d"], 1),
+    "no observations": study_of("ABC", ["c", "d", "e"], 12, seen=False),
+    "no case in common": ragged(),
+    "many models": study_of([f"M{i}" for i in range(12)], ["c", "d", "e"], 2),
+    "many cases": study_of("AB", [f"c{i}" for i in range(130)], 1),
+    "hostile names": study_of([HOSTILE, "B", "007"], [HOSTILE, "NA", "*"], 3),
+    "no variance": (
+        {
+            "yield": {c: {m: [2.0, 2.0] for m in "ABC"} for c in "cde"},
+            "lai": {"c": {"A": np.zeros((3, 2))}},
+        },
+        [(c, "yield", END, 2.0) for c in "cde"],
+    ),
+}
+QUERIES = [
+    "",
+    "case=c&centre=A&against=B&small=dendrograms&estimator=fair",
+    "case=1&variable=lai&day=3&cells=components&marker=lai&crosses=2&observed=replicates",
+    "variable=lai&day=curve&with=yield&axes=variables&centre=A&against=B&tint=soil",
+    "case=gone&day=99&error=nan&without=A&without=B&centre=gone&from=7",
+]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.of_study], ids=lambda page: page.path
+)
+def test_awkward_studies_draw_and_download(workspace, make_study, show, page, name):
+    simulations, seen = STUDIES[name]
+    cases = list(simulations["yield"])
+    facts = pd.DataFrame({"soil": [HOSTILE, "clay"] * len(cases)})[: len(cases)].set_axis(cases)
+    with workspace.studies.adding(name) as draft:
+        make_study(simulations, seen, facts, draft.folder)
+    for query in QUERIES:
+        view = show(page, workspace, query)
+        assert view.panels
+        to_json(body(view))
+        for panel in view.panels:
+            if isinstance(panel, Chart | Table):
+                assert len(panel.numbers().columns)
+            if isinstance(panel, Chart):
+                drawn = {
+                    **panel.figure,
+                    "data": [{**t, "legendgroup": ""} for t in panel.figure["data"]],
+                }
+                assert b"<a " not in to_json(drawn)
+
+
+def test_the_demo_opens_on_every_chart_and_says_what_was_pooled(demo_workspace, show):
+    view = show(similarity.PAGE, demo_workspace)
+    assert not any(isinstance(panel, Notice) for panel in view.panels)
+    assert "Pooled over 15 cases; 14 of them observed" in view.by_id["heatmap"].caption
+    assert view.values["tint"] == "rain ÷ temperature"
+
+
+def test_the_season_marks_anthesis_and_offers_the_papers_score(demo_workspace, show):
+    def to_observed(view):
+        return next(t["y"] for t in view.by_id["season"].figure["data"] if t["yaxis"] == "y4")
+
+    view, papers = (
+        show(season.PAGE, demo_workspace, f"variable=lai&score={s}") for s in ("", "score")
+    )
+    np.testing.assert_allclose(to_observed(view), to_observed(papers) * 2**0.5, rtol=1e-6)
+    stage = demo_workspace.study("demo").block("stage", "STICS example 1995")
+    reached = stage.times[np.argmax(stage.values[:, stage.runs_of("CERES")].mean(axis=1) >= 1)]
+    assert view.by_id["season"].figure["layout"]["shapes"][0]["x0"] == str(
+        reached.astype("datetime64[D]")
+    )
+
+
+def test_a_link_to_a_deleted_study_never_shows_another(demo_workspace, show):
+    (notice,) = show(similarity.PAGE, demo_workspace, "study=gone").panels
+    assert notice.title == "There is no such study"
