@@ -1,14 +1,16 @@
 """Looking over blocks as they pass: coverage, failed runs, scales, and unmatched observations."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Ints
-from ..block import END, OBSERVED, Block, Variable, time_labels
-from ..variables import KNOWN
+from ..block import OBSERVED, Block, Variable, time_labels
 from .collect import MODEL_BITS, MODEL_MASK, Collector
+from .merge import Merged
 from .report import Log, Report, Unmatched, unmatched_names
 
 _APART = 8
@@ -28,7 +30,7 @@ class Checks:
         self.blocks.append((variable.name, block.case, block.models, block.counts))
         if self.found.empty.get(case):
             self.found.empty[case].difference_update(runs.tolist())
-        if variable.name in KNOWN:
+        if variable.after_end:  # the known variables that grow through a season
             tops = np.fmax.reduceat(np.fmax.reduce(block.values), block.edges[:-1])
             peaks = self.peaks[variable.name]
             for model, top in zip(block.models, tops.tolist(), strict=True):
@@ -40,7 +42,7 @@ class Checks:
             reached = one_run.extended(variable.after_end, self.times[rows].tolist()).times
             self.matched[rows] = np.isin(self.times[rows], reached)
 
-    def report(self) -> Report:
+    def report(self, variables: Iterable[Merged]) -> Report:
         found, log, coverage = self.found, self.log, self._coverage()
         if not found.only:  # with some variables left out, an empty run may have others
             log.failed += [
@@ -59,7 +61,13 @@ class Checks:
                     f'"{variable}" reaches {peaks[high]:g} in {high}, but only {peaks[low]:g} in '
                     f"{low}. Check that they are in one unit and on one scale."
                 )
-        return log.report(self._unmatched() if self.blocks else (), coverage)
+        return replace(
+            log.report(),
+            unmatched=tuple(self._unmatched()) if self.blocks else (),
+            matched=int(self.matched.sum()),
+            units={variable.name: variable.unit for variable in variables},
+            coverage=coverage,
+        )
 
     def _run(self, run: int) -> str:
         model = self.found.models.labels[run & MODEL_MASK]
@@ -92,11 +100,11 @@ class Checks:
             counts.update({case: 0 for case in described if case not in cases})
         result = unmatched_names("case", counts, cases)
         result += unmatched_names("variable", Counter(rows["variable"][odd_variable]), variables)
-        rest = rows[~odd_case & ~odd_variable].groupby(["variable", "case", "clock"], sort=False)
-        for (variable, case, clock), times in rest["time"]:
-            first, last = time_labels(np.array([times.min(), times.max()]), clock or None)
-            when = "at the end of the season" if times.min() == END else f"on day {first}"
-            when = when.replace("on day", "on") if clock == "date" else when
-            more = " and other days" if first != last else ""
-            result.append(Unmatched("date", f"{variable} in {case} {when}{more}", len(times)))
+        for variable, rest in rows[~odd_case & ~odd_variable].groupby("variable", sort=False):
+            first = rest.iloc[0]
+            day = time_labels(rest["time"].to_numpy()[:1], first["clock"] or None)[0]
+            when = f"on {day}" if first["clock"] == "date" else f"on day {day}"
+            where = f"{variable} in {first['case']} {when if day else 'at the end of the season'}"
+            several = len(rest.drop_duplicates(["case", "time"])) > 1
+            result.append(Unmatched("date", where + ", among others" * several, len(rest)))
         return result

@@ -61,11 +61,12 @@ class Planner:
         name = file.source.name
         rules = [rule for rule in self.mapping.tables if rule.kind and rule.covers(name)]
         if rules and rules[-1].kind == "skip":
+            self.log.skipped.append(f"{name}: the mapping says so.")
             return
         try:
             # A copy, so that the text that it caches goes when it has been read.
-            source = replace(file.source, among=self.sources)
-            tables: Iterator[Found] | list[Found] = registry.read(source, self.mapping.dialect)
+            source = replace(file.source, among=self.sources, dialect=self.mapping.dialect)
+            tables: Iterator[Found] | list[Found] = registry.read(source)
             if file.kind == "observations":
                 tables = list(tables)
                 own = [f for f in tables if f.sheet and f.sheet.kind != "simulations"]

@@ -4,13 +4,14 @@ import itertools
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from natsort import natsorted
 
 from ..block import END, Block, Variable
-from ..errors import NotFoundError, StookError
+from ..errors import InputError, NotFoundError, StookError
 from ..executor import LocalExecutor
 from ..kernel import CORES
 from ..study import Study, write_study
@@ -26,6 +27,7 @@ from .merge import Merged, Reach, merge
 from .reading import Reading
 from .report import Log, Report, listed
 from .spill import Extent, spilling
+from .stored import STUDY
 
 _IN_MEMORY = 18_000_000
 """How many values may be on their way into blocks at once."""
@@ -42,7 +44,8 @@ def try_import(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> Report:
     try:
         return _run(folder, inputs, log, work)[1]
     except StookError as error:
-        return log.report(problem=str(error))
+        file = error.file.partition(', sheet "')[0] if isinstance(error, InputError) else ""
+        return replace(log.report(), problem=str(error), culprit="" if file == STUDY else file)
 
 
 def _run(folder: Path, inputs: Inputs, log: Log, work: Work) -> tuple[Study, Report]:
@@ -52,6 +55,8 @@ def _run(folder: Path, inputs: Inputs, log: Log, work: Work) -> tuple[Study, Rep
         spilling(Path(scratch)) as spill,
     ):
         found = Collector(spill, inputs.mapping, inputs.variables)
+        named = {"model": found.models, "variable": found.variables, "case": found.cases}
+        log.names = {sort: names.labels for sort, names in named.items()}
         reading = Reading(inputs, found, Path(scratch), work)
         reading.collect(log)
         try:
@@ -89,7 +94,7 @@ def _store(
     blocks = _blocks(Assembler(found, extents), plan, checks, work)
     simulations = ((v, itertools.islice(blocks, len(tasks))) for v, tasks in plan.items())
     facts = cases_frame({found.cases.labels[case]: row for case, row in found.facts.items()})
-    return write_study(folder, simulations, seen, facts), checks.report()
+    return write_study(folder, simulations, seen, facts), checks.report(merged)
 
 
 def _reach(extents: dict[int, Extent], observed: pd.DataFrame) -> dict[int, Reach]:

@@ -9,6 +9,7 @@ from typing import Literal
 
 import pandas as pd
 
+from ..block import OBSERVED
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, Role
 from .names import same
@@ -64,21 +65,28 @@ class Report:
     skipped: tuple[str, ...]
     failed: tuple[str, ...]
     notes: tuple[str, ...]
+    names: dict[str, tuple[str, ...]]
+    """Under "model", "variable" and "case"."""
     unmatched: tuple[Unmatched, ...] = ()
+    matched: int = 0
+    """How many observations a simulation answers."""
+    units: dict[str, str] = field(default_factory=dict)
     coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
     """variable, case, model, members; the observations' members are their rows."""
     problem: str = ""
     """Why there is no study, if there is none."""
+    culprit: str = ""
+    """The file that has the problem, if it is one file's."""
 
     def remarks(self) -> list[str]:
         """For a terminal: a few lines of each sort."""
         failed = [f"Failed run: {run}" for run in self.failed]
         skipped = [f"Skipped {file}" for file in self.skipped]
         sorts = (skipped, failed, self.notes, [str(name) for name in self.unmatched])
-        return [line for lines in sorts for line in _shortened(lines, 4 * _LISTED)]
+        return [line for lines in sorts for line in shortened(lines, 4 * _LISTED)]
 
 
-def _shortened(lines: Sequence[str], limit: int) -> list[str]:
+def shortened(lines: Sequence[str], limit: int) -> list[str]:
     more = [f"... and {len(lines) - limit:,} more."] if len(lines) > limit else []
     return [*lines[:limit], *more]
 
@@ -112,6 +120,7 @@ class Log:
         self.skipped: list[str] = []
         self.failed: list[str] = []
         self.notes: list[str] = []
+        self.names: dict[str, list[str]] = {}
         self._last: list[str] = []
         self._groups: dict[object, tuple[Group, list[str]]] = {}
 
@@ -152,12 +161,8 @@ class Log:
         """Files that were read as the last one was."""
         self._last.extend(paths)
 
-    def report(
-        self,
-        unmatched: Iterable[Unmatched] = (),
-        coverage: pd.DataFrame | None = None,
-        problem: str = "",
-    ) -> Report:
+    def report(self) -> Report:
+        """What has been recognised so far."""
         headers = [group.header for group, _ in self._groups.values()]
         groups = (
             replace(
@@ -169,9 +174,11 @@ class Log:
         )
         lines = (tuple(dict.fromkeys(sort)) for sort in (self.skipped, self.failed, self.notes))
         skipped, failed, notes = lines
-        return Report(
-            tuple(groups), skipped, failed, notes, tuple(unmatched), pd.DataFrame(coverage), problem
-        )
+        names = {
+            sort: tuple(name for name in labels if name not in ("", OBSERVED))
+            for sort, labels in self.names.items()
+        }
+        return Report(tuple(groups), skipped, failed, notes, names)
 
 
 def _pattern(paths: list[str]) -> str:

@@ -16,6 +16,7 @@ _TELLING = {
     "model", "case", "site", "year", "member", "variable", "date", "value", "unit", "sd", "yield",
     "treatment", "region", "day", "das", "doy", "lai", "biomass",
 }  # fmt: skip
+_BRACKETS = str.maketrans("（）［］", "()[]")
 _WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(\S*[^\W\d]|1) ?/ ?[^\W\d].*|.*[^\W\d] (ha|m|d)\^?-\d|.*[%°].*|yyyy.*|units?"
@@ -124,7 +125,7 @@ def split_unit(name: str) -> tuple[str, str]:
     >>> split_unit("Yield (kg/ha)"), split_unit("sw(1)")
     (('Yield', 'kg/ha'), ('sw(1)', ''))
     """
-    match = _WITH_UNIT.fullmatch(name)
+    match = _WITH_UNIT.fullmatch(name.translate(_BRACKETS))
     unit = (match[2] or match[3] or "").strip() if match else ""
     if match and (match[3] or unit in ("", "-") or _UNIT.fullmatch(unit)):
         return match[1], _bare(unit)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from . import native
-from .cells import Dialect, text_of
+from .cells import text_of
 from .sheet import Sheet, Source
 from .table import Piece, Pieces, Table
 from .tables import read_tables
@@ -24,22 +24,22 @@ class Found:
     """Whether it is one of a workbook's several sheets, whose names may be those of models."""
 
 
-def read(source: Source, dialect: Dialect) -> Iterator[Found]:
+def read(source: Source) -> Iterator[Found]:
     for reader in native.READERS:
         if reader.recognises(source):
             for sheet in reader.read(source):
-                yield Found(reader.NAME, _Held(source, sheet, dialect), sheet)
+                yield Found(reader.NAME, _Held(source, sheet), sheet)
             return
-    tables = read_tables(source, dialect)
+    tables = read_tables(source, source.dialect)
     yield from (Found(PLAIN, table, several=len(tables) > 1) for table in tables)
 
 
 class _Held(Table):
     """A sheet, seen as any other table."""
 
-    def __init__(self, source: Source, sheet: Sheet, dialect: Dialect) -> None:
+    def __init__(self, source: Source, sheet: Sheet) -> None:
         header = [column.name for column in sheet.columns]
-        super().__init__(source.name, sheet.name, header, [""] * len(header), [], dialect)
+        super().__init__(source.name, sheet.name, header, [""] * len(header), [], source.dialect)
         self.held = sheet.frame
 
     def sample(self, column: str) -> list[str]:

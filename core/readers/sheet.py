@@ -13,6 +13,7 @@ import charset_normalizer
 import pandas as pd
 
 from ..errors import InputError
+from .cells import Dialect
 
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
@@ -40,6 +41,7 @@ class Source:
     """Its path within what the user gave, with forward slashes; messages use this."""
     among: Sequence["Source"] = field(default=(), compare=False, repr=False)
     """All the files of the import."""
+    dialect: Dialect = field(default_factory=Dialect, compare=False, repr=False)
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """The content, unpacked if it is gzip, each chunk with the bytes read from disk so far."""

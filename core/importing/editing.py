@@ -1,0 +1,71 @@
+"""Turning what the user changed on the import screen into a mapping."""
+
+import glob
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ..readers.cells import tidy
+from ..readers.sheet import Column, Kind, Role
+from .mapping import Mapping, Rule
+from .report import Group
+
+Sort = Literal["model", "case", "variable"]
+
+
+def rule_for(mapping: Mapping, group: Group) -> Rule:
+    """What has been said about the group so far."""
+    own = (r for r in mapping.tables if r.header and r.covers(group.first, group.header))
+    return next(own, Rule(group.files, group.header))
+
+
+def with_table(
+    mapping: Mapping,
+    group: Group,
+    kind: Kind | Literal["skip"],
+    columns: Sequence[Column],
+    names: str,
+    constants: dict[Role, str],
+) -> Mapping:
+    """Only what differs from how the group was read is noted."""
+    before = rule_for(mapping, group)
+    changed = [new for new, old in zip(columns, group.columns, strict=True) if new != old]
+    after = replace(
+        before,
+        kind=before.kind if kind == group.kind else kind,
+        columns=tuple({column.name: column for column in (*before.columns, *changed)}.values()),
+        names=before.names if names == group.names else names,
+        constants={role: tidy(name) for role, name in constants.items() if tidy(name)},
+    )
+    if after == before:
+        return mapping
+    return replace(mapping, tables=(*(rule for rule in mapping.tables if rule != before), after))
+
+
+def renames(mapping: Mapping) -> dict[Sort, dict[str, str]]:
+    return {"model": mapping.models, "case": mapping.cases, "variable": mapping.variables}
+
+
+def with_names(mapping: Mapping, changes: Iterable[tuple[Sort, str, str]]) -> Mapping:
+    """Each change is the sort of name, the name, and its new name or "" to leave it."""
+    result = {sort: dict(names) for sort, names in renames(mapping).items()}
+    for sort, old, new in changes:
+        names, new = result[sort], tidy(new)
+        if not new or new == old:
+            names.pop(old, None)
+        elif names.get(old) != new:
+            # Names that had become the old one follow it.
+            names.update({name: new for name, to in names.items() if to == old} | {old: new})
+    return replace(
+        mapping, models=result["model"], cases=result["case"], variables=result["variable"]
+    )
+
+
+def with_units(mapping: Mapping, units: dict[str, str]) -> Mapping:
+    """A unit of "" takes back what was said."""
+    merged = mapping.units | {name: tidy(unit) for name, unit in units.items()}
+    return replace(mapping, units={name: unit for name, unit in merged.items() if unit})
+
+
+def without_file(mapping: Mapping, path: str) -> Mapping:
+    return replace(mapping, tables=(*mapping.tables, Rule(glob.escape(path), kind="skip")))

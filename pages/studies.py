@@ -1,0 +1,128 @@
+"""The list of studies: open, add to, rename, share and delete them, or start a new one."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, State, ctx, html
+
+from ..components.context import address, current_workspace, navigate, refresh
+from ..components.panels import Card, Notice
+from ..components.selection import link
+from ..components.sentences import counted, listed
+from ..components.view import Page, View
+from ..components.widgets import drop_zone, link_button
+from ..core import demo
+from ..core.errors import StookError
+from ..core.importing.templates import TEMPLATES
+from ..core.shelf import NAME_LIMIT, Entry
+
+FORMATS = (
+    "DSSAT, APSIM, STICS, AgMIP, Expert-N, WOFOST, AquaCrop, MONICA, NetCDF, or any CSV, Excel or "
+    "Parquet table. Folders and zips too."
+)
+
+
+def show(view: View) -> None:
+    for name, text in TEMPLATES.items():
+        view.download(name, f"Template: {name.removesuffix('.csv')}", text.encode, where="new")
+    zone = drop_zone(
+        "Drop model outputs and observations here", FORMATS, "files", address("import")
+    )
+    view.add(Card("new", "New study", zone, "You will see a preview before anything is saved."))
+    if problem := view.selection.text("problem"):
+        view.add(Notice("That didn't work", problem, "error", "problem"))
+    for entry in view.workspace.studies.entries():
+        view.add(Card(f"study-{entry.id}", entry.name, _card(view, entry), _changed(view, entry)))
+
+
+def _changed(view: View, entry: Entry) -> str:
+    text = f"Changed on {entry.changed:%Y-%m-%d at %H:%M} UTC"
+    if view.workspace.user is None:
+        return text
+    return f"{text}; {'shared with the team' if entry.shared else 'private'}"
+
+
+def _contents(view: View, entry: Entry) -> str:
+    try:
+        study = view.workspace.study(entry.id)
+        members = max(study.manifest.models.values(), default=0)
+        parts = [
+            f"{counted(len(study.models), 'model')} ({listed(study.models or ['none'])})",
+            *([f"up to {members:,} members each"] if members > 1 else []),
+            counted(len(study.cases), "case"),
+            counted(len(study.variables), "variable"),
+            counted(len(study.observations), "observation"),
+        ]
+    except (OSError, ValueError) as error:  # it must stay in the list, to be deleted
+        return f"It can't be opened. {error if isinstance(error, StookError) else ''}"
+    return " · ".join(parts)
+
+
+def _card(view: View, entry: Entry) -> html.Div:
+    about = [html.P(demo.ABOUT, className="caption")] if entry.id == demo.ID else []
+    actions = html.Div(_actions(view, entry), className="study-actions")
+    return html.Div([html.P(_contents(view, entry)), *about, actions], className="study")
+
+
+def _actions(view: View, entry: Entry) -> list[Any]:
+    def act(label: str, action: str, style: str = "") -> html.Button:
+        return html.Button(
+            label, id={"study": entry.id, "act": action}, className=f"button {style}"
+        )
+
+    def go(label: str, target: str, style: str = "") -> html.A:
+        return html.A(label, href=address(target), className=f"button inside {style}")
+
+    back = link_button("Cancel", link(rename=None, delete=None))
+    opening = go("Open", f"similarity{link(study=entry.id)}", "primary")
+    if not view.workspace.studies.may_change(entry):
+        return [opening]
+    if view.selection.text("rename") == entry.id:
+        box = dmc.TextInput(
+            id={"new-name": entry.id},
+            value=entry.name,
+            size="xs",
+            w=320,
+            inputProps={"maxLength": NAME_LIMIT},
+            **{"aria-label": "New name"},
+        )
+        return [box, act("Rename", "rename", "primary"), back]
+    if view.selection.text("delete") == entry.id:
+        question = html.Strong("Delete this study and its uploaded files? It can't be undone.")
+        return [question, act("Delete for good", "delete", "danger"), back]
+    sharing = act(*(("Make private", "hide") if entry.shared else ("Share with team", "share")))
+    return [
+        opening,
+        go("Add files", f"import{link(into=entry.id)}"),
+        link_button("Rename", link(rename=entry.id, delete=None)),
+        *([sharing] if view.workspace.user is not None else []),
+        link_button("Delete", link(delete=entry.id, rename=None), "button danger"),
+    ]
+
+
+def wire(app: Dash) -> None:
+    @app.callback(
+        Input({"study": ALL, "act": ALL}, "n_clicks"),
+        Input({"new-name": ALL}, "n_submit"),
+        State({"new-name": ALL}, "value"),
+        prevent_initial_call=True,
+    )
+    def act(_clicks: object, _submits: object, names: list[str]) -> None:
+        if not ctx.triggered[0]["value"] or not (source := ctx.triggered_id):
+            return
+        shelf, problem = current_workspace().studies, None
+        id, action = source.get("study") or source["new-name"], source.get("act", "rename")
+        try:
+            if action == "rename":
+                shelf.rename(id, names[0] or "")
+            elif action == "delete":
+                shelf.delete(id)
+            else:
+                shelf.share(id, action == "share")
+        except StookError as error:
+            problem = str(error)
+        navigate(link(rename=None, delete=None, problem=problem))
+        refresh()
+
+
+PAGE = Page("studies", "Studies", show, wire)

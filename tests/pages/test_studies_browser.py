@@ -1,0 +1,159 @@
+import json
+import zipfile
+
+import pytest
+
+from stook.core.importing import Inputs
+from stook.core.importing.shelving import import_into
+from stook.core.importing.templates import TEMPLATES
+
+pytestmark = pytest.mark.browser
+
+TIDY = "model,case,variable,value,unit\nA,North,yield,4,t/ha\nB,North,yield,5,t/ha\n"
+
+
+@pytest.fixture
+def studies(tab, serve, workspace):
+    return tab.open(f"{serve(workspace)}/studies")
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, text):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+def save(tab, workspace, name="Trial"):
+    tab.page.get_by_label("Name of the study").fill(name)
+    tab.click("Save study")
+    tab.page.get_by_text(f"{name} is saved").wait_for()
+    (entry,) = workspace.studies.entries()
+    return workspace.study(entry.id)
+
+
+def cell(tab, panel, name, column):
+    rows = tab.panel(panel).locator(".ag-row")
+    row = rows.filter(has=tab.page.locator('[col-id="name"]').get_by_text(name, exact=True))
+    return row.locator(f'[col-id="{column}"]')
+
+
+def type_in(tab, panel, name, column, text):
+    cell(tab, panel, name, column).click()
+    cell(tab, panel, name, column).locator("input").fill(text)
+
+
+def simulated(study, variable, case):
+    block = study.block(variable, case)
+    return dict(zip(block.models, block.values[-1].tolist(), strict=True))
+
+
+def test_the_published_agmip_tables_become_a_study(studies, workspace, reference):
+    studies.upload(reference / "agmip-hsc" / "raw")
+    assert "e.mean and e.median" in studies.panel("notes").inner_text()
+    assert "Obr_N91_C1" in studies.panel("unmatched").inner_text()
+    assert workspace.studies.entries() == []
+    study = save(studies, workspace)
+    assert len(study.models) == 45
+    assert simulated(study, "yield", "14C")["AE"] == 7.44
+    assert study.observations_of("yield").set_index("case")["value"]["14C"] == 6.06
+    original = reference / "agmip-hsc" / "raw" / "End_of_season_crop_data.csv"
+    assert next(study.folder.rglob(original.name)).read_bytes() == original.read_bytes()
+    studies.click("Open the study")
+    assert "agree most closely" in studies.panel("findings").inner_text()
+
+
+def test_a_zip_of_three_dssat_models_becomes_a_study(studies, workspace, reference, tmp_path):
+    folder = reference / "native" / "dssat" / "kansas_three_models"
+    with zipfile.ZipFile(tmp_path / "kansas.zip", "w") as archive:
+        for path in folder.rglob("*"):
+            archive.write(path, path.relative_to(folder))
+    studies.upload(tmp_path / "kansas.zip")
+    assert studies.traces("coverage")[0]["type"] == "heatmap"
+    study = save(studies, workspace)
+    assert list(simulated(study, "yield", "KSAS8101 3").values()) == [4.813, 4.94, 3.615]
+    seen = study.observations_of("yield")
+    assert 4.521 in seen[seen["case"] == "KSAS8101 3"]["value"].tolist()
+
+
+def test_two_acmo_files_become_a_study(studies, workspace, reference):
+    studies.upload(*sorted((reference / "native" / "agmip_acmo").glob("*Nioro*")))
+    study = save(studies, workspace)
+    assert simulated(study, "yield", "NIORO001_1") == pytest.approx(
+        {"APSIM": 0.587635193, "DSSAT": 0.672}
+    )
+    seen = study.observations_of("yield")
+    assert seen[seen["case"] == "NIORO001_1"]["value"].tolist() == [0.8]
+
+
+def test_corrections_save_as_a_mapping_that_commands_take(studies, workspace, file, stook):
+    runs = file(
+        "runs.csv", "model,plot,date,GY\nA,North,03/04/2020,4000\nB,North,03/04/2020,5000\n"
+    )
+    seen = file("observed.csv", "case,date,yield (t/ha)\nNorht,2020-04-03,4.4\n")
+    studies.upload(runs, seen)
+    assert "day or its month first" in studies.panel("problem").inner_text()
+    studies.click("Day first")
+
+    cell(studies, "table", "plot", "role").click()
+    if not studies.page.get_by_role("option", name="case", exact=True).is_visible():
+        cell(studies, "table", "plot", "role").click()
+    studies.page.get_by_role("option", name="case", exact=True).click()
+    type_in(studies, "table", "GY", "unit", "kg/ha")
+    studies.click("Apply and check again", "table")
+    studies.click("Same as North")
+    type_in(studies, "names", "GY", "new", "yield")
+    studies.click("Save study")  # with a change pending, this previews it
+    assert "1 of 1 observation match" in studies.panel("summary").inner_text()
+
+    mapping = file("mapping.json", studies.download("Download mapping").decode())
+    assert json.loads(mapping.read_text())["cases"] == {"Norht": "North"}
+    assert simulated(save(studies, workspace), "yield", "North") == {"A": 4, "B": 5}
+    rows = stook("convert", runs, seen, "--mapping", mapping).table()
+    assert rows[["case", "variable", "date"]].drop_duplicates().to_numpy().tolist() == [
+        ["North", "yield", "2020-04-03"]
+    ]
+    assert rows["value"].tolist() == [4, 5, 4.4]
+
+
+def test_a_bad_file_is_explained_and_can_be_left_out(studies, workspace, file):
+    bad = file("bad.csv", "model,case,yield\nC,North,4\nC,South,<b>lost</b>\n")
+    studies.upload(bad, file("good.csv", TIDY))
+    message = 'bad.csv, row 3, column "yield": "<b>lost</b>" is not a number.'
+    assert message in studies.panel("problem").inner_text()
+    assert studies.page.get_by_text("Save study").count() == 0
+    studies.click("Leave this file out")
+    assert "2 models" in studies.panel("summary").inner_text()
+    studies.click("Discard")
+    assert workspace.studies.entries() == []
+    assert list(workspace.uploads.root.iterdir()) == []
+
+
+def test_a_study_is_added_to_renamed_and_deleted(tab, serve, workspace, file):
+    id, _ = import_into(workspace, Inputs([file("first.csv", TIDY)]), "First")
+    tab.open(f"{serve(workspace)}/studies")
+    assert tab.download("Template: observations").decode() == TEMPLATES["observations.csv"]
+
+    tab.click("Add files")
+    tab.upload(file("again.csv", "model,case,yield (t/ha)\nB,North,6\nC,North,7\n"))
+    assert "choose Replace" in tab.panel("problem").inner_text()
+    tab.click("Replace")
+    tab.click("Save to First")
+    tab.click("All studies")
+    assert simulated(workspace.study(id), "yield", "North") == {"A": 4, "B": 6, "C": 7}
+
+    tab.click("Rename")
+    tab.page.get_by_label("New name").fill("<i>Second</i>")
+    tab.click("Rename")
+    assert tab.panel(f"study-{id}").locator("h2").inner_text() == "<i>Second</i>"
+
+    tab.click("Delete")
+    tab.click("Cancel")
+    assert len(workspace.studies.entries()) == 1
+    tab.click("Delete")
+    tab.click("Delete for good")
+    assert workspace.studies.entries() == []
+    assert tab.panel(f"study-{id}").count() == 0
