@@ -3,6 +3,8 @@
 import functools
 import inspect
 import itertools
+import re
+import shlex
 import sys
 import tempfile
 import time
@@ -10,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import IO, TYPE_CHECKING, Annotated, Literal, TypeAlias
 
 import platformdirs
 import typer
@@ -21,7 +23,10 @@ from stook.core.errors import StookError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from stook.core.forecast import Options
     from stook.core.importing import Inputs
+    from stook.core.panels.panel import Panel
+    from stook.core.panels.regions import Regions
     from stook.core.study import Study
     from stook.core.work import Work
 
@@ -29,6 +34,10 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 HOME = platformdirs.user_data_path("stook", appauthor=False)
 
+Command: TypeAlias = Callable[..., None]
+Column = Annotated[str | None, Option(metavar="NAME", help="If its name is not a usual one.")]
+Dates = Annotated[Literal["day-first", "month-first"] | None, Option(help="For dates like 03/04/2020.")]
+Decimal = Annotated[Literal["point", "comma"] | None, Option(help="For numbers like 1,234.")]
 Files = Annotated[
     list[Path], Argument(metavar="FILE...", help="Model outputs in any format, folders or zips.")
 ]
@@ -68,12 +77,8 @@ def _inputs(
     unit: Annotated[
         list[str] | None, Option(metavar="V=UNIT", help="For values whose file states no unit.")
     ] = None,
-    dates: Annotated[
-        Literal["day-first", "month-first"] | None, Option(help="For dates like 03/04/2020.")
-    ] = None,
-    decimal: Annotated[
-        Literal["point", "comma"] | None, Option(help="For numbers like 1,234.")
-    ] = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
 ) -> "Inputs":
     from stook.core.importing import Inputs, Mapping, read_mapping
 
@@ -82,18 +87,24 @@ def _inputs(
     return Inputs(files, observations or (), cases or (), choices)
 
 
-def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the arguments of `_inputs` in place of its first, which is their result."""
-    shared = inspect.signature(_inputs).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
+def sharing(build: Callable[..., object]) -> Callable[[Command], Command]:    """Give a command the arguments of `build` in place of its first, which is their result."""
+    shared = inspect.signature(build).parameters
 
-    @functools.wraps(command, assigned=("__name__", "__doc__"))
-    def reading(**options: object) -> None:
-        command(_inputs(**{name: options.pop(name) for name in shared}), **options)  # type: ignore[arg-type]
+    def decorate(command: Command) -> Command:
+        own = list(inspect.signature(command).parameters.values())[1:]
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*shared.values(), *own)]
-    reading.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return reading
+        @functools.wraps(command, assigned=("__name__", "__doc__"))
+        def building(**options: object) -> None:
+            command(build(**{name: options.pop(name) for name in shared}), **options)
+
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*shared.values(), *own)]
+        building.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return building
+
+    return decorate
+
+
+reads_files = sharing(_inputs)
 
 
 @contextmanager
@@ -104,8 +115,7 @@ def opened_study(inputs: "Inputs", variables: list[str] | None = None) -> Iterat
     with tempfile.TemporaryDirectory(prefix="stook-") as folder:
         inputs = replace(inputs, variables=variables or ())
         study, report = import_study(Path(folder), inputs, work=terminal_work())
-        for remark in report.remarks():
-            note(remark)
+        note(*report.remarks())
         yield study
 
 
@@ -182,13 +192,296 @@ def import_(
     id, report = import_into(
         opened, inputs, name, into and study_id(opened, into), work=terminal_work()
     )
-    for remark in report.remarks():
-        note(remark)
+    note(*report.remarks())
     print(id)
 
 
-def note(message: str) -> None:
-    print(message, file=sys.stderr)
+@app.command()
+@reads_files
+def fit(
+    inputs: "Inputs",
+    variables: Variables = None,
+    by: Annotated[
+        str | None, Option(metavar="NAME", help='Score apart by "case" or by a covariate.')
+    ] = None,
+    centre: Annotated[
+        Literal["mean", "median"], Option(help="What stands for a model's members.")
+    ] = "mean",
+    threshold: Annotated[
+        list[str] | None, Option(metavar="INDEX=X", help="Change a threshold, as in rrmse=15.")
+    ] = None,
+    intervals: Annotated[
+        bool, Option("--intervals", help="Add 90% intervals for every index and its ranks.")
+    ] = False,
+    observed_as: ObservationForm = "paper",
+    seed: Seed = 0,
+    out: Out = None,
+) -> None:
+    """How well each model fits the observations."""
+    from stook.core.energy.observed import ErrorModel
+    from stook.core.fit.pairs import Scoring
+    from stook.core.fit.table import study_fit
+    from stook.core.fit.verdicts import parse_thresholds
+
+    thresholds, scoring = parse_thresholds(threshold or []), Scoring(centre=centre, by=by)
+    with opened_study(inputs, variables) as study:
+        table, notes = study_fit(
+            study, ErrorModel(observed_as), scoring, thresholds, intervals, seed, work=terminal_work()
+        )
+    note(*notes)
+    write_table([table], out)
+
+
+@app.command()
+@reads_files
+def weights(
+    inputs: "Inputs",
+    variable: Annotated[str, Option(metavar="V", help="The variable to weight the models for.")],
+    show: Annotated[
+        Literal["weights", "skill", "subsets", "prediction"],
+        Option(help="Or the skill on left-out cases, the best subsets, or the weighted prediction."),
+    ] = "weights",
+    method: Annotated[
+        Literal["equal", "dilution", "climwip", "stacking"] | None,
+        Option(help="Only this method; a prediction otherwise uses the one that is recommended."),
+    ] = None,
+    observed_as: ObservationForm = "paper",
+    assumed_error: AssumedError = 0,
+    seed: Seed = 0,
+    out: Out = None,
+) -> None:
+    """Weights for an ensemble of the models, by four methods."""
+    from stook.components import ensemble_sentences as say
+    from stook.core.energy.observed import ErrorModel
+    from stook.core.ensemble.mixture import predictions
+    from stook.core.ensemble.subsets import best_subsets
+    from stook.core.ensemble.weighting import ensemble
+
+    errors, work = ErrorModel(observed_as, assumed_error), terminal_work()
+    with opened_study(inputs, [variable]) as study:
+        (variable,) = study.variables
+        found = ensemble(study, variable, None, errors, seed, work=work)
+        if found.evidence.record is None:
+            lack = f'No observation of "{variable}" matches a simulated case and date.'
+            if inputs.observations or method not in (None, *found.weights):
+                raise StookError(f"{lack} Without --observations, equal and dilution need none.")
+            note(f"{lack} Only equal and dilution weights need none.")
+        for message in say.about_coverage(found) + say.about_independence(found) + say.about_skill(found):
+            note(message)
+        if show == "prediction":
+            mixture = found.mixture(method or found.recommended)
+            note(f"Predicting with {method or found.recommended} weights.")
+            write_table(predictions(study, variable, mixture, errors, work=work), out)
+        elif show == "subsets":
+            write_table([best_subsets(found).table()], out)
+        elif (table := found.table() if show == "weights" else found.skill) is None:
+            raise StookError("Skill on left-out cases needs observations in two cases or more.")
+        else:
+            write_table([table[table["method"] == method] if method else table], out)
+
+
+@app.command()
+@reads_files
+def report(
+    inputs: "Inputs",
+    out: Annotated[Path, Option(metavar="FILE", help="The report (.html), or its tables (.xlsx).")],
+    variables: Variables = None,
+    title: Annotated[str, Option(help="By default, the first file's name.")] = "",
+    view: Annotated[
+        str, Option(metavar="QUERY", help="Choices, as after the ? in a page's address.")
+    ] = "",
+) -> None:
+    """Findings, charts, tables and methods, in one file that opens offline."""
+    from stook.components.selection import Selection
+    from stook.core.importing.shelving import import_into
+    from stook.core.workspace import open_workspace
+    from stook.pages.report import HTML, WORKBOOK, report_file
+
+    with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as folder:
+        workspace, work = open_workspace(Path(folder)), terminal_work()
+        title = title or inputs.files[0].resolve().stem
+        id, imported = import_into(workspace, inputs, title, work=work)
+        note(*imported.remarks())
+        names = [workspace.study(id).stored(name).variable.name for name in variables or ()]
+        selection = Selection(view.rpartition("?")[2]).changed(study=id)
+        if names:
+            selection = selection.changed(variable=names[0], also=names[1:])
+        name = WORKBOOK if out.suffix.lower() == ".xlsx" else HTML
+        content = report_file(workspace, selection, name, shlex.join(["stook", *sys.argv[1:]]), work)
+    with output(out) as stream:
+        stream.write(content)
+
+
+def _forecasting(
+    panel: Annotated[Path, Argument(help="A table with a row a region and year.")],
+    regions: Annotated[Path, Option(metavar="GEOJSON", help="The regions' outlines.")],
+    method: Literal["spatial", "iccyf", "trend"] = "spatial",
+    as_of_week: Annotated[
+        int | None, Option(metavar="W", help="Use the year's predictors up to this week only.")
+    ] = None,
+    predictor: Annotated[
+        list[str] | None, Option(metavar="V", help="Only this variable; may be repeated.")
+    ] = None,
+    nuts: Annotated[bool, Option("--nuts", help="Sample with PyMC; far slower.")] = False,
+    draws: Annotated[int | None, Option(help="2,000 unless given; 1,000 for iccyf.")] = None,
+    seed: Seed = 0,
+    crop: Annotated[
+        str | None, Option(help="Picks rows of a crop column, and sets a bushel's weight.")
+    ] = None,
+    region_column: Column = None,
+    year_column: Column = None,
+    yield_column: Column = None,
+    area_column: Column = None,
+    yield_unit: Annotated[str | None, Option(metavar="UNIT", help="kg/ha, t/ha, bu/ac...")] = None,
+    area_unit: Annotated[str | None, Option(metavar="UNIT", help="ha, acres...")] = None,
+    known_from: Annotated[
+        list[str] | None, Option(metavar="COLUMN=WEEK", help="When a predictor becomes known.")
+    ] = None,
+    decimal: Decimal = None,
+) -> "tuple[Panel, Regions, Options]":
+    from stook.core.forecast import Options
+    from stook.core.panels.reading import Layout, read_table
+    from stook.core.panels.regions import read_regions
+    from stook.core.readers.sheet import Source
+
+    weeks = {}
+    for pair in known_from or ():
+        if not (match := re.fullmatch(r"(.+?) *= *(\d\d?)", pair)):
+            raise StookError(f'--known-from takes a column and a week (enso=10), not "{pair}".')
+        weeks[match[1]] = int(match[2])
+    options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
+    columns = region_column, year_column, yield_column, area_column
+    layout = Layout(*columns, yield_unit, area_unit, crop, weeks, decimal)
+    read = read_table(Source(panel, str(panel)), layout).panel(crop)
+    outlines = read_regions(Source(regions, str(regions)), read.regions)
+    note(*read.notes)
+    return read, outlines, options
+
+
+@app.command()
+@sharing(_forecasting)
+def forecast(
+    inputs: "tuple[Panel, Regions, Options]",
+    year: Annotated[int, Option(metavar="Y", help="It is forecast from the years before it.")],
+    table: Annotated[
+        Literal["regions", "totals", "drivers"], Option(help="Which table to write.")
+    ] = "regions",
+    out: Out = None,
+) -> None:
+    """Forecast each region's yield, in kg/ha."""
+    from stook.core import forecast as forecaster
+
+    panel, regions, options = inputs
+    result = forecaster.forecast(panel, regions, year, options, work=terminal_work())
+    note(*result.notes)
+    tables = {"regions": result.table, "totals": result.totals, "drivers": lambda: result.drivers}
+    write_table([tables[table]()], out)
+
+
+@app.command()
+@sharing(_forecasting)
+def hindcast(
+    inputs: "tuple[Panel, Regions, Options]",
+    years: Annotated[str, Option(metavar="A-B", help="The first and last year to hindcast.")],
+    scheme: Literal["leave-one-year-out", "forward"] = "leave-one-year-out",
+    table: Annotated[
+        Literal["regions", "totals", "scores"], Option(help="Which table to write.")
+    ] = "regions",
+    compare: Annotated[
+        Literal["methods", "weeks", "predictors", "left-out", "sensitivity"] | None,
+        Option(help="Write the scores of several hindcasts that differ in this."),
+    ] = None,
+    by: Annotated[
+        Literal["region", "year"] | None, Option(help="Write scores for each, not overall.")
+    ] = None,
+    against: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Score beside another forecaster's yields, on its rows."),
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Forecast past years without their yields, to see how well a method does."""
+    from stook.core import forecast as forecaster
+    from stook.core.forecast import validation
+    from stook.core.panels.reading import read_predictions
+    from stook.core.readers.sheet import Source
+
+    panel, regions, options = inputs
+    span, work = forecaster.years_in(years), terminal_work()
+    rival = read_predictions(Source(against, str(against))) if against else None
+    if compare:
+        scores = validation.compare(
+            compare, panel, regions, span, options, scheme, by, rival, work=work
+        )
+        return write_table([scores], out)
+    result = forecaster.hindcast(panel, regions, span, options, scheme, work=work)
+    note(*result.notes)
+    if table == "scores" or by or against:
+        return write_table([result.scores(by, rival)], out)
+    return write_table([result.totals() if table == "totals" else result.table()], out)
+
+
+@app.command()
+def indices(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...", help="Daily weather, weekly NDVI and, for a whole panel, yields."
+        ),
+    ],
+    regions: Annotated[
+        Path | None, Option(metavar="GEOJSON", help="Places stations, and gives latitudes.")
+    ] = None,
+    weeks: Annotated[str, Option(metavar="A-B", help="The growing season.")] = "18-39",
+    crop: Annotated[str | None, Option(help="The crop of a yield table that names none.")] = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    out: Out = None,
+) -> None:
+    """Weekly degree days, rain, soil water, water deficit and 3-week NDVI, as a panel."""
+    from stook.core.panels.indices import parse_season
+    from stook.core.panels.intake import Inputs, Intake
+    from stook.core.panels.reading import Layout
+
+    paths = (*files, regions) if regions else tuple(files)
+    intake = Intake(Inputs(paths, Layout(crop=crop, decimal=decimal), dates, parse_season(weeks)))
+    table = intake.read(terminal_work()).panel_table()
+    note(*intake.notes)
+    write_table([table], out)
+
+
+@app.command()
+def fetch(
+    place: Annotated[Literal["prairies"], Argument(metavar="prairies")],
+    workspace: WorkspaceFolder = HOME,
+    ndvi: Annotated[bool, Option(help="Include Statistics Canada's NDVI table.")] = True,
+    export: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write panel.csv and regions.geojson here.")
+    ] = None,
+) -> None:
+    """Download the official yields, weather, NDVI and boundaries into a forecast data set."""
+    from stook.core.panels.fetch import fetch_prairies
+    from stook.core.panels.store import stored
+    from stook.core.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    entry = opened.panels.get(fetch_prairies(opened, ndvi, work=terminal_work()))
+    data = stored(opened, entry)
+    if export:
+        export.mkdir(parents=True, exist_ok=True)
+        contents = data.contents()
+        write_table([contents.panel_table()], export / "panel.csv")
+        (export / "regions.geojson").write_text(contents.geojson, "utf-8")
+    for message in (
+        *data.about.notes,
+        f'"{entry.name}" is on the Forecast page: {", ".join(data.crops)}.',
+    ):
+        note(message)
+
+
+def note(*messages: str) -> None:
+    for message in messages:
+        print(message, file=sys.stderr)
 
 
 def terminal_work() -> "Work":
@@ -206,21 +499,29 @@ def terminal_work() -> "Work":
     return Work(progress=progress)
 
 
-def write_table(pieces: Iterable["DataFrame"], out: Path | None) -> None:
-    """Write a table that comes in pieces. A failure leaves an existing file as it was."""
-    import pandas as pd
-
+@contextmanager
+def output(out: Path | None) -> Iterator[IO[bytes]]:
+    """Standard output or a file. A failure leaves an existing file as it was."""
     from stook.core.files import replacing
-    from stook.core.tables import write_csv, write_workbook
 
     if out is None:
-        write_csv(pieces, sys.stdout.buffer)
+        yield sys.stdout.buffer
         sys.stdout.flush()
         return
     # A device or a link, such as /dev/stdout, must be written through, not replaced.
     special = out.is_symlink() or (out.exists() and not out.is_file())
     with out.open("wb") if special else replacing(out) as stream:
-        if out.suffix.lower() == ".xlsx":
+        yield stream
+
+
+def write_table(pieces: Iterable["DataFrame"], out: Path | None) -> None:
+    """Write a table that comes in pieces."""
+    import pandas as pd
+
+    from stook.core.tables import write_csv, write_workbook
+
+    with output(out) as stream:
+        if out and out.suffix.lower() == ".xlsx":
             write_workbook({"Stook": pd.concat(pieces)}, stream)
         else:
             write_csv(pieces, stream)

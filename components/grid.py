@@ -9,7 +9,7 @@ from .panels import Heading, Table
 from .theme import rounded
 
 ROW_LIMIT = 2000
-_ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 16
+_ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 18
 
 
 def headings(table: Table) -> dict[str, Heading]:
@@ -39,20 +39,24 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
         longest = max(
             [*map(len, texts), *(len(word) + 2 for word in heading.label.split())], default=0
         )
-        width = min(28 + 7 * longest, 340)
+        width = min(28 + 7 * longest, 240 if heading.wrap else 520)
         columns.append(
             {
                 "field": f"value{number}",
                 "headerName": heading.label,
                 "headerTooltip": heading.tip,
-                "tooltipField": f"text{number}" if width == 340 else None,
+                "tooltipField": f"text{number}" if width == 520 else None,
                 "valueFormatter": {"function": f"params.data.text{number}"},
                 "cellClassRules": {
                     t: f"params.data.tint{number} == '{t}'" for t in ("good", "bad")
                 },
                 "type": "numericColumn" if numeric else None,
                 "cellDataType": False,
-                "minWidth": width,
+                "pinned": "left" if number == 0 and len(frame.columns) > 6 else None,
+                "wrapText": heading.wrap,
+                "autoHeight": heading.wrap,
+                "width": width,
+                "minWidth": min(width, 340),
                 "flex": width,
             }
         )

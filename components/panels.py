@@ -33,6 +33,8 @@ class Heading:
     tip: str = ""
     tints: Sequence[Literal["good", "bad", ""]] | None = None
     """One a row."""
+    wrap: bool = False
+    """For sentences: take more lines, not more width."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,9 @@ class Selection:
             return None
         return min(max(value, low), high) if math.isfinite(value) else None
 
+    def changed(self, **changes: str | Sequence[str] | None) -> "Selection":
+        return Selection(link(**(self._values | changes)))
+
     def query(self, keys: Collection[str] | None = None) -> str:
         kept = {k: v for k, v in self._values.items() if keys is None or k in keys}
         return urlencode(kept, doseq=True)

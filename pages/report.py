@@ -1,0 +1,169 @@
+"""Report: the other study pages, as they stand for this selection, in one file."""
+
+import io
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from importlib.metadata import version
+from typing import TypeVar
+from urllib.parse import parse_qs
+
+import pandas as pd
+from dash import html
+
+from ..components.document import document
+from ..components.methods_text import methods
+from ..components.panels import Card, Chart, Findings, Heading, Notice, Panel, Table, Waiting
+from ..components.selection import Selection
+from ..components.sentences import counted, listed
+from ..components.view import Page, View
+from ..core import demo
+from ..core.errors import StookError
+from ..core.provenance import recorded
+from ..core.tables import write_workbook
+from ..core.work import LOCAL, Work
+from ..core.workspace import Workspace
+from . import ensemble, fit, season, similarity
+from .scope import Scope, error_model, fair_estimator, study_scope
+
+R = TypeVar("R")
+
+HTML, WORKBOOK = "stook-report.html", "stook-tables.xlsx"
+_SHEET_ROWS, _MOST_VARIABLES = 50_000, 6
+
+
+def show(view: View) -> None:
+    if (scope := study_scope(view)) is None:
+        return
+    others = [name for name in scope.study.leading_variables() if name != scope.variable.name]
+    also = (
+        view.multiselect("also", "Also report on", others, most=_MOST_VARIABLES) if others else []
+    )
+    variables = [scope.variable.name, *also]
+    sections = _sections(view, scope, variables)
+    panels = [panel for section in sections.values() for panel in section]
+    closing = _closing(view, scope, variables)
+    if waiting := next((panel for panel in panels if isinstance(panel, Waiting)), None):
+        view.add(Waiting(waiting.job), *closing)
+        return
+
+    leading = [
+        Findings(panel.sentences[:3], heading)
+        for heading, section in sections.items()
+        for panel in section
+        if isinstance(panel, Findings)
+    ]
+    whole = sections | {"Methods and reproduction": closing}
+
+    def report() -> str:
+        subtitle = (
+            f"{listed(variables, 9)} · {counted(len(scope.models), 'model')} · {date.today()}"
+        )
+        return document(
+            scope.entry.name, subtitle, {"Summary": leading} | whole, {WORKBOOK: _workbook(whole)}
+        )
+
+    view.download(HTML, "Download the report", report, where="files")
+    view.download("report.html", "Open it to print", report, where="files", inline=True)
+    view.download(WORKBOOK, "All tables for Excel", lambda: _workbook(whole), where="files")
+    charts, tables = (sum(isinstance(panel, kind) for panel in panels) for kind in (Chart, Table))
+    contents = html.Ul([html.Li(heading) for heading in whole])
+    caption = (
+        f"One file that opens offline, with {counted(charts, 'chart')} and "
+        f"{counted(tables, 'table')}. It follows the choices that you made on those pages."
+    )
+    view.add(Card("files", "Your report is ready", contents, caption), *closing)
+
+
+def _sections(view: View, scope: Scope, variables: list[str]) -> dict[str, list[Panel]]:
+    """Season shows the first daily variable if none of those asked for is daily."""
+    daily = [name for name in scope.study.leading_variables() if scope.study.variables[name].clock]
+    seasons = [name for name in variables if name in daily] or daily[:1]
+    sections = {}
+    for page in (similarity.PAGE, season.PAGE, fit.PAGE, ensemble.PAGE):
+        for variable in seasons if page is season.PAGE else variables:
+            selection = view.selection.changed(study=scope.entry.id, variable=variable)
+            sections[f"{page.title}: {variable}"] = View(page, view.workspace, selection).panels
+    return sections
+
+
+def _closing(view: View, scope: Scope, variables: list[str]) -> list[Panel]:
+    errors, fair = error_model(view), fair_estimator(view)
+    centre = view.selection.one_of("members", ("mean", "median"))
+    paragraph, references = methods(scope.study, variables, scope.models, errors, fair, centre)
+    inputs = recorded(scope.study)
+    choices = view.selection.changed(study=None, variable=None, also=None).query()
+
+    command = ["stook", "report"]
+    given = inputs.assign(top=inputs["file"].str.split("/").str[0])[
+        ["option", "top"]
+    ].drop_duplicates()
+    for option, name in given.itertuples(index=False):
+        command += [f"--{option}", name] if option else [name]
+    command += [word for name in variables for word in ("--variable", name)]
+    command += [*(["--view", choices] if choices else []), "--out", "report.html"]
+    options = "; ".join(f"{key} = {listed(v, 99)}" for key, v in parse_qs(choices).items())
+    typed = view.workspace.command if isinstance(view.workspace, _Patient) else None
+    facts = [
+        f"Stook {version('stook')}",
+        f"Study content (SHA-256): {scope.study.digest}",
+        f"Options: {options or 'the defaults'}",
+        f"Command: {typed or shlex.join(command)}",
+    ]
+    about = [Notice("About the demo", demo.ABOUT, id="demo")] if scope.entry.id == demo.ID else []
+    return [
+        Notice("Methods", paragraph, id="methods"),
+        Notice("References", "\n".join(references), id="references"),
+        *about,
+        Notice("What reproduces this", "\n".join(facts), id="reproduction"),
+        Table(
+            "inputs",
+            "Input files",
+            "Files with the same SHA-256 hashes, imported with the same choices, give this study.",
+            inputs,
+            {"file": Heading("File"), "sha256": Heading("SHA-256")},
+        ),
+    ]
+
+
+def _workbook(sections: Mapping[str, Sequence[Panel]]) -> bytes:
+    """The numbers of every chart and table, after a sheet that lists them."""
+    sheets, contents = {}, []
+    for heading, panels in sections.items():
+        for panel in panels:
+            if isinstance(panel, Chart | Table):
+                name, frame = f"{len(sheets) + 1} {panel.id}"[:31], panel.numbers()
+                sheets[name] = frame.head(_SHEET_ROWS)
+                cut = f" The first {_SHEET_ROWS:,} rows only; the chart's CSV has all."
+                contents.append(
+                    (name, heading, panel.title, panel.caption + cut * (len(frame) > _SHEET_ROWS))
+                )
+    index = pd.DataFrame(contents, columns=["sheet", "section", "title", "note"])
+    write_workbook({"Contents": index} | sheets, stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@dataclass(frozen=True)
+class _Patient(Workspace):
+    """For a command, which waits for its results where a page would start a job."""
+
+    terminal: Work = LOCAL
+    command: str = ""
+
+    def result(self, function: Callable[..., R], *args: object, patience: float = 1.0) -> R:
+        return function(*args, work=self.work(self.terminal.progress))
+
+
+def report_file(
+    workspace: Workspace, selection: Selection, name: str, command: str, work: Work
+) -> bytes:
+    """The file `HTML` or `WORKBOOK`, as the page would give it."""
+    view = View(PAGE, _Patient(workspace.root, terminal=work, command=command), selection)
+    if name not in view.files:
+        raise StookError(" ".join(p.text for p in view.panels if isinstance(p, Notice)))
+    content = view.files[name].make()
+    return content.encode() if isinstance(content, str) else bytes(content)
+
+
+PAGE = Page("report", "Report", show, of_study=True)
