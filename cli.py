@@ -36,7 +36,9 @@ HOME = platformdirs.user_data_path("stook", appauthor=False)
 
 Command: TypeAlias = Callable[..., None]
 Column = Annotated[str | None, Option(metavar="NAME", help="If its name is not a usual one.")]
-Dates = Annotated[Literal["day-first", "month-first"] | None, Option(help="For dates like 03/04/2020.")]
+Dates = Annotated[
+    Literal["day-first", "month-first"] | None, Option(help="For dates like 03/04/2020.")
+]
 Decimal = Annotated[Literal["point", "comma"] | None, Option(help="For numbers like 1,234.")]
 Files = Annotated[
     list[Path], Argument(metavar="FILE...", help="Model outputs in any format, folders or zips.")
@@ -87,7 +89,8 @@ def _inputs(
     return Inputs(files, observations or (), cases or (), choices)
 
 
-def sharing(build: Callable[..., object]) -> Callable[[Command], Command]:    """Give a command the arguments of `build` in place of its first, which is their result."""
+def sharing(build: Callable[..., object]) -> Callable[[Command], Command]:
+    """Give a command the arguments of `build` in place of its first, which is their result."""
     shared = inspect.signature(build).parameters
 
     def decorate(command: Command) -> Command:
@@ -226,7 +229,13 @@ def fit(
     thresholds, scoring = parse_thresholds(threshold or []), Scoring(centre=centre, by=by)
     with opened_study(inputs, variables) as study:
         table, notes = study_fit(
-            study, ErrorModel(observed_as), scoring, thresholds, intervals, seed, work=terminal_work()
+            study,
+            ErrorModel(observed_as),
+            scoring,
+            thresholds,
+            intervals,
+            seed,
+            work=terminal_work(),
         )
     note(*notes)
     write_table([table], out)
@@ -239,7 +248,7 @@ def weights(
     variable: Annotated[str, Option(metavar="V", help="The variable to weight the models for.")],
     show: Annotated[
         Literal["weights", "skill", "subsets", "prediction"],
-        Option(help="Or the skill on left-out cases, the best subsets, or the weighted prediction."),
+        Option(help="Or the skill on left-out cases, the best subsets, or the prediction."),
     ] = "weights",
     method: Annotated[
         Literal["equal", "dilution", "climwip", "stacking"] | None,
@@ -266,7 +275,9 @@ def weights(
             if inputs.observations or method not in (None, *found.weights):
                 raise StookError(f"{lack} Without --observations, equal and dilution need none.")
             note(f"{lack} Only equal and dilution weights need none.")
-        for message in say.about_coverage(found) + say.about_independence(found) + say.about_skill(found):
+        for message in (
+            say.about_coverage(found) + say.about_independence(found) + say.about_skill(found)
+        ):
             note(message)
         if show == "prediction":
             mixture = found.mixture(method or found.recommended)
@@ -307,7 +318,9 @@ def report(
         if names:
             selection = selection.changed(variable=names[0], also=names[1:])
         name = WORKBOOK if out.suffix.lower() == ".xlsx" else HTML
-        content = report_file(workspace, selection, name, shlex.join(["stook", *sys.argv[1:]]), work)
+        content = report_file(
+            workspace, selection, name, shlex.join(["stook", *sys.argv[1:]]), work
+        )
     with output(out) as stream:
         stream.write(content)
 

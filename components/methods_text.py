@@ -18,7 +18,8 @@ _JUDGING = (
     "Gneiting, T., and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and "
     "estimation. Journal of the American Statistical Association 102.",
     "Saldaña-Villota, T. M., and Cotes-Torres, J. M. (2021). Comparison of statistical indices for "
-    "the evaluation of crop models performance. Revista Facultad Nacional de Agronomía Medellín 74.",
+    "the evaluation of crop models performance. Revista Facultad Nacional de Agronomía "
+    "Medellín 74.",
     "Willmott, C. J., Robeson, S. M., and Matsuura, K. (2012). A refined index of model "
     "performance. International Journal of Climatology 32.",
 )
