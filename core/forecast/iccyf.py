@@ -182,7 +182,7 @@ def _fit(task: _Task, years: Mask) -> _Fit:
     mean = np.linalg.solve(
         precision, design.T * weights @ y + variance * prior_precision @ prior_mean
     )
-    squares = weights @ (y - design @ mean) ** 2 + 2 * variance
+    squares = float(weights @ (y - design @ mean) ** 2) + 2 * variance
     return _Fit(chosen, mean, np.linalg.inv(np.linalg.cholesky(precision)).T, squares, freedom)
 
 

@@ -14,7 +14,6 @@ import numpy as np
 import nutpie
 import pymc
 import pytensor.tensor as pt
-from pytensor.gradient import disconnected_grad
 from pytensor.graph.op import Op
 
 from ..arrays import Floats
@@ -26,7 +25,7 @@ CHAINS = 2
 _TUNING = 100
 _DRAWS_EACH = 20
 """Forecasts drawn from each sampled set of sds that is kept."""
-_THINNING = 4
+_THINNING = 6
 _USUAL_STEPS = 7
 _COMPILING = threading.Lock()
 
@@ -48,6 +47,11 @@ class _Likelihood(Op):  # type: ignore[misc]
         except np.linalg.LinAlgError:  # a wild step, which NUTS will reject
             value, slope = -np.inf, np.zeros_like(inputs[0])
         outputs[0][0], outputs[1][0] = np.array(value), slope
+
+    def pullback(self, inputs: list[Any], outputs: list[Any], cotangents: list[Any]) -> list[Any]:
+        return [cotangents[0] * outputs[1]]
+
+    L_op = pullback  # its name before PyMC 6
 
 
 def sample(
@@ -74,17 +78,12 @@ def sample_log_sds(
     prior = mode.design.model.prior
     root = np.linalg.cholesky(np.linalg.inv(mode.slope_and_curvature()[1] + prior.precision))
     with _COMPILING, warnings.catch_warnings(), pymc.Model() as model:
-        warnings.filterwarnings("ignore", "Numba will use object mode")
+        warnings.filterwarnings("ignore", "Numba will use object mode|PyTensor could not link")
         log_sds = mode.log_sds + pt.dot(root, pymc.Flat("whitened", shape=len(root)))
         pymc.Potential(
             "prior", pymc.logp(pymc.MvNormal.dist(prior.mean, tau=prior.precision), log_sds)
         )
-        # The second part is zero, and hands the slope to automatic differentiation.
-        held = disconnected_grad(log_sds)
-        value, slope = likelihood(held)
-        pymc.Potential(
-            "yields", disconnected_grad(value) + pt.dot(disconnected_grad(slope), log_sds - held)
-        )
+        pymc.Potential("yields", likelihood(log_sds)[0])
         compiled = nutpie.compile_pymc_model(model)
 
     sampler = nutpie.sample(

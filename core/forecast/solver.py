@@ -22,7 +22,7 @@ _LONGEST_STEP = 1.0
 _TOLERANCE = 0.5
 """In log density: far inside the posterior's own spread."""
 _DOUBTING_STEPS = 4
-_OUTLYING = 2.5
+_OUTLYING = 4
 
 
 @dataclass(frozen=True)

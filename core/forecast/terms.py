@@ -16,27 +16,24 @@ def history_terms(years: Ints, areas: Floats, response: Floats) -> list[Term]:
     known = np.isfinite(response)
     surveyed = years[known.any(axis=1)]
     distinct, position = np.unique(years, return_inverse=True)
-    apart = np.abs(distinct[:, None] - distinct)
 
     def yearly(features: Floats) -> Floats:
         return np.broadcast_to(features[position, None], (*known.shape, features.shape[1]))
 
-    def process(correlation: Floats, most: int) -> Floats:
-        variances, shapes = np.linalg.eigh(correlation)
-        return yearly((shapes * np.sqrt(np.maximum(variances, 0)))[:, -most:])
-
     one = np.ones((*known.shape, 1))
     levels = max(float(np.nanstd(response)), 1)
     decades = yearly((distinct[:, None] - surveyed.mean()) / 10)
-    bend = process((1 + apart / 9) * np.exp(-apart / 9), 8)
-    drift = process(np.exp(-apart / 10), len(distinct))
+    # The trend's slope takes a small step each year; these add up to about 1 over a decade.
+    hinges = np.maximum(distinct[:, None] - distinct[1:-1], 0) * np.sqrt(3 / 10**3)
+    bend = yearly(hinges - hinges[np.isin(distinct, surveyed)].mean(axis=0))
+    drift = yearly(np.linalg.cholesky(np.exp(-np.abs(distinct[:, None] - distinct) / 10)))
     shock = yearly(np.eye(len(distinct)))
     terms = [
         Term("level", "shared", one, 1),
         Term("regional level", "car", one, 0.5 * levels),
         Term("trend", "shared", decades, 0.4),
         Term("regional trend", "car", decades, 0.1),
-        Term("bend", "shared", bend, 0.2),
+        Term("bend", "shared", bend, 0.15),
         Term("drift", "shared", drift, 0.15),
         Term("regional drift", "car", drift, 0.15),
     ]
@@ -98,7 +95,7 @@ def predictor_terms(
         terms.append(Term(f"whole-area {kind}", "shared", yearly, 0.15))
     return [
         *terms,
-        Term("single weeks", "shared", _leading(single, known, 100), 0.05),
+        Term("single weeks", "shared", _leading(single, known, 80), 0.05),
         Term("surroundings", "shared", _leading(nearby @ (nearby @ season), known, 40), 0.1),
         Term("too much or too little", "shared", _leading(excess, known, 40), 0.1),
         Term("like seasons", "shared", _likeness(season, known), 0.2),
@@ -138,18 +135,23 @@ def _size(features: Floats, known: Mask) -> float:
     return float(np.sqrt((features[known] ** 2).sum(axis=-1).mean())) or 1
 
 
-def _leading(features: Floats, known: Mask, most: int | None = None) -> Floats:
-    """At most so many principal components, centred, with a total variance of 1."""
+def _leading(features: Floats, known: Mask, most: int) -> Floats:
+    """At most so many principal components, centred, with a total variance of 1.
+
+    A small panel gets fewer, since it could not tell more apart.
+    """
     features = features - features[known].mean(axis=0)
-    if most and features.shape[-1] > most:
+    most = min(most, max(int(known.sum()) // 4, 8))
+    if features.shape[-1] > most:
         rows = features[known]
         features = features @ np.linalg.eigh(rows.T @ rows)[1][:, -most:]
-    return features / _size(features, known)
+    return np.asarray(features / _size(features, known))
 
 
 def _likeness(features: Floats, known: Mask) -> Floats:
     """Nyström features of the kernel exp(−r²/3), with r in units of the features' total spread."""
-    features = _leading(features, known)
+    features = features - features[known].mean(axis=0)
+    features /= _size(features, known)
     rows = features[known]
     # The golden ratio spreads the landmarks over both years and regions.
     landmarks = rows[np.argsort(np.arange(len(rows)) * (5**0.5 - 1) / 2 % 1)[:_LANDMARKS]]
@@ -160,4 +162,4 @@ def _likeness(features: Floats, known: Mask) -> Floats:
 
     variances, shapes = np.linalg.eigh(kernel(landmarks))
     kept = variances > 1e-6
-    return _leading(kernel(features) @ (shapes[:, kept] / np.sqrt(variances[kept])), known)
+    return _leading(kernel(features) @ (shapes[:, kept] / np.sqrt(variances[kept])), known, 120)
