@@ -387,8 +387,8 @@ def forecast(
     panel, regions, options = inputs
     result = forecaster.forecast(panel, regions, year, options, work=terminal_work())
     note(*result.notes)
-    tables = {"regions": result.table, "totals": result.totals, "drivers": lambda: result.drivers}
-    write_table([tables[table]()], out)
+    tables = {"regions": result.table(), "totals": result.totals(), "drivers": result.drivers}
+    write_table([tables[table]], out)
 
 
 @app.command()

@@ -89,16 +89,8 @@ def radar(
         ],
         height,
         polar=polar,
-        margin={"l": 110, "r": 110, "t": 28, "b": 28},
-        legend={
-            "orientation": "v",
-            "xref": "container",
-            "x": 0,
-            "y": 1.06,
-            "yanchor": "top",
-            "font": {"size": 11},
-            "itemclick": False,
-        },
+        margin={"l": 84, "r": 84, "t": 28, "b": 28},
+        legend={"y": -0.08, "yanchor": "top", "x": 0.5, "xanchor": "center", "font": {"size": 11}},
     )
 
 

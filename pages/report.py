@@ -129,7 +129,8 @@ def _closing(view: View, scope: Scope, variables: list[str]) -> list[Panel]:
 
 def _workbook(sections: Mapping[str, Sequence[Panel]]) -> bytes:
     """The numbers of every chart and table, after a sheet that lists them."""
-    sheets, contents = {}, []
+    sheets: dict[str, pd.DataFrame] = {}
+    contents = []
     for heading, panels in sections.items():
         for panel in panels:
             if isinstance(panel, Chart | Table):

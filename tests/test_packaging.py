@@ -1,0 +1,40 @@
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+ROOT = Path(__file__).parents[1]
+SHIPPED = ("assets", "components", "core", "data", "pages", "web")
+
+
+def test_the_wheel_holds_every_source_and_data_file_under_one_name(tmp_path):
+    source = tmp_path / "source"
+    for folder in (*SHIPPED, "benchmarks", "tests"):
+        shutil.copytree(
+            ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for name in ("__init__.py", "app.py", "cli.py", "pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    files = [*source.glob("*.py"), *(p for folder in SHIPPED for p in (source / folder).rglob("*"))]
+    expected = {f"stook/{file.relative_to(source).as_posix()}" for file in files if file.is_file()}
+
+    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert {
+        name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name
+    } == expected
+
+
+def test_every_dependency_is_pinned():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    pinned = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+    wanted, pinned = (
+        {canonicalize_name(Requirement(r).name) for r in rs} for rs in (wanted, pinned)
+    )
+    assert wanted <= pinned
