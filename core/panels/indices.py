@@ -1,8 +1,11 @@
 """Daily weather and weekly NDVI as a panel's predictors. Weeks and their years are ISO 8601's."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
+from ..errors import StookError
 from . import water
 
 SEASON = (18, 39)
@@ -12,10 +15,21 @@ _BRIDGED_DAYS = 3
 _KEYS = ["region", "year", "week"]
 
 
+def parse_season(text: str) -> tuple[int, int]:
+    """
+    >>> parse_season("18-39")
+    (18, 39)
+    """
+    match = re.fullmatch(r"\s*(\d\d?)\s*[-–]\s*(\d\d?)\s*", text)
+    if not (match and 1 <= int(match[1]) < int(match[2]) <= 52):
+        raise StookError(f'"{text}" is not a season: give weeks of one year, such as 18-39.')
+    return int(match[1]), int(match[2])
+
+
 def weather_indices(daily: pd.DataFrame, season: tuple[int, int] = SEASON) -> pd.DataFrame:
     """region, year, then Rain, GDD, SoilWater and WaterDeficit of each whole week (`Rain18`).
 
-    `daily` has region, station, date, tmin and tmax (°C), rain (mm), lat and capacity (mm).
+    `daily` has region, station, date, tmin and tmax (°C), rain (mm), lat and perhaps capacity (mm).
     Each station has its own soil budget, and a region is the mean of its stations.
     """
     stations = daily.groupby(["region", "station"], observed=True)
@@ -61,7 +75,8 @@ def _weeks_of(days: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
     coefficient = water.crop_coefficient((week_so_far - season[0]) / (season[1] + 1 - season[0]))
     radiation = water.extraterrestrial_radiation(days["lat"].iloc[0], dates.day_of_year)
     demand = coefficient * water.hargreaves(tmin, tmax, radiation)
-    capacity = float(days["capacity"].iloc[0])
+    stated = days.get("capacity", pd.Series()).dropna()
+    capacity = float(stated.iloc[-1]) if len(stated) else water.CAPACITY
     stored, used = water.soil_budget(rain.copy(), demand, capacity, water.START, water.DEPLETION)
 
     def total(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,90 @@
+"""Findings about yield forecasts, in plain words."""
+
+import pandas as pd
+
+from ..core.forecast.results import WHOLE_AREA
+from ..core.forecast.scores import summarise
+from ..core.panels.layers import Threshold, Unit
+
+
+def forecast_name(issue: str) -> str:
+    """
+    >>> forecast_name("July"), forecast_name("End of season"), forecast_name("Week 28")
+    ('July forecast', 'end-of-season forecast', 'week-28 forecast')
+    """
+    return f"{issue if issue.isalpha() else issue.lower().replace(' ', '-')} forecast"
+
+
+def about_threshold(threshold: Threshold, unit: Unit) -> str:
+    if threshold.relative:
+        return f"{threshold.value:g}% of the five-year mean"
+    return _amount(threshold.value, unit)
+
+
+def about_outlook(
+    totals: pd.DataFrame, regions: pd.DataFrame, usual: float, unit: Unit
+) -> list[str]:
+    """`totals` is in the unit already; `usual` is the percent of the five-year mean."""
+    whole, form = totals[totals["total"] == totals["total"].iloc[0]], unit.format
+    now = whole.iloc[-1]
+    place = "all regions together" if now["total"] == WHOLE_AREA else f"the {now['total']}"
+    against = f", {_relative(usual - 100)} the five-year mean" if pd.notna(usual) else ""
+    sentences = [
+        f"The {forecast_name(now['forecast'])} for {place} in {now['year']} is "
+        f"{now['mean']:{form}} {unit.name} (80% interval {now['q10']:{form}} to "
+        f"{now['q90']:{form}}){against}."
+    ]
+    if pd.notna(now["observed"]):
+        sentences[0] += (
+            f" The survey found {now['observed']:{form}}: a departure of "
+            f"{now['departure_percent']:+z.1f}%."
+        )
+    if len(whole) > 1:
+        change, before = now["mean"] - whole["mean"].iloc[-2], whole["forecast"].iloc[-2]
+        moved = f"{'up' if change > 0 else 'down'} {abs(change):{form}} {unit.name}"
+        moved = moved if round(change, unit.digits) else "unchanged"
+        most = regions.loc[regions["change"].abs().idxmax()]
+        largest = f"; {most['name']} moved most ({most['change'] / unit.kg_ha:+z{form}})"
+        largest = largest if round(most["change"]) else ""
+        sentences.append(f"It is {moved} since the {forecast_name(before)}{largest}.")
+    if len(ranked := regions.dropna(subset="percent_of_mean").sort_values("percent_of_mean")) > 1:
+        worst, best = ranked.iloc[0], ranked.iloc[-1]
+        sentences.append(
+            f"Against their five-year means, regions run from {worst['percent_of_mean']:.0f}% "
+            f"({worst['name']}) to {best['percent_of_mean']:.0f}% ({best['name']}); "
+            f"{(ranked['percent_of_mean'] < 100).sum()} of {len(ranked)} are below theirs."
+        )
+    return sentences
+
+
+def about_record(record: pd.DataFrame, unit: Unit) -> list[str]:
+    scores = summarise(record).iloc[0]
+    span = f"{scores['n']:,.0f} region-years from {record['year'].min()} to {record['year'].max()}"
+    sentences = [
+        f"Over {span}, the RMSE is {_amount(scores['rmse'], unit)} against the trend's "
+        f"{_amount(scores['trend_rmse'], unit)}; the mean error is {scores['mape']:.1f}%.",
+        f"The 80% intervals held {scores['coverage80']:.0f}% of the surveyed yields, and the 90% "
+        f"intervals {scores['coverage90']:.0f}%.",
+    ]
+    if (skill := summarise(record, "region")["skill"].dropna().round(6)).any():
+        sentences.append(f"It beat the trend in {(skill > 0).sum()} of {len(skill)} regions.")
+    return sentences
+
+
+def about_method(method: str, record: pd.DataFrame | None, tested: str, unit: Unit) -> str:
+    past = (
+        []
+        if record is None
+        else [f"Hindcasts show its record. {tested}", *about_record(record, unit)]
+    )
+    return " ".join([f"Method: {method}, fitted to earlier years only.", *past])
+
+
+def _amount(kg_ha: float, unit: Unit) -> str:
+    return f"{kg_ha / unit.kg_ha:{unit.format}} {unit.name}"
+
+
+def _relative(percent: float) -> str:
+    if not round(percent):
+        return "level with"
+    return f"{abs(percent):.0f}% {'above' if percent > 0 else 'below'}"

@@ -1,0 +1,121 @@
+"""Charts of how well forecasts did, and of the predictors behind them."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..core.panels.layers import Unit
+from .selection import link
+from .theme import GREY, INK, MUTED, Figure, Trace, faded, figure, placeholder, plain
+from .yields import FORECAST, HINDCAST, guide
+
+_HEIGHT = 320
+_YEARS = {"showgrid": False, "tickformat": "d"}
+
+
+def error_by_year(scores: pd.DataFrame, method: str, unit: Unit) -> Figure:
+    def bars(name: str, column: str, colour: str) -> Trace:
+        return {
+            "type": "bar",
+            "name": name,
+            "x": scores["year"].tolist(),
+            "y": scores[column].tolist(),
+            "marker": {"color": colour},
+            "customdata": [link(year=year, view=None) for year in scores["year"]],
+            "hovertemplate": f"%{{x}}: %{{y:{unit.format}}} {unit.name}",
+        }
+
+    traces = [bars(method, "rmse", HINDCAST), bars("Trend", "trend_rmse", GREY)]
+    return figure(traces, _HEIGHT, xaxis=_YEARS, yaxis={"title": {"text": f"RMSE ({unit.name})"}})
+
+
+def coverage_by_year(scores: pd.DataFrame) -> Figure:
+    ends, traces = [scores["year"].min() - 0.6, scores["year"].max() + 0.6], []
+    for level, colour, symbol in ((80, HINDCAST, "circle"), (90, FORECAST, "square-open")):
+        points = {
+            "name": f"{level}% interval",
+            "x": scores["year"].tolist(),
+            "y": scores[f"coverage{level}"].tolist(),
+            "mode": "markers",
+            "marker": {"color": colour, "symbol": symbol, "size": 8},
+            "hovertemplate": "%{x}: %{y:.0f}%",
+        }
+        traces += [guide(ends, [level, level], colour, "dot"), points]
+    yaxis = {"title": {"text": "Surveyed yields inside (%)"}, "range": [-3, 104]}
+    return figure(traces, _HEIGHT, xaxis=_YEARS | {"range": ends}, yaxis=yaxis)
+
+
+def runs(scores: pd.DataFrame, labels: Sequence[str], unit: Unit) -> Figure:
+    """A box of the regions' RMSEs for each run of a `comparison`, against the trend's overall."""
+    overall, regional = scores[scores["region"] == ""], scores[scores["region"] != ""]
+    row_of = {
+        key: row for row, key in enumerate(zip(overall["setting"], overall["value"], strict=True))
+    }
+    rows = [row_of[key] for key in zip(regional["setting"], regional["value"], strict=True)]
+    boxes = {
+        "type": "box",
+        "name": "Regions",
+        "orientation": "h",
+        "x": regional["rmse"].tolist(),
+        "y": rows,
+        "text": [plain(region) for region in regional["region"]],
+        "line": {"color": HINDCAST, "width": 1.2},
+        "fillcolor": faded(HINDCAST, 0.15),
+        "marker": {"color": HINDCAST, "size": 4},
+        "width": 0.5,
+        "hoveron": "points",
+        "hovertemplate": f"%{{text}}: %{{x:{unit.format}}}<extra></extra>",
+    }
+    together = {
+        "name": "All regions",
+        "x": overall["rmse"].tolist(),
+        "y": list(range(len(overall))),
+        "mode": "markers",
+        "marker": {"color": INK, "symbol": "diamond", "size": 9},
+        "hovertemplate": f"%{{x:{unit.format}}} {unit.name}<extra></extra>",
+    }
+    ends = [len(overall) - 0.5, -0.5]
+    trend = guide([overall["trend_rmse"].iloc[0]] * 2, ends, MUTED, "dash")
+    ticks = {"tickvals": together["y"], "ticktext": [plain(label, 28) for label in labels]}
+    return figure(
+        [boxes, together, trend | {"name": "Trend", "showlegend": True}],
+        max(230, 90 + 30 * len(overall)),
+        xaxis={"title": {"text": f"RMSE ({unit.name})"}},
+        yaxis=ticks | {"range": ends, "showgrid": False},
+    )
+
+
+def monthly(table: pd.DataFrame, year: int) -> Figure:
+    """A small chart for each variable of `by_month`."""
+    if table.empty:
+        return placeholder("This panel has no predictors.")
+    variables = table["variable"].unique()
+    across = math.ceil(len(variables) / math.ceil(len(variables) / 4))
+    down, traces, axes = math.ceil(len(variables) / across), [], dict[str, object]()
+    for number, variable in enumerate(variables, 1):
+        rows, n = table[table["variable"] == variable], "" if number == 1 else number
+        months = [month if month == "Season" else month[:3] for month in rows["month"]]
+        place = {"x": months, "xaxis": f"x{n}", "yaxis": f"y{n}", "showlegend": number == 1}
+        parts = {
+            "lowerfence": "q05",
+            "q1": "q25",
+            "median": "q50",
+            "q3": "q75",
+            "upperfence": "q95",
+        }
+        style = {"line": {"color": HINDCAST, "width": 1.2}, "fillcolor": faded(HINDCAST, 0.15)}
+        quantiles = {part: rows[column].tolist() for part, column in parts.items()}
+        now = {
+            "y": rows["this_year"].tolist(),
+            "mode": "markers",
+            "marker": {"color": FORECAST, "size": 9},
+        }
+        traces += [
+            place | quantiles | style | {"type": "box", "name": "All years"},
+            place | now | {"name": str(year)},
+        ]
+        axes[f"xaxis{n}"] = {"type": "category"}
+        axes[f"yaxis{n}"] = {"title": {"text": plain(variable, 24)}, "hoverformat": ".3~r"}
+    grid = {"rows": down, "columns": across, "pattern": "independent", "xgap": 0.3, "ygap": 0.25}
+    return figure(traces, 50 + 210 * down, grid=grid, **axes)

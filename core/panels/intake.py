@@ -1,0 +1,181 @@
+"""Files of any kind on their way into a data set: panels, daily weather, weekly NDVI, GeoJSON."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import InputError, StookError
+from ..importing.sources import Gatherer
+from ..readers.cells import DateOrder, Dialect, fold
+from ..readers.sheet import Source
+from ..readers.table import Table
+from ..readers.tables import read_tables
+from ..work import LOCAL, Work
+from . import records
+from .dataset import KEYS, Contents, DataSet, crops_in, overlay
+from .panel import name_predictors
+from .reading import Layout, read_table
+from .regions import Regions, listing, read_regions
+from .units import crop_in
+
+UNNAMED_CROP = "crop"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    paths: tuple[Path, ...]
+    layout: Layout = field(default_factory=Layout)
+    dates: DateOrder | None = None
+    season: tuple[int, int] | None = None
+    base: DataSet | None = None
+    """The data set that the files add to."""
+
+
+class Intake:
+    """Reads the inputs. If that fails, its attributes still say how far it got."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.before = inputs.base.contents() if inputs.base else Contents()
+        self.regions: Regions | None = None
+        self.columns: dict[str, None] = {}
+        """Those of the panel files."""
+        self.understood: list[tuple[str, str, str, str]] = []
+        """File, column, role and detail."""
+        self.notes: list[str] = []
+        self._known_from = dict(self.before.about.known_from)
+
+    def read(self, work: Work = LOCAL) -> Contents:
+        """The data set's contents, with the files in them."""
+        with tempfile.TemporaryDirectory(prefix="stook-") as scratch:
+            given = Gatherer(Path(scratch), work).gather(self.inputs.paths, None)
+            new = self._read([file.source for file in given], work)
+        merged, outside = self.before.updated(new, self.regions)
+        if outside:
+            self.notes.append(
+                f"These stations lie in no region, and are left out: {listing(outside)}."
+            )
+        return merged
+
+    def _read(self, sources: Sequence[Source], work: Work) -> Contents:
+        maps = [source for source in sources if source.head.lstrip().startswith("{")]
+        if len(maps) > 1:
+            raise StookError(f"Give one GeoJSON file, not {listing([m.name for m in maps])}.")
+        tables = {s: self._first_table(s) for s in sources if s not in maps}
+        self.columns = {c: None for t in tables.values() if not _is_raw(t) for c in t.header}
+        weather, ndvi, panels = [], [], []
+        for source, table in work.track("Reading files", tables.items()):
+            if not _is_raw(table):
+                panels.append((source, table))
+                continue
+            if records.is_weather(table):
+                weather.append(records.read_weather(table))
+            if records.is_ndvi(table):
+                ndvi.append(records.read_ndvi(table))
+            roles = {column: role for role, column in records.roles_of(table).items()}
+            kind = "daily weather" if records.is_weather(table) else "weekly NDVI"
+            self.understood += [
+                (source.name, c, roles.get(c, "ignored"), kind) for c in table.header
+            ]
+
+        rows = self._panels(panels)
+        known = [*self.before.table.get("region", []), *rows["region"]]
+        weather, ndvi = ([_respelled(f, "region", known) for f in raw] for raw in (weather, ndvi))
+        wanted = set(known) or {region for frame in weather + ndvi for region in frame["region"]}
+        if maps:
+            self.regions = read_regions(maps[0], wanted)
+            self.understood.append(
+                (maps[0].name, "", "outlines", f"{len(self.regions.ids)} regions")
+            )
+        elif self.inputs.base:
+            self.regions = self.inputs.base.regions
+        season = self.inputs.season or self.before.about.season
+        about = replace(self.before.about, known_from=self._known_from, season=season)
+        raw = (pd.concat(frames) if frames else pd.DataFrame() for frames in (weather, ndvi))
+        return Contents(rows, next(raw), next(raw), maps[0].text if maps else "", about)
+
+    def _first_table(self, source: Source) -> Table:
+        first, *others = read_tables(source, Dialect(self.inputs.dates, self.inputs.layout.decimal))
+        if others:
+            self.notes.append(f'{source.name}: only its first sheet, "{first.sheet}", is read.')
+        return first
+
+    def _panels(self, files: Iterable[tuple[Source, Table]]) -> pd.DataFrame:
+        """The panel files as one table. Predictors that name no crop serve every crop."""
+        own, shared = list[pd.DataFrame](), list[pd.DataFrame]()
+        for source, table in files:
+            layout = _for_table(self.inputs.layout, table)
+            read = read_table(source, layout)
+            if "crop" not in set(read.roles["role"]) and not layout.crop:
+                crop = self._crop_meant(source, read.crops[0], read.frame)
+                read = (
+                    read
+                    if crop == read.crops[0]
+                    else read_table(source, replace(layout, crop=crop))
+                )
+            frame = _respelled(read.frame, "region", self.before.table.get("region", []))
+            frame = _respelled(frame, "crop", crops_in(self.before.table))
+            (shared if read.crops == ("",) else own).append(frame)
+            self._known_from |= read.known_from
+            self.understood += [(source.name, *row) for row in _by_variable(read.roles)]
+            self.notes += [f"{source.name}: {note}" for note in read.notes]
+        crops = {*crops_in(self.before.table), *crops_in(overlay(own, KEYS))} or {UNNAMED_CROP}
+        frames = [*own, *(frame.assign(crop=crop) for frame in shared for crop in sorted(crops))]
+        if len(frames) > 1:
+            _refuse_disagreement(pd.concat(frames))
+        return overlay(frames, KEYS)
+
+    def _crop_meant(self, source: Source, hint: str, frame: pd.DataFrame) -> str:
+        """The crop of a file with no crop column, whose name may give a `hint`."""
+        if not (hint or {"yield_kg_ha", "area_ha"} & set(frame)):
+            return ""
+        held = [crop for crop in crops_in(self.before.table) if not hint or crop_in(crop) == hint]
+        if len(held) > 1:
+            raise InputError(source.name, f"it could be of {listing(held)}. Say which: --crop.")
+        return held[0] if held else hint or UNNAMED_CROP
+
+
+def _is_raw(table: Table) -> bool:
+    return records.is_weather(table) or records.is_ndvi(table)
+
+
+def _by_variable(roles: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
+    """Column, role and detail, with one row for all the weeks of a variable."""
+    names = roles.loc[roles["role"] == "predictor", "column"]
+    weekly = {p.name: p for p in name_predictors(names) if p.first}
+    series = [f"{weekly[c].variable} by week" if c in weekly else c for c in roles["column"]]
+    for _, rows in roles.groupby(series, sort=False):
+        (first, role, detail), last = rows.iloc[0], rows["column"].iloc[-1]
+        if len(rows) > 1:
+            weeks = [weekly[column].week for column in rows["column"]]
+            first, detail = f"{first} … {last}", f"weeks {min(weeks)} to {max(weeks)}"
+        yield first, role, detail
+
+
+def _for_table(layout: Layout, table: Table) -> Layout:
+    """What the user said of the columns that this file has."""
+    named = {role: getattr(layout, role) for role in ("region", "year", "yields", "area")}
+    known_from = {name: week for name, week in layout.known_from.items() if name in table.header}
+    own = {role: name if name in table.header else None for role, name in named.items()}
+    return replace(layout, **own, known_from=known_from)
+
+
+def _respelled(frame: pd.DataFrame, column: str, known: Iterable[str]) -> pd.DataFrame:
+    usual = {fold(name): name for name in set(known)}
+    spelling = {name: usual.get(fold(name), name) for name in frame[column].unique()}
+    return frame.assign(**{column: frame[column].map(spelling)})
+
+
+def _refuse_disagreement(rows: pd.DataFrame) -> None:
+    """Among files that come together, none is the newer one."""
+    groups = rows.groupby(KEYS)
+    low, high = groups.min().stack().dropna(), groups.max().stack().dropna()
+    if len(clashes := low[low != high]):
+        _, region, year, column = key = clashes.index[0]
+        raise StookError(
+            f'The files disagree on {column} for region "{region}" in {year}: {low[key]:g} and '
+            f"{high[key]:g}. If they are of different crops, give each a crop column."
+        )

@@ -1,0 +1,144 @@
+"""The Forecast page's data view: getting data in, and looking after a data set."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from dash import ALL, Dash, Input, State, ctx, html, set_props
+
+from ..components.context import current_workspace, navigate, refresh
+from ..components.panels import Card
+from ..components.selection import Selection, link
+from ..components.sentences import counted, listed
+from ..components.view import View
+from ..components.widgets import drop_zone, link_button
+from ..core.errors import NotFoundError, StookError
+from ..core.job import Job
+from ..core.panels.fetch import NAME, fetch_prairies
+from ..core.panels.store import save_upload
+from . import forecast_upload
+from .forecast_actions import NAME_BOX, action, name_box
+from .forecast_scope import Chosen
+
+
+def named_job(view: View) -> Job | None:
+    """The upload or fetch that the URL names. Once it is done, its result is the data set's id."""
+    try:
+        return view.workspace.jobs.get(view.selection.text("job"))
+    except NotFoundError:
+        return None
+
+
+def fetch_button(label: str) -> html.Button:
+    return action(label, "fetch")
+
+
+def show(view: View, chosen: Chosen) -> None:
+    batch = view.selection.text("batch")
+    if batch and view.workspace.uploads.files(batch):
+        forecast_upload.show(view, batch)
+        return
+    hint = "Yields by region and year, and GeoJSON; with predictors, or daily weather and NDVI."
+    zone = drop_zone("Drop the files of a new data set", hint, target=link(into=None, view="data"))
+    view.add(
+        Card(
+            "new",
+            "New data set",
+            zone,
+            "For any place and crop. You see what was understood before it is saved.",
+            False,
+        )
+    )
+    if chosen.entry and view.workspace.panels.may_change(chosen.entry):
+        hint = "This week's rows, a new survey, more days of weather, or new outlines."
+        zone = drop_zone("Drop files to add", hint, target=link(into=chosen.entry.id, view="data"))
+        view.add(
+            Card(
+                "append",
+                f"Add to {chosen.name}",
+                zone,
+                "New values replace old ones; a blank replaces nothing.",
+                False,
+            )
+        )
+    about = html.P(
+        "Yields from Agriculture and Agri-Food Canada, NDVI and boundaries from Statistics Canada, "
+        "and daily weather from NASA POWER. Stook asks these services only when you press the "
+        "button. It takes some minutes, and resumes if it is interrupted."
+    )
+    known = any(entry.name == NAME for entry in view.workspace.panels.entries())
+    button = fetch_button("Update the real data" if known else "Get the real data")
+    view.add(
+        Card("fetch", "Official data for the Prairies", html.Div([about, button]), wide=False),
+        _about(view, chosen),
+    )
+
+
+def _about(view: View, chosen: Chosen) -> Card:
+    data, entry = chosen.data, chosen.entry
+    facts = [
+        f"{listed(data.crops, 12)}; {counted(len(data.regions.ids), 'region')}.",
+        data.about.credit,
+        *data.about.notes,
+    ]
+    content: list[Any] = [html.P(fact[:1].upper() + fact[1:]) for fact in facts if fact]
+    if entry and view.workspace.panels.may_change(entry):
+        buttons = [name_box(entry.name), action("Rename", "rename", entry.id)]
+        if view.workspace.user is not None:
+            verb, label = ("hide", "Make private") if entry.shared else ("share", "Share with team")
+            buttons.append(action(label, verb, entry.id))
+        if view.selection.text("delete") == entry.id:
+            buttons = [
+                action("Delete it for good", "delete", entry.id, "danger"),
+                link_button("Keep it", link(delete=None)),
+            ]
+        else:
+            buttons.append(link_button("Delete", link(delete=entry.id), "button danger"))
+        content.append(html.Div(buttons, className="controls"))
+    changed = (
+        f"Last changed on {entry.changed:%Y-%m-%d}." if entry else "Simulated, and part of Stook."
+    )
+    return Card("data-set", chosen.name, html.Div(content), changed, wide=False)
+
+
+def wire(app: Dash) -> None:
+    @app.callback(
+        Input({"forecast": ALL, "on": ALL}, "n_clicks"),
+        State({NAME_BOX: ALL}, "value"),
+        State("url", "href"),
+        prevent_initial_call=True,
+    )
+    def act(_: object, names: list[str], href: str) -> None:
+        if not (ctx.triggered[0]["value"] and (button := ctx.triggered_id)):
+            return
+        try:
+            _act(button["forecast"], button["on"], "".join(names), Selection(urlsplit(href).query))
+        except StookError as error:
+            set_props({NAME_BOX: ""}, {"error": str(error)})
+
+
+def _act(verb: str, on: str, name: str, selection: Selection) -> None:
+    workspace = current_workspace()
+    match verb:
+        case "fetch":
+            navigate(f"forecast?job={workspace.submit(fetch_prairies, workspace).id}")
+        case "save":
+            inputs, into = (
+                forecast_upload.inputs_of(workspace, selection, on),
+                selection.text("into"),
+            )
+            if not (into or name.strip()):
+                raise StookError("Give the data set a name.")
+            job = workspace.submit(save_upload, workspace, on, inputs, name, into)
+            navigate(f"forecast?job={job.id}")
+        case "discard":
+            workspace.uploads.discard(on)
+            navigate(f"forecast{link(view='data', data=selection.text('data'))}")
+        case "rename":
+            workspace.panels.rename(on, name)
+            refresh()
+        case "share" | "hide":
+            workspace.panels.share(on, verb == "share")
+            refresh()
+        case "delete":
+            workspace.panels.delete(on)
+            navigate("forecast?view=data")

@@ -1,0 +1,47 @@
+"""A forecast as CSV, as GeoJSON and as a printable bulletin."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ..components.document import document
+from ..components.forecast_sentences import about_method
+from ..components.panels import Chart, Notice, Panel, Table
+from ..core.panels.atlas import feature_collection
+from . import forecast_map, forecast_tables
+from .forecast_scope import METHODS, SIMULATED, Outlook
+
+_MAP_HEIGHT = 370  # two to a sheet
+
+
+def offer(outlook: Outlook) -> None:
+    scope, regions = outlook.scope, outlook.scope.data.regions
+    view, stem = scope.view, scope.file_name(f"forecast-{scope.calendar.year}-week-{scope.week}")
+    view.download(f"{stem}.csv", "CSV", lambda: _rows(outlook))
+    view.download(f"{stem}.geojson", "GeoJSON", lambda: feature_collection(_rows(outlook), regions))
+    view.download(f"{stem}.html", "Bulletin", lambda: _bulletin(outlook), inline=True)
+
+
+def _rows(outlook: Outlook) -> pd.DataFrame:
+    scope = outlook.scope
+    rows = scope.unit.convert(outlook.table)
+    return scope.marked(rows.assign(crop=scope.panel.crop, method=scope.method))
+
+
+def _bulletin(outlook: Outlook) -> str:
+    scope = outlook.scope
+    layers = ["usual", "forecast", "chance", *(["change"] if len(outlook.issues) > 1 else [])]
+    first, *maps = (forecast_map.chart(outlook, key, height=_MAP_HEIGHT) for key in layers)
+    season, *production = forecast_tables.totals(outlook)
+    latest = replace(season, frame=season.frame[season.frame["week"] == scope.week], marked=None)
+    earlier = replace(season, title="Yield through the season", help="", caption="")
+    regions = forecast_tables.regions(outlook)
+    narrow = {name: heading for name, heading in regions.headings.items() if name != "province"}
+    body: list[Chart | Table] = [first, latest, *production, *[earlier] * (len(outlook.issues) > 1)]
+    body += [*maps, replace(regions, headings=narrow)]
+    how = about_method(METHODS[scope.method], outlook.record, scope.tested, scope.unit)
+    about = "\n".join(filter(None, [how, *outlook.notes, scope.data.about.credit]))
+    panels: list[Panel] = [SIMULATED] if scope.stamp else []
+    panels += [outlook.findings, *map(scope.labelled, body), Notice("Method and data", about)]
+    title = f"{'Simulated yield' if scope.stamp else 'Yield'} forecast for {scope.calendar.year}"
+    return document(title, f"{scope.subject}. Data set: {scope.name}.", {"": panels})

@@ -1,0 +1,136 @@
+"""The Forecast page's map and its layers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..components.choropleth import GREENS, POOR_TO_GOOD, PURPLES, REDS, Scale, choropleth
+from ..components.forecast_sentences import about_threshold, forecast_name
+from ..components.panels import Chart
+from ..components.theme import plain
+from ..core.panels.atlas import atlas
+from ..core.panels.layers import Threshold
+from .forecast_scope import Outlook, Scope
+
+ID, HEIGHT = "regional-map", 470
+
+
+@dataclass(frozen=True)
+class _Layer:
+    label: str
+    column: str
+    help: str
+
+
+_LAYERS = {
+    "forecast": _Layer(
+        "Forecast yield",
+        "mean",
+        "The mean of each region's forecast. The colours span the yields of the ten years before, "
+        "so a poor year is pale throughout.",
+    ),
+    "usual": _Layer(
+        "Percent of the five-year mean",
+        "percent_of_mean",
+        "The forecast against the mean surveyed yield of the five years before. Brown is below it.",
+    ),
+    "chance": _Layer(
+        "Chance of a poor yield",
+        "chance_below_percent",
+        "The share of the forecast's possible outcomes that fall below the threshold.",
+    ),
+    "cv": _Layer(
+        "Uncertainty (CV)",
+        "cv_percent",
+        "The forecast's standard deviation as a percentage of its mean. Dark is less sure.",
+    ),
+    "change": _Layer(
+        "Change since the last forecast",
+        "change",
+        "This forecast less the monthly one before it. Brown regions have been revised down.",
+    ),
+    "rmse": _Layer(
+        "Hindcast RMSE",
+        "rmse",
+        "The typical error of this method's forecasts for past years, made as of the same week.",
+    ),
+    "skill": _Layer(
+        "Skill over the trend",
+        "skill",
+        "The share of a straight trend line's squared error that the method removed in past years. "
+        "At 0 it did no better than the trend, and in brown regions worse.",
+    ),
+}
+
+
+def controls(scope: Scope) -> tuple[str, Threshold]:
+    """The threshold also serves the table of regions, so it is always on offer."""
+    view, labels = scope.view, {key: layer.label for key, layer in _LAYERS.items()}
+    layer = view.select("layer", "Layer", labels, where=ID, width=230)
+    where = ID if layer == "chance" else "more"
+    bases = {"mean": "% of the five-year mean"} | {unit: unit for unit in scope.units}
+    basis = view.selection.one_of("basis", bases)
+    kg_ha = 1 if basis == "mean" else scope.units[basis].kg_ha
+    typical = float(f"{0.8 * np.nanmedian(scope.panel.yields) / kg_ha:.2g}")
+    default = 90 if basis == "mean" else typical
+    value = view.number("below", "Poor is below", default, low=0, where=where, width=100)
+    view.select("basis", "In", bases, where=where, clears="below", width=190)
+    return layer, Threshold((value or 0) * kg_ha, relative=basis == "mean")
+
+
+def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) -> Chart:
+    scope, issues = outlook.scope, outlook.issues
+    layer, unit = _LAYERS[key], scope.unit
+    rows = unit.convert(outlook.table).set_index("region")
+    values, title, caption = rows[layer.column], layer.label, f"{scope.subject}."
+    if key == "chance":
+        title = f"Chance of a yield below {about_threshold(outlook.threshold, unit)}"
+    elif key == "change" and len(issues) > 1:
+        title = f"Change since the {forecast_name(scope.calendar.name(issues[-2].week))}"
+    elif key == "change":
+        caption += " This is the season's first forecast."
+    elif key in ("rmse", "skill"):
+        caption = scope.tested if values.notna().any() else "The hindcasts are not done yet."
+    scale = _scale(scope, key, values)
+
+    def tip(row: pd.Series) -> str:
+        mean, low, high = (format(row[name], unit.format) for name in ("mean", "q10", "q90"))
+        lines = [f"<b>{plain(row['name'])}</b>", f"{mean} {unit.name} (80%: {low} to {high})"]
+        if key != "forecast" and pd.notna(row[layer.column]):
+            lines.append(f"{scale.title}: {row[layer.column]:{scale.format}}")
+        return "<br>".join(lines)
+
+    outlines = atlas(scope.data.regions, scope.panel.regions)
+    grey = " Grey regions have no value." * (values.count() < len(outlines.outlines))
+    return Chart(
+        ID,
+        title,
+        f"{layer.help}{grey} Click a region to see it in detail.",
+        choropleth(outlines, values, rows.apply(tip, axis=1), scale, region, scope.stamp, height),
+        lambda: rows[["name", "province", "year", "week", layer.column, "unit"]].reset_index(),
+        caption + " The largest regions run off the map." * outlines.cropped,
+    )
+
+
+def _scale(scope: Scope, key: str, values: pd.Series) -> Scale:
+    """Where it can, a scale stays the same from year to year, so that years can be compared."""
+    unit, most = scope.unit, float(np.nan_to_num(values.abs().max())) or 1
+    match key:
+        case "forecast":
+            ago = scope.calendar.year - scope.panel.years
+            past = scope.panel.yields[(ago > 0) & (ago <= 10)].ravel() / unit.kg_ha
+            low, high = np.nanquantile(np.concatenate([past, values]), [0.02, 0.98])
+            return Scale(f"Yield ({unit.name})", GREENS, low, high, unit.format)
+        case "usual":
+            return Scale("Percent of the five-year mean", POOR_TO_GOOD, 50, 150, ",.0f")
+        case "chance":
+            return Scale("Chance (%)", REDS, 0, 100, ",.0f")
+        case "cv":
+            return Scale("CV (%)", PURPLES, 0, max(most, 20), ",.0f")
+        case "change":
+            reach = max(most, 0.1 * float(np.nanmedian(scope.panel.yields)) / unit.kg_ha)
+            return Scale(f"Change ({unit.name})", POOR_TO_GOOD, -reach, reach, f"+{unit.format}")
+        case "rmse":
+            return Scale(f"RMSE ({unit.name})", PURPLES, 0, most, unit.format)
+    return Scale("Skill", POOR_TO_GOOD, -1, 1, ",.2f")

@@ -1,0 +1,178 @@
+"""The Forecast page's header: which data set, crop, year, week, method and unit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar, cast
+
+import pandas as pd
+
+from ..components.forecast_sentences import about_outlook
+from ..components.panels import Chart, Findings, Notice, Table
+from ..components.view import View
+from ..core.errors import NotFoundError
+from ..core.forecast import Method, Options, Scheme
+from ..core.panels.dataset import DataSet
+from ..core.panels.demo import DEMO, bundled
+from ..core.panels.layers import Threshold, Unit, percent_of_usual, regional, totals, units_for
+from ..core.panels.outlook import Issue, forecast_years, track_record
+from ..core.panels.panel import Panel
+from ..core.panels.store import stored
+from ..core.panels.weeks import Calendar
+from ..core.shelf import Entry
+
+R = TypeVar("R")
+
+DEMO_ID, DEMO_NAME = "demo", "Prairies (simulated demo)"
+SIMULATED = Notice(
+    "Simulated data",
+    "The demo's yields, weather and NDVI are made up and its outlines schematic, so its forecasts "
+    "say nothing about any real season.",
+    "warning",
+    "simulated",
+)
+METHODS = {"spatial": "Spatial", "iccyf": "ICCYF (the paper's)", "trend": "Trend"}
+_SCHEMES = {"leave-one-year-out": "Leave one year out", "forward": "Earlier years only"}
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    data: DataSet
+    entry: Entry | None
+    """None for the demo, which is in no workspace."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    view: View
+    name: str
+    data: DataSet
+    panel: Panel
+    calendar: Calendar
+    week: int
+    method: Method
+    scheme: Scheme
+    unit: Unit
+
+    @property
+    def options(self) -> Options:
+        return Options(self.method, self.week)
+
+    @property
+    def units(self) -> dict[str, Unit]:
+        return units_for(self.panel.crop)
+
+    @property
+    def stamp(self) -> str:
+        return SIMULATED.title if self.data.about.simulated else ""
+
+    @property
+    def subject(self) -> str:
+        """As in "Spring wheat, as of 1 July 2012 (week 26)"."""
+        crop, day = self.panel.crop, self.calendar.as_of(self.week)
+        return f"{crop[:1].upper()}{crop[1:]}, as of {day} (week {self.week})"
+
+    @property
+    def tested(self) -> str:
+        how = "from earlier years only" if self.scheme == "forward" else "without its own yields"
+        return f"Each year is forecast as of week {self.week}, {how}."
+
+    def ready(self, function: Callable[..., R], *args: object) -> R | None:
+        """A `cached` function's result for this data set and crop, if it has been computed."""
+        call = self.data, self.panel.crop, *args
+        result = bundled(function, *call)
+        return self.view.workspace.peek(function, *call) if result is None else result
+
+    def result(self, function: Callable[..., R], *args: object) -> R:
+        """The same, or else `Pending`: a fit never runs inside a request."""
+        if (result := self.ready(function, *args)) is not None:
+            return result
+        return self.view.workspace.result(function, self.data, self.panel.crop, *args, patience=0)
+
+    def record(self) -> pd.DataFrame:
+        return self.result(track_record, self.options, self.scheme)
+
+    def file_name(self, name: str) -> str:
+        return f"simulated-{name}" if self.stamp else name
+
+    def marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table for export. The demo's say on every row that they are made up."""
+        return frame.assign(note=self.stamp) if self.stamp else frame
+
+    def labelled(self, panel: Chart | Table) -> Chart | Table:
+        caption = f"{self.stamp}. {panel.caption}" if self.stamp else panel.caption
+        if isinstance(panel, Table):
+            return replace(panel, caption=caption, frame=self.marked(panel.frame))
+        return replace(panel, caption=caption, numbers=lambda: self.marked(panel.numbers()))
+
+    def add(self, *panels: Chart | Table) -> None:
+        self.view.add(*map(self.labelled, panels))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What the cards of one forecast share. Yields are in kg/ha, but for those of `totals`."""
+
+    scope: Scope
+    issues: list[Issue]
+    """The season's forecasts up to the chosen one."""
+    record: pd.DataFrame | None
+    """The hindcasts, once they are done."""
+    threshold: Threshold
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        panel, regions = self.scope.panel, self.scope.data.regions
+        return regional(panel, regions, self.issues, self.threshold, self.record)
+
+    @cached_property
+    def totals(self) -> pd.DataFrame:
+        return totals(self.issues, self.scope.calendar, self.scope.unit)
+
+    @property
+    def findings(self) -> Findings:
+        usual = percent_of_usual(self.scope.panel, self.table)
+        return Findings(about_outlook(self.totals, self.table, usual, self.scope.unit))
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.scope.data.about.notes, *self.scope.panel.notes, *self.issues[-1].notes]
+
+
+def choose_data(view: View, default: str = "") -> Chosen:
+    entries = {entry.id: entry for entry in view.workspace.panels.entries()}
+    names = {id: entry.name for id, entry in entries.items()} | {DEMO_ID: DEMO_NAME}
+    first = default if default in names else None
+    id = view.select("data", "Data set", names, first, where="header", clears="*", width=210)
+    if view.selection.text("data", id) != id:
+        raise NotFoundError("There is no such data set. It may have been deleted; choose another.")
+    entry = entries.get(id)
+    return Chosen(names[id], stored(view.workspace, entry) if entry else DEMO, entry)
+
+
+def forecast_scope(view: View, chosen: Chosen) -> Scope:
+    def select(
+        key: str,
+        label: str,
+        options: dict[str, str],
+        width: int,
+        default: object = None,
+        clears: str = "run",
+    ) -> str:
+        first = None if default is None else str(default)
+        return view.select(key, label, options, first, where="header", clears=clears, width=width)
+
+    crops = {crop: crop[:1].upper() + crop[1:] for crop in chosen.data.crops}
+    panel = chosen.data.panel(select("crop", "Crop", crops, 130))
+    years = forecast_years(panel)
+    latest = max(int(panel.years[-1]), years[0])
+    year = select("year", "Year", {str(y): str(y) for y in reversed(years)}, 85, latest)
+    calendar = Calendar.of(panel, int(year))
+    weeks = {str(week): calendar.label(week) for week in reversed(calendar.choices)}
+    week = int(select("week", "As of", weeks, 230))
+    method = cast(Method, select("method", "Method", METHODS, 160))
+    units = units_for(panel.crop)
+    unit = units[view.toggle("unit", "Unit", list(units), where="header")]
+    scheme = cast(Scheme, view.toggle("scheme", "Hindcasts", _SCHEMES, where="more", clears="run"))
+    return Scope(view, chosen.name, chosen.data, panel, calendar, week, method, scheme, unit)

@@ -1,0 +1,89 @@
+"""The Forecast page's tables of totals and of regions."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ..components.forecast_sentences import about_threshold
+from ..components.panels import Heading, Table
+from ..components.selection import link
+from .forecast_scope import Outlook
+
+
+def totals(outlook: Outlook) -> list[Table]:
+    """Yield in each of the season's forecasts so far; production, if known, in the chosen one."""
+    scope, rows = outlook.scope, outlook.totals
+    latest = rows[rows["week"] == scope.week]
+    partial = latest.dropna(subset="observed").query("surveyed_percent < 99.5")
+    shares = [f"{row.total} {row.surveyed_percent:.0f}%" for row in partial.itertuples()]
+    covered = f" Share of the area surveyed: {', '.join(shares)}." if shares else ""
+    yields = Table(
+        "totals",
+        "Yield of the provinces and the whole area",
+        "Totals add up whole possible harvests, so their intervals allow for regions erring "
+        "together. Each region counts by its last known area. The departure is the forecast over "
+        "the survey, less 100%, on the surveyed regions.",
+        rows,
+        caption=f"{scope.subject}.{covered}",
+    )
+    tables = [_with_columns(yields, "", "Yield", scope.unit.format)]
+    if len(known := latest.dropna(subset="production_mean")):
+        harvest = Table(
+            "production",
+            "Production",
+            "Yield times each region's last known area. The intervals are those of the yield: "
+            "they don't allow for more or less being sown, or for fields left unharvested.",
+            known,
+            caption="If the areas are as they were last known.",
+        )
+        form = ",.1f" if known["production_mean"].max() < 5000 else ",.0f"
+        tables.append(_with_columns(harvest, "production_", "Production", form))
+    return tables
+
+
+def _with_columns(table: Table, prefix: str, quantity: str, form: str) -> Table:
+    rows = table.frame.copy()
+    headings = {
+        "total": Heading("Area"),
+        "forecast": Heading("Forecast"),
+        f"{prefix}mean": Heading(f"{quantity} ({rows[f'{prefix}unit'].iloc[0]})", form),
+    }
+    for level, low, high in ((80, "q10", "q90"), (90, "q05", "q95")):
+        rows[f"{prefix}interval_{level}"] = _between(rows[prefix + low], rows[prefix + high], form)
+        headings[f"{prefix}interval_{level}"] = Heading(f"{level}% interval")
+    if rows[f"{prefix}observed"].notna().any():
+        headings[f"{prefix}observed"] = Heading("Surveyed", form)
+        headings[f"{prefix}departure_percent"] = Heading("Departure (%)", "+z.1f")
+    whole = (rows["total"] == rows["total"].iloc[0]).tolist()
+    return replace(table, frame=rows, headings=headings, marked=whole)
+
+
+def regions(outlook: Outlook) -> Table:
+    scope, unit = outlook.scope, outlook.scope.unit
+    poor = about_threshold(outlook.threshold, unit)
+    rows = unit.convert(outlook.table).replace({"province": {"": None}})
+    rows["interval_80"] = _between(rows["q10"], rows["q90"], unit.format)
+    headings = {
+        "name": Heading("Region"),
+        "province": Heading("Province"),
+        "mean": Heading(f"Yield ({unit.name})", unit.format),
+        "interval_80": Heading("80% interval"),
+        "percent_of_mean": Heading("% of 5-year mean", ".0f"),
+        "change": Heading("Change", f"+z{unit.format}"),
+        "chance_below_percent": Heading("% chance poor", ".0f"),
+        "observed": Heading("Surveyed", unit.format),
+        "departure_percent": Heading("Departure (%)", "+z.1f"),
+    }
+    return Table(
+        "regions",
+        "Every region",
+        "The change is since the monthly forecast before this one. Click a row to see its region.",
+        rows,
+        {name: heading for name, heading in headings.items() if rows[name].notna().any()},
+        [link(region=region) for region in rows["region"]],
+        caption=f"{scope.subject}. A poor yield is one below {poor}.",
+    )
+
+
+def _between(lows: pd.Series, highs: pd.Series, form: str) -> list[str]:
+    return [f"{low:{form}}–{high:{form}}" for low, high in zip(lows, highs, strict=True)]

@@ -1,0 +1,178 @@
+"""The preview of an upload to the Forecast page: what was understood, and how to correct it."""
+
+import re
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import parse_qs
+
+import pandas as pd
+from dash import html
+
+from ..components.choropleth import GREENS, Scale, choropleth
+from ..components.panels import Card, Chart, Heading, Notice, Table
+from ..components.selection import Selection
+from ..components.sentences import counted
+from ..components.theme import plain
+from ..components.view import View
+from ..components.widgets import drop_zone
+from ..core.panels.atlas import atlas
+from ..core.panels.indices import SEASON, parse_season
+from ..core.panels.intake import Inputs
+from ..core.panels.preview import Preview, preview
+from ..core.panels.reading import Layout
+from ..core.panels.regions import listing
+from ..core.panels.store import stored
+from ..core.workspace import Workspace
+from .forecast_actions import action, name_box
+
+_AUTOMATIC = {"-": "Automatic"}
+_COLUMNS = ("region", "year", "yield", "area")
+_CHOICES = {
+    "yield-unit": ("kg/ha", "t/ha", "dt/ha", "bu/ac", "lb/ac"),
+    "area-unit": ("ha", "1000 ha", "acres", "1000 acres"),
+    "dates": ("day-first", "month-first"),
+    "decimal": ("point", "comma"),
+}
+_CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
+_MOST_UNDATED = 24
+
+
+def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
+    def said(key: str) -> Any:
+        value = selection.one_of(key, _CHOICES[key], "") if key in _CHOICES else selection.text(key)
+        return None if value.strip() in ("", "-") else value
+
+    weeks = {
+        key.removeprefix("known-"): selection.number(key, 1, 53)
+        for key in parse_qs(selection.query())
+        if key.startswith("known-")
+    }
+    layout = Layout(
+        region=said("region-column"),
+        year=said("year-column"),
+        yields=said("yield-column"),
+        area=said("area-column"),
+        yield_unit=said("yield-unit"),
+        area_unit=said("area-unit"),
+        crop=said("grown") and " ".join(said("grown").split()),
+        known_from={name: int(week) for name, week in weeks.items() if week},
+        decimal=said("decimal"),
+    )
+    into = selection.text("into")
+    base = stored(workspace, workspace.panels.get(into)) if into else None
+    season = parse_season(said("season")) if said("season") else None
+    paths = tuple(sorted(workspace.uploads.folder(batch).glob("*")))
+    return Inputs(paths, layout, said("dates"), season, base)
+
+
+def show(view: View, batch: str) -> None:
+    workspace, into = view.workspace, view.selection.text("into")
+    files = workspace.uploads.files(batch)
+    found = None
+    with view.section("reading"):
+        stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        found = workspace.result(
+            preview, inputs_of(workspace, view.selection, batch), stamp, patience=3
+        )
+        if found.problem:
+            view.add(
+                Notice("This can't be saved yet", _for_screen(found.problem), "error", "problem")
+            )
+
+    buttons: list[Any] = [action("Discard", "discard", batch)]
+    if found and not found.problem:
+        save = action(
+            "Add and update the forecast" if into else "Save and forecast", "save", batch, "primary"
+        )
+        name = PurePath(found.understood["file"].iloc[0]).stem.replace("_", " ").capitalize()
+        buttons = [*([] if into else [name_box(name)]), save, *buttons]
+    title = f"Add to {workspace.panels.get(into).name}" if into else "New data set"
+    names = listing([file.name for file in files], 6)
+    zone = drop_zone("Drop more files", "One with the same name replaces the earlier one.")
+    content = html.Div([html.Div(buttons, className="controls"), zone], className="stacked")
+    view.add(Card("save", title, content, f"{names}. Nothing is stored until you say so.", False))
+    _corrections(view, found)
+    if found:
+        _findings(view, found, bool(into))
+
+
+def _corrections(view: View, found: Preview | None) -> None:
+    where, columns = "corrections", {name: name for name in found.columns} if found else {}
+    view.text("grown", "Crop", where=where, suggestions=_CROPS)
+    for role in _COLUMNS if columns else ():
+        view.select(
+            f"{role}-column",
+            f"{role.capitalize()} column",
+            _AUTOMATIC | columns,
+            where=where,
+            width=130,
+        )
+    for key, choices in _CHOICES.items():
+        label = key.replace("-", " ").capitalize()
+        view.select(key, label, _AUTOMATIC | {c: c for c in choices}, where=where, width=130)
+    if not found or found.understood["detail"].isin(["daily weather", "weekly NDVI"]).any():
+        season = found.season if found else SEASON
+        view.text("season", "Season (weeks)", "{}-{}".format(*season), where=where)
+    for name in found.undated[:_MOST_UNDATED] if found else ():
+        view.number(
+            f"known-{name}", f"{name} is known from week", low=1, high=53, where=where, width=200
+        )
+    view.add(Card(where, "Corrections", None, "Only for what was not understood.", False))
+
+
+def _findings(view: View, found: Preview, adding: bool) -> None:
+    if found.without_outline:
+        title = f"No outline for {counted(len(found.without_outline), 'region')}"
+        text = f"The map and the totals will leave out {listing(found.without_outline, 60)}."
+        view.add(Notice(title, text, "warning", "unmatched"))
+    if found.notes:
+        view.add(Notice("Please check", _for_screen("\n".join(found.notes)), id="notes"))
+    if len(found.crops):
+        headings = {
+            "crop": Heading("Crop"),
+            "regions": Heading("Regions", ",d"),
+            "surveyed": Heading("Yields"),
+            "median_yield": Heading("Median yield (kg/ha)", ",.0f"),
+            "predictors": Heading("Predictors", ",d"),
+            "latest": Heading("Latest"),
+            "added": Heading("New values", ",d"),
+        } | ({"changed": Heading("Replaced values", ",d")} if adding else {})
+        help = "A row a crop. If the median yield looks wrong, correct the yield's unit."
+        view.add(Table("crops", "What the data set will hold", help, found.crops, headings))
+    if found.regions and found.matched:
+        regions, matched = found.regions, pd.Series(1.0, found.matched)
+        tips = pd.Series([plain(name) for name in regions.names], regions.ids)
+        figure = choropleth(atlas(regions, regions.ids), matched, tips, Scale("", GREENS, 0, 2, ""))
+        rest = f" Without data: {listing(found.without_data, 12)}." * bool(found.without_data)
+        view.add(
+            Chart(
+                "matches",
+                f"{counted(len(matched), 'region')} matched",
+                "Green regions have both yields and an outline. Grey ones have an outline only.",
+                figure,
+                lambda: pd.DataFrame(
+                    {"region": regions.ids, "matched": [r in matched for r in regions.ids]}
+                ),
+                f"{regions.file}.{rest}",
+            )
+        )
+    if len(found.understood):
+        headings = {name: Heading(name.capitalize()) for name in found.understood}
+        help = "A predictor is used only in forecasts as of its week or later."
+        view.add(
+            Table("columns", "What was understood", help, found.understood, headings, wide=False)
+        )
+
+
+def _for_screen(message: str) -> str:
+    """Messages name the commands' options; here each has a control of the same name.
+
+    >>> _for_screen("Say which does: --year-column.")
+    'Say which does: Year column, under Corrections.'
+    """
+    options = "|".join([*(f"{role}-column" for role in _COLUMNS), *_CHOICES, "crop"])
+    return re.sub(
+        rf"--({options})(?: \S+ or --\1 [\w-]+)?",
+        lambda option: f"{option[1].replace('-', ' ').capitalize()}, under Corrections",
+        message,
+    )

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.tsa.stattools import acf
+
+from stook.core.forecast import Options, forecast
+from stook.core.panels import layers
+from stook.core.panels.demo import DEMO
+from stook.core.panels.outlook import Issue
+from stook.core.panels.panel import Panel
+from stook.core.panels.weeks import Calendar
+
+PANEL = DEMO.panel("spring wheat")
+
+
+@pytest.fixture(scope="module")
+def result():
+    return forecast(PANEL, DEMO.regions, 2012, Options("trend"))
+
+
+def regional(result, threshold):
+    return layers.regional(PANEL, DEMO.regions, [Issue.of(30, result)], threshold, None)
+
+
+def test_layers_follow_from_the_draws_and_the_five_years_before(result):
+    table = regional(result, layers.Threshold(90, relative=True))
+    past = DEMO.frame("table").query("crop == 'spring wheat' and 2007 <= year <= 2011")
+    usual = past.groupby("region")["yield_kg_ha"].mean().to_numpy()
+    np.testing.assert_allclose(
+        table["percent_of_mean"], 100 * result.draws.mean(axis=0) / usual, 1e-4
+    )
+    np.testing.assert_allclose(table["cv_percent"], 100 * stats.variation(result.draws), 1e-3)
+    below = 100 * (result.draws < 0.9 * usual).mean(axis=0)
+    np.testing.assert_allclose(table["chance_below_percent"], below, atol=0.5)
+    assert table[["change", "rmse", "skill"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(("kg_ha", "chance"), [(-1, 0), (10**5, 100)])
+def test_a_threshold_beyond_all_draws_is_never_or_always_missed(result, kg_ha, chance):
+    assert set(regional(result, layers.Threshold(kg_ha, False))["chance_below_percent"]) == {chance}
+
+
+def test_production_in_bushels_is_yield_in_bushels_times_acres(result):
+    unit = layers.units_for("spring wheat")["bu/ac"]
+    whole = layers.totals([Issue.of(30, result)], Calendar.of(PANEL, 2012), unit).iloc[0]
+    assert whole[["total", "forecast", "production_unit"]].tolist() == [
+        "Prairies",
+        "August",
+        "million bu",
+    ]
+    assert whole["mean"] == pytest.approx(result.totals()["mean"].iloc[-2] / 67.25, 1e-4)
+    assert whole["production_mean"] == pytest.approx(
+        whole["mean"] * whole["area_ha"] * 2.47105e-6, 1e-4
+    )
+
+
+def test_a_crop_without_a_bushel_is_not_offered_one():
+    assert list(layers.units_for("potato")) == ["kg/ha", "t/ha"]
+
+
+def test_autocorrelation_is_statsmodels_also_across_missing_years():
+    series = (
+        pd.Series(np.random.default_rng(0).normal(size=25).cumsum())
+        .drop([3, 11])
+        .reindex(range(25))
+    )
+    expected = acf(series, nlags=8, missing="conservative")[1:]
+    np.testing.assert_allclose(layers.autocorrelation(series)["autocorrelation"], expected)
+
+
+def test_a_months_dot_waits_for_the_month_to_end():
+    rain = layers.by_month(PANEL, 2012, 28).query("variable == 'Rain'").set_index("month")
+    june = DEMO.frame("indices").set_index("year")[[f"Rain{w}" for w in range(23, 27)]].mean(axis=1)
+    assert rain.loc["June", ["q50", "this_year"]].tolist() == pytest.approx(
+        [june.median(), june[2012].median()]
+    )
+    assert rain["this_year"].dropna().index.tolist() == ["May", "June"]
+
+
+def test_a_season_is_forecast_monthly_as_far_as_its_data_go():
+    assert Calendar.of(PANEL, 2012).issues(28) == (22, 26, 28, 30, 35, 39)
+    assert Calendar.of(PANEL, 2026).issues(30) == (22, 26, 30)
+    assert list(Calendar.of(PANEL, 2027).choices) == [17]
+
+
+def test_a_running_maximum_does_not_end_the_season():
+    rows = pd.DataFrame({"year": [2020, 2021], "NDVI24": 1, "NDVI30": [1, np.nan], "NDVI_MAX": 1})
+    assert Calendar.of(Panel.from_frame(rows.assign(region="A")), 2021).held == 24
