@@ -155,6 +155,7 @@ def _summary(view: View, report: Report, upload: Upload, target: str | None) -> 
 
     variables = by_variable(coverage, report.units)
     options = {_ALL: "All"} | {name: name for name in variables["variable"]}
+    wide = coverage["case"].nunique() > 16
     chosen = view.select("covering", "Variable", options, where="coverage")
     view.add(
         Chart(
@@ -164,7 +165,7 @@ def _summary(view: View, report: Report, upload: Upload, target: str | None) -> 
             "members it has, or how many observations there are. A blank is a gap.",
             coverage_map(coverage, None if chosen == _ALL else chosen),
             lambda: coverage,
-            wide=True,
+            wide=wide,
         ),
         Table(
             "variables",
@@ -173,6 +174,7 @@ def _summary(view: View, report: Report, upload: Upload, target: str | None) -> 
             variables,
             {name: Heading(name.capitalize()) for name in variables},
             links=[link(covering=name) for name in variables["variable"]],
+            wide=wide,
         ),
     )
 
@@ -210,7 +212,7 @@ def _editors(view: View, report: Report, mapping: Mapping) -> None:
         frame = pd.DataFrame(
             {
                 "File": [g.first for g in report.groups],
-                "Files like it": [g.count - 1 for g in report.groups],
+                "Such files": [g.count for g in report.groups],
                 "Format": [g.format for g in report.groups],
                 "Holds": [form.KINDS[g.kind] for g in report.groups],
                 "Columns": [", ".join(g.header[:12]) for g in report.groups],

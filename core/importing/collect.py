@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints, Mask
 from ..block import OBSERVED
 from ..readers.cells import Coded
 from ..readers.header import split_unit
-from ..readers.roles import means_observed, variable_and_unit
+from ..readers.headings import means_observed, variable_and_unit
 from ..variables import KNOWN
 from .facts import Facts
 from .mapping import Mapping
@@ -93,10 +93,8 @@ class Collector:
 
     def _series(self, rows: Rows, observed: bool) -> Ints:
         numbers = []
-        for variable, unit in rows.series:
-            series = Series(
-                self.variables.number(variable), unit, rows.in_days, rows.echo, observed
-            )
+        for variable, unit, in_days in rows.series:
+            series = Series(self.variables.number(variable), unit, in_days, rows.echo, observed)
             numbers.append(self.series.setdefault(series, len(self.series)))
             self.origins += [rows.file] * (len(self.series) - len(self.origins))
         return _looked_up(np.array(numbers, np.int64), rows.series_codes)
@@ -113,13 +111,13 @@ class Collector:
         if models.any() and not models.all():
             series = np.where(run & MODEL_MASK, series, self._series(rows, True))
         wanted, values = np.ones(1, bool), rows.values
-        if not all(usable := [self.wants(variable) for variable, _ in rows.series]):
+        if not all(usable := [self.wants(variable) for variable, *_ in rows.series]):
             wanted = wanted & _looked_up(np.array(usable), rows.series_codes)
         if any(posing := [bool(_STATISTICS.fullmatch(self.models.labels[m])) for m in models]):
             self.statistics.update(t for t, p in zip(rows.model.texts, posing, strict=True) if p)
             wanted = wanted & ~_looked_up(np.array(posing), rows.model.codes)
         if (values <= max(_SHORT_CODES)).any():
-            known = [self.variables.renamed(variable) in KNOWN for variable, _ in rows.series]
+            known = [self.variables.renamed(variable) in KNOWN for variable, *_ in rows.series]
             coded = _looked_up(np.array(known), rows.series_codes) & np.isin(values, _SHORT_CODES)
             values = np.where(coded, np.nan, values)
         return Numbered(series, numbers(self.cases, rows.case), run, values, wanted)

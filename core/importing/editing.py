@@ -15,8 +15,10 @@ Sort = Literal["model", "case", "variable"]
 
 def rule_for(mapping: Mapping, group: Group) -> Rule:
     """What has been said about the group so far."""
-    own = (r for r in mapping.tables if r.header and r.covers(group.first, group.header))
-    return next(own, Rule(group.files, group.header))
+    own = (
+        r for r in mapping.tables if r.header and r.covers(group.first, group.header, group.sheet)
+    )
+    return next(own, Rule(group.files, group.header, group.sheet if group.shares_file else None))
 
 
 def with_table(

@@ -40,8 +40,8 @@ class Layout:
 
     @property
     def case_roles(self) -> tuple[Role, ...]:
-        """The year is part of the case, unless it is part of the date."""
-        return ("site", "case") if self.named("doy", "month") else CASE_ROLES
+        """A year that is part of the date is part of the case only beside a site."""
+        return ("case",) if self.named("doy", "month") and not self.named("site") else CASE_ROLES
 
     def gives(self, role: Role) -> bool:
         either = self.case_roles if role == "case" else (role,)
@@ -83,7 +83,9 @@ class Planner:
     def _layout(self, file: Given, found: Found) -> Layout | None:
         table, sheet, name = found.table, found.sheet, file.source.name
         path = f"{name}/{table.sheet}" if found.several else name
-        rules = [rule for rule in self.mapping.tables if rule.covers(path, table.header)]
+        rules = [
+            rule for rule in self.mapping.tables if rule.covers(path, table.header, table.sheet)
+        ]
         chosen = next((rule.kind for rule in reversed(rules) if rule.kind), None)
         kind = file.kind if chosen in (None, "skip") else chosen
         if sheet:
@@ -94,7 +96,7 @@ class Planner:
                     replace(c, role="ignore") if c.role == "model" else c for c in columns
                 )
         else:
-            told = "/".join(bare(path).split("/")[-2 if path == name else -1 :])
+            told = "/".join(bare(path).split("/")[-2:])
             kind, columns = roles.guess(table, told, kind)
             if kind is None and file.named and not found.several:
                 kind = "simulations"

@@ -18,15 +18,18 @@ class Rule:
     """How to read some tables. What it leaves unsaid is recognised as usual."""
 
     files: str = "*"
-    """Which tables: a pattern for the end of their path, and their column names, if given."""
+    """Which tables: a pattern for the end of their path; their column names and sheet, if given."""
     header: tuple[str, ...] = ()
+    sheet: str | None = None
     kind: Kind | Literal["skip"] | None = None
     columns: tuple[Column, ...] = ()
     names: str | None = None
     """What the path tells, such as `{model}/{case}/run_{member}`; "" for nothing."""
     constants: dict[Role, str] = field(default_factory=dict)
 
-    def covers(self, path: str, header: tuple[str, ...] = ()) -> bool:
+    def covers(self, path: str, header: tuple[str, ...] = (), sheet: str | None = None) -> bool:
+        if self.sheet not in (None, sheet):
+            return False
         if self.header and set(map(fold, header)) != set(map(fold, self.header)):
             return False
         return fnmatchcase(f"/{path}".lower(), f"*/{self.files}".lower())

@@ -14,6 +14,7 @@ from .collect import Collector, Series
 from .names import same
 from .units import factor, spelt
 
+_NONE = "no unit"
 _ALIKE = 5
 """Values with no unit take the unit of others whose largest value is within this factor."""
 
@@ -71,12 +72,13 @@ def merge(
                     "one to the other. Convert it in the file, or give it another name."
                 )
                 raise InputError(found.origins[min(others)], cause)
-            notes.append(f'"{name}" comes in {" and ".join(groups)}, which are kept apart.')
+            both = " and ".join(unit or _NONE for unit in groups)
+            notes.append(f'"{name}" comes in {both}, which are kept apart.')
         for unit, factors in groups.items():
             clocks = {n: members[n].in_days for n in factors if reach[n].daily}
             dated = not all(clocks.values())
             yield Merged(
-                name if len(groups) == 1 else f"{name} ({unit})",
+                name if len(groups) == 1 else f"{name} ({unit or _NONE})",
                 unit,
                 "date" if dated else "days" if clocks else None,
                 factors,
@@ -95,20 +97,22 @@ def _with_units(
         return given
     first = next(iter(stated.values()))
     peak = max(reach[n].peak * (factor(unit, first) or 0) for n, unit in stated.items())
-    for number in given.keys() - stated.keys():
+    for number in sorted(given.keys() - stated.keys()):
         scaled = {
             u: reach[number].peak * (factor(u, first) or 0) for u in [*stated.values(), usual]
         }
         fitting = [u for u, top in scaled.items() if u and top / _ALIKE <= peak <= top * _ALIKE]
         if reach[number].peak and not fitting:
+            if name not in KNOWN:  # it may well be another quantity
+                continue
             cause = (
                 f'"{name}" has no unit here, and reaches {reach[number].peak:g}; elsewhere it '
                 f'reaches {peak:g} {first}. Set its unit: --unit "{name}={first}", for instance.'
             )
             raise InputError(found.origins[number], cause)
-        stated[number] = fitting[0] if fitting else first
-        notes.append(f'{found.origins[number]}: "{name}" has no unit; read as {stated[number]}.')
-    return stated
+        given[number] = fitting[0] if fitting else first
+        notes.append(f'{found.origins[number]}: "{name}" has no unit; read as {given[number]}.')
+    return given
 
 
 def _by_unit(name: str, given: dict[int, str]) -> dict[str, dict[int, float]]:

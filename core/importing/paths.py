@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from ..errors import StookError
 from ..readers.cells import tidy
-from ..readers.roles import MODEL_NAMES, named_as_observations, variable_and_unit
+from ..readers.headings import MODEL_NAMES, named_as_observations, variable_and_unit
 from ..readers.sheet import Role
 from ..variables import KNOWN
 

@@ -140,6 +140,8 @@ def _require_data(
         cause = f"There are observations ({files}), but no simulations."
     elif log.read and not log.skipped:
         cause = f"{log.read[0]}: it has no rows with a value."
+    elif found.described:
+        cause = 'These files hold only covariates of cases. Simulations need a column "model".'
     else:
         cause = "" if log.skipped else "There are no simulations in these files."
     raise StookError(" ".join([cause, *log.skipped[:3]]).strip())

@@ -106,7 +106,7 @@ def check(request: Request, *, work: Work = LOCAL) -> Report:
 def save(request: Request, name: str, *, work: Work = LOCAL) -> str:
     """Make it a study, with the uploaded files beside it. Gives the study's id."""
     upload = request.upload
-    with drafting(upload.workspace, name, request.into, request.mapping) as (draft, kept):
+    with drafting(upload.workspace, request.inputs(), name, request.into) as (draft, kept):
         if Request.of(upload, request.mapping, request.into, request.replacing) != request:
             raise StookError("The files or the study have changed since the preview. Check again.")
         taken = draft.folder / "checked"

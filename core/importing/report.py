@@ -3,6 +3,7 @@
 import difflib
 import glob
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -35,6 +36,9 @@ class Group:
     names: str
     constants: dict[Role, str]
     """Of the first table."""
+    sheet: str
+    shares_file: bool = False
+    """Whether its files hold another group's table too, with the same columns."""
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -145,7 +149,18 @@ class Log:
         key = (found.format, found.table.header, kind)
         if key not in self._groups:
             samples = tuple(", ".join(found.table.sample(c.name)[:3]) for c in columns)
-            group = Group(found.format, kind, "", path, 0, columns, samples, names, dict(constants))
+            group = Group(
+                found.format,
+                kind,
+                "",
+                path,
+                0,
+                columns,
+                samples,
+                names,
+                dict(constants),
+                found.table.sheet,
+            )
             self._groups[key] = group, []
             ignored = [
                 c.name for c, s in zip(columns, samples, strict=True) if c.role == "ignore" and s
@@ -163,12 +178,14 @@ class Log:
 
     def report(self) -> Report:
         """What has been recognised so far."""
-        headers = [group.header for group, _ in self._groups.values()]
+        headers = Counter(group.header for group, _ in self._groups.values())
+        firsts = Counter((group.header, group.first) for group, _ in self._groups.values())
         groups = (
             replace(
                 group,
                 count=len(set(paths)),
-                files=_pattern(paths) if headers.count(group.header) > 1 else "*",
+                files=_pattern(paths) if headers[group.header] > 1 else "*",
+                shares_file=firsts[group.header, group.first] > 1,
             )
             for group, paths in self._groups.values()
         )

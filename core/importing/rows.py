@@ -9,13 +9,13 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask
 from ..block import END
 from ..readers.cells import Coded, fold, is_missing
-from ..readers.roles import in_usual_order, means_observed, variable_and_unit
+from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
 from ..readers.table import Piece, Pieces
 from ..variables import DAY_NUMBER
 from .facts import Facts, facts_in, sowing_in
 from .layout import Layout
-from .times import dates_of, days_of
+from .times import dates_of, days_of, time_of
 
 _APART = "\0"
 _TOTALS = {"total", "totals", "grand total", "sum", "average"}
@@ -29,16 +29,14 @@ class Rows:
     model: Coded
     case: Coded
     member: Coded
-    series: list[tuple[str, str]]
-    """Variable and unit."""
+    series: list[tuple[str, str, bool]]
+    """Variable, unit, and whether times count days after sowing."""
     series_codes: Ints
     time: Ints
     values: Floats
     place: Callable[[int, int], str]
     """Where the value of a column and row stands."""
     sd: Floats | None = None
-    in_days: bool = False
-    """Whether times count days after sowing."""
     echo: bool = False
     loose: bool = False
     facts: Facts = field(default_factory=dict)
@@ -71,12 +69,12 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
     model = _by_column(layout, piece, columns, "model", needed)
     member = _by_column(layout, piece, columns, "member")
     variable = _by_column(layout, piece, columns, "variable", needed)
-    series = _joined([variable, _by_column(layout, piece, columns, "unit")], _APART)
-    stated = {column.variable for column in columns}
-    pairs = [_series(text, stated, layout.native) for text in series.texts]
-
     dates, days = dates_of(layout, piece), days_of(layout, piece)
-    time = next((t for t in (dates, days) if t is not None), np.full(1, END, np.int32))
+    time, clock = time_of(dates, days)
+    series = _joined([variable, _by_column(layout, piece, columns, "unit"), clock], _APART)
+    stated = {column.variable for column in columns}
+    labels = [_series(text, stated, layout.native) for text in series.texts]
+
     facts = facts_in(layout, piece, case, needed)
     if dates is not None and days is not None:
         for name, sowing in sowing_in(case, dates, days).items():
@@ -97,13 +95,12 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
         model,
         case,
         member,
-        pairs,
+        labels,
         series.codes,
         time,
         values,
         place,
         sd=_spread(layout, piece, columns) if observed.any() else None,
-        in_days=dates is None and days is not None,
         echo=layout.echo,
         loose=layout.loose,
         facts=facts,
@@ -177,10 +174,10 @@ def _by_column(
     return Coded(shared.texts + own, np.where(stated, each + len(shared.texts), shared.codes))
 
 
-def _series(text: str, stated: set[str | None], native: bool) -> tuple[str, str]:
-    variable, unit = text.split(_APART)
+def _series(text: str, stated: set[str | None], native: bool) -> tuple[str, str, bool]:
+    variable, unit, clock = text.split(_APART)
     name, within = (variable, "") if native or variable in stated else variable_and_unit(variable)
-    return name or "value", within if is_missing(unit) else unit
+    return name or "value", within if is_missing(unit) else unit, clock == "days"
 
 
 def _holds_dates(layout: Layout, column: Column) -> bool:

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from .. import provenance
 from ..errors import NotFoundError, StookError
 from ..shelf import Draft
 from ..work import LOCAL, Work
 from ..workspace import Workspace
 from .inputs import Inputs
-from .mapping import Mapping
 from .pipeline import import_study
 from .report import Report, listed
 
@@ -22,19 +22,22 @@ IMPORTS = "imports"
 
 @contextmanager
 def drafting(
-    workspace: Workspace, name: str, into: str, mapping: Mapping
+    workspace: Workspace, inputs: Inputs, name: str, into: str, id: str = "", shared: bool = False
 ) -> Iterator[tuple[Draft, Path]]:
     """A new study, or the next revision of `into`; and a folder for this import's files."""
     shelf = workspace.studies
     entry = shelf.get(into) if into else None
-    with shelf.replacing(entry) if entry else shelf.adding(name) as draft:
+    with shelf.replacing(entry) if entry else shelf.adding(name, id, shared) as draft:
         imports = draft.folder / IMPORTS
         if entry and (earlier := shelf.folder(entry) / IMPORTS).is_dir():
             link_tree(earlier, imports)
         kept = imports / str(len(list(imports.glob("*"))) + 1)
         kept.mkdir(parents=True)
-        (kept / "mapping.json").write_text(mapping.to_json(), "utf-8")
         yield draft, kept
+        (kept / "mapping.json").write_text(inputs.mapping.to_json(), "utf-8")
+        provenance.record(kept, "", inputs.files)
+        provenance.record(kept, "observations", inputs.observations)
+        provenance.record(kept, "cases", inputs.cases)
 
 
 def link_tree(source: Path, target: Path) -> None:
@@ -50,12 +53,21 @@ def link_tree(source: Path, target: Path) -> None:
 
 
 def import_into(
-    workspace: Workspace, inputs: Inputs, name: str, into: str = "", *, work: Work = LOCAL
+    workspace: Workspace,
+    inputs: Inputs,
+    name: str,
+    into: str = "",
+    *,
+    id: str = "",
+    shared: bool = False,
+    work: Work = LOCAL,
 ) -> tuple[str, Report]:
     """Import files from where they are, as a new study or into the study `into`. Gives its id."""
-    with drafting(workspace, name, into, inputs.mapping) as (draft, _):
+    with drafting(workspace, inputs, name, into, id, shared) as (draft, _):
         inputs = replace(inputs, base=workspace.study(into) if into else None)
-        return draft.id, import_study(draft.folder, inputs, work=work)[1]
+        _, report = import_study(draft.folder, inputs, work=work)
+        work.progress("Saving", 0)
+    return draft.id, report
 
 
 def study_id(workspace: Workspace, name_or_id: str) -> str:

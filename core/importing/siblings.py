@@ -28,7 +28,7 @@ def in_batches(given: Sequence[Given], planner: Planner) -> Iterator[tuple[Itera
     families: dict[object, deque[Given]] = defaultdict(deque)
     for file in given:
         name = file.source.name
-        rules = tuple(rule.covers(name, rule.header) for rule in planner.mapping.tables)
+        rules = tuple(rule.covers(name, rule.header, rule.sheet) for rule in planner.mapping.tables)
         families[re.sub(r"\d+", "0", name), file.kind, rules].append(file)
     for waiting in families.values():
         while waiting:

@@ -49,12 +49,11 @@ def stored_rows(
                 constant(model),
                 constant(block.case),
                 Coded(members, np.arange(len(members))),
-                [(variable.name, variable.unit)],
+                [(variable.name, variable.unit, variable.clock == "days")],
                 np.zeros(1, int),
                 block.times[:, None],
                 block.values[:, runs],
                 lambda column, row: STUDY,
-                in_days=variable.clock == "days",
             )
     seen = observations_of(study)
     seen = seen.loc[list(map(keeps_observed, seen["variable"], seen["case"]))]
@@ -65,13 +64,12 @@ def stored_rows(
             constant(OBSERVED),
             Coded(cases.tolist(), codes),
             constant(""),
-            [(name, unit)],
+            [(name, unit, clock == "days")],
             np.zeros(1, int),
             rows["time"].to_numpy(),
             rows["value"].to_numpy()[None],
             lambda column, row: STUDY,
             sd=rows["sd"].to_numpy(),
-            in_days=clock == "days",
         )
 
 

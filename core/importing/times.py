@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Ints
 from ..block import END
+from ..readers.cells import Coded
 from ..readers.sheet import Role
 from ..readers.table import Piece
 from .layout import Layout
@@ -34,6 +35,17 @@ def dates_of(layout: Layout, piece: Piece) -> Ints | None:
 def days_of(layout: Layout, piece: Piece) -> Ints | None:
     """Likewise, days after sowing."""
     return _whole(layout, piece, "days", -9999, 99999) if layout.named("days") else None
+
+
+def time_of(dates: Ints | None, days: Ints | None) -> tuple[Ints, Coded]:
+    """Each row's time, and its clock: its date if it has one."""
+    throughout = np.zeros(1, np.int32)
+    if days is None:
+        return throughout + END if dates is None else dates, Coded(["date"], throughout)
+    if dates is None:
+        return days, Coded(["days"], throughout)
+    undated = dates == END
+    return np.where(undated, days, dates), Coded(["date", "days"], undated.astype(np.int32))
 
 
 def _whole(layout: Layout, piece: Piece, role: Role, low: int, high: int) -> Ints:

@@ -184,7 +184,7 @@ class Delimited(Table):
 
         def rows() -> Ints:
             before = self._lines_before(index)
-            if b'"' not in data or line_ends(data) == len(parsed):
+            if b'"' not in data or line_ends(data[:-1]) + 1 == len(parsed):
                 return np.arange(len(parsed)) + before + 1
             split = _split(self.file, _lines(decoded(data)), self.separator, before)
             return np.array([end for end, _ in split])

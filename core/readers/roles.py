@@ -1,199 +1,149 @@
 """A first guess at what a plain table holds, and at what each of its columns is."""
 
-import functools
 import re
-from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..block import OBSERVED
-from ..variables import DAY_NUMBER, EVENTS, KNOWN
-from .cells import fold, is_date
+from ..variables import DAY_NUMBER, KNOWN
+from .cells import is_date
 from .header import split_unit
+from .headings import (
+    MODEL_NAMES,
+    ROLES,
+    common_name,
+    key,
+    means_observed,
+    means_simulated,
+    named_as_observations,
+    variable_and_unit,
+)
 from .sheet import Column, Kind, Role
 from .table import Table
 
-# Of the names on one line, the first that a table has takes the role.
-_HEADINGS: list[tuple[Role, str]] = [
-    ("model", "model, model name, crop model, models, simulator, model id"),
-    ("model", "version, model version"),
-    ("case", "case, case name, case id, cases"),
-    ("site", "site, site name, location, station, site id"),
-    ("year", "year, harvest year, season, yr"),
-    ("case", "site year, environment, situation, usm, simulation name, experiment, exname, trial"),
-    ("case", "treatment name, treatment, trt, treatment number, trno"),
-    ("case", "cultivar, variety, genotype"),
-    ("case", "scenario"),
-    ("member", "member, ensemble member, member id, realization, realisation, draw, run, run id"),
-    ("member", "replicate, rep, replication, block"),
-    ("variable", "variable, variable name, var, trait"),
-    ("date", "date, dates, datetime, timestamp, sampling date, sample date, observation date"),
-    ("days", "days after sowing, das, days after planting, dap, days"),
-    ("doy", "doy, day of year"),
-    ("month", "month"),
-    ("day", "day, time"),
-    ("value", "value, values, val"),
-    ("sd", "sd, std, stdev, std dev, standard deviation, sigma"),
-    ("unit", "unit, units"),
-]
-_ALIASES = {
-    "yield": "grain yield, yld, dry yield, hwam, hwah, gwam",
-    "biomass": "above ground biomass, aboveground biomass, shoot biomass, agb, cwam, cwad",
-    "lai": "leaf area index, laid",
-    "maximum lai": "max lai, lai max, laix",
-}
-_UNIT_SUFFIX = re.compile(
-    r"(.+?)[ _.,]+(kg|t|mg|g|q|dt)(?:[ _./]|[ _]per[ _])?(ha|m2|m²)(?:-1)?", re.IGNORECASE
-)
 _SPREAD = re.compile(r"(?:sd|std|stdev)[ _.](.+)|(.+?)[ _.](?:sd|std|stdev)", re.IGNORECASE)
-_MEMBER = re.compile(r"(?:member|mem|run|sim|ens|real\w*?|draw|rep|[mrvx])?[ _.-]?\d+", re.I)
-_SIMULATED = {"simulated", "sim", "predicted", "pred", "simulation", "modelled", "modeled"}
-_OBSERVED = {OBSERVED, "obs", "observation", "observations", "measured", "measurement", "field"}
+_MEMBER = re.compile(
+    r"(?:member|mem|run|sim|ens|real[a-z]*|draw|rep|[mrvx])?[ _.-]?(\d+)", re.IGNORECASE
+)
 _ASIDE = {"remarks", "remark", "notes", "note", "comment", "comments", "id", "index", "plot", "x"}
 _WEATHER = {"tmin", "tmax", "srad", "mint", "maxt", "radn"}
-_OBSERVATIONS_FILE = re.compile(r"(?<![a-z])(obs|measure|field[ _-]?data)", re.IGNORECASE)
 _CASES_FILE = re.compile(r"(?<![a-z])(cases|covariates?|sites|treatments)(?![a-z])", re.IGNORECASE)
-MODEL_NAMES = re.compile(
-    r"(?<![a-z])(dssat|ceres|cropsim|cropgro|nwheat|apsim|stics|wofost|lintul|aquacrop|monica"
-    r"|sirius|cropsyst|daisy|hermes|salus|spass|sucros|gecros|oryza|simplace|lpjml|epic)",
-    re.IGNORECASE,
-)
-
-
-@functools.lru_cache(2**14)
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", fold(name))
-
-
-_COMMON = {_key(name): name for name in KNOWN} | {
-    _key(alias): name for name, aliases in _ALIASES.items() for alias in aliases.split(",")
-}
-_COMMON |= {f"dateof{event}": f"{event} date" for event in EVENTS}
-_ROLES = [(role, [_key(name) for name in names.split(",")]) for role, names in _HEADINGS]
-
-
-@functools.lru_cache(2**14)
-def variable_and_unit(text: str) -> tuple[str, str]:
-    """
-    >>> variable_and_unit("Grain_Yield_kg_ha"), variable_and_unit("Height [cm]")
-    (('yield', 'kg/ha'), ('Height', 'cm'))
-    """
-    name, unit = split_unit(text)
-    if not unit and (match := _UNIT_SUFFIX.fullmatch(text)):
-        name, unit = match[1], f"{match[2]}/{match[3]}"
-    return _COMMON.get(_key(name), name), unit
-
-
-def in_usual_order(names: list[str]) -> list[str]:
-    """Columns that make up one name, in an order that doesn't depend on the file's."""
-    ranks = (
-        {key: rank for rank, (_, keys) in enumerate(_ROLES) for key in keys} if names[1:] else {}
-    )
-    known = all(_key(name) in ranks for name in names)
-    return sorted(names, key=lambda name: ranks[_key(name)]) if known else names
-
-
-def means_observed(name: str) -> bool:
-    return _key(name) in _OBSERVED
-
-
-def named_as_observations(path: str) -> bool:
-    return bool(_OBSERVATIONS_FILE.search(path))
 
 
 def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tuple[Column, ...]]:
-    """The kind, unless it is given (None if nothing tells it), and every column's role."""
+    """The kind, unless it is given (None if nothing tells it), and every column's role.
+
+    `path` is the end of the table's path, with no extension.
+    """
     roles = _key_roles(table)
-    rest = [name for name in table.header if name not in roles]
-    values = _value_columns(table, rest, set(roles.values()), path)
-    kind = kind or _kind(set(roles.values()), values, path)
+    found = set(roles.values())
+    variable = None if "variable" in found else _variable_in(path)
+    values: list[Column] = []
+    if "value" not in found:
+        numeric = [c for name in table.header if name not in roles and (c := _numeric(table, name))]
+        observed = kind == "observations" or named_as_observations(path)
+        values = _wide(numeric, found, variable, observed)
+    kind = kind or _kind(found, values, path)
     if kind == "cases":
         keys = {name: role for name, role in roles.items() if role in ("case", "site", "year")}
         return kind, tuple(Column(name, keys.get(name, "covariate")) for name in table.header)
-    columns = {name: Column(name, "ignore") for name in table.header} | values
-    for name, role in roles.items():
-        unit = split_unit(name)[1] or table.units.get(name) if role in ("value", "sd") else None
-        variable = (
-            _variable_in(path) if role == "value" and "variable" not in roles.values() else None
-        )
-        columns[name] = Column(name, role, variable, unit)
-    return kind, tuple(columns.values())
+    columns = {name: Column(name, roles.get(name, "ignore")) for name in table.header}
+    for name in (name for name, role in roles.items() if role == "value"):
+        values = [Column(name, "value", variable, split_unit(name)[1] or table.units.get(name))]
+    return kind, tuple((columns | {column.name: column for column in values}).values())
 
 
 def _key_roles(table: Table) -> dict[str, Role]:
-    names = {_key(split_unit(name)[0]): name for name in reversed(table.header)}
+    """The columns that say what a row is about."""
+    names = {key(split_unit(name)[0]): name for name in reversed(table.header)}
     roles: dict[str, Role] = {}
-    for role, keys in _ROLES:
-        if name := next((names[key] for key in keys if key in names), None):
+    for role, words in ROLES:
+        if name := next((names[word] for word in words if word in names), None):
             roles[name] = role
-    found = set(roles.values())
-    for name, role in roles.items():
-        if role == "day" and not {"year", "month"} <= found:
-            role = "days" if table.holds_numbers(name) and not _serials(table, name) else "date"
-            roles[name] = "ignore" if role in found else role
-        elif role in ("doy", "month") and (
-            "date" in found or not {"year", "day" if role == "month" else "year"} <= found
-        ):
-            roles[name] = "days" if role == "doy" and not {"date", "days"} & found else "ignore"
-    spelt_out = {"doy", "month"} & set(roles.values())
-    if any(key in names for key in _ROLES[2][1]):  # a column named "case" says it all
-        for name, role in roles.items():
-            other = role == "case" and _key(name) not in _ROLES[2][1]
-            if other or role == "site" or (role == "year" and not spelt_out):
-                roles[name] = "covariate"
+    _settle_time(table, roles)
+    if whole := next((name for name in roles if key(name).startswith("case")), None):
+        dated_by_year = {"doy", "month"} & set(roles.values())
+        parts = ("case", "site") if dated_by_year else ("case", "site", "year")
+        roles |= {name: "covariate" for name in roles if roles[name] in parts and name != whole}
     return roles
 
 
-def _serials(table: Table, name: str) -> bool:
-    return any(re.fullmatch(r"\d{5,}", cell) for cell in table.sample(name))
+def _settle_time(table: Table, roles: dict[str, Role]) -> None:
+    """Leave one way to tell the date, and one to count days after sowing."""
+    named = {role: name for name, role in roles.items()}
+    in_parts = "date" not in named and {"year", "month", "day"} <= named.keys()
+    for role in ("date",) if in_parts else ("date", "day"):
+        if name := named.get(role):
+            sample = table.sample(name)
+            counts = sample and all(re.fullmatch(r"-?\d{1,3}([.,]\d+)?", cell) for cell in sample)
+            meant: Role = "days" if counts else "date"
+            roles[name] = "ignore" if meant != role and meant in named else meant
+            named.setdefault(meant, name)
+    if "month" in named and not in_parts:
+        roles[named["month"]] = "ignore"
+    if "doy" in named and (
+        in_parts or "date" in named or ("days" in named and "year" not in named)
+    ):
+        roles[named["doy"]] = "ignore"
 
 
 def _variable_in(path: str) -> str:
-    words = re.split(r"[\W_]+", path)
-    return next((_COMMON[_key(w)] for w in reversed(words) if _key(w) in _COMMON), "value")
+    return next(filter(None, map(common_name, reversed(re.split(r"[\W_]+", path)))), "value")
 
 
-def _value_columns(
-    table: Table, names: list[str], roles: set[Role], path: str
-) -> dict[str, Column]:
-    """The columns of a table that is wide by variable, model or member."""
-    if "value" in roles:
-        return {}
-    columns = {}
-    for name in names:
-        bare, unit = variable_and_unit(name)
-        spread = _SPREAD.fullmatch(bare)
-        variable, inner = variable_and_unit(spread[1] or spread[2]) if spread else (bare, "")
-        unit = unit or inner or table.units.get(name, "")
-        if variable in KNOWN and KNOWN[variable].unit == DAY_NUMBER:
-            if all(map(is_date, table.sample(name))):
-                columns[name] = Column(name, "value", variable, DAY_NUMBER)
-        elif _key(name) not in _ASIDE and (variable in KNOWN or table.holds_numbers(name)):
-            columns[name] = Column(name, "sd" if spread else "value", variable, unit or None)
-    labels = {name: str(c.variable) for name, c in columns.items() if c.role == "value"}
-    shared = None if "variable" in roles else _variable_in(path)
-    members = [name for name, label in labels.items() if _MEMBER.fullmatch(label)]
+def _numeric(table: Table, name: str) -> Column | None:
+    """A column of values or of their sd, taking its heading for the variable."""
+    heading, unit = variable_and_unit(name)
+    spread = _SPREAD.fullmatch(heading)
+    variable, inner = variable_and_unit(spread[1] or spread[2]) if spread else (heading, "")
+    if variable in KNOWN and KNOWN[variable].unit == DAY_NUMBER:
+        dated = all(map(is_date, table.sample(name)))
+        return Column(name, "value", variable, DAY_NUMBER) if dated else None
+    if key(name) in _ASIDE or not (variable in KNOWN or table.holds_numbers(name)):
+        return None
+    return Column(
+        name, "sd" if spread else "value", variable, unit or inner or table.units.get(name)
+    )
+
+
+def _wide(
+    columns: list[Column], roles: set[Role], variable: str | None, observed: bool
+) -> list[Column]:
+    """Whether the headings are members, models or variables. `variable` is the file name's."""
+    labels = {column: str(column.variable) for column in columns if column.role == "value"}
+    members = {c: match[1] for c, label in labels.items() if (match := _MEMBER.fullmatch(label))}
     if len(members) > 1 and "member" not in roles:
-        return {n: replace(columns[n], variable=shared, member=labels[n]) for n in members}
-    paired = {n: label for n, label in labels.items() if _key(label) in _SIMULATED | _OBSERVED}
-    one_variable = "variable" in roles or (shared != "value" and not KNOWN.keys() & labels.values())
-    compound = {name: _model_and_variable(label) for name, label in labels.items()}
-    models = Counter(pair[0] for pair in compound.values() if pair)
-    if len(models) > 1 and all(_is_model(model, "model" in roles, models) for model in models):
-        pairs = {name: pair for name, pair in compound.items() if pair}
-        return {n: replace(columns[n], model=_model(m), variable=v) for n, (m, v) in pairs.items()}
-    if "model" in roles or any(_key(label) in _SIMULATED for label in paired.values()):
-        labels = paired or (labels if "variable" in roles else {})
-        labels = labels if paired else dict.fromkeys(list(labels)[:1], "simulated")
-    elif not (one_variable or paired or any(map(MODEL_NAMES.search, labels.values()))):
-        labels = {}
-    elif len(labels) == 1 and not any(map(MODEL_NAMES.search, labels)) and not paired:
-        labels = dict.fromkeys(labels, "simulated")
-    by_model = {n: replace(columns[n], variable=shared, model=_model(m)) for n, m in labels.items()}
-    return by_model or _told_apart(columns)
+        return [replace(c, variable=variable, member=member) for c, member in members.items()]
+
+    pairs = {c: pair for c, label in labels.items() if (pair := _model_and_variable(label))}
+    models = {model for model, _ in pairs.values()}
+    if len(models) > 1 and _are_models(models, "model" in roles):
+        return [replace(c, model=_model(model), variable=v) for c, (model, v) in pairs.items()]
+
+    sides = {
+        c: label for c, label in labels.items() if means_observed(label) or means_simulated(label)
+    }
+    if sides and ("model" in roles or any(map(means_simulated, sides.values()))):
+        return [replace(c, variable=variable, model=_model(side)) for c, side in sides.items()]
+
+    one_variable = variable != "value" and not KNOWN.keys() & labels.values()
+    several = one_variable and len(labels) > 1 and not observed
+    if "model" not in roles and (several or _are_models(labels.values(), False)):
+        return [replace(c, variable=variable, model=_model(label)) for c, label in labels.items()]
+    if variable is None:
+        return [replace(column, variable=None) for column in list(labels)[:1]]
+    return _told_apart(columns)
 
 
 def _model(label: str) -> str | None:
-    return OBSERVED if means_observed(label) else None if _key(label) in _SIMULATED else label
+    return OBSERVED if means_observed(label) else None if means_simulated(label) else label
+
+
+def _are_models(labels: Collection[str], has_model: bool) -> bool:
+    """Tells "CERES" in yield_CERES from "leaf" in leaf_biomass."""
+    if all(means_observed(label) or means_simulated(label) for label in labels):
+        return True
+    return not has_model and any(MODEL_NAMES.search(m) or means_observed(m) for m in labels)
 
 
 def _model_and_variable(label: str) -> tuple[str, str] | None:
@@ -204,43 +154,32 @@ def _model_and_variable(label: str) -> tuple[str, str] | None:
     for gap in () if label in KNOWN else re.finditer(r"[ _.]", label):
         before, after = label[: gap.start()], label[gap.end() :]
         for model, variable in ((after, before), (before, after)):
-            if _key(variable) in _COMMON:
-                return model, _COMMON[_key(variable)]
+            if common := common_name(variable):
+                return model, common
     return None
 
 
-def _is_model(label: str, has_model: bool, all_labels: Counter[str]) -> bool:
-    """Tells "CERES" in yield_CERES from "leaf" in leaf_biomass."""
-    if _key(label) in _SIMULATED | _OBSERVED:
-        return True
-    return not has_model and any(MODEL_NAMES.search(m) or means_observed(m) for m in all_labels)
+def _told_apart(columns: list[Column]) -> list[Column]:
+    """Where two columns would be one variable, the later keeps its whole heading."""
+    first = {(column.role, column.variable): column for column in reversed(columns)}
+    return [c if first[c.role, c.variable] is c else replace(c, variable=c.name) for c in columns]
 
 
-def _told_apart(columns: dict[str, Column]) -> dict[str, Column]:
-    """Where two columns would be one variable, the later keeps its own name."""
-    taken: set[tuple[Role, str | None]] = set()
-    for name, column in columns.items():
-        if (column.role, column.variable) in taken:
-            columns[name] = replace(column, variable=name)
-        taken.add((column.role, column.variable))
-    return columns
-
-
-def _kind(roles: set[Role], values: dict[str, Column], path: str) -> Kind | None:
-    variables = {fold(column.variable or "") for column in values.values()}
-    spread = "sd" in roles or any(column.role == "sd" for column in values.values())
-    by_run = any(c.model not in (None, OBSERVED) or c.member for c in values.values())
-    if "model" in roles:
+def _kind(roles: set[Role], values: list[Column], path: str) -> Kind | None:
+    if "model" in roles or any(column.model not in (None, OBSERVED) for column in values):
         return "simulations"
-    if named_as_observations(path) and (values or "value" in roles):
-        return "simulations" if any(c.model for c in values.values()) and by_run else "observations"
-    if by_run:
+    measured = bool(roles & {"value", "variable"}) or any(c.variable in KNOWN for c in values)
+    if len({column.model for column in values}) > 1:  # simulated beside observed
         return "simulations"
+    if named_as_observations(path) and (values or measured):
+        return "observations"
+    of_runs = "member" in roles or any(c.member for c in values) or MODEL_NAMES.search(path)
     timed = roles & {"date", "days", "doy", "month"}
-    measured = roles & {"value", "variable"} or KNOWN.keys() & variables
-    by_case = roles & {"case", "site", "year"} and not timed and "member" not in roles
-    if by_case and (not measured or (_CASES_FILE.search(path) and "value" not in roles)):
+    listed = not measured or (_CASES_FILE.search(path) and "value" not in roles)
+    if roles & {"case", "site", "year"} and listed and not timed and not of_runs:
         return "cases"
-    if measured or (timed and values and not variables & _WEATHER):
+    weather = any(key(column.variable or "") in _WEATHER for column in values)
+    if measured or (values and (timed or (of_runs and roles)) and not weather):
+        spread = "sd" in roles or any(column.role == "sd" for column in values)
         return "observations" if spread else "simulations"
     return None

@@ -50,8 +50,10 @@ class Source:
                 packed = file.peek(2).startswith(b"\x1f\x8b")
                 stream = gzip.GzipFile(fileobj=file) if packed else file
                 while chunk := stream.read(size):
-                    if stream.tell() > MAX_UNPACKED:
-                        raise InputError(self.name, f"it is over {MAX_UNPACKED // 10**9} GB.")
+                    if packed and stream.tell() > MAX_UNPACKED:
+                        raise InputError(
+                            self.name, f"it unpacks to over {MAX_UNPACKED // 10**9} GB."
+                        )
                     yield chunk, file.tell()
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError(self.name, "this gzip file is damaged or cut short.") from None

@@ -12,6 +12,8 @@ from .header import SAMPLE_ROWS, Header, Row, find_header
 from .sheet import MAX_WHOLE, NothingToImport, Source
 from .table import Pieces, Table
 
+_MAX_CELLS = 30_000_000
+
 
 def recognises(source: Source) -> bool:
     if not source.start.startswith(b"PK"):
@@ -32,12 +34,17 @@ def grids(source: Source) -> dict[str, list[Row]]:
     try:
         with source.path.open("rb") as file:
             book = python_calamine.CalamineWorkbook.from_filelike(file)
-        return {name: _cells(book.get_sheet_by_name(name)) for name in book.sheet_names}
+        return {name: _cells(source, book, name) for name in book.sheet_names}
     except python_calamine.CalamineError as error:
         raise InputError(source.name, f"this workbook can't be read ({error}).") from None
 
 
-def _cells(sheet: python_calamine.CalamineSheet) -> list[Row]:
+def _cells(source: Source, book: python_calamine.CalamineWorkbook, name: str) -> list[Row]:
+    is_excel = b"opendocument" not in source.start[:100]
+    sheet = book.get_sheet_by_name(name, load_merged_cells=is_excel)
+    if sheet.total_height * sheet.total_width > _MAX_CELLS:
+        cause = f'the sheet "{name}" spans over {_MAX_CELLS:,} cells. Save it as CSV.'
+        raise InputError(source.name, cause)
     rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:

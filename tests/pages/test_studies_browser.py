@@ -7,8 +7,6 @@ from stook.core.importing import Inputs
 from stook.core.importing.shelving import import_into
 from stook.core.importing.templates import TEMPLATES
 
-pytestmark = pytest.mark.browser
-
 TIDY = "model,case,variable,value,unit\nA,North,yield,4,t/ha\nB,North,yield,5,t/ha\n"
 
 
@@ -97,6 +95,8 @@ def test_corrections_save_as_a_mapping_that_commands_take(studies, workspace, fi
     studies.upload(runs, seen)
     assert "day or its month first" in studies.panel("problem").inner_text()
     studies.click("Day first")
+    studies.page.set_default_timeout(15000)
+    studies.click("runs.csv", "tables")
 
     cell(studies, "table", "plot", "role").click()
     if not studies.page.get_by_role("option", name="case", exact=True).is_visible():

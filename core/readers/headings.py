@@ -1,0 +1,109 @@
+"""The words that people head columns and name files with, and what they mean."""
+
+import functools
+import re
+
+from ..block import OBSERVED
+from ..variables import EVENTS, KNOWN
+from .cells import fold
+from .header import split_unit
+from .sheet import Role
+
+# Of the names on one line, the first that a table has takes the role.
+_HEADINGS: list[tuple[Role, str]] = [
+    ("model", "model, model name, crop model, models, simulator, model id"),
+    ("model", "version, model version"),
+    ("case", "case, case name, case id, cases"),
+    ("site", "site, site name, location, station, site id"),
+    ("year", "year, harvest year, season, yr"),
+    ("case", "site year, environment, situation, usm, simulation name, experiment, exname, trial"),
+    ("case", "treatment name, treatment, trt, treatment number, trno"),
+    ("case", "cultivar, variety, genotype"),
+    ("case", "scenario"),
+    ("member", "member, ensemble member, member id, realization, realisation, draw, run, run id"),
+    ("member", "replicate, rep, replication, block"),
+    ("variable", "variable, variable name, var, trait"),
+    ("date", "date, dates, datetime, timestamp, sampling date, sample date, observation date"),
+    ("days", "days after sowing, das, days after planting, dap, days"),
+    ("doy", "doy, day of year"),
+    ("month", "month"),
+    ("day", "day, time"),
+    ("value", "value, values, val"),
+    ("sd", "sd, std, stdev, std dev, standard deviation, sigma"),
+    ("unit", "unit, units"),
+]
+_ALIASES = {
+    "yield": "grain yield, yld, dry yield, hwam, hwah, gwam",
+    "biomass": "above ground biomass, aboveground biomass, shoot biomass, agb, cwam, cwad",
+    "lai": "leaf area index, laid",
+    "maximum lai": "max lai, lai max, laix",
+}
+_UNIT_SUFFIX = re.compile(
+    r"(.+?)[ _.,]+(kg|t|mg|g|q|dt)(?:[ _./]|[ _]per[ _])?(ha|m2|m²)(?:-1)?", re.IGNORECASE
+)
+_SIMULATED = {"simulated", "sim", "predicted", "pred", "simulation", "modelled", "modeled"}
+_OBSERVED = {OBSERVED, "obs", "observation", "observations", "measured", "measurement"}
+_OBSERVATIONS_FILE = re.compile(
+    r"(?<![a-z])(obs(?![a-df-z])|measure|field[ _-]?data)", re.IGNORECASE
+)
+_OBSERVATIONS_FOLDER = {*_OBSERVED, "measurements", "fielddata"}
+MODEL_NAMES = re.compile(
+    r"(?<![a-z])(dssat|ceres|cropsim|cropgro|nwheat|apsim|stics|wofost|lintul|aquacrop|monica"
+    r"|sirius|cropsyst|daisy|hermes|salus|spass|sucros|gecros|oryza|simplace|lpjml|epic)",
+    re.IGNORECASE,
+)
+
+
+@functools.lru_cache(2**14)
+def key(name: str) -> str:
+    return re.sub(r"[\W_]", "", fold(name))
+
+
+_COMMON = {key(name): name for name in KNOWN} | {
+    key(alias): name for name, aliases in _ALIASES.items() for alias in aliases.split(",")
+}
+_COMMON |= {f"dateof{event}": f"{event} date" for event in EVENTS}
+ROLES = [(role, [key(name) for name in names.split(",")]) for role, names in _HEADINGS]
+
+
+@functools.lru_cache(2**14)
+def variable_and_unit(text: str) -> tuple[str, str]:
+    """
+    >>> variable_and_unit("Grain_Yield_kg_ha"), variable_and_unit("Height [cm]")
+    (('yield', 'kg/ha'), ('Height', 'cm'))
+    """
+    name, unit = split_unit(text)
+    if not unit and (match := _UNIT_SUFFIX.fullmatch(text)):
+        name, unit = match[1], f"{match[2]}/{match[3]}"
+    return _COMMON.get(key(name), name), unit
+
+
+def in_usual_order(names: list[str]) -> list[str]:
+    """Columns that make up one name, in an order that doesn't depend on the file's."""
+    ranks = (
+        {word: rank for rank, (_, words) in enumerate(ROLES) for word in words} if names[1:] else {}
+    )
+    known = all(key(name) in ranks for name in names)
+    return sorted(names, key=lambda name: ranks[key(name)]) if known else names
+
+
+def means_observed(name: str) -> bool:
+    return key(name) in _OBSERVED
+
+
+def means_simulated(name: str) -> bool:
+    return key(name) in _SIMULATED
+
+
+def common_name(name: str) -> str | None:
+    return _COMMON.get(key(name))
+
+
+def named_as_observations(path: str) -> bool:
+    """
+    >>> [named_as_observations(p) for p in ("lai_obs.csv", "Observed/a.csv", "obs vs sim/a.csv")]
+    [True, True, False]
+    """
+    *folders, name = path.split("/")
+    in_name = _OBSERVATIONS_FILE.search(name) and not MODEL_NAMES.search(name)
+    return bool(in_name or _OBSERVATIONS_FOLDER.intersection(map(key, folders[-1:])))
