@@ -248,7 +248,9 @@ def weights(
     variable: Annotated[str, Option(metavar="V", help="The variable to weight the models for.")],
     show: Annotated[
         Literal["weights", "skill", "subsets", "prediction"],
-        Option(help="Or the skill on left-out cases, the best subsets, or the prediction."),
+        Option(
+            help="Or the skill on left-out cases, the best subsets, or the weighted prediction."
+        ),
     ] = "weights",
     method: Annotated[
         Literal["equal", "dilution", "climwip", "stacking"] | None,
@@ -260,35 +262,18 @@ def weights(
     out: Out = None,
 ) -> None:
     """Weights for an ensemble of the models, by four methods."""
-    from stook.components import ensemble_sentences as say
+    from stook.components.ensemble_sentences import about_weights
     from stook.core.energy.observed import ErrorModel
-    from stook.core.ensemble.mixture import predictions
-    from stook.core.ensemble.subsets import best_subsets
-    from stook.core.ensemble.weighting import ensemble
+    from stook.core.ensemble.tables import study_weights
 
-    errors, work = ErrorModel(observed_as, assumed_error), terminal_work()
+    errors, observed = ErrorModel(observed_as, assumed_error), bool(inputs.observations)
     with opened_study(inputs, [variable]) as study:
         (variable,) = study.variables
-        found = ensemble(study, variable, None, errors, seed, work=work)
-        if found.evidence.record is None:
-            lack = f'No observation of "{variable}" matches a simulated case and date.'
-            if inputs.observations or method not in (None, *found.weights):
-                raise StookError(f"{lack} Without --observations, equal and dilution need none.")
-            note(f"{lack} Only equal and dilution weights need none.")
-        for message in (
-            say.about_coverage(found) + say.about_independence(found) + say.about_skill(found)
-        ):
-            note(message)
-        if show == "prediction":
-            mixture = found.mixture(method or found.recommended)
-            note(f"Predicting with {method or found.recommended} weights.")
-            write_table(predictions(study, variable, mixture, errors, work=work), out)
-        elif show == "subsets":
-            write_table([best_subsets(found).table()], out)
-        elif (table := found.table() if show == "weights" else found.skill) is None:
-            raise StookError("Skill on left-out cases needs observations in two cases or more.")
-        else:
-            write_table([table[table["method"] == method] if method else table], out)
+        tables, weighted = study_weights(
+            study, variable, show, method, errors, seed, observed, work=terminal_work()
+        )
+        note(*about_weights(weighted))
+        write_table(tables, out)
 
 
 @app.command()
@@ -490,6 +475,52 @@ def fetch(
         f'"{entry.name}" is on the Forecast page: {", ".join(data.crops)}.',
     ):
         note(message)
+
+
+@app.command()
+def export(
+    study: Annotated[str, Argument(help="Its name or id.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write, such as trial.stook.")],
+    workspace: WorkspaceFolder = HOME,
+) -> None:
+    """Write a study to one file, to keep or to take to another server."""
+    from stook.core.archive import exported
+    from stook.core.importing.shelving import study_id
+    from stook.core.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    entry = opened.studies.get(study_id(opened, study))
+    with output(out) as stream:
+        stream.writelines(exported(opened.studies, entry))
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, Argument(help="A study that Stook exported.")],
+    name: Annotated[str, Option(help="By default, the name that it had.")] = "",
+    workspace: WorkspaceFolder = HOME,
+) -> None:
+    """Add an exported study to the workspace."""
+    from stook.core import archive
+    from stook.core.workspace import open_workspace
+
+    print(archive.restore(open_workspace(workspace), file, name, work=terminal_work()))
+
+
+@app.command()
+def admin(name: str, workspace: WorkspaceFolder = HOME) -> None:
+    """Make NAME an administrator of the team's server, with a new password.
+
+    The password is asked for, or read from standard input.
+    """
+    from stook.core.workspace import open_workspace
+
+    people = open_workspace(workspace).people
+    if sys.stdin.isatty():
+        password = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    else:
+        password = sys.stdin.readline().rstrip("\r\n")
+    note(f"{people.appoint(name, password).name} is an administrator, and can sign in now.")
 
 
 def note(*messages: str) -> None:

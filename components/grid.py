@@ -9,7 +9,7 @@ from .panels import Heading, Table
 from .theme import rounded
 
 ROW_LIMIT = 2000
-_ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 18
+_ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 24
 
 
 def headings(table: Table) -> dict[str, Heading]:

@@ -29,7 +29,7 @@ def heatmaps(
     edges = np.linspace(0, _FILLED, pitch)
     cells = {
         "type": "heatmap",
-        "z": (z / top).round(3) * top,
+        "z": ((z / top).round(3) * top).astype(np.float32),
         "x": np.add.outer(np.arange(column.max() + 1), edges).ravel(),
         "y": np.add.outer(np.arange(row.max() + 1), edges).ravel(),
         "zmin": 0,

@@ -96,11 +96,14 @@ def colour_bar(title: str) -> dict[str, Any]:
     }
 
 
+def shortened(text: str, limit: int) -> str:
+    """Names tend to differ at their ends, so cut the middle."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+
+
 def plain(text: object, limit: int | None = None) -> str:
     """A user's text for a chart, where Plotly would read tags and `%{…}` in it."""
-    text = str(text)
-    if limit and len(text) > limit:  # names tend to differ at their ends, so cut the middle
-        text = f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+    text = shortened(str(text), limit) if limit else str(text)
     return html.escape(text, quote=False).replace("%{", "&#37;{")
 
 

@@ -4,12 +4,20 @@ import importlib
 from typing import Any
 
 # Loaded on first use, so that importing one part of core doesn't pay for the rest.
-_HOMES = {
-    "distance_series": "energy.samples",
-    "energy_distance": "energy.samples",
-    "energy_score": "energy.samples",
-    "fit_indices": "fit",
+_EXPORTS = {
+    "energy.samples": ("distance_series", "energy_distance", "energy_score"),
+    "errors": ("StookError",),
+    "fit": ("fit_indices",),
+    "frames": (
+        "compare_models",
+        "forecast_yields",
+        "hindcast_yields",
+        "judge_models",
+        "read_simulations",
+        "weigh_models",
+    ),
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)
 
 

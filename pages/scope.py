@@ -8,7 +8,7 @@ from dash import html
 from ..components.context import address
 from ..components.panels import Notice
 from ..components.selection import link
-from ..components.theme import COLOURS, Palette
+from ..components.theme import COLOURS, Palette, shortened
 from ..components.view import View
 from ..components.widgets import folded, link_button
 from ..core.block import OBSERVED, Variable
@@ -127,7 +127,7 @@ def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], 
         others = [m for m in study.models if (m in models) == (m == model)]
         dot = html.Span(className="dot", style={"background": palette.colour(model)})
         state: dict[str, Any] = {"aria-pressed": str(model in models).lower(), "title": model}
-        return link_button([dot, html.Span(model)], link(without=others), "key", **state)
+        return link_button([dot, shortened(model, 24)], link(without=others), "key", **state)
 
     keys: list[Any] = [key(model) for model in highlighted]
     if observed:

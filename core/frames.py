@@ -1,0 +1,175 @@
+"""The commands as functions, for scripts and notebooks: data frames in, a data frame out.
+
+A table is a data frame, or the path of any file, folder or zip that the commands take.
+"""
+
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from .energy.observed import PAPER, ErrorModel, Form
+from .energy.pairs import pair_distances
+from .ensemble.tables import study_weights
+from .fit.pairs import Centre, Scoring
+from .fit.table import study_fit
+from .forecast import Forecast, Hindcast, Method, Options, Scheme, forecast, hindcast
+from .importing import Inputs, import_study, tidy_rows
+from .panels.panel import Panel
+from .panels.reading import read_table
+from .panels.regions import Regions, parse_regions, read_regions
+from .readers.sheet import Source
+from .study import Study
+
+File: TypeAlias = str | PathLike[str]
+Table: TypeAlias = pd.DataFrame | File
+
+
+def read_simulations(*files: File, variable: str | None = None) -> pd.DataFrame:
+    """Any model's files as model, case, member, variable, date, value, unit."""
+    inputs = Inputs(
+        [Path(file) for file in files], variables=_only(variable), needs_simulations=False
+    )
+    with _imported(inputs) as study:
+        return _joined(tidy_rows(study))
+
+
+def compare_models(
+    simulations: Table,
+    observations: Table | None = None,
+    *,
+    variable: str | None = None,
+    fair: bool = False,
+    observed_as: Form = "paper",
+) -> pd.DataFrame:
+    """variable, case, date, a, b, distance: a row for each pair of models, and with `observed`."""
+    with _study(simulations, observations, None, variable) as study:
+        errors = ErrorModel(observed_as)
+        return _joined(p for v in study.variables for p in pair_distances(study, v, errors, fair))
+
+
+def judge_models(
+    simulations: Table,
+    observations: Table,
+    cases: Table | None = None,
+    *,
+    variable: str | None = None,
+    by: str | None = None,
+    centre: Centre = "mean",
+) -> pd.DataFrame:
+    """Every index of fit for each variable and model; `by` is "case" or a covariate in `cases`."""
+    with _study(simulations, observations, cases, variable) as study:
+        table, notes = study_fit(study, PAPER, Scoring(centre=centre, by=by))
+    _warn(notes)
+    return table
+
+
+def weigh_models(
+    simulations: Table, observations: Table | None = None, *, variable: str, seed: int = 0
+) -> pd.DataFrame:
+    """method, model, weight. Without observations, the methods are equal and dilution."""
+    with _study(simulations, observations, None, variable) as study:
+        (name,) = study.variables
+        tables, _ = study_weights(
+            study, name, "weights", None, PAPER, seed, observations is not None
+        )
+        return _joined(tables)
+
+
+def forecast_yields(
+    panel: Table,
+    regions: dict[str, Any] | File,
+    year: int,
+    *,
+    method: Method = "spatial",
+    week: int | None = None,
+    seed: int = 0,
+) -> Forecast:
+    """The result has joint `draws` in kg/ha, `table()` and `totals()`. `regions` is GeoJSON."""
+    result = forecast(*_panel(panel, regions), year, Options(method, week, seed=seed))
+    _warn(result.notes)
+    return result
+
+
+def hindcast_yields(
+    panel: Table,
+    regions: dict[str, Any] | File,
+    years: Iterable[int],
+    *,
+    method: Method = "spatial",
+    scheme: Scheme = "leave-one-year-out",
+    week: int | None = None,
+    seed: int = 0,
+) -> Hindcast:
+    """Forecast years without their yields. It has `table()`, `scores()` and `totals()`."""
+    result = hindcast(
+        *_panel(panel, regions), tuple(years), Options(method, week, seed=seed), scheme
+    )
+    _warn(result.notes)
+    return result
+
+
+@contextmanager
+def _files(**tables: Table | None) -> Iterator[list[list[Path]]]:
+    """Frames go through the same readers and checks as files, so that both mean the same."""
+    with tempfile.TemporaryDirectory(prefix="stook-") as folder:
+
+        def paths(name: str, table: Table | None) -> list[Path]:
+            if not isinstance(table, pd.DataFrame):
+                return [] if table is None else [Path(table)]
+            frame = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
+            frame.to_parquet(path := Path(folder, f"{name}.parquet"))
+            return [path]
+
+        yield [paths(name, table) for name, table in tables.items()]
+
+
+@contextmanager
+def _study(
+    simulations: Table, observations: Table | None, cases: Table | None, variable: str | None
+) -> Iterator[Study]:
+    with (
+        _files(simulations=simulations, observations=observations, cases=cases) as (
+            runs,
+            seen,
+            facts,
+        ),
+        _imported(Inputs(runs, seen, facts, variables=_only(variable))) as study,
+    ):
+        yield study
+
+
+@contextmanager
+def _imported(inputs: Inputs) -> Iterator[Study]:
+    with tempfile.TemporaryDirectory(prefix="stook-") as folder:
+        study, report = import_study(Path(folder), inputs)
+        _warn(report.remarks())
+        yield study
+
+
+def _panel(table: Table, regions: dict[str, Any] | File) -> tuple[Panel, Regions]:
+    with _files(panel=table) as ((path,),):
+        panel = read_table(Source(path, path.name)).panel(None)
+    _warn(panel.notes)
+    if isinstance(regions, dict):
+        return panel, parse_regions(regions, panel.regions)
+    return panel, read_regions(Source(Path(regions), str(regions)), panel.regions)
+
+
+def _only(variable: str | None) -> tuple[str, ...]:
+    return () if variable is None else (variable,)
+
+
+def _joined(pieces: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat(pieces, ignore_index=True)
+    return table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+
+
+def _warn(notes: Iterable[str]) -> None:
+    if text := "\n".join(notes):
+        warnings.warn(text, stacklevel=3)

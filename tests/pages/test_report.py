@@ -1,0 +1,74 @@
+import hashlib
+import io
+import shlex
+
+import pandas as pd
+import pytest
+
+from stook.pages import report
+
+NAME = "</script><script>alert(1)</script>"
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        (m, f"c{c}", "yield", c + i) for i, m in enumerate(["=A1", "B", NAME]) for c in range(4)
+    ]
+    pd.DataFrame(rows, columns=["model", "case", "variable", "value"]).to_csv(
+        "runs.csv", index=False
+    )
+    (tmp_path / "seen.csv").write_text(
+        "case,variable,value\n" + "".join(f"c{c},yield,{c + 1.25}\n" for c in range(4))
+    )
+    return "runs.csv", "--observations", "seen.csv"
+
+
+def test_the_command_writes_a_file_that_draws_offline_and_says_what_made_it(
+    stook, files, tab, tmp_path
+):
+    arguments = "report", *files, "--view", "estimator=fair", "--out", "report.html"
+    assert stook(*arguments).status == 0
+    tab.page.on("dialog", lambda dialog: tab.problems.append(dialog.message))
+    tab.page.goto((tmp_path / "report.html").as_uri())
+    assert tab.page.locator(".figure").count() == tab.page.locator(".js-plotly-plot").count() > 12
+    text = tab.page.inner_text("main")
+    expected = (
+        "Similarity: yield",
+        "Fit: yield",
+        "Ensemble: yield",
+        "B is nearest the observations",
+        NAME,
+        "the unbiased estimator",
+        hashlib.sha256((tmp_path / "seen.csv").read_bytes()).hexdigest(),
+        shlex.join(["stook", *arguments]),
+    )
+    assert [part for part in expected if part not in text] == []
+
+    workbook = io.BytesIO(tab.download("Download stook-tables.xlsx"))
+    sheets = pd.read_excel(workbook, sheet_name=None, engine="calamine")
+    assert list(sheets)[1:] == sheets["Contents"]["sheet"].tolist()
+    fit = next(sheet for sheet in sheets.values() if "rmse" in sheet).set_index("model")
+    assert fit.loc[["=A1", "B"], "rmse"].tolist() == [1.25, 0.25]
+
+
+def test_an_unknown_variable_is_refused(stook, files, tmp_path):
+    result = stook("report", *files, "--variable", "lai", "--out", "report.html")
+    assert (result.status, (tmp_path / "report.html").exists()) == (2, False)
+
+
+def test_the_button_reports_what_was_chosen_on_the_other_pages(tab, serve, demo_workspace):
+    tab.open(f"{serve(demo_workspace)}/similarity?centre=NWheat")
+    tab.click("Report")
+    text = tab.download("Download the report").decode()
+    expected = ("Distance from NWheat", "Season: biomass", "--view centre=NWheat", "CIMMYT")
+    assert [part for part in expected if part not in text] == []
+
+
+def test_without_observations_the_methods_claim_no_fit(workspace, make_study, show):
+    with workspace.studies.adding("Trial") as draft:
+        make_study({"yield": {"c": {"A": [1, 2], "B": [3]}}}, folder=draft.folder)
+    text = show(report.PAGE, workspace).by_id["methods"].text
+    assert "2 models (A and B), with 1 to 2 members each, in 1 case," in text
+    assert "RMSE" not in text
