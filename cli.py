@@ -530,6 +530,7 @@ def note(*messages: str) -> None:
 
 def terminal_work() -> "Work":
     """Work that reports on standard error once it has taken a while."""
+    from stook.core.executor import chosen_executor
     from stook.core.work import Work
 
     last = time.monotonic()
@@ -540,7 +541,7 @@ def terminal_work() -> "Work":
             last = time.monotonic()
             note(f"{label}: {share:.0%}")
 
-    return Work(progress=progress)
+    return Work(chosen_executor(), progress=progress)
 
 
 @contextmanager

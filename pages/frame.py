@@ -21,6 +21,7 @@ from dash import (
     no_update,
 )
 
+from ..components.account import account
 from ..components.cards import body
 from ..components.context import address, current_workspace, refresh
 from ..components.panels import Notice, Waiting
@@ -106,14 +107,14 @@ def _layout() -> dmc.MantineProvider:
     )
 
 
-def _menu(view: View, pages: Sequence[Page]) -> list[html.A]:
+def _menu(view: View, pages: Sequence[Page]) -> list[Any]:
     def item(page: Page) -> html.A:
         query = view.selection.query(None if page.of_study and view.page.of_study else SHARED_KEYS)
         state: dict[str, Any] = {"aria-current": "page" if page is view.page else "false"}
         href = address(page.path) + (query and f"?{query}")
         return html.A(page.title, href=href, className="inside", **state)
 
-    return [item(page) for page in pages if page.listed]
+    return [*(item(page) for page in pages if page.listed), *account(view.workspace)]
 
 
 def _changes(cells: list[Any], before: list[list[str]] | None) -> tuple[Any, list[list[str]]]:
