@@ -1,5 +1,9 @@
 """The app factory, and the WSGI `server` for gunicorn."""
 
+import functools
+import logging
+import sys
+import tempfile
 import threading
 import webbrowser
 from collections.abc import Sequence
@@ -7,51 +11,97 @@ from pathlib import Path
 
 import dash
 import flask
-import waitress
 
 from stook.components.view import Page
 from stook.core.demo import add_demo
-from stook.core.errors import StookError
-from stook.core.uploads import SIZE_LIMIT
+from stook.core.settings import settings
 from stook.core.workspace import Workspace, open_workspace
-from stook.pages import frame
+from stook.pages import frame, people
 from stook.pages.catalogue import PAGES
-from stook.web import download, errors, upload
-from stook.web.guard import LOOPBACK, guard_personal
+from stook.web import download, errors, export, health, listener, login, proxy, sessions, upload
+from stook.web.guard import guard_personal, guard_team, is_loopback
+from stook.web.headers import add_headers
 
 
-def create_app(workspace: Workspace, pages: Sequence[Page] = PAGES) -> flask.Flask:
-    dash._dash_renderer._set_react_version("19.2.4")  # Mantine is blank on Dash's default
+def create_app(
+    workspace: Workspace, pages: Sequence[Page] = PAGES, *, team: bool = False, url: str = ""
+) -> flask.Flask:
+    """For one person on this computer, or a `team` that signs in, perhaps at a proxy's `url`."""
     server = flask.Flask(__name__, static_folder=None)
-    guard_personal(server, workspace)
-    for routes in (errors.blueprint, upload.blueprint, download.blueprint(pages)):
+    server.config["MAX_CONTENT_LENGTH"] = upload.BODY_LIMIT
+    if team:
+        pages = (*pages, people.PAGE)
+        sessions.recognise_people(server, workspace.people)
+        guard_team(server, workspace)
+        sessions.refuse_forgeries(server)
+        server.register_blueprint(login.blueprint(workspace.people))
+    else:
+        guard_personal(server, workspace)
+    files = (upload.blueprint, download.blueprint(pages), export.blueprint)
+    for routes in (errors.blueprint, health.blueprint(workspace), *files):
         server.register_blueprint(routes)
+    dashboard = _dashboard(pages, proxy.prefix_of(url))
+    dashboard.init_app(server)
+    add_headers(server, dashboard.csp_hashes())
+    if url:
+        server.wsgi_app = proxy.served_at(url, server.wsgi_app)  # type: ignore[assignment]
+    return server
+
+
+def _dashboard(pages: Sequence[Page], prefix: str) -> dash.Dash:
+    dash._dash_renderer._set_react_version("19.2.4")  # Mantine is blank on Dash's default
     app = dash.Dash(
         __name__,
         server=False,
         assets_folder=str(Path(__file__).with_name("assets")),
-        pages_folder="",
+        assets_ignore=r"login\.css",
+        use_pages=False,
+        routes_pathname_prefix="/",
+        requests_pathname_prefix=f"{prefix}/",
         title="Stook",
         update_title=None,
         suppress_callback_exceptions=True,
         enable_mcp=False,
+        shared_storage=None,
     )
     app.index_string = app.index_string.replace("<html>", '<html lang="en">')
     frame.install(app, pages)
-    app.init_app(server)
-    return server
+    return app
+
+
+@functools.cache
+def _opened(folder: Path, personal: bool) -> flask.Flask:
+    """Login is left out only for a `personal` server whose workspace has no accounts."""
+    workspace, url = open_workspace(folder), str(settings().url or "")
+    add_demo(workspace)
+    team = not personal or bool(url or workspace.people.roster().people)
+    if team and (token := workspace.people.prepare().setup_token):
+        advice = "Open Stook and create the administrator with this token"
+        print(f"There are no accounts yet. {advice}: {token}", file=sys.stderr, flush=True)
+    return create_app(workspace, team=team, url=url)
 
 
 def serve(host: str, port: int, folder: Path, browser: bool) -> None:
-    if host not in LOOPBACK:
-        raise StookError("Stook serves this computer only. Use --host 127.0.0.1.")
-    workspace = open_workspace(folder)
-    add_demo(workspace)
-    server = waitress.create_server(
-        create_app(workspace), host=host, port=port, threads=8, max_request_body_size=SIZE_LIMIT
-    )
-    url = f"http://{host}:{server.effective_port}"
+    listening = listener.listen(host, port)
+    server = listener.create_server(_opened(folder, is_loopback(host)), listening)
+    tempfile.tempdir = str(open_workspace(folder).uploads.root)  # the system's may be small
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    url = str(settings().url or listener.url_of(listening))
     print(f"Stook is at {url} (Ctrl+C stops it)", flush=True)
     if browser:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     server.run()
+
+
+def __getattr__(name: str) -> flask.Flask:
+    """`server` is made when it is asked for, so that an import leaves the disk alone."""
+    if name != "server":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _opened(settings().workspace, personal=False)
+
+
+if __name__ == "__main__":
+    from stook.cli import main
+
+    sys.argv.insert(1, "serve")
+    main()

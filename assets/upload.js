@@ -2,7 +2,7 @@
 
 (() => {
   const AT_ONCE = 4;
-  const config = () => JSON.parse(document.getElementById("_dash-config").textContent);
+  const LARGE = 2 ** 20;
 
   async function* walk(entry) {
     if (entry.isFile) {
@@ -15,33 +15,23 @@
     }
   }
 
-  function put(url, file, onProgress, signal) {
+  function send(method, url, file, signal, onProgress) {
     return new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
-      request.open("PUT", url);
-      const token = document.cookie.match(/(?:^|; )_csrf_token=([^;]*)/);
-      if (token) request.setRequestHeader("X-CSRFToken", decodeURIComponent(token[1]));
-      request.upload.onprogress = (event) => onProgress(event.loaded);
+      request.open(method, url);
+      request.setRequestHeader("X-CSRFToken", stook.token());
+      request.upload.onprogress = (event) => onProgress?.(event.loaded);
       request.onload = () => {
         if (request.status === 204) return resolve();
         const explained = request.getResponseHeader("Content-Type")?.startsWith("text/plain");
-        reject(explained ? request.responseText : `${file.name}: ${request.statusText}.`);
+        const cause = request.status === 413 ? "the server's proxy takes no file this large" : `error ${request.status}`;
+        reject(explained ? request.responseText : `${file.name}: ${cause}.`);
       };
-      request.onerror = () => reject(`${file.name}: the connection broke off. Drop it again.`);
+      request.onerror = () => reject(`${file.name}: it can't be read, or the connection broke off. Drop it again.`);
       request.onabort = () => reject("Cancelled.");
       signal.addEventListener("abort", () => request.abort());
       request.send(file);
     });
-  }
-
-  function toast() {
-    document.querySelector(".toast")?.remove();
-    const box = document.createElement("div");
-    box.className = "toast";
-    box.role = "status";
-    box.innerHTML = '<p></p><progress title="Upload"></progress><button class="button">Cancel</button>';
-    document.body.append(box);
-    return box;
   }
 
   async function upload(zone, files) {
@@ -49,7 +39,7 @@
     const { folder, target } = zone.dataset;
     const random = () => crypto.getRandomValues(new Uint32Array(4)).join("");
     const batch = new URLSearchParams(location.search).get("batch") || random();
-    const box = toast();
+    const box = stook.toast();
     const [text, bar, button] = box.children;
     const stop = new AbortController();
     button.onclick = () => (stop.abort(), box.remove());
@@ -63,7 +53,10 @@
         const path = [folder, ...name.split("/")].filter(Boolean).map(encodeURIComponent).join("/");
         let sent = 0;
         const advance = (bytes) => ((bar.value += bytes - sent), (sent = bytes));
-        await put(`${config().requests_pathname_prefix}upload/${batch}/${path}`, file, advance, stop.signal);
+        const url = stook.address(`upload/${batch}/${path}`);
+        // A browser that is still sending hears no refusal, so ask first.
+        if (file.size > LARGE) await send("GET", `${url}?size=${file.size}`, file, stop.signal);
+        await send("PUT", url, file, stop.signal, advance);
       }
     };
     try {
@@ -71,11 +64,9 @@
       box.remove();
       if (!stop.signal.aborted) stook.go(`${target}${target.includes("?") ? "&" : "?"}batch=${batch}`);
     } catch (message) {
+      box.remove();
+      if (!stop.signal.aborted) stook.complain(message);
       stop.abort();
-      box.classList.add("error");
-      text.textContent = message;
-      button.textContent = "Close";
-      bar.remove();
     }
   }
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from .importing import Inputs, import_study
+from .importing import Inputs
+from .importing.shelving import import_into
 from .workspace import Workspace
 
 ID = "demo"
@@ -25,6 +26,5 @@ def add_demo(workspace: Workspace) -> None:
     added = workspace.root / "demo-added"
     with FileLock(workspace.root / "demo.lock"):
         if not added.exists() and all(entry.id != ID for entry in workspace.studies.entries()):
-            with workspace.studies.adding("Wheat trials (demo)", ID, shared=True) as draft:
-                import_study(draft.folder, Inputs([FOLDER]))
+            import_into(workspace, Inputs([FOLDER]), "Wheat trials (demo)", id=ID, shared=True)
         added.touch()

@@ -2,10 +2,17 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
+
+from filelock import FileLock, Timeout
+
+R = TypeVar("R")
+
+_WINDOWS = os.name == "nt"
 
 
 @contextmanager
@@ -16,7 +23,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with draft.open("wb") as stream:
             yield stream
         sync(draft)
-        draft.replace(path)
+        patiently(lambda: draft.replace(path))
     except OSError as error:
         if error.filename == str(draft):
             error.filename = str(path)
@@ -31,12 +38,38 @@ def write_atomically(path: Path, data: bytes) -> None:
         stream.write(data)
 
 
+def read_if_there(path: Path) -> bytes | None:
+    """A file that another process may be replacing or removing."""
+    try:
+        return patiently(path.read_bytes)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def patiently(action: Callable[[], R]) -> R:
+    """Windows refuses to replace or remove a file while it is read, and the other way round."""
+    for _ in range(50 if _WINDOWS else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.02)
+    return action()
+
+
 def sync(path: Path) -> None:
     """Wait until a file, or a folder's list of files, is on the disk."""
-    if os.name == "nt" and path.is_dir():
+    if _WINDOWS and path.is_dir():
         return  # Windows can't open a folder, and journals its entries anyway
-    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDWR if _WINDOWS else os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def is_held(lock: Path) -> bool:
+    """Whether a living process holds the lock: the system frees those of one that dies."""
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True

@@ -1,4 +1,4 @@
-"""One job's folder: its state, and the lock by which its process shows that it is alive."""
+"""One job's folder: its state, and the locks by which processes show that they are alive."""
 
 import json
 import time
@@ -6,12 +6,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from .files import write_atomically
+from .files import is_held, read_if_there, write_atomically
 
 State = Literal["starting", "queued", "running", "done", "failed", "cancelled"]
-_START_SECONDS = 30
+
+CALL, CANCEL = "call", "cancel"
+ALIVE, STARTER = "alive", "starter"
+"""Locks held by the job's process, and by the process that started it."""
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,12 @@ class Job:
     updated: float = field(default_factory=time.time)
 
     @property
+    def waiting(self) -> bool:
+        return self.state in ("starting", "queued")
+
+    @property
     def active(self) -> bool:
-        return self.state in ("starting", "queued", "running")
+        return self.waiting or self.state == "running"
 
 
 def save(home: Path, job: Job) -> None:
@@ -37,23 +42,16 @@ def save(home: Path, job: Job) -> None:
 def load(home: Path) -> Job | None:
     """The job as it stands: one whose process is gone has failed, whatever it last wrote."""
     job = _saved(home)
-    if job is None or not job.active:
+    if job is None or not job.active or is_held(home / ALIVE) or is_held(home / STARTER):
         return job
-    if job.state == "starting" and time.time() - job.updated < _START_SECONDS:
-        return job
-    try:
-        with FileLock(home / "alive", timeout=0):
-            job = _saved(home)  # it may have finished a moment ago
-    except Timeout:
-        return job
-    if job is None or not job.active:
-        return job
-    cause = "The work stopped unexpectedly. The machine may have restarted or run out of memory."
+    if (latest := _saved(home)) != job:
+        return latest  # it finished a moment ago
+    cause = "The work stopped unexpectedly: the server restarted, or ran out of memory or disk."
     return replace(job, state="failed", message=cause)
 
 
 def _saved(home: Path) -> Job | None:
     try:
-        return Job(**json.loads((home / "state.json").read_bytes()))
-    except FileNotFoundError:
-        return None
+        return Job(**json.loads(read_if_there(home / "state.json") or b""))
+    except (ValueError, TypeError):
+        return None  # a state that can't be read is as good as none: the job is run again

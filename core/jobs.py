@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +14,9 @@ from filelock import FileLock
 
 from . import codec
 from .errors import NotFoundError, StookError
-from .files import write_atomically
-from .job import Job, load, save
+from .files import read_if_there, write_atomically
+from .job import CALL, CANCEL, STARTER, Job, load, save
+from .settings import settings
 
 QUEUE_LIMIT = 24
 _KEEP_SECONDS = 24 * 3600
@@ -29,31 +31,33 @@ class Pending(Exception):
 
 @dataclass(frozen=True)
 class Jobs:
+    """Each user who asks for a job leaves a ticket in it, which holds their own call."""
+
     root: Path
     user: str | None
 
     def start(self, id: str, call: bytes) -> Job:
         """Run the call in a new process, unless it is being run already."""
-        home = self.root / id
-        with FileLock(self.root / "lock"):
-            if (job := load(home)) is None or not job.active:
-                if self._sweep() >= QUEUE_LIMIT:
-                    raise StookError("Too much work is waiting. Try again in a minute.")
-                home.mkdir(exist_ok=True)
-                (home / "cancel").unlink(missing_ok=True)
-                write_atomically(home / "call", call)
-                save(home, job := Job(id))
-                command = [sys.executable, "-P", "-m", "stook.core.worker", str(home)]
-                process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-                threading.Thread(target=process.wait, daemon=True).start()
-            self._ticket(id).touch()
+        try:
+            with FileLock(self.root / "lock"):
+                if (job := load(self.root / id)) is None or not job.active:
+                    if self._sweep() >= QUEUE_LIMIT:
+                        raise StookError("Too much work is waiting. Try again in a minute.")
+                    job = _spawn(self.root / id, call)
+                write_atomically(self._ticket(id), call)
+        except OSError as error:
+            raise StookError(f"The work can't be started: {error.strerror}.") from error
         return job
 
-    def join(self, id: str) -> Job | None:
-        """The job for a call that this user has just made too, if there is one."""
-        if (job := load(self.root / id)) is not None:
-            with suppress(FileNotFoundError):  # swept this instant
-                self._ticket(id).touch()
+    def join(self, id: str, make_call: Callable[[], bytes]) -> Job | None:
+        """The job for a call that this user has just made too, if there is one.
+
+        Their call may name another copy of the same data, so that is the one that they retry.
+        """
+        job = load(self.root / id)
+        if job is not None and read_if_there(self._ticket(id)) != (call := make_call()):
+            with suppress(OSError):  # swept this instant, or the disk is full
+                write_atomically(self._ticket(id), call)
         return job
 
     def get(self, id: str) -> Job:
@@ -64,13 +68,11 @@ class Jobs:
         return job
 
     def cancel(self, id: str) -> None:
-        (self.root / self.get(id).id / "cancel").touch()
+        (self.root / self.get(id).id / CANCEL).touch()
 
     def retry(self, id: str) -> Job:
         job = self.get(id)
-        return (
-            job if job.state == "done" else self.start(id, (self.root / id / "call").read_bytes())
-        )
+        return job if job.state == "done" else self.start(id, self._ticket(id).read_bytes())
 
     def _ticket(self, id: str) -> Path:
         return self.root / id / f"asked-{codec.fingerprint(self.user)}"
@@ -85,3 +87,26 @@ class Jobs:
             elif job is None or time.time() - job.updated > _KEEP_SECONDS:
                 shutil.rmtree(home, ignore_errors=True)
         return active
+
+
+def _spawn(home: Path, call: bytes) -> Job:
+    """A fresh process, never a fork. It carries on if the server process is replaced."""
+    home.mkdir(exist_ok=True)
+    command = [sys.executable, "-P", "-m", "stook.core.worker", str(home), str(settings().jobs)]
+    starter = FileLock(home / STARTER, thread_local=False)
+    starter.acquire()
+    try:
+        (home / CANCEL).unlink(missing_ok=True)
+        write_atomically(home / CALL, call)
+        save(home, job := Job(home.name))
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
+    except OSError:
+        starter.release()
+        raise
+
+    def reap() -> None:
+        process.wait()
+        starter.release()
+
+    threading.Thread(target=reap, daemon=True).start()
+    return job

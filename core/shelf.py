@@ -4,19 +4,20 @@ An entry is `<id>/entry.json`, which names its current revision, the folder `<id
 Replacing or removing that one file is what changes or deletes the entry.
 """
 
+import logging
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
+from filelock import FileLock
+from pydantic import TypeAdapter, ValidationError
 
 from .errors import NotFoundError, StookError
-from .files import sync, write_atomically
+from .files import is_held, patiently, read_if_there, sync, write_atomically
 
 NAME_LIMIT = 200
 
@@ -47,6 +48,8 @@ class Shelf:
     noun: str
     user: str | None
     """None is whoever runs the program, who can read the files anyway."""
+    inherits: tuple[str | None, ...] = ()
+    """Other owners, whose entries this user may treat as their own."""
 
     def entries(self) -> list[Entry]:
         """What this user may see, last changed first."""
@@ -55,13 +58,14 @@ class Shelf:
         return sorted(visible, key=lambda entry: entry.changed, reverse=True)
 
     def get(self, id: str) -> Entry:
-        entry = self._read(self.root / id) if id.isascii() and id.isalnum() else None
+        valid = id.isascii() and id.isalnum() and len(id) < 99
+        entry = self._read(self.root / id) if valid else None
         if entry is None or not (entry.shared or self.may_change(entry)):
             raise NotFoundError(f"There is no such {self.noun}. It may have been deleted.")
         return entry
 
     def may_change(self, entry: Entry) -> bool:
-        return self.user is None or entry.owner == self.user
+        return self.user is None or entry.owner in (self.user, *self.inherits)
 
     def folder(self, entry: Entry) -> Path:
         return self.root / entry.id / entry.revision
@@ -92,21 +96,27 @@ class Shelf:
 
     def delete(self, id: str) -> None:
         with self._lock():
-            (self.root / self._own(id).id / "entry.json").unlink()
+            home = self.root / self._own(id).id
+            patiently((home / "entry.json").unlink)
+            sync(home)
         self.sweep()
 
     def sweep(self) -> None:
         """Remove old revisions, and whatever a killed process left behind."""
         with self._lock():
             for home in filter(Path.is_dir, list(self.root.iterdir())):
-                if home.suffix == ".draft":
-                    with suppress(Timeout), FileLock(home / "lock", timeout=0):
-                        shutil.rmtree(home, ignore_errors=True)
-                    continue
-                entry = self._read(home)
-                stale = [p for p in home.iterdir() if p.name != entry.revision] if entry else [home]
-                for folder in filter(Path.is_dir, stale):
+                for folder in self._stale(home):
                     shutil.rmtree(folder, ignore_errors=True)
+
+    def _stale(self, home: Path) -> list[Path]:
+        if home.suffix == ".draft":
+            return [] if is_held(home / "lock") else [home]
+        if not (home / "entry.json").exists():
+            return [home] if home.name.isalnum() else []
+        entry = self._read(home)
+        if entry is None or not self.folder(entry).is_dir():
+            return []  # it is damaged, and may yet be mended by hand
+        return [path for path in home.iterdir() if path.is_dir() and path.name != entry.revision]
 
     @contextmanager
     def _draft(self, id: str) -> Iterator[Draft]:
@@ -120,7 +130,6 @@ class Shelf:
             yield Draft(id, home / "content")
         finally:
             alive.release()
-            shutil.rmtree(home, ignore_errors=True)
             self.sweep()
 
     def _commit(self, draft: Draft, entry: Entry) -> None:
@@ -134,7 +143,8 @@ class Shelf:
                 current or entry, revision=secrets.token_hex(6), changed=datetime.now(UTC)
             )
             self.folder(entry).parent.mkdir(exist_ok=True)
-            draft.folder.rename(self.folder(entry))
+            patiently(lambda: draft.folder.rename(self.folder(entry)))
+            sync(self.folder(entry).parent)
             self._write(entry)
             sync(self.root)
 
@@ -154,9 +164,11 @@ class Shelf:
         return FileLock(self.root / "lock")
 
     def _read(self, home: Path) -> Entry | None:
+        data = read_if_there(home / "entry.json")
         try:
-            return _ENTRY.validate_json((home / "entry.json").read_bytes())
-        except FileNotFoundError:
+            return None if data is None else _ENTRY.validate_json(data)
+        except ValidationError:
+            logging.getLogger(__name__).error("%s is damaged: restore it from a backup", home)
             return None
 
     def _write(self, entry: Entry) -> None:

@@ -4,17 +4,20 @@ import re
 import secrets
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from pathvalidate import is_valid_filename
+
 from . import codec
 from .errors import InputError, NotFoundError
+from .files import sync
 
 SIZE_LIMIT = 50 * 10**9
 _KEEP_SECONDS = 7 * 24 * 3600
-# What would leave the batch's folder, or can't be a file's name on some system.
-_BAD_PART = re.compile(r'\.{0,2}|.*[\\:*?"<>|\x00-\x1f].*', re.DOTALL)
+_STALLED_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -31,21 +34,23 @@ class Uploads:
     def files(self, batch: str) -> list[Path]:
         return sorted(path for path in self.folder(batch).rglob("*") if path.is_file())
 
-    def receive(self, batch: str, name: str, stream: IO[bytes], size: int) -> None:
-        """Stream a file in. It appears only once all `size` bytes have arrived."""
-        parts = name.split("/")
-        if any(_BAD_PART.fullmatch(part) for part in parts):
-            raise InputError(name, "A name can't hold \\ : * ? \" < > | or lead to another folder.")
+    def check(self, batch: str, name: str, size: int) -> Path:
+        """Where a file would go, if it may come."""
         if size > SIZE_LIMIT:
             raise InputError(name, f"A file can be up to {SIZE_LIMIT // 10**9} GB.")
         if size > shutil.disk_usage(self.root).free:
             raise InputError(name, "The server's disk has no room for it.")
-        target, partial = self.folder(batch).joinpath(*parts), self.root / secrets.token_hex(8)
+        return path_within(self.folder(batch), name)
+
+    def receive(self, batch: str, name: str, stream: IO[bytes], size: int) -> None:
+        """Stream a file in. It appears only once all `size` bytes have arrived."""
+        target, partial = self.check(batch, name, size), self.root / secrets.token_hex(8)
         try:
             with partial.open("wb") as file:
                 shutil.copyfileobj(stream, file, 2**20)
             if partial.stat().st_size != size:
                 raise InputError(name, "The upload broke off. Drop the file again.")
+            sync(partial)
             target.parent.mkdir(parents=True, exist_ok=True)
             partial.replace(target)
         except OSError as error:
@@ -57,7 +62,19 @@ class Uploads:
         shutil.rmtree(self.folder(batch), ignore_errors=True)
 
     def sweep(self) -> None:
-        """Remove what was never imported."""
+        """Remove batches that were never imported, and files that a killed server was taking."""
         for path in self.root.iterdir():
-            if time.time() - path.stat().st_mtime > _KEEP_SECONDS:
-                shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
+            with suppress(OSError):  # another process has just moved it
+                age = time.time() - path.stat().st_mtime
+                if path.is_dir() and age > _KEEP_SECONDS:
+                    shutil.rmtree(path)
+                elif path.is_file() and age > _STALLED_SECONDS:
+                    path.unlink()
+
+
+def path_within(folder: Path, name: str) -> Path:
+    """The place for a path that a user gave, with / between its parts."""
+    parts = name.split("/")
+    if not all(part.strip(". ") and is_valid_filename(part, platform="auto") for part in parts):
+        raise InputError(name, "That name leads to another folder, or can't be a file's name here.")
+    return folder.joinpath(*parts)

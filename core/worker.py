@@ -1,9 +1,11 @@
-"""The process of one job: `python -m stook.core.worker JOB_FOLDER`.
+"""The process of one job: `python -m stook.core.worker JOB_FOLDER SLOTS`.
 
 It stays light until it has one of the queue's slots, so that waiting jobs cost little memory.
 """
 
+import errno
 import os
+import signal
 import sys
 import threading
 import time
@@ -14,48 +16,59 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .errors import StookError
-from .job import Job, save
+from .job import ALIVE, CALL, CANCEL, Job, load, save
 
-SLOTS = 2
 _TICK = 0.2
 
 
 class _Run:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, slots: int) -> None:
         self.home, self.job = home, Job(home.name, "queued", "Waiting for other work to finish")
+        self._slots = [FileLock(home.parent / f"slot-{n}", timeout=0) for n in range(slots)]
         self._saving = threading.Lock()
 
     def main(self) -> None:
-        with FileLock(self.home / "alive"):
+        with FileLock(self.home / ALIVE):
+            if (job := load(self.home)) is None or not job.active:
+                return  # it was started twice, and the other process has done it
             threading.Thread(target=self._watch, daemon=True).start()
             try:
-                with self._slot():
-                    result = self._call()
-                self._end(Job(self.job.id, "done", "Done", 1, result))
-            except StookError as error:
-                self._end(Job(self.job.id, "failed", str(error)))
-            except OSError as error:
-                self._end(Job(self.job.id, "failed", f"{error.strerror or error}."))
+                self._wait_for_turn()
+                self._take_slot()
+                self._end(Job(job.id, "done", "Done", 1, self._call()))
             except Exception as error:
-                traceback.print_exc()
-                cause = f"Stook ran into a fault of its own ({type(error).__name__}); see its log."
-                self._end(Job(self.job.id, "failed", cause))
+                if not isinstance(error, StookError):
+                    traceback.print_exc()
+                self._end(Job(job.id, "failed", _cause(error)))
 
-    def _slot(self) -> FileLock:
+    def _wait_for_turn(self) -> None:
+        def is_ahead(home: Path) -> bool:
+            with suppress(FileNotFoundError):
+                job = load(home)
+                return job is not None and job.waiting and _asked(home) < _asked(self.home)
+            return False
+
+        ahead = list(filter(Path.is_dir, self.home.parent.iterdir()))
+        while ahead := list(filter(is_ahead, ahead)):
+            time.sleep(_TICK)
+
+    def _take_slot(self) -> None:
         while True:
-            for number in range(SLOTS):
+            for slot in self._slots:
                 with suppress(Timeout):
-                    slot = FileLock(self.home.parent / f"slot-{number}", timeout=0)
                     slot.acquire()
-                    return slot
+                    return
             time.sleep(_TICK)
 
     def _call(self) -> str:
         self._progress("Starting", 0)
         from . import codec
 
-        workspace, name, args = codec.unpack((self.home / "call").read_bytes())
-        result = codec.resolve(name)(*args, work=workspace.work(self._progress))
+        workspace, name, args = codec.unpack((self.home / CALL).read_bytes())
+        task = codec.resolve(name)
+        result = task(*args, work=workspace.work(self._progress))
+        if hasattr(task, "version") and self.job.id not in workspace.cache:
+            raise StookError("The result can't be kept: the disk is full or the cache too small.")
         return result if isinstance(result, str) else ""
 
     def _progress(self, label: str, share: float) -> None:
@@ -64,7 +77,7 @@ class _Run:
     def _watch(self) -> None:
         """Publish progress, and obey Cancel even in the middle of a long library call."""
         saved = None
-        while not (self.home / "cancel").exists():
+        while not (self.home / CANCEL).exists():
             with self._saving, suppress(OSError):
                 if saved is not (latest := self.job):
                     save(self.home, latest)
@@ -81,7 +94,27 @@ class _Run:
                 os._exit(0)
 
 
+def _asked(home: Path) -> int:
+    return (home / CALL).stat().st_mtime_ns
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case StookError():
+            return str(error)
+        case MemoryError():
+            return "The server ran out of memory."
+        case FileNotFoundError():
+            return "Its data was changed or deleted meanwhile."
+        case OSError(errno=errno.ENOSPC):
+            return "The server's disk is full. Nothing was changed. Make room, then retry."
+        case OSError():
+            return f"{error.strerror or error}."
+    return f"Stook ran into a fault of its own ({type(error).__name__}); see its log."
+
+
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C on the server ends its jobs quietly
     if sys.platform != "win32":
         os.nice(5)  # people's clicks come first
-    _Run(Path(sys.argv[1])).main()
+    _Run(Path(sys.argv[1]), int(sys.argv[2])).main()

@@ -10,10 +10,11 @@ from typing import TypeVar, cast
 from . import codec
 from .cache import Cache, open_cache
 from .errors import StookError
-from .executor import LocalExecutor
+from .executor import LocalExecutor, chosen_executor
 from .files import write_atomically
 from .job import Job
 from .jobs import Jobs, Pending
+from .people import People
 from .shelf import Shelf
 from .study import Study
 from .uploads import Uploads
@@ -33,14 +34,16 @@ class Workspace:
     root: Path
     user: str | None = None
     """None on a computer that one person uses."""
+    inherits: tuple[str | None, ...] = ()
+    """An administrator also owns what has no owner, and what removed people left."""
 
     @property
     def studies(self) -> Shelf:
-        return Shelf(self.root / "studies", "study", self.user)
+        return Shelf(self.root / "studies", "study", self.user, self.inherits)
 
     @property
     def panels(self) -> Shelf:
-        return Shelf(self.root / "panels", "data set", self.user)
+        return Shelf(self.root / "panels", "data set", self.user, self.inherits)
 
     @property
     def uploads(self) -> Uploads:
@@ -51,6 +54,10 @@ class Workspace:
         return Jobs(self.root / "jobs", self.user)
 
     @property
+    def people(self) -> People:
+        return People(self.root / "accounts", self.user)
+
+    @property
     def cache(self) -> Cache:
         return open_cache(self.root / "cache")
 
@@ -58,12 +65,11 @@ class Workspace:
         return Study(self.studies.folder(self.studies.get(id)))
 
     def work(self, progress: Callable[[str, float], None]) -> Work:
-        return Work(LocalExecutor(), self.cache, progress)
+        return Work(chosen_executor(), self.cache, progress)
 
     def submit(self, task: Callable[..., object], *args: object) -> Job:
         """Run `task(*args, work=...)` as a job. The task is a module-level function of Stook's."""
-        call = codec.pack((self, codec.name_of(task), args))
-        return self.jobs.start(result_key(task, *args), call)
+        return self.jobs.start(result_key(task, *args), self._call(task, args))
 
     def peek(self, function: Callable[..., R], *args: object) -> R | None:
         """The result of a `cached` function, if it has been computed."""
@@ -74,11 +80,14 @@ class Workspace:
 
         Work that is still reporting progress after `patience` seconds moves to a job.
         """
-        if (result := self.peek(function, *args)) is not None:
-            return result
-        job = self.jobs.join(result_key(function, *args))
+        key = result_key(function, *args)
+        if (result := self.cache.get(key)) is not None:
+            return cast(R, result)
+        job = self.jobs.join(key, lambda: self._call(function, args))
         if job and job.state != "done":
             raise Pending(job)
+        if job and (result := self.cache.get(key)) is not None:  # it has only just finished
+            return cast(R, result)
         deadline = time.monotonic() + patience
 
         def progress(label: str, share: float) -> None:
@@ -86,18 +95,25 @@ class Workspace:
                 raise _TooSlow
 
         try:
-            if job is None:  # a job that has only just finished has left its result in the cache
-                progress("", 0)
-            return function(*args, work=self.work(progress))
+            progress("", 0)
+            return function(*args, work=Work(LocalExecutor(), self.cache, progress))
         except _TooSlow:
             raise Pending(self.submit(function, *args)) from None
+
+    def sweep(self) -> None:
+        """Free the room that killed and cancelled work has left taken."""
+        for part in (self.studies, self.panels, self.uploads):
+            part.sweep()
+
+    def _call(self, task: Callable[..., object], args: tuple[object, ...]) -> bytes:
+        return codec.pack((self, codec.name_of(task), args))
 
 
 def open_workspace(root: Path) -> Workspace:
     """Make the folder a workspace if it isn't one yet, and tidy up after any crash."""
     workspace, stamp = Workspace(root.resolve()), root / "workspace.json"
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folders = ("studies", "panels", "uploads", "jobs", "cache")
+    folders = ("studies", "panels", "uploads", "jobs", "cache", "accounts")
     if not stamp.exists():
         # Sweeping deletes what it doesn't know, so never adopt somebody's own "studies" folder.
         if any(any((root / name).glob("*")) for name in folders) and not stamp.exists():
@@ -107,6 +123,5 @@ def open_workspace(root: Path) -> Workspace:
         raise StookError(f"{root} was written by a newer Stook. Upgrade to open it.")
     for name in folders:
         (root / name).mkdir(mode=0o700, exist_ok=True)
-    for part in (workspace.studies, workspace.panels, workspace.uploads):
-        part.sweep()
+    workspace.sweep()
     return workspace

@@ -1,6 +1,9 @@
 """Failures that reach a route, as plain text."""
 
+import errno
+
 import flask
+from flask_wtf.csrf import CSRFError
 
 from ..core.errors import NotFoundError, StookError
 from ..core.jobs import Pending
@@ -8,15 +11,32 @@ from ..core.jobs import Pending
 blueprint = flask.Blueprint("errors", __name__)
 
 
+def plain(text: str, status: int) -> flask.Response:
+    return flask.Response(text, status, mimetype="text/plain")
+
+
 @blueprint.app_errorhandler(StookError)
 def refused(error: StookError) -> flask.Response:
-    status = 404 if isinstance(error, NotFoundError) else 400
-    return flask.Response(str(error), status, mimetype="text/plain")
+    return plain(str(error), 404 if isinstance(error, NotFoundError) else 400)
+
+
+@blueprint.app_errorhandler(CSRFError)
+def forged(error: CSRFError) -> flask.Response:
+    return plain(f"{error.description} Allow cookies, and load the page again.", 400)
+
+
+@blueprint.app_errorhandler(OSError)
+def failed(error: OSError) -> flask.Response:
+    if error.errno != errno.ENOSPC:
+        raise error
+    return plain("The server's disk is full, so nothing was changed.", 507)
 
 
 @blueprint.app_errorhandler(Pending)
 def not_yet(pending: Pending) -> flask.Response:
     """A browser that is waiting for a file asks again by itself."""
-    headers = {"Refresh": "2"} if pending.job.active else {}
-    text = f"{pending.job.message}: {pending.job.share:.0%}" if headers else pending.job.message
-    return flask.Response(text, 202 if headers else 409, headers, mimetype="text/plain")
+    if not pending.job.active:
+        return plain(pending.job.message, 409)
+    response = plain(f"{pending.job.message}: {pending.job.share:.0%}", 202)
+    response.headers["Refresh"] = "2"
+    return response

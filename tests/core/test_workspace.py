@@ -10,7 +10,6 @@ from filelock import FileLock
 from stook.core.energy.summary import case_summary
 from stook.core.errors import NotFoundError, StookError
 from stook.core.jobs import Pending
-from stook.core.worker import SLOTS
 from stook.core.workspace import Workspace, open_workspace
 
 
@@ -35,7 +34,7 @@ def study(make_study):
 
 @pytest.fixture
 def full_queue(workspace):
-    slots = [FileLock(workspace.jobs.root / f"slot-{number}") for number in range(SLOTS)]
+    slots = [FileLock(workspace.jobs.root / f"slot-{number}") for number in range(2)]
     for slot in slots:
         slot.acquire()
     yield slots

@@ -1,0 +1,136 @@
+"""A study as one file, to keep or to take to another server: a zip of its folder and its name."""
+
+import io
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pydantic import BaseModel
+
+from .block import Block
+from .errors import InputError, StookError
+from .shelf import Entry, Shelf
+from .study import FORMAT, Stored, Study, write_study
+from .uploads import path_within
+from .work import LOCAL, Work
+from .workspace import Workspace
+
+SUFFIX = ".stook"
+FILE_LIMIT = 1_000_000
+_LABEL, _CONTENT = "stook-export.json", "study/"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, LookupError, pa.ArrowException)
+
+
+class _Label(BaseModel):
+    format: int
+    name: str
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self._written += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        data, self._written = bytes(self._written), bytearray()
+        return data
+
+
+def exported(shelf: Shelf, entry: Entry) -> Iterator[bytes]:
+    """The file's bytes, a piece at a time."""
+    folder, pipe = shelf.folder(entry), _Pipe()
+    files = sorted(filter(Path.is_file, folder.rglob("*")))
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_LABEL, _Label(format=FORMAT, name=entry.name).model_dump_json())
+        for file in files:
+            name = _CONTENT + file.relative_to(folder).as_posix()
+            member = zipfile.ZipInfo(name) if file.suffix == ".parquet" else name  # not deflated
+            with file.open("rb") as source, archive.open(member, "w", force_zip64=True) as target:
+                while piece := source.read(2**20):
+                    target.write(piece)
+                    yield pipe.drain()
+        if not folder.is_dir():
+            raise StookError("The study was changed or deleted meanwhile. Export it again.")
+    yield pipe.drain()
+
+
+def is_export(file: Path) -> bool:
+    """Told by its first member's name, so that one that is cut short is still known."""
+    with file.open("rb") as stream:
+        return stream.read(30 + len(_LABEL))[30:] == _LABEL.encode()
+
+
+def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LOCAL) -> str:
+    """Make an exported file a new study of this user's. Gives its id."""
+    if not is_export(file):
+        raise InputError(file.name, "It is not a study that Stook exported.")
+    try:
+        with zipfile.ZipFile(file) as archive:
+            label = _Label.model_validate_json(archive.open(_LABEL).read(2**16))
+            if label.format > FORMAT:
+                raise InputError(file.name, "A newer Stook exported it. Upgrade to open it.")
+            with workspace.studies.adding(name or label.name) as draft:
+                _unpack(archive, draft.folder / "unpacked", work)
+                _rewrite(Study(draft.folder / "unpacked"), draft.folder, work)
+    except StookError:
+        raise
+    except (*_DAMAGE, FileNotFoundError) as error:
+        raise InputError(file.name, "It is damaged or cut short. Export it again.") from error
+    return draft.id
+
+
+def restore_upload(workspace: Workspace, batch: str, *, work: Work = LOCAL) -> str:
+    """Restore the exported files in a batch, each once even if this is retried. Gives an id."""
+    id = ""
+    for file in filter(is_export, workspace.uploads.files(batch)):
+        id = restore(workspace, file, work=work)
+        file.unlink()
+    return id
+
+
+def _unpack(archive: zipfile.ZipFile, folder: Path, work: Work) -> None:
+    members = [m for m in archive.infolist() if m.filename.startswith(_CONTENT) and not m.is_dir()]
+    if len(members) > FILE_LIMIT:
+        raise StookError(f"An exported study can hold up to {FILE_LIMIT:,} files.")
+    if sum(member.file_size for member in members) > shutil.disk_usage(folder.parent).free:
+        raise StookError("The disk has no room for this study.")
+    for member in work.track("Unpacking", members):
+        path = path_within(folder, member.filename.removeprefix(_CONTENT))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(member) as source, path.open("wb") as target:
+            shutil.copyfileobj(source, target, 2**20)
+
+
+def _rewrite(study: Study, folder: Path, work: Work) -> None:
+    """Store it anew. A manifest taken on trust could name another study's files, or its digest,
+    and with that its cached results."""
+
+    def blocks(stored: Stored) -> Iterator[Block]:
+        if study.folder / stored.file not in study.folder.iterdir():
+            raise ValueError("The manifest names a file outside the study")
+        for part in work.track(f"Checking {stored.variable.name}", range(len(stored.parts))):
+            yield from map(_checked, study.raw_part(stored.variable.name, part))
+
+    variables = ((stored.variable, blocks(stored)) for stored in study.manifest.variables)
+    write_study(folder, variables, study.observations, study.cases)
+    for uploads in filter(Path.is_dir, list(study.folder.iterdir())):
+        uploads.rename(folder / uploads.name)
+    shutil.rmtree(study.folder)
+
+
+def _checked(block: Block) -> Block:
+    """Compiled kernels rely on these without looking."""
+    runs = block.values.shape[1]
+    counted = len(block.counts) == len(block.models) and block.counts.sum() == runs
+    in_range = ((block.counts > 0) & (block.counts <= runs)).all()
+    rising = (np.diff(block.times.astype(np.int64)) > 0).all()
+    if not (counted and in_range and rising and len(block.members) == runs):
+        raise ValueError("A block contradicts itself")
+    return block

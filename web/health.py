@@ -1,0 +1,17 @@
+"""The health check."""
+
+import flask
+
+from ..core.workspace import Workspace
+
+
+def blueprint(workspace: Workspace) -> flask.Blueprint:
+    routes = flask.Blueprint("health", __name__)
+
+    @routes.get("/health")
+    def health() -> tuple[dict[str, str], int]:
+        if not workspace.studies.root.is_dir():
+            return {"status": "the workspace is gone"}, 503
+        return {"status": "ok"}, 200
+
+    return routes
