@@ -83,7 +83,8 @@ def choropleth(
     """`values` and `tips` are indexed by region. `stamp` is printed in a corner."""
     values = values.reindex(list(atlas.outlines))
     known, blank = values.dropna(), values[values.isna()].fillna(0)
-    bar = colour_bar(scale.title) | {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.55}
+    bar = colour_bar(scale.title)
+    bar |= {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.55}
     bar["title"]["side"], bar["tickformat"] = "top", scale.format.replace("f", "~f")
     shading = {
         "colorscale": scale.colours,

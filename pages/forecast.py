@@ -1,7 +1,8 @@
 """Forecast: what each region will yield, how sure that is, why, and what has changed."""
 
-from ..components.panels import Notice, Waiting
+from ..components.panels import Notice, Panel, Waiting
 from ..components.view import Page, View
+from ..core.errors import StookError
 from ..core.forecast import Options
 from ..core.jobs import Pending
 from ..core.panels.outlook import Issue, season
@@ -38,11 +39,13 @@ def show(view: View) -> None:
 
 def _outlook(scope: Scope) -> None:
     view, issues = scope.view, _issues(scope)
-    record, waiting = None, []
+    record, instead = None, list[Panel]()
     try:
         record = scope.record()
     except Pending as pending:  # the map doesn't wait for the hindcasts
-        waiting.append(Waiting(pending.job, "hindcasts"))
+        instead.append(Waiting(pending.job, "hindcasts"))
+    except StookError as error:
+        instead.append(Notice("There are no hindcasts", str(error), id="hindcasts"))
     layer, threshold = forecast_map.controls(scope)
     outlook = Outlook(scope, issues, record, threshold)
     region = forecast_region.choose(outlook)
@@ -51,7 +54,7 @@ def _outlook(scope: Scope) -> None:
     if outlook.notes:
         view.add(Notice("Notes on this forecast", "\n".join(outlook.notes), id="notes"))
     scope.add(forecast_map.chart(outlook, layer, region), *forecast_region.charts(outlook, region))
-    view.add(*waiting)
+    view.add(*instead)
     scope.add(*forecast_region.diagnostics(outlook, region))
     scope.add(*forecast_tables.totals(outlook), forecast_tables.regions(outlook))
     forecast_downloads.offer(outlook)

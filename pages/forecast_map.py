@@ -61,12 +61,25 @@ _LAYERS = {
         "The share of a straight trend line's squared error that the method removed in past years. "
         "At 0 it did no better than the trend, and in brown regions worse.",
     ),
+    "survey": _Layer(
+        "Survey, percent of the mean",
+        "observed_percent_of_mean",
+        "What was harvested, against the mean of the five years before. Brown is below it.",
+    ),
+    "departure": _Layer(
+        "Departure from the survey",
+        "departure_percent",
+        "The forecast over the surveyed yield, less 100%. In brown regions it was too low.",
+    ),
 }
+_AFTER_HARVEST = ("survey", "departure")
 
 
 def controls(scope: Scope) -> tuple[str, Threshold]:
     """The threshold also serves the table of regions, so it is always on offer."""
     view, labels = scope.view, {key: layer.label for key, layer in _LAYERS.items()}
+    if scope.calendar.year not in scope.panel.surveyed_years:
+        labels = {key: label for key, label in labels.items() if key not in _AFTER_HARVEST}
     layer = view.select("layer", "Layer", labels, where=ID, width=230)
     where = ID if layer == "chance" else "more"
     bases = {"mean": "% of the five-year mean"} | {unit: unit for unit in scope.units}
@@ -91,7 +104,7 @@ def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) ->
     elif key == "change":
         caption += " This is the season's first forecast."
     elif key in ("rmse", "skill"):
-        caption = scope.tested if values.notna().any() else "The hindcasts are not done yet."
+        caption = scope.tested if values.notna().any() else "There are no hindcasts yet."
     scale = _scale(scope, key, values)
 
     def tip(row: pd.Series) -> str:
@@ -102,7 +115,7 @@ def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) ->
         return "<br>".join(lines)
 
     outlines = atlas(scope.data.regions, scope.panel.regions)
-    grey = " Grey regions have no value." * (values.count() < len(outlines.outlines))
+    grey = " Grey regions have no value." if values.count() < len(outlines.outlines) else ""
     return Chart(
         ID,
         title,
@@ -122,8 +135,10 @@ def _scale(scope: Scope, key: str, values: pd.Series) -> Scale:
             past = scope.panel.yields[(ago > 0) & (ago <= 10)].ravel() / unit.kg_ha
             low, high = np.nanquantile(np.concatenate([past, values]), [0.02, 0.98])
             return Scale(f"Yield ({unit.name})", GREENS, low, high, unit.format)
-        case "usual":
+        case "usual" | "survey":
             return Scale("Percent of the five-year mean", POOR_TO_GOOD, 50, 150, ",.0f")
+        case "departure":
+            return Scale("Departure (%)", POOR_TO_GOOD, -50, 50, "+,.0f")
         case "chance":
             return Scale("Chance (%)", REDS, 0, 100, ",.0f")
         case "cv":

@@ -90,6 +90,7 @@ def regional(
         chance_below_percent=100 * np.array(below),
         cv_percent=_percent(table["sd"], table["mean"]),
         change=table["mean"] - before,
+        observed_percent_of_mean=_percent(table["observed"], usual),
         departure_percent=_percent(table["mean"], table["observed"]) - 100,
         rmse=np.nan,
         skill=np.nan,

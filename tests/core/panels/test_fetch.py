@@ -29,7 +29,7 @@ REGIONS = list(prairies.centres().index)
 def yield_table():
     rows = [["UID", "crop", "region_name_en", *(f"Year{year}" for year in YEARS)]]
     for region in [*REGIONS, "4700", "3501"]:
-        rows.append([region, "Spring Wheat", "Somewhere", 40, 38, 45, 41, 50])
+        rows.append([region, "Spring Wheat", "Somewhere", 40, 38, 30 + int(region) % 17, 41, 50])
         rows.append([region, "Lentils", "Somewhere", 1000, "", 0, "F", 1200])
         rows.append([region, "Mustard", "Somewhere", *[900] * 5])
     return "\n".join(",".join(map(str, row)) for row in rows).encode("utf-8-sig")

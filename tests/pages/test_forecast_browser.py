@@ -1,0 +1,140 @@
+import io
+
+import pandas as pd
+import pytest
+
+from stook.core.panels.demo import DEMO
+
+MAP = "regional-map"
+
+
+def shades(tab):
+    trace = tab.traces(MAP)[0]
+    return pd.Series(trace["z"], trace["locations"])
+
+
+def click_region(tab, region):
+    """On its printed number, which is sure to lie inside it."""
+    number = f"{shades(tab)[region]:.0f}"
+    tab.click_on(tab.panel(MAP).locator(".scattergeo text").get_by_text(number, exact=True))
+
+
+def jobs(workspace):
+    return {home.name for home in (workspace.root / "jobs").iterdir() if home.is_dir()}
+
+
+def test_the_demo_opens_on_a_map_and_no_layer_region_or_unit_starts_a_fit(tab, serve, workspace):
+    tab.open(f"{serve(workspace)}/forecast")
+    assert "Get the real data" in tab.panel("simulated").inner_text()
+    assert tab.panel(MAP).locator(".choroplethlocation").count() == 37
+    in_kilograms = shades(tab)
+
+    click_region(tab, "4870")
+    assert tab.selection == {"region": "4870"}
+    for panel in ("drivers", "history", "narrowing", "agreement", "residuals", "autocorrelation"):
+        assert "AB CAR 7" in tab.panel(panel).inner_text()
+    tab.click("bu/ac")
+    assert shades(tab).to_numpy() == pytest.approx(in_kilograms.to_numpy() / 67.25, 1e-4)
+    tab.choose("Layer", "Change since the last forecast")
+    assert "Change since the July forecast" in tab.panel(MAP).inner_text()
+    tab.choose("Layer", "Skill over the trend")
+    tab.page.reload()
+    assert 0 < shades(tab.settle()).median() < 1
+    assert b"Simulated data" in tab.download("SVG", MAP)
+
+    with tab.page.context.expect_page() as opened:
+        tab.page.get_by_text("Bulletin").click()
+    bulletin = opened.value
+    bulletin.locator(".choroplethlocation").nth(4 * 37 - 1).wait_for()
+    assert "Simulated yield forecast for 2026" in bulletin.inner_text("h1")
+    assert jobs(workspace) == set()
+
+
+def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
+    tab, serve, workspace, reference
+):
+    folder = reference / "prairies"
+    tab.open(f"{serve(workspace)}/forecast?view=data")
+    tab.upload(folder / "spring_wheat.csv", folder / "regions.geojson")
+    assert "37 regions matched" in tab.panel("matches").inner_text()
+    tab.page.get_by_text("Save and forecast").click()
+    # The map is there while the hindcasts still run, and stays when they are cancelled.
+    tab.panel("hindcasts").get_by_text("Cancel", exact=True).click()
+    assert "Cancelled" in tab.settle().panel("hindcasts").inner_text()
+
+    before = jobs(workspace)
+    tab.choose("Layer", "Percent of the five-year mean")
+    tab.choose("Region", "SK Census Division 11")
+    assert jobs(workspace) == before
+
+    tab.choose("Year", "2002")
+    assert shades(tab).median() < 90
+    assert shades(tab)[["4840", "4841", "4712", "4713"]].max() < 70  # the heart of the drought
+    tab.choose("Year", "2013")
+    assert (shades(tab) > 100).mean() > 0.75  # the forecast saw a good crop, if not how good
+    tab.choose("Layer", "Survey, percent of the mean")
+    assert shades(tab).median() > 125
+
+    tab.choose("Year", "2012")
+    totals = pd.read_csv(io.BytesIO(tab.download("CSV", "totals"))).set_index(["total", "forecast"])
+    survey = (
+        pd.read_csv(folder / "spring_wheat.csv").query("year == 2012").dropna(subset="yield_kg_ha")
+    )
+    tab.panel("totals").scroll_into_view_if_needed()
+    for name, code in {
+        "Prairies": "4",
+        "Manitoba": "46",
+        "Saskatchewan": "47",
+        "Alberta": "48",
+    }.items():
+        own = survey[survey["region"].astype(str).str.startswith(code)]
+        surveyed = (own["yield_kg_ha"] * own["area_ha"]).sum() / own["area_ha"].sum()
+        for month, week in {"July": 26, "August": 30, "September": 35}.items():
+            row = totals.loc[name, month]
+            assert row["week"] == week
+            assert row["observed"] == pytest.approx(surveyed, 0.002)
+            assert row["q05"] < row["q10"] < row["mean"] < row["q90"] < row["q95"]
+            assert row["departure_percent"] == pytest.approx(
+                100 * (row["mean"] / surveyed - 1), abs=2
+            )
+            assert abs(row["departure_percent"]) < 20
+    july = totals.loc["Prairies", "July"]
+    shown = tab.panel("totals").inner_text()
+    assert f"{july['q10']:,.0f}–{july['q90']:,.0f}" in shown
+    assert f"{july['departure_percent']:+.1f}" in shown
+
+
+def test_an_upload_is_corrected_and_saved_and_a_new_week_updates_it(
+    tab, serve, workspace, tmp_path
+):
+    rows = DEMO.panel("canola").to_frame().query("region >= '4840' and year >= 2018")
+    rows = rows[["region", "year", "yield_kg_ha", "WaterDeficit26", "WaterDeficit30", "GDD35"]]
+    this_week = rows.loc[rows["year"] == 2026, ["region", "year", "WaterDeficit30"]]
+    this_week.to_csv(tmp_path / "week.csv", index=False)
+    rows.loc[rows["year"] == 2026, "WaterDeficit30"] = None
+    rows.replace({"4870": "Peace"}).rename(columns={"year": "an"}).to_csv(
+        tmp_path / "mine.csv", index=False
+    )
+
+    tab.open(f"{serve(workspace)}/forecast?view=data")
+    tab.upload(tmp_path / "mine.csv", DEMO.folder / "regions.geojson")
+    assert "Year column, under Corrections" in tab.panel("problem").inner_text()
+    tab.choose("Year column", "an")
+    assert '"Peace"' in tab.panel("unmatched").inner_text()
+    tab.click("Save and forecast")
+    assert "The July forecast" in tab.panel("findings").inner_text()
+    july = shades(tab)
+
+    tab.click("Data")
+    tab.upload(tmp_path / "week.csv", zone=1)
+    tab.click("Add and update the forecast")
+    assert "The August forecast" in tab.panel("findings").inner_text()
+    assert not shades(tab).equals(july)
+
+    tab.click("Data")
+    tab.page.get_by_label("Name", exact=True).fill("North")
+    tab.click("Rename")
+    assert [entry.name for entry in workspace.panels.entries()] == ["North"]
+    tab.click("Delete")
+    tab.click("Delete it for good")
+    assert workspace.panels.entries() == []
