@@ -11,7 +11,7 @@ from .selection import link
 from .theme import INK, PAPER, Figure, Trace, faded, figure, plain, rounded
 
 # Not the models' colours, so that the mixture is never taken for a model.
-_MIXTURE, _PALE = "#4a6fa5", "#d9c7a0"
+_MIXTURE, _PALE = "#5883c2", "#d9c7a0"
 _SOURCES = {
     "within": ("within models (parameters)", _PALE),
     "between": ("between models (structure)", _MIXTURE),

@@ -14,27 +14,36 @@ from .theme import rounded
 def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> list[str]:
     names, total = listed(subsets.of_size(size), 12), len(subsets.models)
     chosen, whole = subsets.curve.iloc[size - 1], subsets.curve.iloc[-1]
+    every = f"all {total}" + " distinct ones" * (total < len(weighted.evidence.models))
     if size == total:
-        return [f"Keeping {size} means keeping all the distinct models: {names}."]
-    keep = f"The best {counted(size, 'model')} to keep: {names}."
+        return [f"To keep {counted(size, 'model')} is to keep {every}: {names}."]
     if weighted.evidence.record is None:
-        return [f"{keep} No other choice comes closer to the predictions of all {total}."]
+        return [f"To stand for {every} with {counted(size, 'model')}, keep {names}."]
+    keep = f"The best {counted(size, 'model')} to keep: {names}."
     first = (
         f"{keep} The error (CRPS) is then {amount(chosen['best'], unit)}, against "
-        f"{rounded(whole['best'])} with all {total}."
+        f"{rounded(whole['best'])} with {every}."
     )
     if np.isnan(chosen["left_out"]):
         return [f"{first} This rests on one observed case, and may not hold in another."]
     expect = f"In a new case, expect {rounded(chosen['left_out'])} from a choice made this way"
     if chosen["left_out"] <= whole["left_out"] * (1 + 1e-9):
         return [first, f"{expect}: dropping the rest costs nothing."]
-    more = chosen["left_out"] / whole["left_out"] - 1
-    return [first, f"{expect}: {more:.1%} more than with all {total}, which is the safer choice."]
+    safe = every if subsets.enough == total else f"{subsets.enough} or more"
+    return [first, f"{expect}, which is worse. To lose nothing, keep {safe}."]
 
 
-def about_skill(weighted: Ensemble) -> list[str]:
-    if weighted.skill is None or len(weighted.distinct.squared) == 1:
+def about_weights(weighted: Ensemble) -> list[str]:
+    return _about_skill(weighted) + _about_independence(weighted) + _about_coverage(weighted)
+
+
+def _about_skill(weighted: Ensemble) -> list[str]:
+    if weighted.evidence.record is None:
+        return ["Without observations there are only equal and dilution weights."]
+    if len(weighted.distinct.squared) == 1:
         return []
+    if weighted.skill is None:
+        return ["With one observed case, there is no telling whether weighting helps."]
     methods = weighted.skill.set_index("method").loc[list(METHODS)[1:]].dropna(subset="gain")
     helps = weighted.recommended != "equal"
     if not helps and not methods["gain"].max() > 0:
@@ -42,9 +51,8 @@ def about_skill(weighted: Ensemble) -> list[str]:
     best = methods.loc[weighted.recommended if helps else methods["gain"].idxmax()]
     gain = f"{best['gain']:.1f}% (90% interval {best['gain_low']:.1f} to {best['gain_high']:.1f}%)"
     if helps:
-        return [
-            f"Weighting helps: on left-out cases, {best.name} lowers the CRPS of equal weights by {gain}."
-        ]
+        how = f"on left-out cases, {best.name} lowers the CRPS of equal weights by {gain}"
+        return [f"Weighting helps: {how}."]
     why = "could be chance" if best["gain_low"] <= 0 else f"is under {WORTHWHILE}%"
     return [
         f"Weighting doesn't help here. The best method, {best.name}, lowers the CRPS on left-out "
@@ -52,15 +60,14 @@ def about_skill(weighted: Ensemble) -> list[str]:
     ]
 
 
-def about_independence(weighted: Ensemble) -> list[str]:
+def _about_independence(weighted: Ensemble) -> list[str]:
     models, group = np.array(weighted.evidence.models), weighted.distinct.group
     if len(models) == 1:
         return []
     alike = [listed(models[group == g].tolist()) for g in np.flatnonzero(np.bincount(group) > 1)]
     merged = f" These can't be told apart, and count as one: {'; '.join(alike)}." if alike else ""
-    return [
-        f"The {len(models)} models are worth {weighted.effective_models:.1f} independent ones.{merged}"
-    ]
+    worth = f"{weighted.effective_models:.1f} independent ones"
+    return [f"The {len(models)} models are worth {worth}.{merged}"]
 
 
 def about_dispersion(spreads: pd.DataFrame, single_runs: bool) -> list[str]:
@@ -71,12 +78,12 @@ def about_dispersion(spreads: pd.DataFrame, single_runs: bool) -> list[str]:
         return []
     share = within / (within + between)
     return [
-        f"{share:.0%} of the ensemble's spread lies within models (parameters), and {1 - share:.0%} "
-        "between them (structure)."
+        f"{share:.0%} of the ensemble's spread lies within models (parameters), and "
+        f"{1 - share:.0%} between them (structure)."
     ]
 
 
-def about_coverage(weighted: Ensemble) -> list[str]:
+def _about_coverage(weighted: Ensemble) -> list[str]:
     """What the weights leave out."""
     found, sentences = weighted.evidence, []
     shared, cells, noun = found.likeness.shared, found.likeness.cells, "simulated values"

@@ -7,11 +7,12 @@ import pandas as pd
 
 from ..core.arrays import Floats, Mask
 from ..core.ensemble.methods import METHODS
-from .facets import line, marker, named, on, points, right_column, segments, side_by_side, upright
+from .facets import marker, named, on, points, right_column, segments, side_by_side, upright
 from .matrices import name_axis, rows_height
 from .selection import link
 from .theme import (
     ACCENT,
+    CLEAR,
     GREY,
     GRID,
     INK,
@@ -45,10 +46,19 @@ def membership(
         INK if now and tint == GREY else tint
         for now, tint in zip(current, style["color"], strict=True)
     ]
-    texts = [
-        f"{plain(names[i])} is among the best {k + 1}" for k, i in zip(column, row, strict=True)
-    ]
-    dots = points(column + 1, row, style, texts, [link(keep=int(k) + 1) for k in column])
+    dots = points(column + 1, row, style, []) | {"hoverinfo": "skip"}
+    sizes = range(1, len(kept) + 1)
+    buttons = {
+        "type": "bar",
+        "x": list(sizes),
+        "y": [len(names)] * len(sizes),
+        "base": -0.5,
+        "width": 1,
+        "marker": {"color": CLEAR, "line": {"width": 0}},
+        "hovertemplate": "Keep %{x}<extra></extra>",
+        "customdata": [link(keep=k) for k in sizes],
+        "showlegend": False,
+    }
     yaxis = name_axis(names) | {"showgrid": True, "gridcolor": GRID}
     yaxis["ticktext"] = [
         f"<b>{plain(name, 22)}</b>" if i < size else plain(name, 22) for i, name in enumerate(names)
@@ -60,7 +70,7 @@ def membership(
             right_column(shares, f"Among the best {size} in resamples"),
             "y2",
         )
-    return figure([dots, line([], [])], rows_height(len(names)), **layout)
+    return figure([buttons, dots], rows_height(len(names)), **layout)
 
 
 def size_curve(curve: pd.DataFrame, size: int, label: str, judged: bool) -> Figure:
@@ -141,7 +151,7 @@ def weight_bars(
         rows_height(len(names)),
         yaxis=name_axis(names),
         bargap=0.3 if len(names) > 8 else 0.6,
-        **side_by_side(axes),
+        **side_by_side(axes, [1] * len(axes)),
     )
 
 
@@ -156,6 +166,7 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
         traces.append(on(panel, bars | {"customdata": links, "hoverinfo": "none"}, shared_y=True))
         axes.append(
             _headed(key.upper() + (f" ({plain(unit)})" if unit else ""), 1.5 * table[key].max())
+            | {"side": "bottom"}
         )
     gain, low, high = (table[key].to_numpy() for key in ("gain", "gain_low", "gain_high"))
     texts = [f"{g:+.1f}% ({a:+.1f} to {b:+.1f})" for g, a, b in zip(gain, low, high, strict=True)]
@@ -171,14 +182,7 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
             "tickangle": 0,
         }
     )
-    layout = side_by_side(axes)
-    layout["xaxis"]["domain"], layout["xaxis2"]["domain"], layout["xaxis3"]["domain"] = (
-        [0, 0.26],
-        [0.29, 0.55],
-        [0.58, 1],
-    )
-    for name in ("xaxis", "xaxis2"):
-        layout[name]["side"] = "bottom"
+    layout = side_by_side(axes, (3, 3, 4.5))
     return figure(
         traces, 340, yaxis=name_axis(names), bargap=0.45, shapes=[upright(0, 2)], **layout
     )

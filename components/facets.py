@@ -12,6 +12,8 @@ from .matrices import lines
 from .theme import GRID, INK, MUTED, PAPER, Figure, Palette, Trace, figure, plain
 
 _REFERENCE_SYMBOLS = dict(zip((*REFERENCES, POOL), ("square", "cross", "square"), strict=True))
+FOCUS = {"line": {"color": INK, "width": 1.6}}
+"""Added to the marker of the model that was clicked."""
 _ROOM = {"top": 26, "between": 46, "bottom": 48}  # pixels
 
 
@@ -113,7 +115,14 @@ def panels(
     rows = -(-len(titles) // columns)
     gap = _ROOM["between"] / (height - _ROOM["top"] - _ROOM["bottom"])
     tall, wide = (1 + gap) / rows, 1.05 / columns
-    frame = {"showline": True, "mirror": True, "linecolor": GRID, "fixedrange": True, "nticks": 6}
+    frame = {
+        "showline": True,
+        "mirror": True,
+        "linecolor": GRID,
+        "fixedrange": True,
+        "nticks": 6,
+        "ticklabeloverflow": "allow",
+    }
     frame |= {"automargin": False, "constrain": "domain", "tickangle": 0, "tickfont": {"size": 10}}
     layout: dict[str, Any] = {}
     for panel in range(len(titles)):
@@ -142,22 +151,18 @@ def panels(
             "textangle": -90,
         },
     ]
-    margin = {"l": 58, "r": 8, "t": _ROOM["top"], "b": _ROOM["bottom"]}
+    margin = {"l": 58, "r": 14, "t": _ROOM["top"], "b": _ROOM["bottom"]}
     return figure(
         traces, height, annotations=notes, margin=margin, showlegend=False, bargap=0.08, **layout
     )
 
 
-def side_by_side(axes: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """A layout of x axes in a row, which share the one y axis."""
-    wide = 1.04 / len(axes)
+def side_by_side(axes: Sequence[dict[str, Any]], widths: Sequence[float]) -> dict[str, Any]:
+    """A layout of x axes in a row, with these relative widths, which share the one y axis."""
+    edges = 1.04 * np.cumsum([0, *widths]) / sum(widths)
+    shared = {"anchor": "y", "fixedrange": True}
     return {
-        f"xaxis{_suffix(i)}": {
-            "domain": [i * wide, min((i + 1) * wide - 0.04, 1)],
-            "anchor": "y",
-            "fixedrange": True,
-        }
-        | axis
+        f"xaxis{_suffix(i)}": shared | {"domain": [edges[i], min(edges[i + 1] - 0.04, 1)]} | axis
         for i, axis in enumerate(axes)
     }
 

@@ -1,5 +1,6 @@
 """Charts with one point an observation: simulated against observed, and residuals."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from ..core.arrays import Floats, Mask
 from ..core.block import OBSERVED
-from .facets import colour, in_panel, line, named, on, one_marker, panels, points, segments
+from .facets import FOCUS, colour, in_panel, line, named, on, one_marker, panels, points, segments
 from .theme import CLEAR, GREY, INK, MUTED, Figure, Palette, Trace, faded, figure, plain, rounded
 
 _MOST_BARS = 80
@@ -38,12 +39,13 @@ def scatter(
     palette: Palette,
     label: str,
 ) -> Figure:
-    """A panel a name. `bands` are (cells, 2); `scores` has rmse, r2, slope and intercept by name."""
+    """A panel a name. `bands` are (cells, 2), and `scores` has the indices by name."""
     o, bars = cells.observed, len(cells.observed) <= _MOST_BARS
     ends = _span(np.concatenate([o, *simulated.values()]), 0.05)
     if bars:  # make some room for the bars, but let the points fill most of a panel
         tips = np.concatenate([ends, o - cells.sd, o + cells.sd, *map(np.ravel, bands.values())])
-        ends = np.clip(_span(tips, 0), *_span(np.array(ends), 0.2)).tolist()
+        low, high = _span(np.array(ends), 0.2)
+        ends = np.clip(_span(tips, 0), low, high).tolist()
     traces, notes = [], []
     for panel, (name, s) in enumerate(simulated.items()):
         tint, score = colour(name, palette), scores.loc[name]
@@ -85,32 +87,33 @@ def residuals(
     simulated: Mapping[str, Floats],
     x: Floats,
     palette: Palette,
+    focus: str,
     labels: tuple[str, str],
-    height: int,
 ) -> Figure:
-    names, traces = list(simulated), []
-    size = 8 if len(x) <= _MOST_BARS else 4
-    for first, i in enumerate(palette.back_to_front(names)):
-        name, error = names[i], simulated[names[i]] - cells.observed
+    size = 8 if len(x) <= _MOST_BARS else 5
+
+    def dots(names: list[str], style: dict[str, object]) -> Trace:
+        errors = np.concatenate([simulated[name] - cells.observed for name in names])
+        places = itertools.product(map(plain, names), map(plain, cells.labels))
         texts = [
-            f"{plain(name)}, {plain(where)}: {rounded(e)}"
-            for where, e in zip(cells.labels, error, strict=True)
+            f"{name}, {place}: {rounded(e)}"
+            for (name, place), e in zip(places, errors, strict=True)
         ]
-        if palette.stands_out(name):
-            dots = named(
-                points(x, error, one_marker(name, palette, size), texts, cells.links), name
-            )
-            traces += [dots, *_rings(cells, x, error)]
-        else:
-            style = {"color": GREY, "size": min(size, 5), "opacity": 0.6}
-            dots = points(x, error, style, texts, cells.links) | {
-                "legendgroup": "others",
-                "legendrank": 2000,
-            }
-            traces.append(dots if first else named(dots, "other models"))
+        return points(np.tile(x, len(names)), errors, style, texts, [*cells.links] * len(names))
+
+    own, traces = [name for name in simulated if palette.stands_out(name) or name == focus], []
+    if others := [name for name in simulated if name not in own]:
+        grey = dots(others, {"color": GREY, "size": size - 2, "opacity": 0.6})
+        traces.append(named(grey, "other models") | {"legendrank": 2000})
+    for name in own:
+        style = one_marker(name, palette, size) | (FOCUS if name == focus else {})
+        traces += [
+            named(dots([name], style), name),
+            *_rings(cells, x, simulated[name] - cells.observed),
+        ]
     return figure(
         traces,
-        height,
+        360,
         xaxis={"title": {"text": plain(labels[0])}},
         yaxis={
             "title": {"text": plain(labels[1])},

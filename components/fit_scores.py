@@ -11,8 +11,8 @@ from .theme import GREY, GRID, INK, MUTED, Figure, Palette, faded, figure, plain
 
 # Not the models' colours, so that a part is never taken for a model.
 _PARTS = {
-    "mse_bias": ("bias", "#33507a"),
-    "mse_spread": ("unequal spread", "#8fb1d6"),
+    "mse_bias": ("bias", "#4a74b3"),
+    "mse_spread": ("unequal spread", "#a9c6e6"),
     "mse_correlation": ("lack of correlation", "#d9c7a0"),
 }
 
@@ -20,7 +20,7 @@ _PARTS = {
 def ranking(
     table: pd.DataFrame, key: str, threshold: float | None, palette: Palette, unit: str
 ) -> Figure:
-    """`table` has a row a model, in order, with the index, its interval, ranks and member spread."""
+    """`table` has a row a model, with the index, its interval, ranks and member spread."""
     index, names, y = INDICES[key], table["model"].tolist(), np.arange(len(table), dtype=float)
     value, low, high, q05, q95 = (
         table[key + end].to_numpy() for end in ("", "_low", "_high", "_q05", "_q95")

@@ -34,9 +34,10 @@ def about_best(table: pd.DataFrame, unit: str) -> list[str]:
             first += f" It stays first when the cases are resampled ({LEVEL:.0%} interval)."
     reference = table[table["reference"]].sort_values("rmse", kind="stable").iloc[0]
     beaten = int((models["rmse"] > reference["rmse"] * (1 + 1e-9)).sum())
+    how_many = {0: "none of the", len(models): "all"}.get(beaten, f"{beaten} of the")
     return [
         first,
-        f"The {reference['model']}, at {amount(reference['rmse'], unit)}, beats {beaten} of the "
+        f"The {reference['model']}, at {amount(reference['rmse'], unit)}, beats {how_many} "
         f"{len(models)} models.",
     ]
 
@@ -62,9 +63,8 @@ def about_gaps(table: pd.DataFrame, absent: list[str]) -> list[str]:
     sentences, models = [], table[~table["reference"]]
     observed, most = int(models["n_observed"].max()), int(table["n"].max())
     if 0 < most < observed:
-        sentences.append(
-            f"No model has a value for {observed - most:,} of the {counted(observed, 'observation')}."
-        )
+        lacking = f"{observed - most:,} of the {counted(observed, 'observation')}"
+        sentences.append(f"No model has a value for {lacking}.")
     if fewer := models["model"][models["n"] < most].tolist():
         sentences.append(
             f"The scores of {listed(fewer)} rest on fewer observations, so compare them with care."

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.fit.pairs import REFERENCES
-from .facets import line, named, one_marker, points, segments
+from .facets import FOCUS, line, named, one_marker, points, segments
 from .selection import link
 from .theme import GREY, GRID, INK, MUTED, Figure, Palette, Trace, figure, plain
 
@@ -72,7 +72,9 @@ def taylor(table: pd.DataFrame, palette: Palette, focus: str, height: int) -> Fi
             "visible": not both,
         },
         annotations=[title],
-        legend={} if both else {"orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
+        legend={}
+        if both or height > 500
+        else {"orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
         showlegend=True,
     )
 
@@ -117,6 +119,6 @@ def _models(table: pd.DataFrame, palette: Palette, focus: str) -> list[Trace]:
     rest = named(dots(table[~own], {"color": GREY, "size": 7, "opacity": 0.8}), "other models")
     traces = [] if own.all() else [rest | {"legendrank": 2000}]
     for name, row in table[own].groupby("model", sort=False):
-        ring = {"line": {"color": INK, "width": 2}} if name == focus else {}
+        ring = FOCUS if name == focus else {}
         traces.append(named(dots(row, one_marker(name, palette, 11) | ring), name))
     return traces

@@ -27,8 +27,8 @@ def show(view: View) -> None:
     weighted = view.workspace.result(ensemble, *question)
     best = view.workspace.result(subsets, *question)
     if weighted.evidence.record is None:
-        needs = "climwip and stacking weights, and all measures of skill, need them."
-        explain_no_observations(view, scope, f"The {needs} What is below needs none.")
+        meanwhile = "Measures of skill need them. The charts below show what needs none."
+        explain_no_observations(view, scope, meanwhile)
 
     most = len(best.models)
     usual = min(5, max(most - 1, 1))
@@ -43,15 +43,13 @@ def show(view: View) -> None:
 
     sentences = [
         *say.about_subset(weighted, best, size, scope.variable.unit),
-        *say.about_skill(weighted),
-        *say.about_independence(weighted),
-        *say.about_coverage(weighted),
+        *say.about_weights(weighted),
     ]
     view.add(
         Findings(sentences),
         _membership(view, scope, weighted, best, size),
-        _size_curve(scope, weighted, best, size),
         _weights(scope, weighted, method),
+        _size_curve(scope, weighted, best, size),
     )
     if weighted.evidence.record:
         view.add(_skill(scope, weighted, method))
@@ -61,7 +59,8 @@ def show(view: View) -> None:
 
 def _basis(scope: Scope, weighted: Ensemble) -> str:
     if record := weighted.evidence.record:
-        return f"{scope.variable.name}: {counted(len(record.fold), 'observation')} in {counted(record.cases, 'case')}."
+        cells, cases = counted(len(record.fold), "observation"), counted(record.cases, "case")
+        return f"{scope.variable.name}: {cells} in {cases}."
     return f"{scope.variable.name}: the simulations alone."
 
 
@@ -106,6 +105,7 @@ def _size_curve(scope: Scope, weighted: Ensemble, best: Subsets, size: int) -> C
         draw.size_curve(best.curve, size, label, judged),
         best.table,
         _basis(scope, weighted),
+        wide=not judged,
     )
 
 

@@ -54,7 +54,8 @@ def show(view: View, scope: Scope, mixture: Mixture, errors: ErrorModel, weights
                 caption + _inside(ends) + thinned,
             )
         )
-    drawn, thinned = _thinned(spreads, spreads["within"] + spreads["between"])
+    total = spreads["within"] + spreads["between"]
+    drawn, thinned = _thinned(spreads, spreads["within"] / total if shares else total)
     view.add(
         Chart(
             "sources",

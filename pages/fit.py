@@ -31,7 +31,9 @@ def show(view: View) -> None:
     study, variable = scope.study, scope.variable
     if not is_observed(study, variable.name):
         explain_no_observations(
-            view, scope, "The indices need them. Below is what each one measures."
+            view,
+            scope,
+            "The indices need them. Below is what each one measures, and what fools it.",
         )
         example, whose = distorted(POTATO, np.arange(len(POTATO))), "a series like the paper's"
         fit_distortions.show(view, example, _thresholds(view, ""), "dry weight (kg/ha)", whose)
@@ -45,7 +47,7 @@ def show(view: View) -> None:
     group = _group(view, scope, scoring, everything)
     pairs = everything.only(group)
     table = fit_table(pairs, thresholds)
-    where = "" if scoring.by is None else f"{scoring.by} {group}"
+    where = "" if scoring.by is None else f"{scoring.by} = {group}"
     shown = fit_charts.Shown(view, scope, pairs, table, thresholds, scoring.centre, where)
 
     ranked, waiting = table, len(view.panels)
@@ -57,7 +59,7 @@ def show(view: View) -> None:
     sentences = say.about_best(ranked, variable.unit) + say.about_verdicts(
         table, thresholds, variable.unit
     )
-    sentences[0] = f"In {where}: {sentences[0]}" if where else sentences[0]
+    sentences[0] = f"For {where}, {sentences[0]}" if where else sentences[0]
     view.panels.insert(waiting, Findings(sentences + say.about_gaps(table, absent)))
     view.add(fit_tables.indices(shown, everything, scoring.by))
     if table["n"].any():
@@ -76,17 +78,16 @@ def show(view: View) -> None:
 
 def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:
     """Say what is missing, and offer the way on."""
-    others = [name for name in scope.study.variables if is_observed(scope.study, name)]
-    title = (
-        f"There are no observations of {scope.variable.name}"
-        if others
-        else "This study has no observations"
-    )
-    how = (
-        f"Observed are {listed(others)}."
-        if others
-        else "Add a table with the columns case, variable and value on the Studies page."
-    )
+    name = scope.variable.name
+    others = [v for v in scope.study.variables if v != name and is_observed(scope.study, v)]
+    if is_observed(scope.study, name):
+        title = f"No observation of {name} matches these models"
+        how = "Check that the observations name their cases and dates as the simulations do."
+    elif others:
+        title, how = f"There are no observations of {name}", f"Observed are {listed(others)}."
+    else:
+        title = "This study has no observations"
+        how = "On the Studies page, add a table with the columns case, variable and value."
     view.add(Notice(title, f"{meanwhile} {how}", id="unobserved"))
     buttons = [link_button(f"Show {name}", link(variable=name)) for name in others[:4]]
     studies = html.A("Add observations", href=address("studies"), className="button inside")
@@ -116,9 +117,10 @@ def _thresholds(view: View, unit: str) -> Thresholds:
         index = INDICES[key]
         relation = {"error": "at most", "signed": "within ±", "agreement": "at least"}[index.kind]
         label, step = f"{index.titled(unit)} {relation}", 0.05 if index.kind == "agreement" else 1
+        where = "indices" if key == "rrmse" else "more"
         low = -np.inf if index.kind == "agreement" else 0
         value = view.number(
-            f"accept-{key}", label, index.threshold, low=low, step=step, where="more", width=122
+            f"accept-{key}", label, index.threshold, low=low, step=step, where=where, width=122
         )
         if value is not None:
             thresholds[key] = value

@@ -1,6 +1,7 @@
 """The Fit page's charts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,14 +53,16 @@ class Shown:
         return f"{subject}: {counted(len(self.pairs.case), 'observation')} in {cases}{members}."
 
     def paneled(self, *last: str) -> list[str]:
-        """Who gets a panel: the highlighted models, the one in focus, and `last` or the references."""
-        models = [
-            m for m in self.pairs.models if self.scope.palette.stands_out(m) or m == self.focus
-        ]
-        return [
-            *(models or self.pairs.models[:4]),
-            *(last or self.pairs.names[len(self.pairs.models) :]),
-        ][:_MOST_PANELS]
+        """Who gets a panel: the clicked model, the highlighted ones and then the best, in order of
+        RMSE; and `last`, which by default is the references."""
+        last = last or self.pairs.names[len(self.pairs.models) :]
+        best = (
+            self.table[~self.table["reference"]]
+            .sort_values("rmse", kind="stable")["model"]
+            .tolist()
+        )
+        wanted = sorted(best, key=lambda m: (m != self.focus, not self.scope.palette.stands_out(m)))
+        return [*sorted(wanted[: _MOST_PANELS - len(last)], key=best.index), *last]
 
     def cells(self, series: int) -> tuple[Ints, fit_points.Cells, str]:
         """The observations to draw for so many series, and a note if those aren't all."""
@@ -92,14 +95,14 @@ def scatter(shown: Shown) -> None:
         for name in names
         if name in pairs.members
     }
-    more = " Click a model in the table to add it." * (len(set(pairs.models) - set(names)) > 0)
     shown.view.add(
         Chart(
             "scatter",
             "Simulated against observed",
-            "A perfect model lies on the dashed 1:1 line; the solid line is the regression. Upright "
-            "bars hold 90% of the members, and level bars are the observation ± 1 sd. Click a point "
-            "to ring its case in all the charts.",
+            "A perfect model lies on the dashed 1:1 line; the solid line is the regression. "
+            "Upright bars hold 90% of the members, and level bars are the observation ± 1 sd. "
+            "Click a point to ring its case in all the charts. Click a model in the table to "
+            "give it a panel.",
             fit_points.scatter(
                 cells,
                 simulated,
@@ -109,7 +112,7 @@ def scatter(shown: Shown) -> None:
                 scope.variable.label,
             ),
             shown.numbers,
-            shown.caption + thinned + more,
+            shown.caption + thinned,
         )
     )
 
@@ -155,10 +158,10 @@ def ranking(shown: Shown, ranked: pd.DataFrame) -> None:
         Chart(
             "ranking",
             "Are the differences real?",
-            "Thin bars show how far the index could move in other cases like these, from resampling "
-            "whole cases. Models are compared in the same resamples, so one can surely rank above "
-            "another even if their bars overlap. A wide pale bar holds 90% of the members, each "
-            "scored alone.",
+            "Thin bars show how far the index could move in other cases like these, from "
+            "resampling whole cases. Models are compared in the same resamples, so one can surely "
+            "rank above another even if their bars overlap. A wide pale bar holds 90% of the "
+            "members, each scored alone. Click a model to mark it in all the charts.",
             placeholder("This index is undefined here.", 340)
             if drawn.empty
             else fit_scores.ranking(drawn, key, threshold, shown.scope.palette, unit),
@@ -188,9 +191,9 @@ def residuals(shown: Shown) -> None:
     pairs, scope = shown.pairs, shown.scope
     rows, cells, thinned = shown.cells(len(pairs.models))
     facts = scope.study.cases.select_dtypes("number").reindex(pairs.cases).iloc[pairs.case[rows]]
-    axes = {"Observed": cells.observed}
-    if (days := pairs.time[rows] != END).any():
-        times = np.where(days, time_labels(pairs.time[rows], scope.variable.clock), None)
+    axes: dict[str, Any] = {"Observed": cells.observed}
+    if (pairs.time[rows] != END).any():
+        times = [day or None for day in time_labels(pairs.time[rows], scope.variable.clock)]
         axes["Date" if scope.variable.clock == "date" else "Days after sowing"] = times
     axes |= {name: facts[name].to_numpy() for name in facts if facts[name].nunique() > 1}
     against = shown.view.select("residuals", "Against", list(axes), where="residuals")
@@ -207,7 +210,9 @@ def residuals(shown: Shown) -> None:
             "Points above zero are overestimates. They should scatter evenly about zero: a slope "
             "or a funnel shows conditions that a model handles badly. Click a point to ring its "
             "case in all the charts.",
-            fit_points.residuals(cells, simulated, axes[against], scope.palette, labels, 360),
+            fit_points.residuals(
+                cells, simulated, axes[against], scope.palette, shown.focus, labels
+            ),
             shown.numbers,
             shown.caption + thinned,
             wide=True,
@@ -217,14 +222,15 @@ def residuals(shown: Shown) -> None:
 
 def histograms(shown: Shown) -> None:
     table = rank_histograms(shown.pairs)
-    drawn = table[table["model"].isin(shown.paneled(POOL))]
+    drawn = pd.concat([table[table["model"] == name] for name in shown.paneled(POOL)])
     shown.view.add(
         Chart(
             "ranks",
             "Rank histograms",
             "Where each observation falls among a model's members. Flat, along the dotted line, is "
             "right. A U means that the members are too close together, and a hump too far apart. A "
-            "pile at the left means that they are too high. With few observations, expect ragged bars.",
+            "pile at the left means that they are too high. With few observations, expect ragged "
+            "bars.",
             placeholder("They need several members, or several models.", 340)
             if drawn.empty
             else fit_scores.histograms(drawn, shown.scope.palette),

@@ -23,12 +23,6 @@ _PAPERS = ("me", "ef", "ef1", "d", "d1", "dr", "r2")
 _FURTHER = tuple(key for key in INDICES if key not in (*LEADING, *_PAPERS))
 JUDGED = (*LEADING, *_PAPERS, *(key for key in _FURTHER if INDICES[key].threshold))
 """The indices whose thresholds can be edited."""
-_TINTS: dict[object, Literal["good", "bad"]] = {
-    1: "good",
-    0: "bad",
-    "accept": "good",
-    "reject": "bad",
-}
 
 
 def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
@@ -49,42 +43,36 @@ def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
         )
     elif by:
         caption, table = f"{shown.scope.variable.name}, by {by}.", fit_table(everything, thresholds)
-    table = table.iloc[
-        np.lexsort((table["rmse"], table["reference"], pd.factorize(table["group"])[0]))
-    ]
+    table = table.iloc[np.lexsort((table["rmse"], pd.factorize(table["group"])[0]))]
     passes = accepted(table, thresholds)
 
     def heading(key: str) -> Heading:
         index = INDICES[key]
-        tints = [_TINTS.get(value, "") for value in passes[key]] if key in passes else None
-        style = ".2f" if index.best == 1 else ".1f" if index.unit == "%" else ""
+        tints = [_tint(value) for value in passes[key]] if key in passes else None
+        style = ".3f" if index.best == 1 else ".1f" if index.unit == "%" else ""
         return Heading(
             index.titled(unit), style, f"{index.name}: {index.formula}. {_reading(index)}", tints
         )
 
-    headings = {"group": Heading(by)} if by else {}
-    headings |= {
-        "model": Heading("Model"),
-        "used": Heading("n", tip="Observations used, out of those made"),
-    }
+    headings = {"model": _model_heading(table)} | ({"group": Heading(by)} if by else {})
+    headings["used"] = Heading("n", tip="Observations used, out of those made")
     headings |= {key: heading(key) for key in LEADING}
     if everything.members:
         headings["members"] = Heading(
             "Members' RMSE", tip="90% of the members, each scored alone, lie in this range"
         )
-    headings["verdict"] = Heading(
-        "Verdict", tints=[_TINTS.get(value, "") for value in table["verdict"]]
-    )
+    headings["verdict"] = Heading("Verdict", tints=[_tint(value) for value in table["verdict"]])
     headings |= {key: heading(key) for key in (_PAPERS if columns == "paper" else _FURTHER)}
-    headings |= {"note": Heading("Remark")} if columns == "paper" else {}
+    headings |= {"note": Heading("Remark", wrap=True)} if columns == "paper" else {}
     rule = listed([limit(key, thresholds[key], unit) for key in LEADING if key in thresholds])
     chooses = "case" if by == BY_CASE else "group"
     return Table(
         "indices",
         "Goodness of fit",
         "RMSE and rRMSE lead, since R² and d accept plainly bad models. Green cells meet their "
-        "threshold and red ones don't; a dash is undefined, and the remark says why. Rows in italics "
-        "are references. Click a heading to sort, or a row to chart that model.",
+        "threshold and red ones don't; a dash is undefined, and the remark says why. Rows in "
+        "italics are references. Click a heading to sort, or a row to chart that model. Click "
+        "More options to edit the other thresholds.",
         table.assign(
             used=table["n"].astype(str) + " of " + table["n_observed"].astype(str),
             members=[
@@ -103,17 +91,17 @@ def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
             for row in table.itertuples()
         ],
         table["reference"].tolist(),
-        f"{caption} Accepted if {rule}. The thresholds are conventions: edit them under More options.",
+        f"{caption} Accepted if {rule}. The thresholds are conventions.",
     )
 
 
 def probabilistic(shown: Shown) -> Table:
     table, unit = (
-        probabilistic_table(shown.pairs).sort_values("crps", kind="stable"),
+        probabilistic_table(shown.pairs).sort_values("crps", kind="stable", na_position="first"),
         shown.scope.variable.unit,
     )
     headings = {
-        "model": Heading("Model"),
+        "model": _model_heading(table),
         "n": Heading("n"),
         "members": Heading("Members", ","),
         "crps": Heading(
@@ -128,7 +116,8 @@ def probabilistic(shown: Shown) -> Table:
         "Probabilistic fit",
         "The CRPS scores all of a model's members as one distribution; lower is better, and for a "
         "single run it is the mean absolute error. A 90% band should hold about 90% of the "
-        "observations: far fewer means that the model is too sure of itself, or biased.",
+        "observations: far fewer means that the model is too sure of itself, or biased. "
+        "The pool's CRPS is that of equal weights, on the Ensemble page.",
         table,
         headings,
         [link(model=name) for name in table["model"]],
@@ -161,6 +150,14 @@ def definitions(thresholds: Thresholds, unit: str) -> Table:
         pd.DataFrame(rows).dropna(axis=1, how="all"),
         caption="s is simulated, o observed, e = s − o, and ō the mean of the observations.",
     )
+
+
+def _model_heading(table: pd.DataFrame) -> Heading:
+    return Heading("Model", wrap=bool(table["model"].str.len().max() > 24))
+
+
+def _tint(verdict: object) -> Literal["good", "bad", ""]:
+    return "good" if verdict in (1, "accept") else "bad" if verdict in (0, "reject") else ""
 
 
 def _reading(index: Index) -> str:

@@ -17,14 +17,13 @@ class Distinct:
     """(models, groups): how a group's weight is split. A group is this mixture of its models."""
     squared: Floats
     """(groups, groups): D² between those mixtures."""
-    radius: float
-    """σ_S: half the median distance between groups."""
+
     independence: Floats
     """(groups,): 1 over the redundancy. It sums to the effective number of models."""
 
     @property
     def dilution(self) -> Floats:
-        return self.independence / self.independence.sum()
+        return self.independence / float(self.independence.sum())
 
 
 def distinct(likeness: Likeness) -> Distinct:
@@ -36,18 +35,18 @@ def distinct(likeness: Likeness) -> Distinct:
     mixed = shares.T @ squared @ shares
     between = np.maximum(mixed - np.add.outer(np.diag(mixed), np.diag(mixed)) / 2, 0)
     if len(between) == 1:
-        return Distinct(group, shares, between, 0.0, np.ones(1))
-    radius = float(np.median(np.sqrt(between[np.triu_indices(len(between), 1)]))) / 2
+        return Distinct(group, shares, between, np.ones(1))
+    radius = float(np.median(np.sqrt(between[np.triu_indices(len(between), 1)]))) / 2  # σ_S
     redundancy = np.exp(-between / max(radius**2, 1e-300)).sum(axis=1)
-    return Distinct(group, shares, between, radius, 1 / redundancy)
+    return Distinct(group, shares, between, 1 / redundancy)
 
 
 def _tolerance(likeness: Likeness) -> Floats:
     """The D² up to which two models can't be told apart. No copy of a model changes it.
 
-    Two samples of one distribution have a mean D² of E_ii (1/n + 1/m), and exceed five times that
-    less than once in a hundred. Single runs have no such scale: they must differ by under 1% of
-    their size, and by under a twentieth of the widest gap between models.
+    Two samples of one distribution have a mean D² of E_ii (1/n + 1/m), and seldom five times that;
+    the cap keeps small ensembles of different models apart. Single runs have no such scale: they
+    must differ by under 1% of their size, and by under a twentieth of the widest gap.
     """
     noise = np.add.outer(1 / likeness.count, 1 / likeness.count)
     sampled = np.minimum.outer(likeness.within, likeness.within) * np.clip(5 * noise, 0.01, 0.15)

@@ -10,7 +10,7 @@ from ..energy.summary import Summary, summaries
 from ..errors import StookError
 from ..fit.matched import Matched, is_observed, matched
 from ..study import Study
-from ..work import LOCAL, Work, cached
+from ..work import LOCAL, Work
 
 MOST_FOLDS = 20
 
@@ -49,10 +49,6 @@ class Record:
     cells: int
     """How many observed cells any of the models has."""
 
-    @property
-    def sizes(self) -> Ints:
-        return np.bincount(self.fold)
-
 
 @dataclass(frozen=True)
 class Evidence:
@@ -66,7 +62,6 @@ class Evidence:
     """None without observations."""
 
 
-@cached(version=1)
 def evidence(
     study: Study,
     variable: str,
@@ -147,7 +142,7 @@ class _Tally:
             self._restart(slots)
         if not len(slots):
             return
-        shared = (summary.count[:, slots] > 0).all(axis=1)
+        shared = summary.count[:, slots].min(axis=1) > 0
         pairs = slots[:, None], slots
         self.shared += int(shared.sum())
         self.squared += summary.squared.sum(axis=0, where=shared[:, None, None])[pairs]

@@ -36,7 +36,7 @@ def best_mixture(gram: Floats) -> Floats:
     That is the point of a convex hull nearest the origin, which Lawson and Hanson's non-negative
     least squares finds exactly.
     """
-    values, vectors = np.linalg.eigh(gram / max(np.median(np.diag(gram)), 1e-100))
+    values, vectors = np.linalg.eigh(gram / max(float(np.median(np.diag(gram))), 1e-100))
     points = np.vstack([np.sqrt(np.maximum(values, 0))[:, None] * vectors.T, np.ones(len(gram))])
     weights = optimize.nnls(points, np.eye(len(points))[-1], maxiter=100 * len(gram))[0]
     return np.asarray(weights / weights.sum())
@@ -49,7 +49,9 @@ _TRUST = np.linspace(0, 1, 41)
 
 
 def _climwip(models: Distinct, training: Training) -> Floats:
-    squared = training.to_observed / max(float(np.median(training.to_observed)), 1e-100)
+    squared = training.to_observed / max(
+        float(np.median(np.sqrt(training.to_observed))) ** 2, 1e-100
+    )
     weights = models.dilution * np.exp(-(squared - squared.min()) / _SKILL_RADII[:, None] ** 2)
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 

@@ -33,6 +33,12 @@ class Subsets:
     def of_size(self, size: int) -> list[str]:
         return [model for model, kept in zip(self.models, self.kept[size - 1], strict=True) if kept]
 
+    @property
+    def enough(self) -> int:
+        """The size from which on no subset does worse than all the models on left-out cases."""
+        scores = self.curve["left_out"].to_numpy()
+        return int(np.flatnonzero(scores > scores[-1] * (1 + 1e-9)).max(initial=-1)) + 2
+
     def table(self) -> pd.DataFrame:
         return self.curve.assign(models=["; ".join(self.of_size(k)) for k in self.curve["size"]])
 
@@ -52,7 +58,7 @@ def subsets(
 def best_subsets(weighted: Ensemble) -> Subsets:
     first, grams = _problem(weighted)
     total, sizes = grams.sum(axis=0), np.arange(1, len(first) + 1)
-    kept = np.array([best_subset(total, size) for size in sizes])
+    kept = np.array([best_subset(total, size) for size in sizes.tolist()])
     alone = np.trace(total) / len(first)
     together = (total.sum() - np.trace(total)) / max(len(first) * (len(first) - 1), 1)
     scores = {
@@ -61,7 +67,9 @@ def best_subsets(weighted: Ensemble) -> Subsets:
         "random": (alone + (sizes - 1) * together) / sizes,
     }
     if len(grams) > 1:
-        chosen = np.array([[best_subset(total - gram, size) for gram in grams] for size in sizes])
+        chosen = np.array(
+            [[best_subset(total - gram, size) for gram in grams] for size in sizes.tolist()]
+        )
         scores["left_out"] = crps(chosen / sizes[:, None, None], grams).sum(axis=1)
     if not weighted.evidence.record:
         scores = {name: root(2 * values) for name, values in scores.items()}

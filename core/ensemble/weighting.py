@@ -119,7 +119,8 @@ class _Tuner:
 
 def crps(weights: Floats, gram: Floats) -> Floats:
     """wᵀGw for weights shaped (..., models), with one Gram matrix or one each."""
-    return np.maximum((np.matmul(weights[..., None, :], gram)[..., 0, :] * weights).sum(axis=-1), 0)
+    pulled = np.matmul(weights[..., None, :], gram)[..., 0, :]
+    return np.asarray((pulled * weights).sum(axis=-1).clip(0))
 
 
 def _skill(record: Record, left_out: dict[str, Floats]) -> pd.DataFrame:
@@ -151,7 +152,8 @@ def _skill(record: Record, left_out: dict[str, Floats]) -> pd.DataFrame:
         coverage = np.nan if method == BEST_SINGLE else 100 * covered(below, level, 90).mean()
         rows.append(row(method, crps(by_fold, record.gram), mean - record.observed, coverage))
     error = np.median(record.mean, axis=1) - record.observed
-    rows.insert(-1, row(MEDIAN, np.bincount(record.fold, np.abs(error)), error, np.nan))
+    by_fold = np.bincount(record.fold, np.abs(error)).astype(float)
+    rows.insert(-1, row(MEDIAN, by_fold, error, np.nan))
     return pd.DataFrame(rows)
 
 

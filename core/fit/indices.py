@@ -86,11 +86,11 @@ class Index:
         """Why the index is undefined; empty where it is defined."""
         gaps = (_NO_PAIRS, *self.gaps)
         first = np.select([gap.applies(totals) for gap in gaps], range(1, len(gaps) + 1))
-        return np.array(["", *(gap.reason for gap in gaps)], dtype=object)[first]
+        return np.take(np.array(["", *(gap.reason for gap in gaps)], dtype=object), first)
 
     def shortfall(self, values: Floats) -> Floats:
         """How far from the best value: what models are ranked by."""
-        return np.abs(values - self.best)
+        return np.asarray(np.abs(values - self.best))
 
     def accepts(self, values: Floats, threshold: float) -> Mask:
         # Rounding error must not reject a value that is exactly on the threshold.
@@ -114,7 +114,7 @@ def _dr(t: Sums) -> Floats:
 
 def _kge(t: Sums) -> Floats:
     misses = (_r(t) - 1) ** 2 + (np.sqrt(t.ss / t.oo) - 1) ** 2 + (t.mean_e / t.mean_o) ** 2
-    return 1 - np.sqrt(misses)
+    return np.asarray(1 - np.sqrt(misses))
 
 
 def _agreement(

@@ -20,7 +20,7 @@ from ..study import Study
 from ..work import LOCAL, Work, cached
 
 # Members are also scored one by one. Past this many values, an even sample of them is.
-_MEMBER_VALUES = 4_000_000
+_MEMBER_VALUES = 1_000_000
 _FEWEST_KEPT = 20
 
 

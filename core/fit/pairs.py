@@ -108,7 +108,8 @@ def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
         found.observed,
         found.sd,
         simulated,
-        *(a[:, slots] for a in (found.count, found.band, found.crps, found.below, found.equal)),
+        found.count[:, slots],
+        *(values[:, slots] for values in (found.band, found.crps, found.below, found.equal)),
     )
 
 

@@ -134,7 +134,7 @@ def interval_table(pairs: Pairs, seed: int = 0, *, work: Work = LOCAL) -> pd.Dat
                 work=work,
             )
             values = [[getattr(one, part) for part in parts] for one in each.values()]
-            found[group] = np.moveaxis(values, -1, 0)
+            found[group] = np.moveaxis(np.array(values), -1, 0)
     columns = [f"{key}_{part}" for key in INDICES for part in parts]
     return pd.DataFrame(found.reshape(-1, len(columns)), columns=columns)
 

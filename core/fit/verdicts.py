@@ -43,7 +43,7 @@ def with_verdicts(table: pd.DataFrame, thresholds: Thresholds = CONVENTIONS) -> 
     """Add `verdict` (accept, reject or nothing) and `remark` to a table of indices."""
     passes = accepted(table, thresholds).reindex(columns=list(INDICES))
     leading = passes[list(LEADING)].min(axis=1)
-    verdict = leading.map({1: "accept", 0: "reject"}).astype(object).fillna("")
+    verdict = leading.map({1: "accept", 0: "reject"}).astype(object).where(leading.notna(), "")
     lenient = passes[list(_LENIENT)]
     biased = (passes["r2"] == 1) & (passes[["pbias", "me"]].min(axis=1) == 0)
     bias = table["pbias"].abs().map("{:.0f}%".format).where(table["pbias"].notna(), "far")
@@ -52,7 +52,7 @@ def with_verdicts(table: pd.DataFrame, thresholds: Thresholds = CONVENTIONS) -> 
     remarks = [
         (biased, "High R², but " + bias + side + "."),
         (
-            (leading == 0) & (fooled != "") & ~(biased & (fooled == INDICES["r2"].label)),
+            (leading == 0) & (fooled != ""),
             "Large errors, yet passes " + fooled + ".",
         ),
         (
@@ -60,18 +60,16 @@ def with_verdicts(table: pd.DataFrame, thresholds: Thresholds = CONVENTIONS) -> 
             "Small errors, yet no better than the observed mean.",
         ),
         (
-            (leading == 1) & (table["ef"] > 0) & (lenient == 0).any(axis=1),
+            (leading == 1) & (lenient == 0).any(axis=1),
             "Small errors, yet fails " + _labels(lenient == 0) + ".",
         ),
         (
-            (leading == 0) & (table["me"].abs() < table["rmse"] / 4) & (fooled == ""),
+            (leading == 0) & (table["me"].abs() < table["rmse"] / 4),
             "Large errors cancel in ME.",
         ),
     ]
-    remark = pd.Series("", table.index, dtype=object)
-    for applies, text in remarks:
-        remark = remark.mask(applies, remark + " " + text)
-    return table.assign(verdict=verdict, remark=remark.str.strip())
+    remark = pd.Series("", table.index, dtype=object).case_when(remarks)  # the first that applies
+    return table.assign(verdict=verdict, remark=remark)
 
 
 def _labels(chosen: pd.DataFrame) -> pd.Series:

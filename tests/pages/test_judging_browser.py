@@ -1,0 +1,84 @@
+"""The Fit and Ensemble pages in Chromium."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from stook.core.importing import Inputs
+from stook.core.importing.shelving import import_into
+
+
+@pytest.fixture(scope="module")
+def url(serve, demo_workspace):
+    return serve(demo_workspace)
+
+
+def cells(tab, panel, column):
+    return tab.panel(panel).locator(f'.ag-row [col-id="value{column}"]').all_inner_texts()
+
+
+def test_the_fit_page_follows_thresholds_groups_and_clicks(tab, url):
+    tab.open(f"{url}/fit")
+    assert "CERES has the lowest RMSE, 0.693 t/ha" in tab.panel("findings").inner_text()
+    assert "No model meets rRMSE ≤ 10%" in tab.panel("findings").inner_text()
+
+    tab.page.get_by_label("rRMSE (%) at most").fill("13")
+    tab.page.wait_for_url("**accept-rrmse=13*")
+    assert "CERES meets rRMSE ≤ 13%" in tab.settle().panel("findings").inner_text()
+    assert cells(tab, "indices", 5).count("accept") == 1
+
+    point = tab.traces("residuals")[2]
+    tab.click_at("residuals", point["x"][0], point["y"][0])
+    assert tab.selection["case"] == "Ludhiana 2015"
+    assert [t["x"] for t in tab.traces("scatter") if len(t["x"]) == 1] == [[4.583]] * 6
+
+    tab.choose("Group by", "site")
+    tab.click("Pusa", "indices")
+    assert "For site = Pusa" in tab.panel("findings").inner_text()
+    table = pd.read_csv(io.BytesIO(tab.download("CSV", "indices")))
+    assert table.groupby("group")["n"].max().to_dict() == {"Ludhiana": 7, "Pusa": 7}
+
+
+def test_the_ensemble_page_predicts_through_the_season_with_the_clicked_size(tab, url):
+    tab.open(f"{url}/ensemble?variable=biomass")
+    assert "no telling whether weighting helps" in tab.panel("findings").inner_text()
+    tab.click_at("subsets", 2, 0)
+    assert "Which 2 to keep" in tab.panel("subsets").inner_text()
+    tab.choose("Predict with weights", "equal, on the 2 kept")
+    assert tab.panel("season").locator(".scatterlayer .point").count() == 19
+    table = pd.read_csv(io.BytesIO(tab.download("Download the prediction")))
+    assert (table["case"].nunique(), table["models"].max()) == (15, 2)
+    assert (table["q05"] <= table["q95"]).all()
+
+
+def test_thirty_models_are_ranked_and_five_are_kept(tab, serve, workspace, reference):
+    folder = reference / "agmip-hsc"
+    import_into(
+        workspace, Inputs([folder / "simulations.csv"], [folder / "observations.csv"]), "HSC"
+    )
+    tab.open(f"{serve(workspace)}/fit")
+    assert "LO has the lowest RMSE, 0.831 t/ha" in tab.panel("findings").inner_text()
+    tab.click("Ensemble")
+    assert "The best 5 models to keep: EW, HE, LO, NP and SA." in tab.panel("findings").inner_text()
+    tab.click("Use only these 5 on all pages")
+    tab.click("Fit")
+    assert sorted(cells(tab, "indices", 0))[:5] == ["EW", "HE", "LO", "NP", "SA"]
+    assert len(cells(tab, "indices", 0)) == 7
+
+
+def test_without_observations_both_pages_say_so_and_show_the_rest(
+    tab, serve, workspace, make_study
+):
+    runs = {case: {"A": [1, 2], "B": [1, 2.5], "C": [6, 9]} for case in "ab"}
+    with workspace.studies.adding("Unobserved") as draft:
+        make_study({"yield": runs}, folder=draft.folder)
+    tab.open(f"{serve(workspace)}/fit")
+    assert "This study has no observations" in tab.panel("unobserved").inner_text()
+    assert "Fooled: R²" in tab.panel("distortions").inner_text()
+    tab.click("Ensemble")
+    assert "This study has no observations" in tab.panel("unobserved").inner_text()
+    equal, diluted = tab.traces("weights")
+    assert diluted["hovertext"][0].startswith("C: ")
+    assert diluted["x"][0] > equal["x"][0]
+    assert tab.panel("prediction").locator(".scatterlayer .point").count() == 2

@@ -1,0 +1,83 @@
+"""The Fit and Ensemble pages, without a browser."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stook.components.panels import Chart, Notice, Table
+from stook.core.block import END
+from stook.pages import ensemble, fit
+
+
+def findings(view):
+    return " ".join(view.by_id["findings"].sentences)
+
+
+@pytest.fixture
+def trial(workspace, make_study):
+    """Store a study of yields from {model: (cases,) errors}."""
+
+    def make(errors, seen=None):
+        count = len(next(iter(errors.values())))
+        cases = {str(c): {m: [5.0 + c + e[c]] for m, e in errors.items()} for c in range(count)}
+        rows = [(c, "yield", END, 5.0 + int(c)) for c in (cases if seen is None else seen)]
+        facts = pd.DataFrame({"use": ["calibration", "evaluation"] * (count // 2)}, list(cases))
+        with workspace.studies.adding("trial") as draft:
+            make_study({"yield": cases}, rows, facts, draft.folder)
+        return workspace
+
+    return make
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "query",
+    [
+        "by=case&case=Pusa 2016&index=ef&model=CERES&keep=1&method=kept",
+        "by=rain_mm&index=me&accept-me=0.3&residuals=year&columns=more&keep=99&spread=amount",
+        "variable=lai&members=median&residuals=Date&index=slope&method=stacking",
+        "variable=stage&without=CERES&without=NWheat&without=WOFOST",
+    ],
+)
+@pytest.mark.parametrize("page", [fit.PAGE, ensemble.PAGE], ids=lambda page: page.path)
+def test_every_choice_draws_and_downloads_on_the_demo(demo_workspace, show, page, query):
+    view = show(page, demo_workspace, query)
+    assert not [p.text for p in view.panels if isinstance(p, Notice) and p.kind == "error"]
+    assert all(len(p.numbers().columns) for p in view.panels if isinstance(p, Chart | Table))
+    assert all(len(file.make()) for file in view.files.values())
+
+
+def test_findings_and_charts_follow_the_chosen_group(trial, show):
+    workspace = trial({"tuned": [0.2, 2] * 6, "steady": [0.5, -0.5] * 6})
+    first, second = (show(fit.PAGE, workspace, f"by=use&group={g}") for g in ("", "evaluation"))
+    assert "For use = calibration, tuned has the lowest RMSE, 0.200 t/ha" in findings(first)
+    assert "For use = evaluation, steady has the lowest RMSE, 0.500 t/ha" in findings(second)
+    assert "It stays first" in findings(second)
+    assert len(second.by_id["scatter"].numbers().query("model == 'tuned'")) == 6
+    assert len(second.by_id["indices"].frame) == 8
+
+
+def test_what_was_not_scored_is_said(trial, show):
+    errors = {"A": [1, 2, 1, 2], "B": [np.nan, 0, 1, 0], "C": [np.nan] * 3 + [0]}
+    workspace = trial(errors, seen=["0", "1", "2", "9"])
+    said = findings(show(fit.PAGE, workspace))
+    assert "No model has a value for 1 of the 4 observations" in said
+    assert "The scores of B rest on fewer observations" in said
+    assert "Left out, with no value for any observation: C" in said
+    assert "can't be tested on fewer than 5 cases" in said
+    said = findings(show(ensemble.PAGE, workspace))
+    assert "set aside with no weight: C" in said
+    assert "the 2 of 3 observations that every model has; leave out B" in said
+
+
+def test_the_ensemble_page_says_when_weighting_does_not_help(trial, show):
+    errors = {name: np.roll([-1, 0, 1] * 4, shift) for shift, name in enumerate("ABC")}
+    view = show(ensemble.PAGE, trial(errors))
+    assert "Weighting doesn't help here" in findings(view)
+    assert "To lose nothing, keep all 3" in findings(view)
+    assert view.values["method"] == "equal"
+
+
+def test_observations_of_other_cases_are_not_taken_for_none(trial, show):
+    view = show(ensemble.PAGE, trial({"A": [0, 1], "B": [1, 0]}, seen=["7"]))
+    assert view.by_id["unobserved"].title == "No observation of yield matches these models"
