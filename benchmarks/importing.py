@@ -1,6 +1,7 @@
-"""Importing beside pandas.read_csv and a pivot; how time grows; and memory at paper scale.
+"""Importing beside pandas.read_csv and a pivot.
 
-Add --paper-scale for the 235 million values of the similarity paper (14 GB of scratch space).
+With --paper-scale: time and memory for the similarity paper's 235 million values, and for a tenth
+of them. That needs 20 GB of scratch space.
 """
 
 import subprocess
@@ -86,16 +87,19 @@ def whole_command(task: str, path: Path) -> None:
     """Time and peak memory of `stook import`, as a process of its own."""
     with tempfile.TemporaryDirectory(dir=path.parent) as workspace:
         command = [sys.executable, "-c", "from stook.cli import main; main()", "import", str(path)]
-        start, peak = time.perf_counter(), 0
+        start, peak, used = time.perf_counter(), 0, 0.0
         process = psutil.Popen([*command, "--workspace", workspace], stdout=subprocess.DEVNULL)
         while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
+            peak, used = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
             time.sleep(0.01)
         assert process.returncode == 0
-        print(f"{task:<58} Stook {time.perf_counter() - start:8.2f} s   {peak / 1e6:.0f} MB")
+        took = time.perf_counter() - start
+        print(
+            f"{task:<58} Stook {took:8.2f} s   CPU {used:.1f} s   {peak / 1e6:.0f} MB", flush=True
+        )
 
 
-def main(scratch: Path) -> None:
+def beside_pandas(scratch: Path) -> None:
     for cases, members, shuffled in (
         (2, 30, False),
         (6, 100, False),
@@ -111,13 +115,18 @@ def main(scratch: Path) -> None:
         ours = best_time(lambda folder=folder: stook(folder), 2)
         theirs = best_time(lambda folder=folder: pandas_per_run(folder), 2)
         report(f"{18 * members:,} files, one a run", ours, "pandas", theirs)
-    if "--paper-scale" in sys.argv:
-        path = write_long(scratch / "long.csv", 14, 10_000)
-        whole_command(f"Paper scale, one CSV of {path.stat().st_size / 1e9:.1f} GB", path)
+
+
+def paper_scale(scratch: Path) -> None:
+    for members in (1000, 10_000):
+        path = write_long(scratch / "long.csv", 14, members)
+        whole_command(f"One CSV of {path.stat().st_size / 1e9:.1f} GB", path)
         path.unlink()
-        whole_command("Paper scale, 420,000 files", write_per_run(scratch / "runs", 14, 10_000))
+    for members in (1000, 10_000):
+        folder = write_per_run(scratch / f"runs-{members}", 14, members)
+        whole_command(f"{42 * members:,} files, one a run", folder)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        (paper_scale if "--paper-scale" in sys.argv else beside_pandas)(Path(scratch))

@@ -50,6 +50,7 @@ class Assembler:
         self.found, self.extents = found, extents
         self.echoes = {number for series, number in found.series.items() if series.echo}
         self.model_ranks, self.member_ranks = found.models.ranks(), found.members.ranks()
+        self.models = np.array(found.models.labels, object)[np.argsort(self.model_ranks)]
         self.members = np.array(found.members.labels, object)
 
     def size(self, variable: Merged, case: int) -> int:
@@ -99,16 +100,15 @@ class Assembler:
             if wrong.any():
                 run, time, _ = records[echoes + wrong.argmax()].tolist()
                 raise Conflict(variable, case, run, time)
-        models = runs & MODEL_MASK
-        edges = np.flatnonzero(np.diff(models, prepend=-1, append=-1))
-        names = tuple(self.found.models.labels[model] for model in models[edges[:-1]])
+        counts = np.bincount(self.model_ranks[runs & MODEL_MASK])
+        names = tuple(self.models[np.flatnonzero(counts)])
         members = self.members[runs >> MODEL_BITS]
         shaped = values.reshape(len(times), len(runs))
-        return Block(label, times, names, np.diff(edges), members, shaped), runs
+        return Block(label, times, names, counts[counts > 0], members, shaped), runs
 
 
 def _positions(codes: Ints, rank: Callable[[Ints], Ints]) -> tuple[Ints, Ints]:
     """Where each code stands among the distinct ones, and those in the order of their rank."""
-    found, distinct = pd.factorize(codes)
-    order = np.argsort(rank(distinct))
-    return np.argsort(order).take(found, out=found, mode="clip"), distinct[order]
+    found, distinct = pd.factorize(codes, size_hint=min(len(codes), 1024))
+    order = rank(distinct).argsort()
+    return order.argsort().take(found, out=found, mode="clip"), distinct[order]

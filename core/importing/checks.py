@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..block import OBSERVED, Block, Variable, time_labels
 from .collect import MODEL_BITS, MODEL_MASK, Collector
 from .merge import Merged
@@ -24,18 +24,18 @@ class Checks:
         self.seen = observations.groupby(["variable", "case"]).indices
         self.matched = np.zeros(len(observations), bool)
         self.blocks: list[tuple[str, str, tuple[str, ...], Ints]] = []
-        self.peaks: dict[str, dict[str, float]] = defaultdict(dict)
+        self.peaks: dict[str, Floats] = defaultdict(lambda: np.zeros(len(found.models.labels)))
 
     def see(self, variable: Variable, case: int, block: Block, runs: Ints) -> None:
         self.blocks.append((variable.name, block.case, block.models, block.counts))
         if self.found.empty.get(case):
             self.found.empty[case].difference_update(runs.tolist())
         if variable.after_end:  # the known variables that grow through a season
-            tops = np.fmax.reduceat(np.fmax.reduce(block.values), block.edges[:-1])
-            peaks = self.peaks[variable.name]
-            for model, top in zip(block.models, tops.tolist(), strict=True):
-                peaks[model] = max(top, peaks.get(model, 0))
+            np.fmax.at(self.peaks[variable.name], runs & MODEL_MASK, np.fmax.reduce(block.values))
         if (rows := self.seen.get((variable.name, block.case))) is not None:
+            if set(block.times.tolist()).issuperset(self.times[rows].tolist()):
+                self.matched[rows] = True
+                return
             one_run = Block(
                 "", block.times, (), runs[:0], block.members, np.zeros((len(block.times), 1))
             )
@@ -54,9 +54,12 @@ class Checks:
         if found.statistics:
             names = " and ".join(sorted(found.statistics))
             log.notes.append(f"Left out {names}: statistics of the ensemble are not models.")
-        for variable, peaks in self.peaks.items():
+        for variable, tops in self.peaks.items():
+            peaks = {m: top for m, top in zip(found.models.labels, tops, strict=True) if top} or {
+                "": 0
+            }
             low, high = (pick(peaks, key=peaks.__getitem__) for pick in (min, max))
-            if 0 < peaks[low] * _APART < peaks[high]:
+            if peaks[low] * _APART < peaks[high]:
                 log.notes.append(
                     f'"{variable}" reaches {peaks[high]:g} in {high}, but only {peaks[low]:g} in '
                     f"{low}. Check that they are in one unit and on one scale."

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 from natsort import natsorted
 
+from ..arrays import Ints
 from ..block import END, Block, Variable
 from ..errors import InputError, NotFoundError, StookError
 from ..executor import LocalExecutor
@@ -31,6 +32,7 @@ from .stored import STUDY
 
 _IN_MEMORY = 18_000_000
 """How many values may be on their way into blocks at once."""
+_WORTH_THREADS = 50_000
 
 
 def import_study(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> tuple[Study, Report]:
@@ -112,8 +114,11 @@ def _blocks(
 ) -> Iterator[Block]:
     tasks = [(variable, task) for variable, tasks in plan.items() for task in tasks]
     largest = max(assembler.size(*task) for _, task in tasks)
-    threads = min(CORES, _IN_MEMORY // largest)
-    blocks = LocalExecutor().map(lambda task: assembler.block(*task[1]), tasks, max(threads, 1))
+    threads = min(CORES, _IN_MEMORY // largest) if largest > _WORTH_THREADS else 1
+    cells = [task for _, task in tasks]
+    blocks: Iterator[tuple[Block, Ints]] = itertools.starmap(assembler.block, cells)
+    if threads > 1:
+        blocks = LocalExecutor().map(lambda cell: assembler.block(*cell), cells, threads)
     for (variable, (_, case)), (block, runs) in zip(
         work.track("Storing", tasks), blocks, strict=True
     ):

@@ -78,7 +78,7 @@ class Gatherer:
         folder = self.scratch / f"zip-{sum(1 for _ in self.scratch.iterdir())}"
         folder.mkdir()
         with zipfile.ZipFile(path) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+            entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/\\"]
             self._count(len(entries))
             size = sum(entry.file_size for entry in entries)  # zipfile reads no more than this
             self.unpacked += size

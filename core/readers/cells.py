@@ -2,6 +2,7 @@
 
 import datetime as dt
 import functools
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -116,7 +117,8 @@ def coded(cells: pa.Array) -> Coded:
         cells = cells.cast(pa.string()) if pa.types.is_null(cells.type) else cells
         cells = cells.dictionary_encode()
     distinct, codes = cells.dictionary.to_pylist(), cells.indices
-    texts = [tidy(cell if isinstance(cell, str) else text_of(cell)) for cell in distinct]
+    plain = pa.types.is_string(cells.type.value_type) and not cells.dictionary.null_count
+    texts = list(map(tidy, distinct if plain else map(text_of, distinct)))
     if codes.null_count:
         codes = codes.cast(pa.int32()).fill_null(len(texts))
         texts.append("")
@@ -210,20 +212,21 @@ def dates(cells: pa.Array, order: DateOrder | None = None) -> Ints:
         return np.asarray(days)
     column = coded(cells)
     order = order_shown(column.texts) or order
-    distinct = np.empty(len(column.texts), np.int32)
-    for code, text in enumerate(column.texts):
-        try:
-            distinct[code] = day_of(text, order or "day-first")
-        except ValueError:
-            cause = f'"{text[:60]}" is not a date such as 2020-04-23.'
-            raise CellError(column.first(code), cause) from None
-        if order is None and distinct[code] != day_of(text, "month-first"):
-            raise UnknownDateOrderError(
-                column.first(code),
-                f'"{text}" could have its day or its month first. '
-                "Set the date order: --dates day-first or --dates month-first.",
-            )
-    return distinct[column.codes]
+    days: list[int] = []
+    try:
+        days.extend(map(day_of, column.texts, itertools.repeat(order or "day-first")))
+    except ValueError:
+        cause = f'"{column.texts[len(days)][:60]}" is not a date such as 2020-04-23.'
+        raise CellError(column.first(len(days)), cause) from None
+    swapped = days if order else list(map(day_of, column.texts, itertools.repeat("month-first")))
+    if swapped != days:
+        code = int(np.argmax(np.not_equal(swapped, days)))
+        raise UnknownDateOrderError(
+            column.first(code),
+            f'"{column.texts[code]}" could have its day or its month first. '
+            "Set the date order: --dates day-first or --dates month-first.",
+        )
+    return np.array(days, np.int32).take(column.codes)
 
 
 @functools.lru_cache(2**16)

@@ -132,16 +132,20 @@ class Delimited(Table):
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         size = self.source.path.stat().st_size
-        for index, (data, done) in enumerate(_chunks(self.source, CHUNK)):
+        for index, (data, done) in enumerate(self._chunks()):
             rows = data if index else data[len(self.preamble(data)) :]
             yield functools.partial(self._parse, rows, index, done / size, texts, numbers)
+
+    def _chunks(self) -> Iterator[tuple[bytes, int]]:
+        """Larger ones for a table of thousands of columns, since each column has its cost."""
+        return _chunks(self.source, CHUNK * min(1 + self.width // 1000, 3))
 
     def preamble(self, data: bytes) -> bytes:
         """What comes before the rows, given the start of the file."""
         return b"".join(line[0] for line in itertools.islice(_LINE.finditer(data), self.skip))
 
     def _lines_before(self, index: int) -> int:
-        chunks = itertools.islice(_chunks(self.source, CHUNK), index)
+        chunks = itertools.islice(self._chunks(), index)
         return sum(line_ends(data) for data, _ in chunks) or self.skip
 
     def _parse(
@@ -189,7 +193,7 @@ class Delimited(Table):
             split = _split(self.file, _lines(decoded(data)), self.separator, before)
             return np.array([end for end, _ in split])
 
-        columns = {name: parsed[f"{at[name]}"].combine_chunks() for name in [*texts, *numbers]}
+        columns = {name: parsed[f"{at[name]}"].chunk(0) for name in [*texts, *numbers]}
         return Piece(self, columns, rows)
 
     def _parse_any(self, data: bytes, index: int, columns: Collection[str]) -> Piece:

@@ -95,7 +95,6 @@ def test_corrections_save_as_a_mapping_that_commands_take(studies, workspace, fi
     studies.upload(runs, seen)
     assert "day or its month first" in studies.panel("problem").inner_text()
     studies.click("Day first")
-    studies.page.set_default_timeout(15000)
     studies.click("runs.csv", "tables")
 
     cell(studies, "table", "plot", "role").click()
