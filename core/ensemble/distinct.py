@@ -46,12 +46,12 @@ def _tolerance(likeness: Likeness) -> Floats:
 
     Two samples of one distribution have a mean D² of E_ii (1/n + 1/m), and seldom five times that;
     the cap keeps small ensembles of different models apart. Single runs have no such scale: they
-    must differ by under 1% of their size, and by under a twentieth of the widest gap.
+    must differ by under 2% of their size, and by under a tenth of the widest gap.
     """
     noise = np.add.outer(1 / likeness.count, 1 / likeness.count)
     sampled = np.minimum.outer(likeness.within, likeness.within) * np.clip(5 * noise, 0.01, 0.15)
     size = np.add.outer(likeness.size, likeness.size)
-    single = np.minimum(0.01 * size, likeness.squared.max() / 20)  # D² is twice the difference
+    single = np.minimum(0.02 * size, likeness.squared.max() / 10)  # D² is twice the difference
     return np.asarray(np.where(sampled > 0, sampled, single) + 1e-9 * size)
 
 
