@@ -54,7 +54,9 @@ class Checks:
         if found.statistics:
             names = " and ".join(sorted(found.statistics))
             log.notes.append(f"Left out {names}: statistics of the ensemble are not models.")
+        seen = self.observations.groupby("variable")["value"].max()
         for variable, tops in self.peaks.items():
+            tops[0] = max(seen.get(variable, 0), 0)
             peaks = {m: top for m, top in zip(found.models.labels, tops, strict=True) if top} or {
                 "": 0
             }

@@ -36,7 +36,8 @@ class Series(NamedTuple):
     unit: str
     in_days: bool
     echo: bool
-    observed: bool
+    model: int | None
+    """Given for observations and, where it may tell the unit, for a model's own file."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,11 @@ class Collector:
                 label = self.covariates.labels[self.covariates.number(name)]
                 known[label] = value if overriding else known.get(label, value)
 
-    def _series(self, rows: Rows, observed: bool) -> Ints:
+    def _series(self, rows: Rows, model: int | None) -> Ints:
         numbers = []
         for variable, unit, in_days in rows.series:
-            series = Series(self.variables.number(variable), unit, in_days, rows.echo, observed)
+            whose = None if unit and model else model
+            series = Series(self.variables.number(variable), unit, in_days, rows.echo, whose)
             numbers.append(self.series.setdefault(series, len(self.series)))
             self.origins += [rows.file] * (len(self.series) - len(self.origins))
         return _looked_up(np.array(numbers, np.int64), rows.series_codes)
@@ -104,12 +106,10 @@ class Collector:
             return _looked_up(names.numbers(coded.texts), coded.codes)
 
         models = self.models.numbers(rows.model.texts)
-        run = numbers(self.members, rows.member) << MODEL_BITS | _looked_up(
-            models, rows.model.codes
-        )
-        series = self._series(rows, not models.any())
-        if models.any() and not models.all():
-            series = np.where(run & MODEL_MASK, series, self._series(rows, True))
+        run = numbers(self.members, rows.member) << MODEL_BITS | numbers(self.models, rows.model)
+        series = self._series(rows, int(models[0]) if len(models) == 1 else None)
+        if len(models) > 1 and not models.all():
+            series = np.where(run & MODEL_MASK, series, self._series(rows, 0))
         wanted, values = np.ones(1, bool), rows.values
         if not all(usable := [self.wants(variable) for variable, *_ in rows.series]):
             wanted = wanted & _looked_up(np.array(usable), rows.series_codes)
@@ -141,9 +141,8 @@ class Collector:
             arrays = (numbered.series, numbered.case, run >> MODEL_BITS, rows.time, values, sd)
             seen = where(numbered.wanted & ~simulated & ~np.isnan(values), *arrays)
             names = ("series", "case", "member", "time", "value", "sd")
-            self.observed.append(
-                pd.DataFrame(dict(zip(names, seen, strict=True))).assign(file=rows.file)
-            )
+            table = pd.DataFrame(dict(zip(names, seen, strict=True)))
+            self.observed.append(table.assign(file=rows.file))
             if rows.loose:
                 self.loose.update(numbered.case.tolist())
         if (absent := np.isnan(values)).any():

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from ..block import OBSERVED
 from ..errors import InputError
 from ..readers import registry, roles
-from ..readers.cells import fold
+from ..readers.cells import fold, is_number
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, NothingToImport, Role
 from ..readers.table import Table
-from .mapping import Mapping
-from .paths import Guesser, bare, names_in
+from .mapping import Mapping, Rule
+from .paths import ROLES, Guesser, bare, names_in
 from .report import Log
 from .sources import Given
 
@@ -28,10 +28,10 @@ class Layout:
     columns: tuple[Column, ...]
     constants: dict[Role, str]
     """They take the place of columns with the same role."""
-    pattern: str = ""
-    """What the constants were read from the path by."""
     native: bool = False
     echo: bool = False
+    pattern: str = ""
+    """By which some of the constants were read from the path."""
     loose: bool = False
     """Whether the case is only the file's path, to be matched to a simulated case."""
 
@@ -81,70 +81,79 @@ class Planner:
             self.log.skipped.append(str(reason))
 
     def _layout(self, file: Given, found: Found) -> Layout | None:
-        table, sheet, name = found.table, found.sheet, file.source.name
-        path = f"{name}/{table.sheet}" if found.several else name
-        rules = [
-            rule for rule in self.mapping.tables if rule.covers(path, table.header, table.sheet)
-        ]
+        table, sheet = found.table, found.sheet
+        path = f"{file.source.name}/{table.sheet}" if found.several else file.source.name
+        rules = [r for r in self.mapping.tables if r.covers(path, table.header, table.sheet)]
         chosen = next((rule.kind for rule in reversed(rules) if rule.kind), None)
-        kind = file.kind if chosen in (None, "skip") else chosen
-        if sheet:
-            kind = sheet.kind if sheet.kind == "cases" and not chosen else kind or sheet.kind
-            columns = sheet.columns
-            if kind == "observations":
-                columns = tuple(
-                    replace(c, role="ignore") if c.role == "model" else c for c in columns
-                )
-        else:
-            told = "/".join(bare(path).split("/")[-2:])
-            kind, columns = roles.guess(table, told, kind)
-            if kind is None and file.named and not found.several:
-                kind = "simulations"
+        insisted = bool(chosen) or (file.named and not found.several)
+        kind, columns = _recognised(found, path, file.kind, None if chosen == "skip" else chosen)
         corrected = {fold(column.name): column for rule in rules for column in rule.columns}
         columns = tuple(replace(corrected.get(fold(c.name), c), name=c.name) for c in columns)
-        if kind is None or chosen == "skip":
+        if kind is None and insisted and not any(map(is_number, table.header)):
+            kind = "simulations"
+        valued = kind == "cases" or any(column.role == "value" for column in columns)
+        if kind is None or chosen == "skip" or not (valued or insisted):
             self.log.recognised(found, path, "skip", columns, "", {})
-            if kind is None:
-                self.log.skipped.append(f"{table.place}: no column is a model, variable or date.")
+            cause = "the mapping says so" if chosen else "its headings name no model or variable"
+            self.log.skipped.append(f"{table.place}: {cause}.")
             return None
 
         constants = dict(sheet.constants) if sheet else {}
-        if kind == "observations":
-            constants.pop("model", None)
-        layout = Layout(
-            table, kind, columns, constants, "", bool(sheet), bool(sheet and sheet.echo)
-        )
         for rule in rules:
             constants |= rule.constants
-        stated = [rule.names for rule in rules if rule.names is not None]
-        pattern = stated[-1] if stated else ""
-        if pattern and names_in(path, pattern) is None:
-            if kind == "simulations" and not (layout.gives("model") and layout.gives("case")):
-                raise InputError(name, f'its path does not fit the name pattern "{pattern}".')
-            pattern = ""
-        elif not stated and kind == "simulations":
-            wanted: list[Role] = [r for r in ("model", "case", "member") if not layout.gives(r)]
-            pattern = self.guesser.pattern(name, table.sheet if found.several else "", wanted)
-        constants |= (pattern and names_in(path, pattern)) or {}
-        layout = _completed(replace(layout, pattern=pattern), path)
-        self.log.recognised(found, path, kind, columns, pattern, constants)
+        layout = Layout(table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo))
+        layout = _completed(self._from_path(layout, file, found, path, rules), path)
+        self.log.recognised(found, path, kind, columns, layout.pattern, layout.constants)
         _check(layout)
         return layout
+
+    def _from_path(
+        self, layout: Layout, file: Given, found: Found, path: str, rules: list[Rule]
+    ) -> Layout:
+        lacking = [role for role in ROLES if not layout.gives(role)]
+        rule = next((rule for rule in reversed(rules) if rule.names is not None), None)
+        simulated, pattern = layout.kind == "simulations", (rule and rule.names) or ""
+        if simulated and not rule:
+            sheet = found.table.sheet if found.several else ""
+            pattern = self.guesser.pattern(file.source.name, sheet, lacking)
+        if not pattern:
+            return layout
+        names = names_in(path, pattern)
+        if names is None and rule and simulated and {"model", "case"} & set(lacking):
+            raise InputError(path, f'its path does not fit the name pattern "{pattern}".')
+        if names and not simulated and not (rule and rule.header):  # it was meant for runs
+            names = {r: n for r, n in names.items() if r in CASE_ROLES and "case" in lacking}
+        return (
+            replace(layout, constants=layout.constants | names, pattern=pattern)
+            if names
+            else layout
+        )
+
+
+def _recognised(
+    found: Found, path: str, given_as: Kind | None, chosen: Kind | None
+) -> tuple[Kind | None, tuple[Column, ...]]:
+    if not (sheet := found.sheet):
+        return roles.guess(found.table, "/".join(bare(path).split("/")[-2:]), chosen or given_as)
+    kind = chosen or (sheet.kind if sheet.kind == "cases" else given_as or sheet.kind)
+    unused = "model" if kind == "observations" else None
+    return kind, tuple(replace(c, role="ignore") if c.role == unused else c for c in sheet.columns)
 
 
 def _completed(layout: Layout, path: str) -> Layout:
     """With a name for whatever still has none."""
-    constants = layout.constants
-    if layout.kind == "observations":
+    if layout.kind == "cases":
+        return layout
+    constants, observed = dict(layout.constants), layout.kind == "observations"
+    if observed and layout.named("model"):
         constants.pop("model", None)
-        if not layout.named("model"):
-            constants["model"] = OBSERVED
-    if layout.kind != "cases" and not layout.gives("model"):
-        constants["model"] = bare(path).rpartition("/")[2] if "member" not in constants else "model"
-    if layout.kind != "cases" and not layout.gives("case"):
-        constants["case"] = ONLY_CASE if layout.kind == "simulations" else bare(path)
-        return replace(layout, loose=layout.kind == "observations")
-    return layout
+    elif observed:
+        constants["model"] = OBSERVED
+    elif not layout.gives("model"):
+        constants["model"] = "model" if "member" in constants else bare(path).rpartition("/")[2]
+    if not layout.gives("case"):
+        constants["case"] = bare(path) if observed else ONLY_CASE
+    return replace(layout, constants=constants, loose=observed and not layout.gives("case"))
 
 
 def _check(layout: Layout) -> None:
@@ -155,7 +164,7 @@ def _check(layout: Layout) -> None:
                 place, f'it needs a column "case", or "site" and "year". It has: {header}.'
             )
         return
-    if not layout.named("value") and layout.table.header:
+    if not layout.named("value"):
         cause = f'it needs a column "value", or one of numbers a variable. It has: {header}.'
         raise InputError(place, cause)
     for role in _SINGLE:

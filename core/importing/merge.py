@@ -17,6 +17,8 @@ from .units import factor, spelt
 _NONE = "no unit"
 _ALIKE = 5
 """Values with no unit take the unit of others whose largest value is within this factor."""
+_UNLIKE = 50
+"""Where no values have a unit, those that are this far apart are likely in different ones."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,15 @@ def _with_units(
         return {number: unit or usual for number, unit in given.items()}
     stated = {number: unit for number, unit in given.items() if unit}
     if not stated:
+        peaks = sorted((reach[number].peak, number) for number in given if reach[number].peak)
+        if usual and peaks and peaks[-1][0] > _UNLIKE * peaks[0][0]:
+            (low, here), (high, there) = peaks[0], peaks[-1]
+            cause = (
+                f'"{name}" has no unit, and reaches {low:g} here but {high:g} in '
+                f"{found.origins[there]}. State the units in the headings, as in "
+                f'"{name} ({usual})"; or, if there is only one: --unit "{name}={usual}".'
+            )
+            raise InputError(found.origins[here], cause)
         return given
     first = next(iter(stated.values()))
     peak = max(reach[n].peak * (factor(unit, first) or 0) for n, unit in stated.items())

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
-from ..block import END
+from ..block import END, OBSERVED
 from ..readers.cells import Coded, fold, is_missing
 from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
@@ -18,7 +18,7 @@ from .layout import Layout
 from .times import dates_of, days_of, time_of
 
 _APART = "\0"
-_TOTALS = {"total", "totals", "grand total", "sum", "average"}
+_TOTALS = {"total", "totals", "grand total"}
 
 
 @dataclass(frozen=True)
@@ -165,10 +165,12 @@ def _by_column(
     """A name that each value column may state for itself."""
     own: list[str] = [getattr(column, role) or "" for column in columns]
     each = np.arange(len(own))[:, None]
-    if all(own) and (role == "unit" or role not in layout.constants):
+    if role in layout.constants and role != "unit" and all(own) and OBSERVED not in own:
+        return constant(layout.constants[role])
+    if all(own):
         return Coded(own, each) if len(set(own)) > 1 else constant(own[0])
     shared = _name(layout, piece, [role], needed)
-    if not any(own) or (all(own) and role in layout.constants):
+    if not any(own):
         return shared
     stated = np.array([bool(text) for text in own])[:, None]
     return Coded(shared.texts + own, np.where(stated, each + len(shared.texts), shared.codes))

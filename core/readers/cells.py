@@ -208,8 +208,7 @@ def dates(cells: pa.Array, order: DateOrder | None = None) -> Ints:
     `order` settles a column in which no date shows whether day or month comes first.
     """
     if pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type):
-        days = cells.cast(pa.date32(), safe=False).cast(pa.int32()).fill_null(END)
-        return np.asarray(days)
+        return np.asarray(cells.cast(pa.date32(), safe=False).cast(pa.int32()).fill_null(END))
     column = coded(cells)
     order = order_shown(column.texts) or order
     days: list[int] = []

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from ..arrays import Ints
 from ..errors import InputError
-from .cells import MISSING_SPELLINGS, Decimal, Dialect
+from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
 from .header import SAMPLE_ROWS, Header, Row, find_header
 from .sheet import NothingToImport, Source, decoded
 from .table import Piece, Pieces, Table
@@ -129,6 +129,13 @@ class Delimited(Table):
         self.source, self.separator, self.skip = source, separator, skip
         self.width = len(header.names)
         self.headings = rows[header.end - 1]
+
+    @functools.cached_property
+    def decimal(self) -> Decimal | None:
+        """Semicolons are what spreadsheets save where the comma is the decimal mark."""
+        if (shown := super().decimal) or self.separator != ";":
+            return shown
+        return "comma" if any("," in c and is_number(c) for r in self._sample for c in r) else None
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         size = self.source.path.stat().st_size

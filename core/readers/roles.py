@@ -72,7 +72,8 @@ def _settle_time(table: Table, roles: dict[str, Role]) -> None:
     """Leave one way to tell the date, and one to count days after sowing."""
     named = {role: name for name, role in roles.items()}
     in_parts = "date" not in named and {"year", "month", "day"} <= named.keys()
-    for role in ("date",) if in_parts else ("date", "day"):
+    doubtful: list[Role] = ["date"] if in_parts else ["date", "day"]
+    for role in doubtful:
         if name := named.get(role):
             sample = table.sample(name)
             counts = sample and all(re.fullmatch(r"-?\d{1,3}([.,]\d+)?", cell) for cell in sample)

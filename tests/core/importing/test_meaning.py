@@ -37,6 +37,14 @@ def test_values_with_no_unit_take_one_only_if_their_size_agrees(imported, refusa
     assert told.rows[1] == "observed|North|yield|4.5|t/ha"
 
 
+def test_files_with_no_unit_are_not_merged_across_a_factor_of_a_thousand(imported, refusal):
+    files = {"A.csv": "case,yield\nX,4000", "B.csv": "case,yield\nX,4"}
+    assert refusal(files).startswith('B.csv: "yield" has no unit, and reaches 4 here but 4000 in A')
+    assert "seen.csv" in refusal(files["A.csv"], files["B.csv"])
+    stated = files | {"C.csv": "case,yield (kg/ha)\nX,5000"}
+    assert imported(stated).rows == ["A|X|yield|4|t/ha", "B|X|yield|4|t/ha", "C|X|yield|5|t/ha"]
+
+
 def test_units_that_do_not_convert_are_never_merged(imported, refusal):
     table = "model,case,variable,value,unit\nA,X,{0},1,t/ha\nB,X,{0},2,bu/ac".format
     assert "is in bu/ac here and in t/ha elsewhere" in refusal(table("yield"))

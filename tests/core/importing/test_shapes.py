@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -105,6 +106,7 @@ def test_pieces_may_end_anywhere(imported, monkeypatch, way):
         ),
         ("model,case,year,doy,h\nA,X,2020,60,1", ["A|X|h|2020-02-29|1"]),
         ("model,case,year,month,day,h\nA,X,2020,2,29,1", ["A|X|h|2020-02-29|1"]),
+        ("model;case;date;h\nA;average;12;4,521", ["A|average|h|4.521|12"]),
         ("model,case,DAS,h\nA,X,12,1", ["A|X|h|1|12"]),
         ("model,version,case,h\nA,old,X,1\nA,new,X,2", ["A new|X|h|2", "A old|X|h|1"]),
         ("model,case,anthesis date\nA,X,1970-02-01", ["A|X|anthesis date|31|days since 1970"]),
@@ -165,6 +167,21 @@ def test_a_mapping_overrides_what_was_recognised(imported):
     rule = Rule(columns=columns, names="out-{member}-{model}")
     result = imported({"out-a-M.csv": "plot,n,GY\nx1,2,450"}, tables=(rule,), cases={"X1": "North"})
     assert result.rows == ["M|North|a|yield|4.5|t/ha"]
+
+
+def test_a_pattern_for_runs_leaves_the_observations_their_own_cases(imported):
+    files = {"A/X.csv": "date,lai\n2020-01-01,1", "A/observed.csv": "case,date,lai\nX,2020-01-01,2"}
+    assert imported(files, tables=(Rule(names="{model}/{case}"),)).report.matched == 1
+
+
+def test_the_manuals_mapping_file_does_what_it_says(stook, write):
+    manual = (Path(__file__).parents[3] / "docs" / "formats.md").read_text("utf-8")
+    mapping = write({"m.json": manual.split("```json")[1].split("```")[0]}) / "m.json"
+    folder = write({"runs/CSCER048_a.csv": "GY;TotalDM\n450,5;9000", "old/x.csv": "?"})
+    assert stook("convert", folder, "--mapping", mapping).out.splitlines()[1:] == [
+        "CERES,North,a,biomass,,9,t/ha",
+        "CERES,North,a,yield,,4.505,t/ha",
+    ]
 
 
 def test_the_templates_import_as_they_are(imported):
