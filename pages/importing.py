@@ -1,8 +1,5 @@
 """The import screen: what was recognised in an upload, to correct before it becomes a study."""
 
-import re
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -10,36 +7,19 @@ import pandas as pd
 from dash import ALL, Dash, Input, State, ctx, html
 
 from ..components.context import address, current_workspace, navigate, refresh
-from ..components.coverage import by_variable, coverage_map
-from ..components.panels import Card, Chart, Findings, Heading, Notice, Table, Waiting
+from ..components.panels import Card, Notice, Table, Waiting
 from ..components.selection import Selection, link
-from ..components.sentences import counted, listed
 from ..components.view import Page, View
 from ..components.widgets import drop_zone, link_button
-from ..core.block import OBSERVED
-from ..core.errors import StookError
+from ..core import archive
 from ..core.importing import Mapping, Report, editing, preview
-from ..core.importing.paths import bare
 from ..core.importing.preview import Request, Upload
-from ..core.importing.report import Group, shortened
+from ..core.importing.report import Group
 from ..core.readers.cells import DateOrder, Decimal
 from ..core.workspace import Workspace
 from . import import_form as form
+from .import_report import QUESTIONS, show_problem, show_summary
 from .studies import FORMATS
-
-_QUESTIONS = {
-    "dates": {"day-first": "Day first", "month-first": "Month first"},
-    "decimal": {"point": "Decimal point", "comma": "Decimal comma"},
-}
-# Messages name the options of commands; here there are controls for them.
-_IN_PAGE_TERMS = {
-    r" Set the (date order|decimal mark): .*": "",
-    r": --unit .*": " under Names and units.",
-    r', as in --names "(.*)"\.': r" under Names in its path, as in \1.",
-    r", or use --replace": "",
-}
-_MOST_LINES = 30
-_ALL = "*"
 
 
 def show(view: View) -> None:
@@ -55,14 +35,18 @@ def show(view: View) -> None:
     if target:
         view.toggle("mode", "Same model or observations", {"add": "Add to", "replace": "Replace"})
     view.controls["toolbar"].append(form.button("Discard", "discard", "danger"))
+    if any(file.is_file() and archive.is_export(file) for file in upload.dropped("files")):
+        restoring = form.button("Restore study", "restore", "primary")
+        view.add(Card("export", "An exported study", restoring, "It becomes a study of your own."))
+        return
     with view.section("check"):
         request = _request(workspace, selection)
         view.download("mapping.json", "Download mapping", request.mapping.to_json)
         report = workspace.result(preview.check, request, patience=2)
         if report.problem:
-            _problem(view, report)
+            show_problem(view, report)
         else:
-            _summary(view, report, upload, target.name if target else None)
+            show_summary(view, report, upload, target.name if target else None)
         _editors(view, report, request.mapping)
     view.add(_zones("Add more files"))
 
@@ -70,7 +54,7 @@ def show(view: View) -> None:
 def _request(workspace: Workspace, selection: Selection) -> Request:
     upload = Upload(workspace, selection.text("batch"))
     dates, decimal = (
-        selection.one_of(key, options, "") or None for key, options in _QUESTIONS.items()
+        selection.one_of(key, options, "") or None for key, options in QUESTIONS.items()
     )
     mapping = upload.mapping().amended(None, (), cast(DateOrder, dates), cast(Decimal, decimal))
     return Request.of(upload, mapping, selection.text("into"), selection.text("mode") == "replace")
@@ -100,102 +84,6 @@ def _saving(view: View, job_id: str) -> None:
         html.A(text, href=address(to), className="button inside") for text, to in links.items()
     ]
     view.controls["notice"].append(html.Div(buttons, className="import-row"))
-
-
-def _problem(view: View, report: Report) -> None:
-    text, answers = report.problem, []
-    for key, options in _QUESTIONS.items():
-        if f"--{key} " in text:
-            answers = [link_button(label, link(**{key: value})) for value, label in options.items()]
-    for pattern, words in _IN_PAGE_TERMS.items():
-        text = re.sub(pattern, words, text)
-    title = "Which is it?" if answers else "These files can't be imported yet"
-    view.add(Notice(title, text, "warning" if answers else "error", "problem"))
-    if report.culprit and not answers:
-        answers = [form.button("Leave this file out", "skip")]
-    view.controls["problem"].append(html.Div(answers, className="import-row"))
-
-
-def _summary(view: View, report: Report, upload: Upload, target: str | None) -> None:
-    coverage = report.coverage
-    observed = coverage["model"] == OBSERVED
-    simulated, seen = coverage[~observed], int(coverage["members"][observed].sum())
-    models = [name for name in report.names["model"] if name in set(simulated["model"])]
-    sentence = (
-        f"{counted(len(models), 'model')} ({listed(models)}), "
-        f"{counted(simulated['case'].nunique(), 'case')} and "
-        f"{counted(simulated['variable'].nunique(), 'variable')}. "
-    ) + (
-        f"{report.matched:,} of {counted(seen, 'observation')} match a simulation."
-        if seen
-        else "No observations."
-    )
-    first = next(path for zone in preview.ZONES for path in upload.dropped(zone))
-    name = [] if target else [form.box("name", "Name of the study", bare(first.name)[:200], w=320)]
-    saving = form.button(f"Save to {target}" if target else "Save study", "save", "primary")
-    content = html.Div([html.P(sentence), html.Div([*name, saving], className="import-row")])
-    view.add(Card("summary", "Ready to save", content))
-
-    if report.unmatched:
-        view.add(
-            Card(
-                "unmatched",
-                "Observations that match no simulation",
-                _unmatched(report),
-                "They are saved, but not compared.",
-            )
-        )
-    for id, title, lines in (
-        ("failed", "Failed runs", report.failed),
-        ("skipped", "Files left out", report.skipped),
-        ("notes", "Notes", report.notes),
-    ):
-        if lines:
-            view.add(Findings(shortened(lines, 8), title, id))
-
-    variables = by_variable(coverage, report.units)
-    options = {_ALL: "All"} | {name: name for name in variables["variable"]}
-    wide = coverage["case"].nunique() > 16
-    chosen = view.select("covering", "Variable", options, where="coverage")
-    view.add(
-        Chart(
-            "coverage",
-            "Coverage",
-            "For all variables, how many each model has in each case. For one variable, how many "
-            "members it has, or how many observations there are. A blank is a gap.",
-            coverage_map(coverage, None if chosen == _ALL else chosen),
-            lambda: coverage,
-            wide=wide,
-        ),
-        Table(
-            "variables",
-            "Variables",
-            "Known variables have their common name and unit. Click one to see its coverage.",
-            variables,
-            {name: Heading(name.capitalize()) for name in variables},
-            links=[link(covering=name) for name in variables["variable"]],
-            wide=wide,
-        ),
-    )
-
-
-def _unmatched(report: Report) -> html.Ul:
-    items = [
-        html.Li(
-            [
-                str(replace(name, nearest=())),
-                *(
-                    form.button(f"Same as {near}", f"same {at} {n}")
-                    for n, near in enumerate(name.nearest)
-                ),
-            ]
-        )
-        for at, name in enumerate(report.unmatched[:_MOST_LINES])
-    ]
-    more = len(report.unmatched) - _MOST_LINES
-    return html.Ul(
-        items + [html.Li(f"... and {more:,} more.")] * (more > 0), className="import-unmatched"
-    )
 
 
 def _chosen(report: Report, selection: Selection) -> Group | None:
@@ -246,6 +134,10 @@ def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[
         Upload(workspace, selection.text("batch")).discard()
         navigate("studies")
         return
+    if action == "restore":
+        job = workspace.submit(archive.restore_upload, workspace, selection.text("batch"))
+        navigate(link(job=job.id))
+        return
     request = _request(workspace, selection)
     if (report := workspace.peek(preview.check, request)) is None:
         return  # the screen is out of date
@@ -280,8 +172,7 @@ def wire(app: Dash) -> None:
             {state["id"][key]: state.get("value") for state in states}
             for key, states in zip(("import-field", "import-grid"), ctx.states_list, strict=False)
         )
-        with suppress(StookError):  # showing the page again meets it too, and explains it
-            _act(button["import"], Selection(urlsplit(href).query), fields, grids)
+        _act(button["import"], Selection(urlsplit(href).query), fields, grids)
         refresh()
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, State, ctx, html
 
-from ..components.context import address, current_workspace, navigate, refresh
-from ..components.panels import Card, Notice
+from ..components.context import address, current_workspace, navigate
+from ..components.panels import Card
 from ..components.selection import link
 from ..components.sentences import counted, listed
 from ..components.view import Page, View
@@ -18,7 +18,7 @@ from ..core.shelf import NAME_LIMIT, Entry
 
 FORMATS = (
     "DSSAT, APSIM, STICS, AgMIP, Expert-N, WOFOST, AquaCrop, MONICA, NetCDF, or any CSV, Excel or "
-    "Parquet table. Folders and zips too."
+    "Parquet table. Folders, zips and exported studies too."
 )
 
 
@@ -29,8 +29,6 @@ def show(view: View) -> None:
         "Drop model outputs and observations here", FORMATS, "files", address("import")
     )
     view.add(Card("new", "New study", zone, "You will see a preview before anything is saved."))
-    if problem := view.selection.text("problem"):
-        view.add(Notice("That didn't work", problem, "error", "problem"))
     for entry in view.workspace.studies.entries():
         view.add(Card(f"study-{entry.id}", entry.name, _card(view, entry), _changed(view, entry)))
 
@@ -75,8 +73,9 @@ def _actions(view: View, entry: Entry) -> list[Any]:
 
     back = link_button("Cancel", link(rename=None, delete=None))
     opening = go("Open", f"similarity{link(study=entry.id)}", "primary")
+    export = html.A("Export", href=address(f"export/{entry.id}"), className="button")
     if not view.workspace.studies.may_change(entry):
-        return [opening]
+        return [opening, export]
     if view.selection.text("rename") == entry.id:
         box = dmc.TextInput(
             id={"new-name": entry.id},
@@ -95,6 +94,7 @@ def _actions(view: View, entry: Entry) -> list[Any]:
         opening,
         go("Add files", f"import{link(into=entry.id)}"),
         link_button("Rename", link(rename=entry.id, delete=None)),
+        export,
         *([sharing] if view.workspace.user is not None else []),
         link_button("Delete", link(delete=entry.id, rename=None), "button danger"),
     ]
@@ -110,19 +110,15 @@ def wire(app: Dash) -> None:
     def act(_clicks: object, _submits: object, names: list[str]) -> None:
         if not ctx.triggered[0]["value"] or not (source := ctx.triggered_id):
             return
-        shelf, problem = current_workspace().studies, None
+        shelf = current_workspace().studies
         id, action = source.get("study") or source["new-name"], source.get("act", "rename")
-        try:
-            if action == "rename":
-                shelf.rename(id, names[0] or "")
-            elif action == "delete":
-                shelf.delete(id)
-            else:
-                shelf.share(id, action == "share")
-        except StookError as error:
-            problem = str(error)
-        navigate(link(rename=None, delete=None, problem=problem))
-        refresh()
+        if action == "rename":
+            shelf.rename(id, names[0] or "")
+        elif action == "delete":
+            shelf.delete(id)
+        else:
+            shelf.share(id, action == "share")
+        navigate(link(rename=None, delete=None))
 
 
 PAGE = Page("studies", "Studies", show, wire)

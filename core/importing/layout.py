@@ -85,7 +85,7 @@ class Planner:
         path = f"{file.source.name}/{table.sheet}" if found.several else file.source.name
         rules = [r for r in self.mapping.tables if r.covers(path, table.header, table.sheet)]
         chosen = next((rule.kind for rule in reversed(rules) if rule.kind), None)
-        insisted = bool(chosen) or (file.named and not found.several)
+        insisted = bool(chosen) or (file.named and not found.several and not sheet)
         kind, columns = _recognised(found, path, file.kind, None if chosen == "skip" else chosen)
         corrected = {fold(column.name): column for rule in rules for column in rule.columns}
         columns = tuple(replace(corrected.get(fold(c.name), c), name=c.name) for c in columns)
@@ -94,7 +94,7 @@ class Planner:
         valued = kind == "cases" or any(column.role == "value" for column in columns)
         if kind is None or chosen == "skip" or not (valued or insisted):
             self.log.recognised(found, path, "skip", columns, "", {})
-            cause = "the mapping says so" if chosen else "its headings name no model or variable"
+            cause = "the mapping says so" if chosen else "it has no column of values to import"
             self.log.skipped.append(f"{table.place}: {cause}.")
             return None
 

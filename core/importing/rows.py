@@ -177,7 +177,7 @@ def _by_column(
 
 
 def _series(text: str, stated: set[str | None], native: bool) -> tuple[str, str, bool]:
-    variable, unit, clock = text.split(_APART)
+    variable, unit, clock = text.rsplit(_APART, 2)
     name, within = (variable, "") if native or variable in stated else variable_and_unit(variable)
     return name or "value", within if is_missing(unit) else unit, clock == "days"
 

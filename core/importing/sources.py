@@ -57,6 +57,10 @@ class Gatherer:
                 elif entry.is_file():
                     yield self._counted(Source(path / entry.name, inner)), entry.stat().st_size
         elif _is_zip(Source(path, name)):
+            from ..archive import is_export  # it loads the workspace, which most commands lack
+
+            if is_export(path):
+                raise InputError(name, "it is an exported study. Use `stook restore`.")
             if nesting == _MAX_NESTING:
                 raise InputError(name, f"zips are nested over {_MAX_NESTING} deep. Unpack them.")
             yield from self._within(self._unpack(path, name), name, nesting + 1)

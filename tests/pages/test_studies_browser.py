@@ -131,7 +131,7 @@ def test_a_bad_file_is_explained_and_can_be_left_out(studies, workspace, file):
     assert list(workspace.uploads.root.iterdir()) == []
 
 
-def test_a_study_is_added_to_renamed_and_deleted(tab, serve, workspace, file):
+def test_a_study_is_added_to_renamed_deleted_and_restored(tab, serve, workspace, file):
     id, _ = import_into(workspace, Inputs([file("first.csv", TIDY)]), "First")
     tab.open(f"{serve(workspace)}/studies")
     assert tab.download("Template: observations").decode() == TEMPLATES["observations.csv"]
@@ -149,6 +149,8 @@ def test_a_study_is_added_to_renamed_and_deleted(tab, serve, workspace, file):
     tab.click("Rename")
     assert tab.panel(f"study-{id}").locator("h2").inner_text() == "<i>Second</i>"
 
+    exported = file("study.stook", "")
+    exported.write_bytes(tab.download("Export"))
     tab.click("Delete")
     tab.click("Cancel")
     assert len(workspace.studies.entries()) == 1
@@ -156,3 +158,7 @@ def test_a_study_is_added_to_renamed_and_deleted(tab, serve, workspace, file):
     tab.click("Delete for good")
     assert workspace.studies.entries() == []
     assert tab.panel(f"study-{id}").count() == 0
+
+    tab.upload(exported)
+    tab.click("Restore study")
+    assert [entry.name for entry in workspace.studies.entries()] == ["<i>Second</i>"]
