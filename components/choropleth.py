@@ -51,8 +51,9 @@ POOR_TO_GOOD: Colours = [
 ]  # fmt: skip
 # Not the theme's neutrals: these lie on fills that stay as they are on a dark screen.
 _DARK, _LIGHT, _BLANK = "#111111", "#ffffff", "#c3c7cd"
-_LABEL_ROOM = 0.024
-"""The radius that a region needs for its number to be printed in it."""
+_MOST_LABELS = 60
+_DIGIT = 0.007
+"""The radius, on a wide map, that a region needs for each digit printed in it."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ def choropleth(
         _lines(atlas.provinces.values(), _DARK, 1.5),
         _lines(picked, _LIGHT, 6),
         _lines(picked, COLOURS[0], 3),
-        _numbers(atlas, known if scale.title else known[:0], scale),
+        _numbers(atlas, known, scale),
         _province_names(atlas),
     ]
     west, south, east, north = atlas.bounds
@@ -162,13 +163,16 @@ def _lines(shapes: Iterable[Any], colour: str, width: float) -> Trace:
 
 
 def _numbers(atlas: Atlas, values: pd.Series, scale: Scale) -> Trace:
-    roomy = values[[atlas.spots[region][2] >= _LABEL_ROOM for region in values.index]]
+    texts = values.map(lambda value: format(value, scale.format.replace(",", "z")))
+    room = _DIGIT * max(1, atlas.bounds[3] - atlas.bounds[1])  # a tall map is drawn smaller
+    few = bool(scale.title) and len(atlas.outlines) <= _MOST_LABELS
+    roomy = values[[few and atlas.spots[r][2] >= room * len(text) for r, text in texts.items()]]
     colours = [_LIGHT if scale.is_dark(value) else _DARK for value in roomy]
     return _overlay(
         (atlas.spots[region][0] for region in roomy.index),
         (atlas.spots[region][1] for region in roomy.index),
         mode="text",
-        text=[format(value, scale.format.replace(",", "z")) for value in roomy],
+        text=texts[roomy.index].tolist(),
         textfont={"size": 10, "color": colours},
     )
 

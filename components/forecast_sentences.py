@@ -62,7 +62,7 @@ def about_record(record: pd.DataFrame, unit: Unit) -> list[str]:
     span = f"{scores['n']:,.0f} region-years from {record['year'].min()} to {record['year'].max()}"
     sentences = [
         f"Over {span}, the RMSE is {_amount(scores['rmse'], unit)} against the trend's "
-        f"{_amount(scores['trend_rmse'], unit)}; the mean error is {scores['mape']:.1f}%.",
+        f"{_amount(scores['trend_rmse'], unit)}; the MAPE is {scores['mape']:.1f}%.",
         f"The 80% intervals held {scores['coverage80']:.0f}% of the surveyed yields, and the 90% "
         f"intervals {scores['coverage90']:.0f}%.",
     ]

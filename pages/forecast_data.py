@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from dash import ALL, Dash, Input, State, ctx, html, set_props
+from dash import ALL, Dash, Input, State, ctx, html
 
 from ..components.context import current_workspace, navigate, refresh
 from ..components.panels import Card
@@ -108,12 +108,8 @@ def wire(app: Dash) -> None:
         prevent_initial_call=True,
     )
     def act(_: object, names: list[str], href: str) -> None:
-        if not (ctx.triggered[0]["value"] and (button := ctx.triggered_id)):
-            return
-        try:
+        if ctx.triggered[0]["value"] and (button := ctx.triggered_id):
             _act(button["forecast"], button["on"], "".join(names), Selection(urlsplit(href).query))
-        except StookError as error:
-            set_props({NAME_BOX: ""}, {"error": str(error)})
 
 
 def _act(verb: str, on: str, name: str, selection: Selection) -> None:

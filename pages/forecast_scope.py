@@ -31,7 +31,7 @@ SIMULATED = Notice(
     "warning",
     "simulated",
 )
-METHODS = {"spatial": "Spatial", "iccyf": "ICCYF (the paper's)", "trend": "Trend"}
+METHODS = {"spatial": "Spatial", "iccyf": "ICCYF", "trend": "Trend"}
 _SCHEMES = {"leave-one-year-out": "Leave one year out", "forward": "Earlier years only"}
 
 
@@ -171,7 +171,7 @@ def forecast_scope(view: View, chosen: Chosen) -> Scope:
     calendar = Calendar.of(panel, int(year))
     weeks = {str(week): calendar.label(week) for week in reversed(calendar.choices)}
     week = int(select("week", "As of", weeks, 230))
-    method = cast(Method, select("method", "Method", METHODS, 160))
+    method = cast(Method, select("method", "Method", METHODS, 105))
     units = units_for(panel.crop)
     unit = units[view.toggle("unit", "Unit", list(units), where="header")]
     scheme = cast(Scheme, view.toggle("scheme", "Hindcasts", _SCHEMES, where="more", clears="run"))

@@ -35,6 +35,8 @@ _CHOICES = {
 }
 _CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
 _MOST_UNDATED = 24
+_LARGE = 10**7
+"""An upload of this many bytes is read in a job."""
 
 
 def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
@@ -70,9 +72,10 @@ def show(view: View, batch: str) -> None:
     files = workspace.uploads.files(batch)
     found = None
     with view.section("reading"):
+        small = sum(file.stat().st_size for file in files) < _LARGE
         stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
         found = workspace.result(
-            preview, inputs_of(workspace, view.selection, batch), stamp, patience=3
+            preview, inputs_of(workspace, view.selection, batch), stamp, patience=3 * small
         )
         if found.problem:
             view.add(

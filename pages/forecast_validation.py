@@ -113,8 +113,8 @@ def _comparison(scope: Scope, what: Comparison) -> None:
         "rmse": Heading(f"RMSE ({unit.name})", unit.format),
         "mape": Heading("MAPE (%)", ".1f"),
         "crps": Heading("CRPS", unit.format),
-        "coverage80": Heading("In 80% interval", ".0f"),
-        "coverage90": Heading("In 90% interval", ".0f"),
+        "coverage80": Heading("In 80%", ".0f"),
+        "coverage90": Heading("In 90%", ".0f"),
         "skill": Heading("Skill", "z.2f"),
     }
     scope.add(
@@ -131,7 +131,7 @@ def _comparison(scope: Scope, what: Comparison) -> None:
             f"{what}-scores",
             f"{study.title}: scores",
             "MAPE is the mean absolute error in percent. CRPS judges the whole forecast, its "
-            "spread too; lower is better. The intervals should hold 80 and 90 percent of the "
+            "spread too; lower is better. The intervals should hold 80% and 90% of the "
             "yields. Skill is the share of the trend's squared error that is removed.",
             overall,
             headings,

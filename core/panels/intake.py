@@ -72,7 +72,8 @@ class Intake:
                 panels.append((source, table))
                 continue
             if records.is_weather(table):
-                weather.append(records.read_weather(table))
+                stations = self.before.weather.get("station", pd.Series()).unique()
+                weather.append(_respelled(records.read_weather(table), "station", stations))
             if records.is_ndvi(table):
                 ndvi.append(records.read_ndvi(table))
             roles = {column: role for role, column in records.roles_of(table).items()}
@@ -164,8 +165,10 @@ def _for_table(layout: Layout, table: Table) -> Layout:
 
 
 def _respelled(frame: pd.DataFrame, column: str, known: Iterable[str]) -> pd.DataFrame:
-    usual = {fold(name): name for name in set(known)}
-    spelling = {name: usual.get(fold(name), name) for name in frame[column].unique()}
+    """Each name as it is spelt in `known`, or else as it most often is here."""
+    own = frame[column].value_counts(ascending=True).index
+    usual = {fold(name): name for name in (*own, *set(known))}
+    spelling = {name: usual[fold(name)] for name in own}
     return frame.assign(**{column: frame[column].map(spelling)})
 
 

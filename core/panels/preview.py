@@ -44,6 +44,7 @@ def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Prev
         check(contents, intake.regions)
     except StookError as error:
         problem = str(error)
+    work.progress("Computing the predictors", 0.6)
     after, before = _by_crop(contents), _by_crop(intake.before)
     panels = {crop: Panel.from_frame(rows, crop=crop) for crop, rows in after.items()}
     summaries = [_summary(panels[crop], rows, before.get(crop)) for crop, rows in after.items()]

@@ -15,7 +15,7 @@ NDVI = ["region", "year", "week", "ndvi"]
 
 # Each role's usual names, without spaces or signs, the likeliest first.
 _NAMES = {
-    "region": "region regionid caruid car cduid uid district county",
+    "region": "region regionid caruid car cduid uid geoid fips district county",
     "station": "station stationid climateid stationname stn site location",
     "date": "date datetime refdate localdate time",
     "year": "year yr",
@@ -104,7 +104,7 @@ def read_ndvi(table: Table) -> pd.DataFrame:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]|deg(?:rees?)?|(?<=mm)/d(?:ay)?", "", name.lower().replace("mm/day", "mm"))
+    return re.sub(r"/d(?:ay)?$|deg(?:rees?)?|[\W_]", "", name.lower())
 
 
 def _read(table: Table, wanted: Collection[str], needed: Collection[str]) -> pd.DataFrame:
@@ -113,12 +113,8 @@ def _read(table: Table, wanted: Collection[str], needed: Collection[str]) -> pd.
     if "day" in roles and roles.keys().isdisjoint({"date", "month", "doy"}):
         column = roles.pop("day")
         roles["doy" if table.holds_numbers(column) else "date"] = column
-    ways = [
-        ["date"],
-        ["year", "doy"],
-        ["year", "month", "day"],
-        *[["year", "week"]] * ("week" in wanted),
-    ]
+    ways = [["date"], ["year", "doy"], ["year", "month", "day"]]
+    ways += [["year", "week"]] if "week" in wanted else []
     when = next((way for way in ways if roles.keys() >= set(way)), ["date"])
     if lacking := [role for role in (*when, *needed) if role not in roles]:
         names = ", ".join(_NAMES[lacking[0]].split()[:4])
@@ -145,21 +141,21 @@ def _read(table: Table, wanted: Collection[str], needed: Collection[str]) -> pd.
     return rows
 
 
+def _in_metric(table: Table, role: str, column: str, cells: pd.Series) -> pd.Series:
+    """By the unit in brackets, in a row of units, or at the end of the name."""
+    units, (name, unit) = _UNITS[role], split_unit(column)
+    ending = next((u for u in units for n in _NAMES[role].split() if n + u == _plain(name)), "")
+    unit = _plain(unit or table.units.get(column, "")) or ending
+    unit = {"celsius": "c", "oc": "c", "fahrenheit": "f"}.get(unit, unit)
+    if unit and unit not in units:
+        cause = f'its unit, "{unit}", is not one of {", ".join(units)}.'
+        raise InputError(table.place, cause, column=column)
+    offset, factor = units.get(unit, (0, 1))
+    return (cells + offset) * factor
+
+
 def _checked(table: Table, role: str, column: str, cells: pd.Series) -> pd.Series:
-    values = cells
-    if units := _UNITS.get(role):
-        name, unit = split_unit(column)
-        named = re.fullmatch(
-            f"(?:{'|'.join(_NAMES[role].split())})({'|'.join(units)})?", _plain(name)
-        )
-        unit = _plain(unit or table.units.get(column, "")) or (named[1] if named else None) or ""
-        unit = {"celsius": "c", "oc": "c", "fahrenheit": "f"}.get(unit, unit)
-        if unit and unit not in units:
-            raise InputError(
-                table.place, f'"{unit}" is not one of {", ".join(units)}.', None, column
-            )
-        offset, factor = units.get(unit, (0, 1))
-        values = (cells + offset) * factor
+    values = _in_metric(table, role, column, cells) if role in _UNITS else cells
     if role in _RANGES:
         low, high, what = _RANGES[role]
         if len(odd := cells[(values < low) | (values > high)]):

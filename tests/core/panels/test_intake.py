@@ -146,7 +146,7 @@ def test_weather_added_later_continues_the_soil_budget_of_its_station(save):
     place = {"station": "Farm", "lat": 50.5, "lon": 1.5}
     whole = rows(save(base | {"w.csv": weather("2020-01-01", "2021-07-25", **place)})[1])
     id, _ = save(base | {"w.csv": weather("2020-01-01", "2021-07-07", **place)})
-    _, data = save({"more.csv": weather("2021-07-08", "2021-07-25", station="Farm")}, id)
+    _, data = save({"more.csv": weather("2021-07-08", "2021-07-25", station="FARM")}, id)
     pd.testing.assert_frame_equal(rows(data), whole)
     assert whole["SoilWater29"].dropna().index.tolist() == [("NA", 2020), ("NA", 2021)]
 
