@@ -43,10 +43,19 @@ def generate(folder, models, cases, members, days):
     ]
     rng = np.random.default_rng(0)
     seen = [
-        (f"Site {case + 1}", v.name, first + step if v.clock else END, x * rng.lognormal(0, 0.15))
+        (
+            f"Site {case + 1}",
+            v.name,
+            first + step if v.clock else END,
+            x * rng.lognormal(0, 0.15),
+            v.unit,
+            v.clock or "",
+        )
         for v in variables
         for case in range(cases)
         for step, x in list(enumerate(values(v.name, case, 1)[:, 0]))[:: max(days // 10, 7)]
     ]
-    observations = pd.DataFrame(seen, columns=["case", "variable", "time", "value"])
+    observations = pd.DataFrame(
+        seen, columns=["case", "variable", "time", "value", "unit", "clock"]
+    )
     return write_study(folder, ((v, blocks(v.name)) for v in variables), observations)

@@ -114,9 +114,10 @@ def faded(colour: str, opacity: float) -> str:
 
 def rounded(value: float, digits: int = 3) -> str:
     """A number for a sentence: significant digits, and never an exponent for ordinary sizes."""
+    short = f"{value:.{digits}g}"
     if not 1e-4 <= abs(value) < 1e12:
-        return f"{value:.{digits}g}"
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+        return short
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(float(short)))))}f}"
 
 
 @dataclass(frozen=True)
