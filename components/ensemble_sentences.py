@@ -40,7 +40,7 @@ def about_weights(weighted: Ensemble) -> list[str]:
 def _about_skill(weighted: Ensemble) -> list[str]:
     if weighted.evidence.record is None:
         return ["Without observations there are only equal and dilution weights."]
-    if len(weighted.distinct.squared) == 1:
+    if len(weighted.distinct.independence) == 1:
         return []
     if weighted.skill is None:
         return ["With one observed case, there is no telling whether weighting helps."]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.fit.pairs import REFERENCES
 from ..core.fit.probabilistic import POOL
 from .matrices import lines
@@ -27,7 +27,8 @@ def marker(names: Sequence[str], palette: Palette, size: int = 10) -> dict[str, 
         "color": [colour(name, palette) for name in names],
         "symbol": [_REFERENCE_SYMBOLS.get(name, "circle") for name in names],
         "size": size,
-        "line": {"color": PAPER, "width": 0.7},
+        "line": {"color": PAPER, "width": 0.7 if size > 5 else 0},
+        "opacity": 1 if size > 5 else 0.6,
     }
 
 
@@ -85,7 +86,7 @@ def upright(x: float, panel: int = 0) -> dict[str, Any]:
     """A dotted line at x, from the bottom of a panel to its top."""
     style = {"color": INK, "width": 1, "dash": "dot"}
     across = {"xref": f"x{_suffix(panel)}", "yref": "paper", "y0": 0, "y1": 1}
-    return {"type": "line", "x0": x, "x1": x, "line": style, "layer": "below"} | across
+    return {"type": "line", "x0": x, "x1": x, "line": style} | across
 
 
 def on(panel: int, trace: Trace, shared_y: bool = False) -> Trace:
@@ -147,11 +148,11 @@ def panels(
             "x": 0,
             "y": 0.5,
             "xanchor": "right",
-            "xshift": -34,
+            "xshift": -42,
             "textangle": -90,
         },
     ]
-    margin = {"l": 58, "r": 14, "t": _ROOM["top"], "b": _ROOM["bottom"]}
+    margin = {"l": 64, "r": 14, "t": _ROOM["top"], "b": _ROOM["bottom"]}
     return figure(
         traces, height, annotations=notes, margin=margin, showlegend=False, bargap=0.08, **layout
     )
@@ -182,7 +183,7 @@ def right_column(texts: Sequence[str], title: str) -> dict[str, Any]:
     }
 
 
-def evenly(count: int, most: int) -> np.ndarray:
+def evenly(count: int, most: int) -> Ints:
     """At most `most` of `range(count)`, evenly spaced, with both ends."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 

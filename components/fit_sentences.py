@@ -32,6 +32,8 @@ def about_best(table: pd.DataFrame, unit: str) -> list[str]:
             first += f" The lead may be chance: {listed(rivals)} could also rank first."
         else:
             first += f" It stays first when the cases are resampled ({LEVEL:.0%} interval)."
+    if not table["reference"].any():
+        return [first]
     reference = table[table["reference"]].sort_values("rmse", kind="stable").iloc[0]
     beaten = int((models["rmse"] > reference["rmse"] * (1 + 1e-9)).sum())
     how_many = {0: "none of the", len(models): "all"}.get(beaten, f"{beaten} of the")

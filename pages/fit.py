@@ -3,6 +3,7 @@
 from typing import cast
 
 import numpy as np
+import pandas as pd
 from dash import html
 
 from ..components import fit_sentences as say
@@ -28,44 +29,34 @@ _TOGETHER = "-"
 def show(view: View) -> None:
     if (scope := study_scope(view)) is None:
         return
-    study, variable = scope.study, scope.variable
-    if not is_observed(study, variable.name):
-        explain_no_observations(
-            view,
-            scope,
-            "The indices need them. Below is what each one measures, and what fools it.",
-        )
-        example, whose = distorted(POTATO, np.arange(len(POTATO))), "a series like the paper's"
-        fit_distortions.show(view, example, _thresholds(view, ""), "dry weight (kg/ha)", whose)
-        view.add(fit_tables.definitions({}, ""))
+    if is_observed(scope.study, scope.variable.name):
+        _show_fit(view, scope)
         return
+    meanwhile = "The indices need them. Below is what each one measures, and what fools it."
+    explain_no_observations(view, scope, meanwhile)
+    example, whose = distorted(POTATO, np.arange(len(POTATO))), "a series like the paper's"
+    fit_distortions.show(view, example, _thresholds(view, ""), "dry weight (kg/ha)", whose)
+    view.add(fit_tables.definitions({}, ""))
+
+
+def _show_fit(view: View, scope: Scope) -> None:
+    study, variable, result = scope.study, scope.variable, view.workspace.result
     errors, scoring = error_model(view), _scoring(view, scope)
     thresholds = _thresholds(view, variable.unit)
-    everything = paired(
-        view.workspace.result(matched, study, variable.name, errors), study.cases, scoring
-    )
+    everything = paired(result(matched, study, variable.name, errors), study.cases, scoring)
     group = _group(view, scope, scoring, everything)
-    pairs = everything.only(group)
+    pairs, where = everything.only(group), f"{scoring.by} = {group}" if scoring.by else ""
     table = fit_table(pairs, thresholds)
-    where = "" if scoring.by is None else f"{scoring.by} = {group}"
     shown = fit_charts.Shown(view, scope, pairs, table, thresholds, scoring.centre, where)
 
-    ranked, waiting = table, len(view.panels)
-    with view.section("ranking"):
-        ranked = table.join(
-            view.workspace.result(group_intervals, study, variable.name, errors, scoring, group)
-        )
-    absent = [model for model in scope.models if model not in pairs.models]
-    sentences = say.about_best(ranked, variable.unit) + say.about_verdicts(
-        table, thresholds, variable.unit
-    )
-    sentences[0] = f"For {where}, {sentences[0]}" if where else sentences[0]
-    view.panels.insert(waiting, Findings(sentences + say.about_gaps(table, absent)))
-    view.add(fit_tables.indices(shown, everything, scoring.by))
+    ranked = None
+    with view.section("ranking"):  # the rest needn't wait for the bootstrap
+        ranked = table.join(result(group_intervals, study, variable.name, errors, scoring, group))
+    view.add(_findings(shown, ranked), fit_tables.indices(shown, everything, scoring.by))
     if table["n"].any():
         fit_charts.scatter(shown)
         fit_charts.taylor(shown)
-        if ranked is not table:
+        if ranked is not None:
             fit_charts.ranking(shown, ranked)
         fit_charts.mse_parts(shown)
         fit_charts.residuals(shown)
@@ -74,6 +65,14 @@ def show(view: View) -> None:
     series = distorted(pairs.observed, pairs.time)
     fit_distortions.show(view, series, thresholds, variable.label, "your own observations")
     view.add(fit_tables.definitions(thresholds, variable.unit))
+
+
+def _findings(shown: fit_charts.Shown, ranked: pd.DataFrame | None) -> Findings:
+    table, unit = shown.table, shown.scope.variable.unit
+    absent = [model for model in shown.scope.models if model not in shown.pairs.models]
+    first, *rest = say.about_best(table if ranked is None else ranked, unit)
+    rest += say.about_verdicts(table, shown.thresholds, unit) + say.about_gaps(table, absent)
+    return Findings([f"For {shown.where}: {first}" if shown.where else first, *rest])
 
 
 def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:

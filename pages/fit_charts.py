@@ -65,7 +65,7 @@ class Shown:
         return [*sorted(wanted[: _MOST_PANELS - len(last)], key=best.index), *last]
 
     def cells(self, series: int) -> tuple[Ints, fit_points.Cells, str]:
-        """The observations to draw for so many series, and a note if those aren't all."""
+        """The observations to draw for so many series, and a note for the caption."""
         pairs, scope = self.pairs, self.scope
         rows = evenly(len(pairs.case), _MOST_POINTS // series)
         cases = [pairs.cases[case] for case in pairs.case[rows]]
@@ -75,11 +75,10 @@ class Shown:
         cells = fit_points.Cells(
             pairs.observed[rows], pairs.sd[rows], labels, [link(case=c) for c in cases], ringed
         )
-        return (
-            rows,
-            cells,
-            f" {len(rows):,} are drawn; the download has all." * (len(rows) < len(pairs.case)),
-        )
+        note = f" {scope.case} is ringed." * bool(ringed.any())
+        if len(rows) < len(pairs.case):
+            note += f" {len(rows):,} observations are drawn; the download has all."
+        return rows, cells, note
 
     def numbers(self) -> pd.DataFrame:
         return self.pairs.table(self.scope.variable.clock)
@@ -88,7 +87,7 @@ class Shown:
 def scatter(shown: Shown) -> None:
     pairs, scope = shown.pairs, shown.scope
     names = shown.paneled()
-    rows, cells, thinned = shown.cells(len(names))
+    rows, cells, note = shown.cells(len(names))
     simulated = {name: pairs.simulated[rows, pairs.names.index(name)] for name in names}
     bands = {
         name: pairs.band[rows, pairs.models.index(name), ::2]
@@ -112,7 +111,7 @@ def scatter(shown: Shown) -> None:
                 scope.variable.label,
             ),
             shown.numbers,
-            shown.caption + thinned,
+            shown.caption + note,
         )
     )
 
@@ -189,7 +188,7 @@ def mse_parts(shown: Shown) -> None:
 
 def residuals(shown: Shown) -> None:
     pairs, scope = shown.pairs, shown.scope
-    rows, cells, thinned = shown.cells(len(pairs.models))
+    rows, cells, note = shown.cells(len(pairs.models))
     facts = scope.study.cases.select_dtypes("number").reindex(pairs.cases).iloc[pairs.case[rows]]
     axes: dict[str, Any] = {"Observed": cells.observed}
     if (pairs.time[rows] != END).any():
@@ -214,7 +213,7 @@ def residuals(shown: Shown) -> None:
                 cells, simulated, axes[against], scope.palette, shown.focus, labels
             ),
             shown.numbers,
-            shown.caption + thinned,
+            shown.caption + note,
             wide=True,
         )
     )

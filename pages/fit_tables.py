@@ -61,37 +61,27 @@ def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
         headings["members"] = Heading(
             "Members' RMSE", tip="90% of the members, each scored alone, lie in this range"
         )
-    headings["verdict"] = Heading("Verdict", tints=[_tint(value) for value in table["verdict"]])
+    tints = [_tint(verdict) for verdict in table["verdict"]]
+    headings["summary"] = Heading("Verdict", tints=tints, wrap=True)
     headings |= {key: heading(key) for key in (_PAPERS if columns == "paper" else _FURTHER)}
-    headings |= {"note": Heading("Remark", wrap=True)} if columns == "paper" else {}
     rule = listed([limit(key, thresholds[key], unit) for key in LEADING if key in thresholds])
+    gaps = "".join(f" Undefined: {why}." for why in table["undefined"].unique() if why)
     chooses = "case" if by == BY_CASE else "group"
     return Table(
         "indices",
         "Goodness of fit",
         "RMSE and rRMSE lead, since R² and d accept plainly bad models. Green cells meet their "
-        "threshold and red ones don't; a dash is undefined, and the remark says why. Rows in "
+        "threshold and red ones don't; a dash is undefined, and the caption says why. Rows in "
         "italics are references. Click a heading to sort, or a row to chart that model. Click "
         "More options to edit the other thresholds.",
-        table.assign(
-            used=table["n"].astype(str) + " of " + table["n_observed"].astype(str),
-            members=[
-                None if np.isnan(a) else f"{rounded(a)}–{rounded(b)}"
-                for a, b in table[["rmse_q05", "rmse_q95"]].to_numpy()
-            ],
-            note=(
-                table["remark"]
-                + " "
-                + ("Undefined " + table["undefined"] + ".").where(table["undefined"] != "", "")
-            ).str.strip(),
-        ),
+        _worded(table),
         headings,
         [
             link(model=row.model, **({chooses: row.group} if by else {}))
             for row in table.itertuples()
         ],
         table["reference"].tolist(),
-        f"{caption} Accepted if {rule}. The thresholds are conventions.",
+        f"{caption} Accepted if {rule}. The thresholds are conventions.{gaps}",
     )
 
 
@@ -149,6 +139,16 @@ def definitions(thresholds: Thresholds, unit: str) -> Table:
         "are Stook's own conventions.",
         pd.DataFrame(rows).dropna(axis=1, how="all"),
         caption="s is simulated, o observed, e = s − o, and ō the mean of the observations.",
+    )
+
+
+def _worded(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with the columns of text that stand for several of its own on the screen."""
+    spans = table[["rmse_q05", "rmse_q95"]].to_numpy()
+    return table.assign(
+        used=table["n"].astype(str) + " of " + table["n_observed"].astype(str),
+        members=[None if np.isnan(a) else f"{rounded(a)}–{rounded(b)}" for a, b in spans],
+        summary=(table["verdict"].str.capitalize() + ". " + table["remark"]).str.lstrip(". "),
     )
 
 

@@ -15,9 +15,6 @@ class Distinct:
     """(models,): each model's group, numbered in order of their first models."""
     shares: Floats
     """(models, groups): how a group's weight is split. A group is this mixture of its models."""
-    squared: Floats
-    """(groups, groups): D² between those mixtures."""
-
     independence: Floats
     """(groups,): 1 over the redundancy. It sums to the effective number of models."""
 
@@ -32,13 +29,13 @@ def distinct(likeness: Likeness) -> Distinct:
     # Exact copies count once in their group, so that they don't gain on a near copy either.
     shares = np.equal.outer(group, np.unique(group)) / np.bincount(copies)[copies, None]
     shares /= shares.sum(axis=0)
-    mixed = shares.T @ squared @ shares
+    mixed = shares.T @ squared @ shares  # less its own parts, D² between the groups' mixtures
     between = np.maximum(mixed - np.add.outer(np.diag(mixed), np.diag(mixed)) / 2, 0)
     if len(between) == 1:
-        return Distinct(group, shares, between, np.ones(1))
+        return Distinct(group, shares, np.ones(1))
     radius = float(np.median(np.sqrt(between[np.triu_indices(len(between), 1)]))) / 2  # σ_S
     redundancy = np.exp(-between / max(radius**2, 1e-300)).sum(axis=1)
-    return Distinct(group, shares, between, 1 / redundancy)
+    return Distinct(group, shares, 1 / redundancy)
 
 
 def _tolerance(likeness: Likeness) -> Floats:

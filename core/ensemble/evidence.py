@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from ..energy.observed import PAPER, ErrorModel
+from ..energy.observed import ErrorModel
 from ..energy.summary import Summary, summaries
 from ..errors import StookError
 from ..fit.matched import Matched, is_observed, matched
 from ..study import Study
-from ..work import LOCAL, Work
+from ..work import Work
 
-MOST_FOLDS = 20
+_MOST_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,11 @@ class Evidence:
 def evidence(
     study: Study,
     variable: str,
-    models: tuple[str, ...] | None = None,
-    errors: ErrorModel = PAPER,
-    seed: int = 0,
+    models: tuple[str, ...] | None,
+    errors: ErrorModel,
+    seed: int,
     *,
-    work: Work = LOCAL,
+    work: Work,
 ) -> Evidence:
     """The evidence on those of the `models` that simulate the variable."""
     slots = np.flatnonzero(np.isin(study.models, study.models if models is None else models))
@@ -169,8 +169,8 @@ class _Tally:
         case = np.cumsum(np.diff(self.found.case[cell], prepend=-1) != 0) - 1
         count = int(case[-1]) + 1
         fold = np.arange(count)
-        if count > MOST_FOLDS:
-            fold = np.random.default_rng(self.seed).permutation(count) % MOST_FOLDS
+        if count > _MOST_FOLDS:
+            fold = np.random.default_rng(self.seed).permutation(count) % _MOST_FOLDS
         in_fold = np.equal.outer(np.unique(fold), fold).astype(float)
         return Record(
             np.tensordot(in_fold, np.concatenate(self.grams), 1),

@@ -48,6 +48,7 @@ def intervals(
     _, case = np.unique(case, return_inverse=True)
     count = int(case.max()) + 1
     by_case = Sets.of(case, count)
+    resamples = resamples if count >= FEWEST_CASES else 1  # then only the ranks are wanted
     draws = np.random.default_rng(seed).integers(count, size=(resamples + 1, count))
     draws[0] = np.arange(count)  # the sample itself
     kept = _jackknife(count)

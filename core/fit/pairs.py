@@ -94,7 +94,7 @@ def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
         )
     models = tuple(found.models[slot] for slot in slots)
     simulated = found.mean[:, slots] if scoring.centre == "mean" else found.band[:, slots, 1]
-    if len(models) > 1:
+    if len(models) > 1 and set(models).isdisjoint(REFERENCES):  # or the study brings its own
         simulated = np.column_stack([simulated, across(simulated), median_across(simulated)])
     group, groups = grouped(found, facts, scoring.by)
     return Pairs(

@@ -77,7 +77,7 @@ def fit_table(pairs: Pairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFram
 
 
 def _undefined(totals: Sums) -> list[str]:
-    """For each row, such as "r2, ef: the observations do not vary"."""
+    """For each row, such as "r2, ef (the observations do not vary)"."""
     rows = list(zip(*(index.reasons(totals).ravel() for index in INDICES.values()), strict=True))
 
     def explain(reasons: tuple[str, ...]) -> str:
@@ -85,7 +85,7 @@ def _undefined(totals: Sums) -> list[str]:
         for key, reason in zip(INDICES, reasons, strict=True):
             keys.setdefault(reason, []).append(key)
         return "; ".join(
-            reason if len(which) == len(INDICES) else f"{', '.join(which)}: {reason}"
+            reason if len(which) == len(INDICES) else f"{', '.join(which)} ({reason})"
             for reason, which in keys.items()
             if reason
         )

@@ -60,7 +60,7 @@ def with_verdicts(table: pd.DataFrame, thresholds: Thresholds = CONVENTIONS) -> 
             "Small errors, yet no better than the observed mean.",
         ),
         (
-            (leading == 1) & (lenient == 0).any(axis=1),
+            (leading == 1) & table["ef"].notna() & (lenient == 0).any(axis=1),
             "Small errors, yet fails " + _labels(lenient == 0) + ".",
         ),
         (

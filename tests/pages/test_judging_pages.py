@@ -50,13 +50,14 @@ def test_every_choice_draws_and_downloads_on_the_demo(demo_workspace, show, page
 def test_findings_and_charts_follow_the_chosen_group(trial, show):
     workspace = trial({"tuned": [0.2, 2] * 6, "steady": [0.5, -0.5] * 6})
     first, second = (show(fit.PAGE, workspace, f"by=use&group={g}") for g in ("", "evaluation"))
-    assert "For use = calibration, tuned has the lowest RMSE, 0.200 t/ha" in findings(first)
-    assert "For use = evaluation, steady has the lowest RMSE, 0.500 t/ha" in findings(second)
+    assert "For use = calibration: tuned has the lowest RMSE, 0.200 t/ha" in findings(first)
+    assert "For use = evaluation: steady has the lowest RMSE, 0.500 t/ha" in findings(second)
     assert "It stays first" in findings(second)
     assert len(second.by_id["scatter"].numbers().query("model == 'tuned'")) == 6
     assert len(second.by_id["indices"].frame) == 8
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_what_was_not_scored_is_said(trial, show):
     errors = {"A": [1, 2, 1, 2], "B": [np.nan, 0, 1, 0], "C": [np.nan] * 3 + [0]}
     workspace = trial(errors, seen=["0", "1", "2", "9"])
@@ -65,6 +66,8 @@ def test_what_was_not_scored_is_said(trial, show):
     assert "The scores of B rest on fewer observations" in said
     assert "Left out, with no value for any observation: C" in said
     assert "can't be tested on fewer than 5 cases" in said
+    unsimulated = show(fit.PAGE, workspace, "by=use&group=not given")
+    assert "No model has a value for these observations" in findings(unsimulated)
     said = findings(show(ensemble.PAGE, workspace))
     assert "set aside with no weight: C" in said
     assert "the 2 of 3 observations that every model has; leave out B" in said
@@ -81,3 +84,8 @@ def test_the_ensemble_page_says_when_weighting_does_not_help(trial, show):
 def test_observations_of_other_cases_are_not_taken_for_none(trial, show):
     view = show(ensemble.PAGE, trial({"A": [0, 1], "B": [1, 0]}, seen=["7"]))
     assert view.by_id["unobserved"].title == "No observation of yield matches these models"
+
+
+def test_a_study_that_brings_its_own_multi_model_mean_gets_no_second_one(trial, show):
+    view = show(fit.PAGE, trial({"A": [0, 1], "multi-model mean": [2, 0]}))
+    assert view.by_id["indices"].frame["model"].tolist() == ["A", "multi-model mean"]

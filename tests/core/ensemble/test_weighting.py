@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from stook.core.ensemble.distinct import distinct
-from stook.core.ensemble.evidence import Evidence, Likeness, Record, evidence
+from stook.core.ensemble.evidence import Evidence, Likeness, Record
 from stook.core.ensemble.methods import METHODS, best_mixture
 from stook.core.ensemble.weighting import ensemble, weigh
 from stook.core.errors import StookError
@@ -100,7 +99,7 @@ def test_dilution_and_climwip_follow_their_formulas(harvests, trial):
 @pytest.mark.parametrize("members", [1, 15])
 def test_the_best_mixture_agrees_with_a_general_optimiser(harvests, trial, members):
     models, observed = trial(members, cases=6)
-    best = best_mixture(evidence(harvests(models, observed), "x").record.gram.sum(axis=0))
+    best = best_mixture(ensemble(harvests(models, observed), "x").evidence.record.gram.sum(axis=0))
 
     def score(weights):
         return mixture_crps(models, np.maximum(weights, 0), observed).mean()
@@ -209,10 +208,10 @@ def test_only_shared_cases_count_even_if_a_model_first_turns_up_in_a_late_part(
     models["M2"][:3] = np.nan
     study = harvests(models | {"absent": np.full((12, 1), np.nan)}, observed)
     np.testing.assert_allclose(weights_of(study), expected)
-    found = evidence(study, "x")
+    found = ensemble(study, "x").evidence
     assert (found.patchy, len(found.record.fold), found.record.cells) == (("M2",), 9, 12)
     with pytest.raises(StookError, match="None of the chosen models"):
-        evidence(study, "x", ("absent",))
+        ensemble(study, "x", ("absent",))
 
 
 @pytest.mark.parametrize("observing", [True, False])
@@ -231,7 +230,7 @@ def test_two_samples_of_one_model_are_merged_and_two_models_are_not(harvests):
         study = harvests(
             {"A": random.normal(5, 1, (1, 100)), "B": random.normal(5 + shift, 1, (1, 100))}
         )
-        return len(distinct(evidence(study, "x").likeness).squared) == 1
+        return ensemble(study, "x").effective_models == 1
 
     assert sum(merged(0) for _ in range(40)) >= 39
     assert not any(merged(1) for _ in range(10))

@@ -72,7 +72,7 @@ def test_each_model_is_scored_on_the_cases_and_dates_that_it_has(make_study):
     assert table["me"].tolist() == pytest.approx([-2 / 3, 4, -1 / 6, -1 / 6])
     assert table["reference"].tolist() == [False, False, True, True]
     assert table.loc["B", "undefined"].startswith(
-        "r2, ef, ef1, kge, slope, intercept: there is only"
+        "r2, ef, ef1, kge, slope, intercept (there is only"
     )
 
 

@@ -39,7 +39,8 @@ def test_rrmse_accepts_only_the_slight_distortions_and_r2_is_fooled(potato):
     ("simulated", "observed", "verdict", "remark"),
     [
         ([1, 2, 3], [1, 2, 3], "accept", ""),
-        ([1.1, 1.1], [1, 1], "accept", "Small errors, yet fails d, d₁′, d₁, CCC."),
+        ([1.1, 1.1], [1, 1], "accept", ""),
+        ([10.3, 11.3, 12.3], [10, 11, 12], "accept", "Small errors, yet fails d₁′, EF₁, d₁."),
         ([1.5, 3, 4.5], [1, 2, 3], "reject", "High R², but 50% too high."),
         ([0.5, 1, 1.5], [1, 2, 3], "reject", "High R², but 50% too low."),
         (
