@@ -9,13 +9,13 @@ from .matrices import name_axis
 from .theme import SEQUENTIAL, Figure, colour_bar, figure, plain
 
 _NAMED_CASES = 60
-_MOST_CASES = 400
+MOST_CASES = 400
 
 
 def coverage_map(coverage: pd.DataFrame, variable: str | None) -> Figure:
     """Members of one variable by model and case; or, for None, how many variables there are."""
     models = natsorted(set(coverage["model"]), key=lambda model: (model == OBSERVED, model))
-    cases = natsorted(set(coverage["case"]))[:_MOST_CASES]
+    cases = natsorted(set(coverage["case"][coverage["model"] != OBSERVED]))[:MOST_CASES]
     rows = coverage if variable is None else coverage[coverage["variable"] == variable]
     groups = rows.groupby(["model", "case"], observed=True)["members"]
     counts = (groups.size() if variable is None else groups.sum()).unstack()

@@ -3,9 +3,10 @@
 import re
 from dataclasses import replace
 
+import pandas as pd
 from dash import html
 
-from ..components.coverage import by_variable, coverage_map
+from ..components.coverage import MOST_CASES, by_variable, coverage_map
 from ..components.panels import Card, Chart, Findings, Heading, Notice, Table
 from ..components.selection import link
 from ..components.sentences import counted, listed
@@ -76,24 +77,28 @@ def show_summary(view: View, report: Report, upload: Upload, target: str | None)
                 "They are saved, but not compared.",
             )
         )
+    if report.failed:
+        help = "Runs that the model reported as failed, or that have rows but no values."
+        runs = pd.DataFrame({"Run": report.failed})
+        view.add(Table("failed", "Failed runs", help, runs, caption="The other runs are used."))
     for id, title, lines in (
-        ("failed", "Failed runs", report.failed),
         ("skipped", "Files left out", report.skipped),
         ("notes", "Notes", report.notes),
     ):
         if lines:
-            view.add(Findings(shortened(lines, 8), title, id))
+            view.add(Findings(shortened(lines, _MOST_LINES), title, id))
 
     variables = by_variable(coverage, report.units)
     options = {_ALL: "All"} | {name: name for name in variables["variable"]}
-    wide = coverage["case"].nunique() > 16
+    wide = simulated["case"].nunique() > 16
     chosen = view.select("covering", "Variable", options, where="coverage")
     view.add(
         Chart(
             "coverage",
             "Coverage",
             "For all variables, how many each model has in each case. For one variable, how many "
-            "members it has, or how many observations there are. A blank is a gap.",
+            "members it has, or how many observations there are. A blank is a gap. The chart "
+            f"shows up to {MOST_CASES} cases; the CSV has all.",
             coverage_map(coverage, None if chosen == _ALL else chosen),
             lambda: coverage,
             wide=wide,

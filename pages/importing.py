@@ -39,6 +39,8 @@ def show(view: View) -> None:
         restoring = form.button("Restore study", "restore", "primary")
         view.add(Card("export", "An exported study", restoring, "It becomes a study of your own."))
         return
+    if upload.dropped("mapping"):
+        view.controls["toolbar"].append(form.button("Undo all corrections", "reset"))
     with view.section("check"):
         request = _request(workspace, selection)
         view.download("mapping.json", "Download mapping", request.mapping.to_json)
@@ -133,6 +135,9 @@ def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[
     if action == "discard":
         Upload(workspace, selection.text("batch")).discard()
         navigate("studies")
+        return
+    if action == "reset":
+        Upload(workspace, selection.text("batch")).set_mapping(Mapping())
         return
     if action == "restore":
         job = workspace.submit(archive.restore_upload, workspace, selection.text("batch"))

@@ -87,8 +87,7 @@ class Planner:
         chosen = next((rule.kind for rule in reversed(rules) if rule.kind), None)
         insisted = bool(chosen) or (file.named and not found.several and not sheet)
         kind, columns = _recognised(found, path, file.kind, None if chosen == "skip" else chosen)
-        corrected = {fold(column.name): column for rule in rules for column in rule.columns}
-        columns = tuple(replace(corrected.get(fold(c.name), c), name=c.name) for c in columns)
+        columns = _corrected(columns, rules)
         if kind is None and insisted and not any(map(is_number, table.header)):
             kind = "simulations"
         valued = kind == "cases" or any(column.role == "value" for column in columns)
@@ -138,6 +137,18 @@ def _recognised(
     kind = chosen or (sheet.kind if sheet.kind == "cases" else given_as or sheet.kind)
     unused = "model" if kind == "observations" else None
     return kind, tuple(replace(c, role="ignore") if c.role == unused else c for c in sheet.columns)
+
+
+def _corrected(columns: tuple[Column, ...], rules: list[Rule]) -> tuple[Column, ...]:
+    changes = {fold(column.name): column for rule in rules for column in rule.columns}
+    if not changes:
+        return columns
+    columns = tuple(replace(changes.get(fold(c.name), c), name=c.name) for c in columns)
+    if any(column.role == "variable" for column in columns):
+        return columns
+    # A column of values that is said to be nothing else is the variable in its heading.
+    unnamed = {c for c in columns if c.role == "value" and not (c.variable or c.model or c.member)}
+    return tuple(replace(c, variable=c.name) if c in unnamed else c for c in columns)
 
 
 def _completed(layout: Layout, path: str) -> Layout:

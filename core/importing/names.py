@@ -29,6 +29,7 @@ class Names:
         self.labels: list[str] = []
         self._by_spelling: dict[str, int] = {}
         self._by_name: dict[str, int] = {}
+        # A rename holds for every spelling, unless it sets one apart, as "rht" to "rht tall" does.
         self._loosely = {
             same(old): new for old, new in self.renames.items() if same(old) not in same(new)
         }

@@ -45,8 +45,9 @@ class Upload:
 
     def set_mapping(self, mapping: Mapping) -> None:
         shutil.rmtree(self.folder / "mapping", ignore_errors=True)
-        (self.folder / "mapping").mkdir(parents=True)
-        write_atomically(self.folder / "mapping" / "mapping.json", mapping.to_json().encode())
+        if mapping != Mapping():
+            (self.folder / "mapping").mkdir(parents=True)
+            write_atomically(self.folder / "mapping" / "mapping.json", mapping.to_json().encode())
 
     def stamp(self) -> str:
         """It changes when the files do."""

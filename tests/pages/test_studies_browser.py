@@ -126,6 +126,8 @@ def test_a_bad_file_is_explained_and_can_be_left_out(studies, workspace, file):
     assert studies.page.get_by_text("Save study").count() == 0
     studies.click("Leave this file out")
     assert "2 models" in studies.panel("summary").inner_text()
+    studies.click("Undo all corrections")
+    assert message in studies.panel("problem").inner_text()
     studies.click("Discard")
     assert workspace.studies.entries() == []
     assert list(workspace.uploads.root.iterdir()) == []

@@ -72,6 +72,13 @@ def test_the_options_that_messages_name_settle_the_doubt(stook, write):
     )
 
 
+@pytest.mark.parametrize(
+    ("pattern", "message"), [("{modle}", "is not a name pattern"), ("x{case}", "does not fit")]
+)
+def test_a_bad_name_pattern_is_refused(stook, write, pattern, message):
+    assert message in stook("convert", write({"a.csv": "das,lai\n1,1"}), "--names", pattern).err
+
+
 def test_one_telling_date_settles_a_large_file(imported, monkeypatch):
     monkeypatch.setattr("stook.core.readers.delimited.CHUNK", 64)
     rows = "".join(f"A,{case},03/04/2020,1\n" for case in range(20))

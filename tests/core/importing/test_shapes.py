@@ -141,6 +141,10 @@ def test_each_sheet_of_a_workbook_may_be_a_model_or_the_observations(imported):
         ),
         (["model=A/case=X/p", "model=B/case=X/p"], ["A|X", "B|X"]),
         (["A/2015", "A/2016", "B/2015"], ["A|2015", "A|2016", "B|2015"]),
+        (["A/1", "A/2015"], ["A|all|1", "A|all|2015"]),
+        (["CERES_2015", "CERES_2016"], ["CERES|2015", "CERES|2016"]),
+        (["CERES/Pusa", "CERES/Gaya"], ["CERES|Pusa", "CERES|Gaya"]),
+        (["run1"], ["run1|all"]),
         (["first", "second"], ["first|all", "second|all"]),
     ],
 )
