@@ -41,8 +41,7 @@ def _is_header(names: saved.Names) -> bool:
 
 def read(source: Source) -> Iterator[Sheet]:
     for table in saved.tables(source, _is_header, ragged=8):
-        grid = table.grid
-        units = dict(zip(grid.names, table.above[-1], strict=False)) if table.above else {}
+        grid, units = table.grid, table.above
         models, cases = grid.labels(grid.need("CROP_MODEL")), _cases(source, grid)
         sown = grid.dates("PDATE") if "PDATE" in grid else None
         others = {name for name in grid.names if not name.upper().endswith("_S") or name in _EVENTS}

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import saved
 from .grid import Grid
-from .roles import named_as_observations
+from .headings import named_as_observations
 from .sheet import Kind, NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, facts, iso
 

@@ -25,8 +25,7 @@ def _is_header(names: saved.Names) -> bool:
 
 def read(source: Source) -> Iterator[Sheet]:
     for table in saved.tables(source, _is_header):
-        grid = table.grid
-        units = dict(zip(grid.names, table.above[-1], strict=False)) if table.above else {}
+        grid, units = table.grid, table.above
         parts = [name for name in (grid.find("FRAMEWORK_ID"), grid.need("MODEL_ID")) if name]
         treatment, date = grid.need("TREAT_ID"), grid.find("DATE")
         wide = Wide.of(grid, _WORDS, {*parts, treatment, date, "PDATE", *_EVENTS}, units)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from . import saved
+from .cells import fold
 from .grid import Grid
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, facts, iso
@@ -48,7 +49,7 @@ def _simulated(grid: Grid, units: dict[str, str]) -> Iterator[Sheet]:
     if version:  # a version is a model of its own, never a member
         pairs = zip(models, grid.text(version), strict=True)
         models = [
-            m if v.lower() in ("", "original") or m[:2] == "e." else f"{m} {v}" for m, v in pairs
+            m if fold(v) in ("", "original") or m[:2] == "e." else f"{m} {v}" for m, v in pairs
         ]
     first = grid.names.index(grid.need(r".*\.date|Yield|Biom\..*"))
     labels = [grid.find("PNO"), grid.find("Trt")]

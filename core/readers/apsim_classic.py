@@ -10,7 +10,7 @@ from ..errors import InputError
 from .apsim_reports import report_sheets
 from .grid import Grid, Line, lines_of, split, whole_lines
 from .sheet import NothingToImport, Sheet, Source
-from .wide import Vocabulary, Wide, new_year
+from .wide import Vocabulary, Wide, days_of, new_year
 
 NAME = "APSIM"
 _CROP = r"(\w+\.)?"
@@ -78,7 +78,7 @@ def read(source: Source) -> Iterator[Sheet]:
     date, year, day = grid.find("date|today"), grid.find("year"), grid.find("day|day_of_year")
     days = _dates(grid, date, stated) if date else None
     if days is None and year and day:
-        days = new_year(grid.number(year)) + grid.number(day) - 1
+        days = days_of(grid, day, grid.number(year), grid.number(day))
     columns = {event: grid.find(f"{word}_?date") for event, word in _EVENTS.items()}
     events = {e: name for e, name in columns.items() if name and "yy" in stated[name]}
     wide = Wide.of(grid, _WORDS, {title, plot, date, year, day, *events.values()}, stated)

@@ -55,7 +55,7 @@ def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[
     for unit in re.finditer(r"[^\s\d.]\S*", units):  # under WC 2 stands a depth, which is no unit
         middle = sum(unit.span())
         stated[min(words, key=lambda word: abs(sum(word.span()) - middle))[0]] = unit[0]
-    wide = Wide.of(grid, _WORDS, set(filter(_KEYS.fullmatch, grid.names)), stated)
+    wide = Wide.of(grid, _WORDS, [name for name in grid.names if _KEYS.fullmatch(name)], stated)
     coded = np.array([column.name not in _TEMPERATURES for column in wide.columns], bool)
     wide.values[np.isin(wide.values, (-9, -9.9)) & coded] = np.nan
     return grid, wide
@@ -109,7 +109,7 @@ def _seasons(source: Source, project: str) -> Sheet:
 
 def _observed(grid: Grid, names: list[str]) -> Wide:
     """Each variable has its mean, then its standard deviation."""
-    wide = Wide(grid.rows, _WORDS.columns(names, {"SWC": "mm"}), grid.numbers(*names))
+    wide = Wide.of(grid, _WORDS, set(grid.names) - set(names), {"SWC": "mm"})
     wide = wide.plus_spread({f"{n} sd": (n, grid.number(f"{n} sd")) for n in names})
     wide.values[wide.values <= -9] = np.nan
     return wide

@@ -1,5 +1,6 @@
 """DSSAT's outputs, as text or CSV: Summary, Evaluate (GLUE's too), PlantGro and its kin."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,14 +8,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints
+from ..arrays import Floats, Ints
 from ..errors import InputError
 from .dssat_codes import EVENTS, vocabulary
-from .dssat_runs import MODEL, Form, Output, Run, daily_dates, form_of, output, summary_dates
+from .dssat_runs import (
+    MODEL,
+    Form,
+    Output,
+    Run,
+    daily_dates,
+    form_of,
+    output,
+    summary,
+    summary_dates,
+)
 from .grid import Grid
-from .others import beside, remembered
+from .others import beside
 from .sheet import NothingToImport, Sheet, Source
-from .wide import Keys, Wide, facts, iso, pick, year_of
+from .wide import Keys, Wide, facts, iso, year_of
 
 NAME = "DSSAT"
 _OTHER = re.compile(
@@ -48,57 +59,66 @@ def read(source: Source) -> Iterator[Sheet]:
 
 def _is_growth(source: Source) -> bool:
     """Whether it is PlantGro, parts of which other daily files repeat."""
-    return bool(re.search(r"YEAR.*[ ,;]LAIG?D[ ,;].*[ ,;](CWAD|BADMD|UWAD)\b", source.head[:8000]))
+    header = re.search(r"^(@|RUN).*YEAR.*", source.head[:8000], re.MULTILINE)
+    names = set(re.split(r"[ ,;\r]+", header[0] if header else ""))
+    return bool(names & {"LAID", "LAIGD"} and names & {"CWAD", "BADMD", "UWAD"})
 
 
 def _sheets(source: Source, form: Form) -> Iterator[Sheet]:
-    found = output(source, form)
+    found = summary(source) if form == "summary" else output(source, form)
     runs = found.runs if form == "summary" else _completed(source, found)
-    counts, members = Counter[tuple[str, str]](), []
-    for i, run in enumerate(runs):
-        counts[run.model, run.case] += not (form == "daily" and i and run == runs[i - 1])
-        members.append(str(counts[run.model, run.case]))
-    repeated = any(counts[run.model, run.case] > 1 for run in runs if not run.fallow)
-    usable = np.array([not (run.failed or run.fallow) for run in runs])
-    failed = tuple(
-        f"{run.model} {run.case}, run {run.number}"
-        for run in runs
-        if run.failed and not run.fallow and form == "summary"
-    )
-    models, cases = [run.model or NAME for run in runs], [run.case for run in runs]
-    sown, echo = np.array([run.sown for run in runs]), form != "summary" and not _is_growth(source)
-
+    members, echo = _members(runs), form != "summary" and not _is_growth(source)
+    lost = (run for run in runs if run.failed and not run.fallow and form == "summary")
+    failed = tuple(f"{run.model} {run.case}, run {run.number}" for run in lost)
     for grid, of_row in found.tables():
-        for model in dict.fromkeys(models[run] for run in np.unique(of_row)):
-            rows = usable[of_row] & (np.array(models) == model)[of_row]
-            at = of_row[rows]
-            keys: Keys = {"model": model, "case": pick(cases, at)}
-            keys["member"] = pick(members, at) if repeated else None
+        at = of_row.tolist()
+        own = [runs[i] for i in at]
+        sown = np.array([run.sown for run in own])
+        for model in dict.fromkeys(run.model for run in own):
+            rows = np.flatnonzero([r.model == model and not (r.failed or r.fallow) for r in own])
+            kept = [own[row] for row in rows.tolist()]
+            keys: Keys = {
+                "model": model or NAME,
+                "case": [run.case for run in kept],
+                "member": members and [members[at[row]] for row in rows.tolist()],
+                "date": daily_dates(grid, sown)[rows] if form == "daily" else None,
+            }
             if form == "evaluation":
-                wide = _paired(grid, model, "S")
-                yield _measured(grid, model, [runs[run] for run in of_row], np.flatnonzero(rows))
-            else:
-                wide = Wide.of(grid, vocabulary(model), _NOT_RESULTS)
-            if form == "daily":
-                keys["date"] = daily_dates(grid, sown[of_row])[rows]
+                yield _measured(grid, model, kept, rows)
             elif form == "summary":
-                for code in (code for code in EVENTS if code in grid):
-                    days = summary_dates(grid, code, year_of(sown[of_row]))
-                    wide = wide.plus_event(code, EVENTS[code], days, sown[of_row])
-                yield _facts(grid, [runs[run] for run in at], np.flatnonzero(rows))
-            yield wide.where(rows).sheet("simulations", keys, failed=failed, echo=echo)
+                yield _facts(grid, kept, rows)
+            wide = _simulated(grid, form, model, sown).where(rows)
+            yield wide.sheet("simulations", keys, failed=failed, echo=echo)
             failed = ()
+
+
+def _members(runs: Sequence[Run]) -> list[str] | None:
+    """Each run's place among those of its model and case, if any case has several."""
+    counts, members = Counter[tuple[str, str]](), []
+    for run in runs:
+        counts[run.model, run.case] += not run.fallow
+        members.append(str(counts[run.model, run.case]))
+    return members if max(counts.values(), default=0) > 1 else None
+
+
+def _simulated(grid: Grid, form: Form, model: str, sown: Floats) -> Wide:
+    if form == "evaluation":
+        return _paired(grid, model, "S")
+    wide = Wide.of(grid, vocabulary(model), _NOT_RESULTS)
+    for code in (code for code in EVENTS if code in grid and form == "summary"):
+        wide = wide.plus_event(code, EVENTS[code], summary_dates(grid, code, year_of(sown)), sown)
+    return wide
 
 
 def _paired(grid: Grid, model: str, side: str) -> Wide:
     """One side of Evaluate's columns: HWAMS is the simulated HWAM, and HWAMM the measured."""
     codes = [name[:-1] for name in grid.names if name[-1:] == "S" and f"{name[:-1]}M" in grid]
     values = grid.numbers(*(code + side for code in codes))
-    return Wide(grid.rows, vocabulary(model).columns(codes, {}), values)
+    return Wide(grid.rows, vocabulary(model).columns(codes, values), values)
 
 
 def _measured(grid: Grid, model: str, runs: Sequence[Run], rows: Ints) -> Sheet:
-    plots = pick([run.plot for run in runs], rows)
+    plots = [run.plot for run in runs]
     wide = _paired(grid, model, "M").where(rows)
     return wide.sheet("observations", {"case": plots}, "measured", echo=True)
 
@@ -126,19 +146,11 @@ def _completed(source: Source, found: Output) -> list[Run]:
 def _summary_beside(source: Source) -> dict[tuple[str, str, str], Run]:
     named_alike = re.sub(r"(?i)^[a-z]+\d?", "Summary", source.path.name)  # as PlantGro_12.OUT
     names = (named_alike, "Summary.OUT", "summary.csv", "SUMMARY.OUT", f"{source.path.stem}.OSU")
-    for summary in beside(source, *names):
-        if runs := _summary_runs(summary):
-            return {run.key: run for run in runs}
+    for other in beside(source, *names):
+        with contextlib.suppress(InputError):  # its own reading reports a fault
+            if form_of(other) == "summary":
+                return {run.key: run for run in summary(other).runs}
     return {}
-
-
-@remembered(4)
-def _summary_runs(source: Source) -> list[Run]:
-    """Nothing if it is no Summary or is faulty, which its own reading will report."""
-    try:
-        return output(source, "summary").runs if form_of(source) == "summary" else []
-    except InputError:
-        return []
 
 
 def _model_beside(source: Source) -> str:

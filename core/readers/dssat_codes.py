@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from .grid import Grid
-from .wide import Vocabulary, new_year
+from .wide import Vocabulary, days_of
 
 EVENTS = {"EDAT": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HDAT": "harvest"}
 COMMON: dict[str, tuple[str, str | None]] = {
@@ -33,7 +33,12 @@ def vocabulary(model: str, milligrams: bool = False) -> Vocabulary:
     module = model[:5]
     stage = "zadoks" if module in _ON_ZADOKS else f"GSTD ({module})" if module else "GSTD"
     weight = "mg" if milligrams or module in _IN_MILLIGRAMS else "g"
-    return Vocabulary("DSSAT", {**COMMON, "GSTD": (stage, None), "HWUM": ("HWUM", weight)})
+    common = {**COMMON, "GSTD": (stage, None), "HWUM": ("HWUM", weight)}
+    if module == "PTSUB":  # potato's CWAM includes the tubers, but its CWAD doesn't
+        common["TWAD"] = common.pop("CWAD")
+    elif module == "BSCER":  # sugar beet's GWAD stays 0
+        del common["GWAD"]
+    return Vocabulary("DSSAT", common)
 
 
 def full_years(years: Floats, near: Floats | float) -> Floats:
@@ -44,14 +49,6 @@ def full_years(years: Floats, near: Floats | float) -> Floats:
     """
     centuries = np.round((np.where(np.isnan(near), _PIVOT, near) - years) / 100)
     return np.where(years < 100, years + 100 * centuries, years).astype(years.dtype)
-
-
-def days_of(grid: Grid, column: str, years: Floats, doys: Floats) -> Floats:
-    """Days since 1970. Day 366 of a common year is refused."""
-    grid.check((years < 0) | (years > 9999), column, "a date")
-    first = new_year(years)
-    grid.check((doys < 1) | (first + doys > new_year(years + 1)), column, "a day of that year")
-    return first + np.floor(doys) - 1
 
 
 def coded_days(grid: Grid, column: str, codes: Floats, near: Floats | float) -> Floats:

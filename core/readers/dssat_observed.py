@@ -18,6 +18,7 @@ from .wide import Wide, new_year, year_of
 NAME = "DSSAT observations"
 _HEADER = re.compile(r"^@ *TRNO\s", re.MULTILINE | re.IGNORECASE)
 _OTHER_DATES = re.compile(r"(I|T|F|R\d)D?AT|DRAT|TSAT|PD[1F]T|B\dDAT")
+_MODULES = {"PT": "PTSUB", "BS": "BSCER"}
 _SMALL_GRAINS = ("WH", "BA", "TF")
 
 
@@ -26,7 +27,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    tables = [section for section in sections(source) if section.names[:1] == ("TRNO",)]
+    tables = [section for section in sections(source) if section.typed]
     if not tables:
         raise NothingToImport(source.name, "it has column names but no rows.")
     experiment, crop = _experiment(source, tables[0].preamble)
@@ -79,7 +80,8 @@ def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> 
         return crop in _SMALL_GRAINS and code in grid and bool((grid.number(code) > limit).any())
 
     # Small grains are staged in Zadoks codes and weighed in milligrams, if the numbers bear it out.
-    words = vocabulary("CSCER" * exceeds("GSTD", 10), milligrams=exceeds("HWUM", 1))
+    module = "CSCER" if exceeds("GSTD", 10) else _MODULES.get(crop, "")
+    words = vocabulary(module, milligrams=exceeds("HWUM", 1))
     wide, notes = Wide.of(grid, words, {"TRNO", "DATE", "PDAT", *dated}), []
     for code in dated:
         days = _days(grid, code, sown)

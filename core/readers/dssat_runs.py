@@ -12,22 +12,25 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from . import dssat_text
-from .dssat_codes import EVENTS, coded_days, days_of, full_years
+from .dssat_codes import EVENTS, coded_days, full_years
 from .dssat_text import Section, grid_of, sections, words
 from .grid import Grid, Line, split, whole_lines
+from .others import remembered
 from .sheet import NothingToImport, Source
-from .wide import by_season, year_of
+from .wide import by_season, days_of, year_of
 
 Form = Literal["summary", "evaluation", "daily"]
 MODEL = re.compile(r"\b[A-Z][A-Z0-9]{4}0\d\d\b")
 _FORMS: dict[Form, re.Pattern[str]] = {
     "summary": re.compile(r"^(@ *RUNNO +TRNO .* SDAT |RUNNO([,;]) *TRNO\2.*SDAT)", re.MULTILINE),
-    "evaluation": re.compile(r"^(@ *RUN +EXCODE |RUN[,;] *EXCODE[,;])", re.MULTILINE),
+    "evaluation": re.compile(
+        r"^(@ *RUN +EXCODE |RUN[,;] *EXCODE[,;]).*[ ,;](\S{3,6})S[ ,;]+\2M", re.MULTILINE
+    ),
     "daily": re.compile(r"^(@ *YEAR +DOY |RUN([,;]) *EXP\2.*YEAR\2 *DOY\2)", re.MULTILINE),
 }
 _PIECE_ROWS = 20_000
 _FAILED = 9_000_000  # a run that never ends is dated about 9999999
-_NAMED = r"^ ?{} *:? *(\S+)"
+_TOLD = re.compile(r"^[ *]?(RUN|MODEL|EXPERIMENT|TREATMENT) *:? *(\S+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,9 @@ def form_of(source: Source) -> Form | None:
     start = source.head[:8000]
     if start.lstrip()[:1] not in ("*", "$", "@", "!", "R"):
         return None
-    return next((form for form, header in _FORMS.items() if header.search(start)), None)
+    form = next((form for form, header in _FORMS.items() if header.search(start)), None)
+    is_input = form == "daily" and not _is_csv(source) and "RUN" not in start  # CO2 by day, say
+    return None if is_input else form
 
 
 def output(source: Source, form: Form) -> Output:
@@ -81,6 +86,12 @@ def output(source: Source, form: Form) -> Output:
     return Output(form, _named(runs), lambda: iter(tables))
 
 
+@remembered(2)
+def summary(source: Source) -> Output:
+    """Parsed once, though every other file of its folder consults it."""
+    return output(source, "summary")
+
+
 def _is_csv(source: Source) -> bool:
     return source.head.lstrip().startswith("RUN")
 
@@ -89,11 +100,11 @@ def _csv(source: Source) -> Iterator[Grid]:
     (_, header), *lines = whole_lines(source)
     separator = ";" if ";" in header else ","
     names = [name for name in split(header, separator) if name]
-    lines = [line for line in lines if line[1] != header]
+    lines = [line for line in lines if line[1] != header and line[1].strip(f"{separator} ")]
     if "TNAM" in names:  # DSSAT doesn't quote a comma in the treatment's name
         at, rows = names.index("TNAM"), []
         for number, line in lines:
-            row = split(line.rstrip().removesuffix(separator), separator)
+            row = split(line.rstrip(f"{separator} "), separator)
             end = at + 1 + max(len(row) - len(names), 0)
             rows.append((number, [*row[:at], ", ".join(row[at:end]), *row[end:]]))
         yield Grid.of_rows(source.name, names, rows)
@@ -198,7 +209,7 @@ def _daily_text(source: Source) -> Output:
     again = functools.partial(iter, list(read())) if small else read
     runs, dated = list[Run](), list[tuple[int, Sequence[str]]]()
     for section in again():
-        runs.append(_run_above(source.name, section, runs[-1] if runs else None))
+        runs.append(_run_above(source.name, section))
         with_dap = "DAP" in section.names[:4]
         number, line = section.lines[-1 if with_dap else 0]
         row = dict(zip(section.names[:4], line.split(), strict=False))
@@ -224,19 +235,15 @@ def _daily_text(source: Source) -> Output:
     return Output("daily", _named(found), tables)
 
 
-def _run_above(file: str, section: Section, before: Run | None) -> Run:
-    number, model, experiment, treatment = (
-        match[1].rstrip(":")
-        if (match := re.search(_NAMED.format(word), section.preamble, re.M))
-        else ""
-        for word in (r"\*RUN", "MODEL", "EXPERIMENT", "TREATMENT")
-    )
+def _run_above(file: str, section: Section) -> Run:
+    told = {word: value.rstrip(":") for word, value in _TOLD.findall(section.preamble)}
+    treatment = told.get("TREATMENT", "")
     if match := re.search(r"^\*RUN.*0\d\d \w{8} +(\d+) *$", section.preamble, re.M):
         treatment = match[1]  # here it has room for more than three digits
     if treatment.isdecimal():
-        return Run(number, experiment[:8], treatment, model)
-    if before and not number:  # later runs of a sequence may repeat only the header
-        return before
+        return Run(
+            told.get("RUN", ""), told.get("EXPERIMENT", "")[:8], treatment, told.get("MODEL", "")
+        )
     raise InputError(file, "no TREATMENT line stands above this table.", section.lines[0][0])
 
 

@@ -25,6 +25,11 @@ class Section:
     def names(self) -> tuple[str, ...]:
         return words(self.header)[0]
 
+    @functools.cached_property
+    def typed(self) -> bool:
+        """Whether it is a table of observations, which people write."""
+        return self.names[:1] == ("TRNO",)
+
 
 @functools.lru_cache(256)
 def words(header: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[int, ...]]:
@@ -46,10 +51,10 @@ def sections(source: Source) -> Iterator[Section]:
                 section = None
             if mark == "@":
                 section, titles = Section("\n".join(titles), line), []
-            elif "!" in line and not (line := line.partition("!")[0] if section else line).strip():
+            elif line.lstrip().startswith("!"):
                 continue
-            elif section:
-                section.lines.append((number, line))
+            elif section:  # people also comment at the end of a row
+                section.lines.append((number, line.partition("!")[0] if section.typed else line))
             else:
                 titles.append(line)
     if section and section.lines:
@@ -71,10 +76,14 @@ def _pieces(source: Source) -> Iterator[tuple[list[Line], bool]]:
 
 
 def _check_end(file: str, section: Section) -> None:
+    """A last line with no end must line up with the one above it, or with the header."""
     number, last = section.lines[-1]
-    above = section.lines[-2][1] if len(section.lines) > 1 else section.header
-    if len(last.rstrip()) not in (len(above.rstrip()), len(section.header.rstrip())):
-        raise cut_short(file, number)
+    ends = words(last)[2]
+    for above in (section.header, *(line for _, line in section.lines[-2:-1])):
+        usual = words(above)[2]
+        if set(ends[-2:]) <= set(usual) and (section.typed or ends[-1] == usual[-1]):
+            return
+    raise cut_short(file, number)
 
 
 def grid_of(file: str, header: str, lines: Sequence[Line]) -> Grid:

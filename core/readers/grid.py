@@ -96,7 +96,7 @@ class Grid:
                 )
             flat += row[:width]
         numbers = np.array([number for number, _ in rows])
-        return cls(file, distinct(names), numbers, pa.array(flat, pa.string()), dialect)
+        return cls(file, _distinct(tuple(names)), numbers, pa.array(flat, pa.string()), dialect)
 
     @classmethod
     def of_lines(
@@ -183,7 +183,9 @@ class Grid:
         texts = self.text(name)
         if "" in texts:
             raise self.fault(texts.index(""), name, "the cell is empty.")
-        return texts
+        return [
+            text[:-2] if text[-2:] == ".0" and text[:-2].isdecimal() else text for text in texts
+        ]
 
     def numeric(self, without: Collection[str | None] = ()) -> list[str]:
         """The columns that aren't all words or dates."""
@@ -200,14 +202,13 @@ class Grid:
         texts = self._cells(*names)
         texts = pc.if_else(pc.is_in(texts, _MISSING), None, texts)
         try:
-            parsed = texts.cast(pa.float64())
-            parsed = pc.if_else(pc.is_inf(parsed), None, parsed)
+            values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            parsed = pa.array(np.where(np.isinf(values), np.nan, values))
         except pa.ArrowInvalid:
             parsed = pc.if_else(pc.match_substring_regex(texts, _NO_NUMBER), None, texts)
         with self._placed(names):
-            return np.array(cells.numbers(parsed, self.dialect.decimal)).reshape(
-                len(self), len(names)
-            )
+            values = cells.numbers(parsed, self.dialect.decimal)
+        return np.array(values).reshape(len(self), len(names))
 
     def number(self, name: str) -> Floats:
         return self.numbers(name)[:, 0]
@@ -239,7 +240,11 @@ def split(line: str, separator: str | None) -> list[str]:
         return [line]
 
 
-_distinct = functools.lru_cache(64)(distinct)
+@functools.lru_cache(64)
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    return distinct([cells.tidy(name) for name in names])
+
+
 _is_plain = re.compile(r"-?\d*\.?\d+([eE][-+]\d+)?").fullmatch
 
 

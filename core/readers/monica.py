@@ -1,10 +1,9 @@
 """MONICA's CSV output: tables by day, crop, year or event, each under its quoted name."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-
-import numpy as np
 
 from ..errors import InputError
 from .cells import is_date, is_number
@@ -39,27 +38,28 @@ def recognises(source: Source) -> bool:
     head = source.head[:8000].lstrip()
     titled = re.match(r'"(daily|crop|yearly|monthly|run|Harvest)"[,;\t ]*\r?\n', head)
     first = head.partition("\n")[0].strip()
+    is_own = not re.search(r"(?i)=|\bmodel\b", first)  # not a user's table of several models
     header = head.split("\n", 3)[: 3 if _TITLE.fullmatch(first) else 1]
-    return bool(titled) or (bool(_OWN_NAMES.search("\n".join(header))) and "=" not in first)
+    return bool(titled) or (bool(_OWN_NAMES.search("\n".join(header))) and is_own)
 
 
 def read(source: Source) -> Iterator[Sheet]:
     tables: list[tuple[str, list[Line]]] = [("", [])]
+    before = -1
     for number, line in whole_lines(source):
-        opens = not tables[-1][1] or line.startswith(('"', "{")) or not any(map(str.isdigit, line))
-        unit = tables[-1][1] and len(tables[-1][1]) == 1 and line.lstrip('"').startswith("[")
-        named = tables[-1][0] and not tables[-1][1]
-        if opens and not unit and not named and _TITLE.fullmatch(line):
+        if not line.strip(",;\t "):
+            continue
+        if number > before + 1 and _TITLE.fullmatch(line):  # a title follows a blank line
             tables.append((line.rstrip(",;\t ").strip('"'), []))
-        elif line.strip(",;\t "):
+        else:
             tables[-1][1].append((number, line))
-    found = False
-    for title, lines in tables:
-        for sheet in _table(source, title, lines) if len(lines) > 1 else ():
-            found = True
-            yield sheet
-    if not found:
+        before = number
+    sheets = [
+        sheet for title, lines in tables if lines[1:] for sheet in _table(source, title, lines)
+    ]
+    if not sheets:
         raise NothingToImport(source.name, "it has no table of results by day, crop or year.")
+    yield from sheets
 
 
 def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
@@ -75,64 +75,47 @@ def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
     grid = Grid.of_lines(source.name, names, lines, separator)
     stated = dict(zip(grid.names, units, strict=False))
     keys = {name for name in grid.names if re.fullmatch(f"(?i){_KEYS}", name)}
-    date = grid.find("date")
+    date, year = grid.find("date"), grid.find("year")
     if re.fullmatch(r"(?i)crop|harvest|maturity", title) or not (title or date):
         yield _crops(source, grid, title, keys, stated)
-    elif date:
-        wide = Wide.of(grid, _ON_A_DAY, keys, stated)
-        is_daily = title in ("daily", "")
-        if title in ("monthly", "yearly", "run"):  # sums and means, which are no day's values
-            wide = _apart(wide, title)
-        yield from series(source, wide, grid.dates(date), NAME, None, name=title, echo=not is_daily)
-    elif year := grid.find("year"):
-        years = grid.number(year)
-        if len(set(years)) == len(grid):
-            wide = _apart(Wide.of(grid, _ON_A_DAY, keys, stated), title)
-            cases = seasons_of(source, None, new_year(years))
-            yield wide.sheet("simulations", {"model": NAME, "case": cases}, title)
-    elif len(grid) == 1:
-        wide = _apart(Wide.of(grid, _ON_A_DAY, keys, stated), title)
-        yield wide.sheet("simulations", {"model": NAME}, title)
+        return
+    wide = Wide.of(grid, _ON_A_DAY, keys, stated)
+    if title in ("monthly", "yearly", "run") or not date:  # sums and means are no day's values
+        columns = tuple(replace(c, variable=f"{c.name} ({title})") for c in wide.columns)
+        wide = replace(wide, columns=columns)
+    if date:
+        echo = title not in ("daily", "")
+        yield from series(source, wide, grid.dates(date), NAME, None, name=title, echo=echo)
+    elif len(grid) == 1 or (year and len(set(grid.text(year))) == len(grid)):
+        cases = _seasons(source, grid, None)
+        yield wide.sheet("simulations", {"model": NAME, "case": cases}, title)
 
 
-def _apart(wide: Wide, title: str) -> Wide:
-    columns = tuple(replace(c, variable=f"{c.name} ({title})") for c in wide.columns)
-    return replace(wide, columns=columns)
+def _seasons(source: Source, grid: Grid, date: str | None) -> list[str] | None:
+    if date:
+        return seasons_of(source, None, grid.dates(date))
+    if year := grid.find("year"):
+        return seasons_of(source, None, new_year(grid.number(year)))
+    return [f"{source.path.stem} crop {n + 1}" for n in range(len(grid))] if len(grid) > 1 else None
 
 
 def _crops(source: Source, grid: Grid, title: str, keys: set[str], units: dict[str, str]) -> Sheet:
     """A row a crop. Users name the columns of dates themselves."""
-    numeric = grid.numeric()
-    dated = [n for n in grid.names if n not in numeric and any(map(is_date, grid.text(n)[:20]))]
+    dated = [name for name in grid.names if any(map(is_date, grid.text(name)[:20]))]
 
     def column(words: str) -> str | None:
         return next((name for name in dated if re.search(f"(?i){words}", name)), None)
 
     names: list[str] = []
     if not title and not units:  # a table put together by a user, which begins with what varied
-        start = min(
-            map(grid.names.index, filter(None, [*dated, grid.find("Yield|AbBiom")])), default=0
-        )
-        names = list(filter(None, grid.names[:start]))
+        results = {*dated, *_AT_HARVEST.known(grid.names)}
+        names = list(filter(None, itertools.takewhile(lambda n: n not in results, grid.names)))
     wide = Wide.of(grid, _AT_HARVEST, {*keys, *names}, units)
     sown = grid.dates(sowing) if (sowing := column("sow")) else None
     for event, words in _EVENTS.items():
         if name := column(words):
             wide = wide.plus_event(name, event, grid.dates(name), sown)
-    end, year = column("harvest") or column("date|matur"), grid.find("year")
-    cases: list[str] | None
-    if names:
-        cases = [" ".join(row) for row in zip(*map(grid.text, names), strict=True)]
-    elif end or year:
-        cases = seasons_of(
-            source, None, grid.dates(end) if end else new_year(grid.number(str(year)))
-        )
-    else:
-        cases = (
-            [f"{source.path.stem} crop {n}" for n in np.arange(len(grid)) + 1]
-            if len(grid) > 1
-            else None
-        )
-    return wide.sheet(
-        "simulations", {"model": NAME, "case": cases}, title, echo=title.lower() not in ("crop", "")
-    )
+    varied = [" ".join(row) for row in zip(*map(grid.text, names), strict=True)]
+    cases = varied or _seasons(source, grid, column("harvest") or column("date|matur"))
+    echo = title not in ("crop", "")
+    return wide.sheet("simulations", {"model": NAME, "case": cases}, title, echo=echo)

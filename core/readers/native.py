@@ -13,6 +13,7 @@ from . import (
     apsim_classic,
     apsim_next,
     aquacrop,
+    companions,
     dssat,
     dssat_observed,
     expertn,
@@ -37,4 +38,5 @@ READERS: tuple[ModuleType, ...] = (
     agmip_template,
     agmip_calibration,
     pcse,
+    companions,
 )

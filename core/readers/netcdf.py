@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..errors import InputError, StookError
 from .cells import day_of, text_of
-from .roles import named_as_observations, variable_and_unit
+from .headings import named_as_observations, variable_and_unit
 from .sheet import Column, Kind, NothingToImport, Role, Sheet, Source
 from .wide import as_dates, tidy_unit
 
@@ -29,8 +29,10 @@ _ROLES: dict[Role, str] = {
     "date": "times?|dates?|days?|t",
     "year": "years?|seasons?",
     "site": "sites?|locations?|stations?",
+    "case": "cases?|treatments?",
     "ignore": "depths?|(soil_?)?layers?|lev(el)?s?|z|bnds|bounds|nv",
 }
+_NAMING: tuple[Role, ...] = ("model", "member", "site", "year", "case")
 _OBSERVED = re.compile(r"(?i)^(obs|observed|measured)[ _.]|[ _.](obs|observed|measured)$")
 
 
@@ -81,14 +83,24 @@ def read(source: Source) -> Iterator[Sheet]:
                 continue
             for frame in _pieces(figures[name], axes):
                 keys = (Column(dim, axes[dim][0]) for dim in map(str, figures[name].dims))
-                yield Sheet(name, kind, frame, (*keys, column), notes=notes)
+                yield Sheet(name, kind, frame, (*keys, column), _constants(data), notes=notes)
                 notes = ()
+
+
+def _role(name: str) -> Role | None:
+    return next((r for r, names in _ROLES.items() if re.fullmatch(f"(?i){names}", name)), None)
+
+
+def _constants(data: "xr.Dataset") -> dict[Role, str]:
+    """What is left of the dimensions in a file of one model, member or case."""
+    scalars = {str(name): coord.item() for name, coord in data.coords.items() if not coord.dims}
+    roles = {_role(name): text_of(value) for name, value in scalars.items()}
+    return {role: roles[role] for role in _NAMING if role in roles}
 
 
 def _axis(source: Source, data: "xr.Dataset", dim: str) -> tuple[Role, Any]:
     """A dimension's role and labels. An unknown one, such as latitude, is part of the case."""
-    known = [role for role, names in _ROLES.items() if re.fullmatch(f"(?i){names}", dim)]
-    role: Role = known[0] if known else "case"
+    role = _role(dim) or "case"
     named = (v for n, v in data.variables.items() if n in (dim, f"{dim}_name") and v.dims == (dim,))
     axis = next(named, None)
     values = np.arange(data.sizes[dim]) + 1 if axis is None else axis.to_numpy()

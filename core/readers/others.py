@@ -12,8 +12,9 @@ Result = TypeVar("Result")
 
 def beside(source: Source, *names: str) -> Iterator[Source]:
     """Those of the named files that are in the same folder."""
-    paths = (source.path.with_name(name) for name in names)
-    return (Source(path, path.name) for path in paths if path.is_file())
+    folder = source.name[: source.name.rfind("/") + 1]
+    paths = (source.path.with_name(name) for name in dict.fromkeys(names))
+    return (Source(path, folder + path.name) for path in paths if path.is_file())
 
 
 def remembered(files: int) -> Callable[[Callable[[Source], Result]], Callable[[Source], Result]]:

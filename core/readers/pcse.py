@@ -6,7 +6,7 @@ import numpy as np
 
 from . import saved
 from .grid import Grid
-from .roles import named_as_observations
+from .headings import named_as_observations
 from .sheet import Sheet, Source
 from .wide import Vocabulary, Wide, seasons_of, series
 
@@ -18,13 +18,15 @@ _WOFOST = Vocabulary(
         "TWSO": ("yield", "kg/ha"),
         "WSO": ("yield", "kg/ha"),
         "TAGP": ("biomass", "kg/ha"),
+        "TuberDM": ("yield", "kg/ha"),  # as the field data in PCSE's notebooks call them
+        "TotalDM": ("biomass", "kg/ha"),
         "NamountSO": ("grain nitrogen", "kg/ha"),
         **_SHARED,
     },
 )
 _LINTUL = Vocabulary("LINTUL3", {"WSO": ("yield", "g/m2"), "TAGBM": ("biomass", "g/m2"), **_SHARED})
 _EVENTS = {"DOE": "emergence", "DOA": "anthesis", "DOM": "maturity", "DOH": "harvest"}
-_OUTPUTS = {"tagp", "twso", "tagbm", "twlv", "wso"}
+_OUTPUTS = {"tagp", "twso", "tagbm", "twlv", "wso", "tuberdm"}
 
 
 def recognises(source: Source) -> bool:
@@ -32,7 +34,7 @@ def recognises(source: Source) -> bool:
 
 
 def _is_header(names: saved.Names) -> bool:
-    timed = not names.isdisjoint({"day", "date", "dom", "doh"})
+    timed = not names.isdisjoint({"day", "date", "datemeas", "dom", "doh"})
     return timed and not names.isdisjoint(_OUTPUTS) and "model" not in names
 
 
@@ -45,7 +47,10 @@ def read(source: Source) -> Iterator[Sheet]:
 def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
     """PCSE names no run, but its users add such columns when they join runs."""
     words = _LINTUL if grid.find("TAGBM") else _WOFOST
-    day, member = grid.find("day|date"), grid.find("member|run(_?id)?|reali[sz]ation|sample")
+    day, member = (
+        grid.find("DateMeas") or grid.find("day|date"),
+        grid.find("member|run(_?id)?|reali[sz]ation|sample"),
+    )
     labels = [
         grid.find(name)
         for name in ("site|location|station|grid(_no)?", "year", "case|treatment|scenario")
@@ -70,7 +75,7 @@ def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
         return
     days = grid.dates(day)
     grid.check(np.isnan(days), day, "a date")
-    if named_as_observations(f"{source.path.stem} {sheet}"):
+    if grid.find("DateMeas|TuberDM") or named_as_observations(f"{source.path.stem} {sheet}"):
         yield wide.sheet("observations", {"case": cases, "date": days}, sheet)
     elif members:
         yield wide.sheet(

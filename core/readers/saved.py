@@ -1,9 +1,11 @@
 """Finding a known table in a file that a person saved, with any separator or as a workbook."""
 
 import functools
+import itertools
+import operator
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import cells, workbook
 from .grid import Grid
@@ -20,10 +22,11 @@ _BETWEEN = re.compile(r'[\s,;|"]+')
 @dataclass(frozen=True)
 class Saved:
     sheet: str
-    above: Sequence[Row]
-    """The rows before the header."""
-    units: dict[str, str]
     grid: Grid
+    units: dict[str, str]
+    """From a row below the header."""
+    above: dict[str, str]
+    """The row above the header, where AgMIP puts the units."""
 
 
 def holds(source: Source, is_header: Callable[[Names], bool]) -> bool:
@@ -54,24 +57,35 @@ def tables(source: Source, is_header: Callable[[Names], bool], ragged: int = 0) 
     book = _workbook(source) if workbook.recognises(source) else grids(source)
     for sheet, rows in book.items():
         at = next((i for i, row in enumerate(rows[:SAMPLE_ROWS]) if is_header(_names(row))), None)
-        if at is None:
-            continue
-        names = [cells.tidy(name) for name in rows[at]]
-        body = [(n, row) for n, row in enumerate(rows, 1) if n > at + 1 and any(row)]
-        body = [(n, row) for n, row in body if row != rows[at] and not row[0].startswith("# ")]
-        if body and all(len(row) == len(names) + 1 and row[-1] for _, row in body):
-            names = ["", *names]  # R gives its row names no heading
-        units = {}
-        if len(body) > 1 and not any(map(_is_figure, body[0][1])):
-            units = {n: unit.strip("()[]") for n, unit in zip(names, body.pop(0)[1], strict=False)}
-        while names and not names[-1]:
-            names.pop()
-        body = [(n, [*row, *[""] * min(ragged, len(names) - len(row))]) for n, row in body]
-        # One date that shows the order of day and month settles all the columns.
-        order = cells.order_shown(cell for _, row in body for cell in row if _DATE(cell))
-        place = f'{source.name}, sheet "{sheet}"' if sheet else source.name
-        grid = Grid.of_rows(place, names, body, cells.Dialect(order))
-        yield Saved(sheet, rows[:at], units, grid)
+        if at is not None:
+            yield _table(source, sheet, rows, at, ragged)
+
+
+def _table(source: Source, sheet: str, rows: Sequence[Row], at: int, ragged: int) -> Saved:
+    names = list(rows[at])
+    body = [
+        (number, row)
+        for number, row in enumerate(rows[at + 1 :], at + 2)
+        if any(row) and row != rows[at] and not row[0].startswith(("# ", "```"))
+    ]
+    if body and all(len(row) == len(names) + 1 and row[-1] for _, row in body):
+        names = ["", *names]  # R gives its row names no heading
+    ragged += len(list(itertools.takewhile(operator.not_, reversed(names))))
+    body = [(n, [*row, *[""] * min(ragged, len(names) - len(row))]) for n, row in body]
+    below = body.pop(0)[1] if len(body) > 1 and not any(map(_is_figure, body[0][1])) else ()
+    above = next(filter(any, reversed(rows[:at])), ())
+    # One date that shows the order of day and month settles all the columns.
+    dated = {i for _, row in body[:10] for i, cell in enumerate(row) if _DATE(cell)}
+    order = cells.order_shown(row[i] for i in dated for _, row in body if i < len(row))
+    dialect = replace(source.dialect, dates=order or source.dialect.dates)
+    place = f'{source.name}, sheet "{sheet}"' if sheet else source.name
+    grid = Grid.of_rows(place, names, body, dialect)
+    return Saved(sheet, grid, _by_name(grid, below), _by_name(grid, above))
+
+
+def _by_name(grid: Grid, row: Row) -> dict[str, str]:
+    pairs = zip(grid.names, row, strict=False)
+    return {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in pairs if cell}
 
 
 _DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d").match

@@ -7,12 +7,11 @@ import numpy as np
 
 from ..arrays import Floats
 from .grid import Grid, Line, lines_of, split, whole_lines
-from .sheet import NothingToImport, Sheet, Source
+from .sheet import Sheet, Source
 from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
 
 NAME = "STICS"
-_HEADER = re.compile(r'\s*"?(ian"? *([;,\t]) *"?mo"? *\2 *"?jo\b|P_usm *(;))', re.IGNORECASE)
-_OTHER = re.compile(r"(?i)mod_?(b.*|profil.*|history)\.sti|tempopar.*\.sti")
+_HEADER = re.compile(r'\s*"?(ian"? *[;,\t] *"?mo"? *[;,\t] *"?jo\b|P_usm *[;,\t])', re.IGNORECASE)
 _WORDS = Vocabulary(
     NAME,
     {
@@ -31,20 +30,27 @@ _EARLY = re.compile("plt|sem|ger|lev|amf|lax|flo|drp|debdes|sen|lan|date|start")
 
 
 def recognises(source: Source) -> bool:
-    return bool(_HEADER.match(source.head) or _OTHER.fullmatch(source.path.name))
+    return bool(_HEADER.match(source.head))
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    if not (header := _HEADER.match(source.head)):
-        raise NothingToImport(source.name, "this STICS file has no table of results by day or run.")
-    name = source.path.name.lower()
-    observed = header[2] and (".obs" in name or not (name.startswith("mod_") or ".sti" in name))
+    is_report = source.head.lstrip()[:5].lower() == "p_usm"
+    separator = max(";,\t", key=source.head.lstrip().partition("\n")[0].count)
+    observed = not is_report and _is_observed(source)
     lines = lines_of(source.text) if observed else whole_lines(source)
-    for grid in _grids(source, lines, header[2] or header[3]):
-        if header[3]:
+    for grid in _grids(source, lines, separator):
+        if is_report:
             yield from _report(source, grid)
         else:
             yield from _observations(source, grid) if observed else _daily(source, grid)
+
+
+def _is_observed(source: Source) -> bool:
+    """Both have one layout. If the name doesn't tell, a simulation is long and has no gaps."""
+    name = source.path.name.lower()
+    if ".obs" in name or ".sti" in name or name.startswith("mod_"):
+        return ".obs" in name
+    return "-999" in source.head or source.head.count("\n") < 60
 
 
 def _grids(source: Source, lines: list[Line], separator: str) -> Iterator[Grid]:
@@ -73,7 +79,7 @@ def _dates(grid: Grid) -> Floats:
 
 def _usm(source: Source) -> str:
     """An intercrop's plants are mod_sp<usm> and mod_sa<usm>, but <usm>p.obs and <usm>a.obs."""
-    usm = re.sub(r"(?i)^mod_s|\.sti.*", "", source.path.name)
+    usm = source.path.stem.removesuffix(".sti").removeprefix("mod_s")
     if other := {"p": "a", "a": "p"}.get(usm[:1]):
         twins = (f"mod_s{other}{usm[1:]}.sti", f"{usm[1:]}{usm[0]}.obs")
         if any(source.path.with_name(twin).exists() for twin in twins):
@@ -127,8 +133,9 @@ def _report(source: Source, grid: Grid) -> Iterator[Sheet]:
     plant = re.search(r"rapport([PA])\b", source.path.name)
     usms = [usm + (plant[1].lower() if plant else "") for usm in grid.labels(grid.need("P_usm"))]
     start = new_year(grid.number(grid.need("ansemis")))
-    days = new_year(grid.number(grid.need("ancours"))) + grid.number(grid.need("ifin")) - 1
-    grid.check(np.isnan(start + days), grid.need("ifin"), "a day of a year")
+    end = grid.number(grid.need("ifin"))
+    days = new_year(grid.number(grid.need("ancours"))) + end - 1
+    grid.check(np.isnan(start + days) | (abs(end) > 999), grid.need("ifin"), "a day of a year")
     stages = grid.text(grid.need("stade"))
     heading = grid.names[: grid.names.index(grid.find("nomversion") or grid.need("stade")) + 1]
     wide = _wide(grid, {*heading, *_KEYS})

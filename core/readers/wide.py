@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -30,21 +30,33 @@ class Vocabulary:
     common: Mapping[str, tuple[str, str | None]]
     """For a pattern of column names: the variable, and its unit where the file states none.
 
-    A variable goes to the first pattern that fits one column, and one only.
+    A variable goes to the first pattern that fits one column and one only, empty columns last.
     """
 
-    def columns(self, names: Sequence[str], units: Mapping[str, str]) -> tuple[Column, ...]:
-        return _columns(self, tuple(names), tuple(units.get(name, "") for name in names))
+    def known(self, names: Iterable[str]) -> set[str]:
+        return set(filter(re.compile("|".join(self.common), re.IGNORECASE).fullmatch, names))
+
+    def columns(
+        self, names: Sequence[str], values: Floats, units: Mapping[str, str] | None = None
+    ) -> tuple[Column, ...]:
+        stated = tuple((units or {}).get(name, "") for name in names)
+        empty = frozenset(names[i] for i in np.flatnonzero(np.isnan(values).all(axis=0)).tolist())
+        return _columns(self, tuple(names), stated, empty)
 
 
 @functools.lru_cache(256)
-def _columns(words: Vocabulary, names: Sequence[str], units: Sequence[str]) -> tuple[Column, ...]:
+def _columns(
+    words: Vocabulary, names: Sequence[str], units: Sequence[str], empty: frozenset[str]
+) -> tuple[Column, ...]:
     stated, found = dict(zip(names, map(tidy_unit, units), strict=True)), dict[str, Column]()
-    for pattern, (variable, unit) in words.common.items():
-        fits = [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
-        if len(fits) == 1 and all(column.variable != variable for column in found.values()):
-            unit = unit and (stated[fits[0]] or unit)
-            found.setdefault(fits[0], Column(fits[0], "value", variable, unit))
+    fitting = [
+        (fits[0], *known)
+        for pattern, known in words.common.items()
+        if len(fits := [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]) == 1
+    ]
+    for name, variable, unit in sorted(fitting, key=lambda fit: fit[0] in empty):
+        if all(column.variable != variable for column in found.values()):
+            found.setdefault(name, Column(name, "value", variable, unit and (stated[name] or unit)))
     # A column that only shares a common name, such as APSIM's stage, must not pass for it.
     own = (f"{name} ({words.model})" if name.lower() in KNOWN else name for name in names)
     return tuple(
@@ -80,8 +92,11 @@ class Wide:
         without: Collection[str | None] = (),
         units: Mapping[str, str] | None = None,
     ) -> "Wide":
-        names = grid.numeric(without)
-        return cls(grid.rows, words.columns(names, units or {}), grid.numbers(*names))
+        # Text in a known variable's column is a fault, even if the column holds nothing else.
+        numeric = {*grid.numeric(without), *(words.known(grid.names) - set(without))}
+        names = [name for name in grid.names if name in numeric]
+        values = grid.numbers(*names)
+        return cls(grid.rows, words.columns(names, values, units), values)
 
     @classmethod
     def empty(cls, rows: Ints) -> "Wide":
@@ -138,8 +153,8 @@ def _labels(columns: Sequence[Column]) -> pd.Index:
 
 
 def as_dates(days: Any) -> NDArray[np.datetime64]:
-    """Days since 1970 as dates, with NaT for NaN."""
-    return np.asarray(np.asarray(days, float) * 86400, "datetime64[s]")
+    """Days since 1970 as dates, with NaT for NaN and for what no calendar holds."""
+    return np.asarray(np.where(np.abs(days) < 4e6, days, np.nan) * 86400, "datetime64[s]")
 
 
 def iso(days: Any) -> list[str]:
@@ -148,9 +163,18 @@ def iso(days: Any) -> list[str]:
 
 
 def new_year(years: Any) -> Floats:
-    """The day (since 1970) on which each year begins."""
-    first = (np.asarray(years, float) - 1970).astype("datetime64[Y]").astype("datetime64[D]")
+    """The day (since 1970) on which each year begins; NaN for what is no year."""
+    first = np.where(np.abs(years) < 10_000, np.subtract(years, 1970), np.nan)
+    first = first.astype("datetime64[Y]").astype("datetime64[D]")
     return np.where(np.isnat(first), np.nan, first.astype(float))
+
+
+def days_of(grid: Grid, column: str, years: Floats, doys: Floats) -> Floats:
+    """Days since 1970. Day 366 of a common year is refused."""
+    grid.check((years < 0) | (years > 9999), column, "a date")
+    first = new_year(years)
+    grid.check((doys < 1) | (first + doys > new_year(years + 1)), column, "a day of that year")
+    return first + np.floor(doys) - 1
 
 
 def year_of(days: Any) -> Floats:
