@@ -1,10 +1,13 @@
 """When a row's value holds: a date, however its columns spell it, or days after sowing."""
 
 import numpy as np
+import pyarrow as pa
 
 from ..arrays import Ints
 from ..block import END
-from ..readers.cells import Coded
+from ..errors import InputError
+from ..readers import cells
+from ..readers.cells import CellError, Coded, is_date
 from ..readers.sheet import Role
 from ..readers.table import Piece
 from .layout import Layout
@@ -15,7 +18,7 @@ def dates_of(layout: Layout, piece: Piece) -> Ints | None:
     if layout.named("date"):
         return piece.dates(layout.named("date")[0])
     if not layout.named("doy", "month"):
-        return None
+        return _dates_in_headings(layout)
     years = _whole(layout, piece, "year", 1000, 9999)
     if layout.named("doy"):
         period = (years - 1970).astype("datetime64[Y]")
@@ -30,6 +33,17 @@ def dates_of(layout: Layout, piece: Piece) -> Ints | None:
         at = int(wrong.argmax())
         raise piece.fault(at, layout.named("doy", "day")[0], f"{period[at]} has no day {days[at]}.")
     return np.where(empty, END, dates.astype(np.int64)).astype(np.int32)
+
+
+def _dates_in_headings(layout: Layout) -> Ints | None:
+    """Of a table that is wide by date: one for each column of values."""
+    headings = layout.named("value")
+    if layout.named("days") or not all(map(is_date, headings)):
+        return None
+    try:
+        return cells.dates(pa.array(headings), layout.table.dialect.dates)[:, None]
+    except CellError as error:
+        raise InputError(layout.table.place, error.cause) from None
 
 
 def days_of(layout: Layout, piece: Piece) -> Ints | None:

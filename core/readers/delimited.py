@@ -217,6 +217,8 @@ class Delimited(Table):
                     if len(row) < self.width
                     else f'Is there a "{self.separator}" within a name or a number?'
                 )
+                if breaks := sum(cell.count("\n") for cell in row):
+                    cause, end = "a quotation mark opens here and never closes.", end - breaks
                 raise self.fault(before() + end, None, cause)
             rows.append(row)
             ends.append(end)

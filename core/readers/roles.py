@@ -49,7 +49,7 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
         return kind, tuple(Column(name, keys.get(name, "covariate")) for name in table.header)
     columns = {name: Column(name, roles.get(name, "ignore")) for name in table.header}
     for name in (name for name, role in roles.items() if role == "value"):
-        values = [Column(name, "value", variable, split_unit(name)[1] or table.units.get(name))]
+        values.append(Column(name, "value", variable, split_unit(name)[1] or table.units.get(name)))
     return kind, tuple((columns | {column.name: column for column in values}).values())
 
 
@@ -61,6 +61,8 @@ def _key_roles(table: Table) -> dict[str, Role]:
         if name := next((names[word] for word in words if word in names), None):
             roles[name] = role
     _settle_time(table, roles)
+    # A heading that stands twice is in doubt, so neither column may be passed over.
+    roles |= {n: roles[first] for n in table.header if (first := n.partition(" #")[0]) in roles}
     if whole := next((name for name in roles if key(name).startswith("case")), None):
         dated_by_year = {"doy", "month"} & set(roles.values())
         parts = ("case", "site") if dated_by_year else ("case", "site", "year")
@@ -110,8 +112,10 @@ def _numeric(table: Table, name: str) -> Column | None:
 def _wide(
     columns: list[Column], roles: set[Role], variable: str | None, observed: bool
 ) -> list[Column]:
-    """Whether the headings are members, models or variables. `variable` is the file name's."""
+    """Whether headings are dates, members, models or variables. `variable` is the file's."""
     labels = {column: str(column.variable) for column in columns if column.role == "value"}
+    if dated := [column for column in labels if is_date(column.name)]:
+        return [replace(column, variable=variable) for column in dated]
     members = {c: match[1] for c, label in labels.items() if (match := _MEMBER.fullmatch(label))}
     if len(members) > 1 and "member" not in roles:
         return [replace(c, variable=variable, member=member) for c, member in members.items()]
@@ -132,7 +136,7 @@ def _wide(
     if "model" not in roles and (several or _are_models(labels.values(), False)):
         return [replace(c, variable=variable, model=_model(label)) for c, label in labels.items()]
     if variable is None:
-        return [replace(column, variable=None) for column in list(labels)[:1]]
+        return [replace(column, variable=None) for column in labels] if len(labels) == 1 else []
     return _told_apart(columns)
 
 

@@ -107,6 +107,10 @@ def test_pieces_may_end_anywhere(imported, monkeypatch, way):
         ("model,case,year,doy,h\nA,X,2020,60,1", ["A|X|h|2020-02-29|1"]),
         ("model,case,year,month,day,h\nA,X,2020,2,29,1", ["A|X|h|2020-02-29|1"]),
         ("model;case;date;h\nA;average;12;4,521", ["A|average|h|4.521|12"]),
+        (
+            "model,case,variable,03/04/2020,23/04/2020\nA,X,h,1,2",
+            ["A|X|h|2020-04-03|1", "A|X|h|2020-04-23|2"],
+        ),
         ("model,case,DAS,h\nA,X,12,1", ["A|X|h|1|12"]),
         ("model,version,case,h\nA,old,X,1\nA,new,X,2", ["A new|X|h|2", "A old|X|h|1"]),
         ("model,case,anthesis date\nA,X,1970-02-01", ["A|X|anthesis date|31|days since 1970"]),
