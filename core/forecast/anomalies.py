@@ -1,11 +1,42 @@
 """Predictors as departures from each region's usual values, with their gaps filled."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..panels.panel import Panel
 
 # Keeps the covariance of many predictors over few years invertible.
 _RIDGE = 0.05
+_WILD = 10
+
+
+def without_wild_values(panel: Panel) -> tuple[Panel, list[str]]:
+    """Blank values ten times further out than their variable is in any other year, and say so.
+
+    Such a value is a slip of the hand or of the unit, and would swamp a regression.
+    """
+    values, notes = panel.values.copy(), []
+    for variable in panel.variables:
+        own = np.array([p.variable == variable for p in panel.predictors])
+        series = values[..., own]
+        if not np.isfinite(series).any():
+            continue
+        distances = np.nan_to_num(np.abs(series - np.nanmedian(series)))
+        yearly = distances.max(axis=(1, 2))
+        limit = _WILD * np.sort(yearly)[-2]
+        if 0 < limit < yearly.max():
+            values[..., own] = np.where(distances > limit, np.nan, series)
+            year = panel.years[yearly.argmax()]
+            notes.append(f'Values of "{variable}" in {year} are wildly out of range, and left out.')
+    return replace(panel, values=values), notes
+
+
+def departures(panel: Panel, now: int) -> tuple[Floats, Floats]:
+    """The anomalies, and the usual values that they depart from, which leave out year `now`."""
+    means = usual(np.delete(panel.values, now, axis=0))
+    return panel.values - means, means
 
 
 def varying(values: Floats, rows: Mask) -> Mask:

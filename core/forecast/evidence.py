@@ -46,7 +46,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Convergence:
-    """The worst over the sampled standard deviations and the forecast regions."""
+    """The worst over the sampled standard deviations."""
 
     r_hat: float
     ess: float

@@ -29,7 +29,7 @@ def predict(
     """A regression a region. Their draws are then paired up as their past errors were."""
     panel, now = evidence.panel, evidence.now
     indices = indices_of(panel)
-    departures = panel.values - anomalies.usual(np.delete(panel.values, now, axis=0))
+    departures = anomalies.departures(panel, now)[0]
     held = np.isfinite(panel.values[now]).any(axis=0)
     week = max((p.week for p, has in zip(panel.predictors, held, strict=True) if has), default=-1)
     to_come = np.array([index.week > week for index in indices], bool)
@@ -87,11 +87,13 @@ class _Record:
     @classmethod
     def of(cls, yields: Floats, indices: Floats) -> "_Record":
         known = np.isfinite(yields)
-        centre, scale = float(yields[known].mean()), float(yields[known].std()) or 1
+        centre = float(np.median(yields[known]))
+        scale = _robust_size(yields[known] - centre) or 1
         y = (yields - centre) / scale
         time = (np.arange(len(y)) - np.flatnonzero(known).mean()) / 10
         # Last year's yield enters as its departure from the trend, so an unknown one is 0.
-        departure = np.nan_to_num(y - time * (time[known] @ y[known]) / (time[known] ** 2).sum())
+        tame = np.clip(y, -3, 3)
+        departure = np.nan_to_num(tame - np.polyval(np.polyfit(time[known], tame[known], 1), time))
         base = np.column_stack([np.ones(len(y)), time, np.r_[0, departure[:-1]]])
         usable = np.isfinite(indices[known]).sum(axis=0) >= MIN_YEARS
         spreads = np.nan_to_num(indices[known]).std(axis=0)
@@ -141,7 +143,7 @@ def _run(task: _Task) -> tuple[Floats, Floats, Floats]:
             other = _fit(task, ~unseen)
             errors[unseen] = (own.y - own.design(other.chosen) @ other.mean)[unseen]
     stated = fit.squares / (fit.freedom - 2) * (1 + ((design[known] @ fit.root) ** 2).sum(1).mean())
-    widening = max(1, np.sqrt(_robust_square(errors[np.isfinite(errors)]) / stated))
+    widening = max(1, _robust_size(errors[np.isfinite(errors)]) / np.sqrt(stated))
 
     row, fill_errors = design[task.now].copy(), np.zeros_like(design)
     if len(late := np.flatnonzero(task.to_come[fit.chosen])):
@@ -157,9 +159,9 @@ def _run(task: _Task) -> tuple[Floats, Floats, Floats]:
     return own.centre + own.scale * draws, errors + fill_errors @ fit.mean, effects
 
 
-def _robust_square(errors: Floats) -> float:
-    """The mean square, with no error counting for more than five typical ones."""
-    return float((np.minimum(np.abs(errors), 5 * np.median(np.abs(errors))) ** 2).mean())
+def _robust_size(errors: Floats) -> float:
+    """The root mean square, with no error counting for more than five typical ones."""
+    return float((np.minimum(np.abs(errors), 5 * np.median(np.abs(errors))) ** 2).mean() ** 0.5)
 
 
 def _fit(task: _Task, years: Mask) -> _Fit:

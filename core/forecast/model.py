@@ -30,8 +30,8 @@ class Term:
     """(years, regions, any number)."""
     typical: float
     """The prior median of the sd, for a response of unit variance."""
-    family: str = ""
-    """Terms of one family learn their sd from each other."""
+    families: tuple[str, ...] = ()
+    """Terms learn their sd from each other, the more so the more families they share."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ class Model:
     @functools.cached_property
     def prior(self) -> Prior:
         """Each sd is within a factor of e of its typical value, two times in three."""
-        families = np.array([term.family or term.name for term in self.terms])
-        covariance = 0.5 * (families[:, None] == families) + 0.5 * np.eye(len(families))
+        kin = [{k, *term.families} for k, term in enumerate(self.terms)]
+        covariance = [[len(a & b) / np.sqrt(len(a) * len(b)) for a in kin] for b in kin]
         return Prior(np.log([term.typical for term in self.terms]), np.linalg.inv(covariance))
 
 

@@ -22,11 +22,11 @@ from .evidence import Convergence
 from .solver import Posterior
 
 CHAINS = 2
-_TUNING = 100
+_TUNING = 150
 _DRAWS_EACH = 20
 """Forecasts drawn from each sampled set of sds that is kept."""
 _THINNING = 6
-_USUAL_STEPS = 7
+_USUAL_STEPS = 12
 _COMPILING = threading.Lock()
 
 
@@ -91,6 +91,7 @@ def sample_log_sds(
         draws=draws,
         tune=_TUNING,
         chains=CHAINS,
+        target_accept=0.9,  # terms that can stand in for each other make curved ridges
         seed=int(rng.integers(2**32)),
         progress_bar=False,
         blocking=False,

@@ -1,7 +1,7 @@
 """Forecast one year, or hindcast many, by any method."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -10,10 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from ..arrays import Mask
 from ..errors import StookError
+from ..kernel import CORES
 from ..panels.panel import Panel
 from ..panels.regions import Regions, listing
 from ..work import LOCAL, Work, cached
 from . import iccyf, spatial, trend
+from .anomalies import without_wild_values
 from .evidence import Evidence, Prediction, check_year, evidence_for
 from .options import SCHEMES, Method, Options, Scheme
 from .results import Forecast, Hindcast
@@ -26,8 +28,10 @@ _PREDICT: dict[Method, Callable[[Evidence, Options, np.random.Generator, Work], 
     "iccyf": iccyf.predict,
     "trend": trend.predict,
 }
+# Folds run side by side while they hold no more region-years than this, which take about 3 GB.
+_CELLS_AT_ONCE = 40_000
 DEFAULTS = Options()
-VERSION = 2
+VERSION = 3
 """Of the methods: raise it whenever a result changes."""
 
 
@@ -66,8 +70,9 @@ def hindcast(
         check_year(panel, year, forward, hidden)
     method = _Folds.of(panel, regions, options, forward)
     baseline = _Folds.of(panel, regions, Options("trend", seed=options.seed), forward)
+    at_once = int(np.clip(_CELLS_AT_ONCE // panel.yields.size, 1, CORES))
     with threadpool_limits(1):
-        forecasts = tuple(work.map("Hindcasting", method, folds))
+        forecasts = tuple(work.map("Hindcasting", method, folds, at_once=at_once))
         lines = pd.concat([baseline(fold).scored() for fold in folds])
     lines = lines.set_index(["region", "year"])[["mean", "crps"]].add_prefix("trend_")
     rows = pd.concat([f.scored() for f in forecasts]).join(lines, on=["region", "year"])
@@ -101,7 +106,9 @@ class _Folds:
 
     @classmethod
     def of(cls, panel: Panel, regions: Regions, options: Options, forward: bool) -> "_Folds":
-        if options.variables is not None:
+        if options.method == "trend":
+            panel = panel.with_variables(())
+        elif options.variables is not None:
             panel = panel.with_variables(options.variables)
         provinces = tuple(regions.provinces[i] for i in regions.positions(panel.regions))
         return cls(panel, regions.neighbours(panel.regions), provinces, options, forward)
@@ -112,6 +119,8 @@ class _Folds:
     def run(self, year: int, hidden: Sequence[int], work: Work) -> Forecast:
         panel, options = self.panel, self.options
         evidence = evidence_for(panel, self.neighbours, year, options.week, self.forward, hidden)
+        screened, wild = without_wild_values(evidence.panel)
+        evidence = replace(evidence, panel=screened)
         rng = np.random.default_rng([options.seed, year])
         prediction = _PREDICT[options.method](evidence, options, rng, work)
 
@@ -120,7 +129,7 @@ class _Folds:
         drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
         drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
         survey = panel.with_years(year, year)
-        notes = [*_notes(evidence, options), *prediction.notes]
+        notes = [*wild, *_notes(evidence, options), *prediction.notes]
         if not kept.all():
             lost = listing(names[~kept].tolist())
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")

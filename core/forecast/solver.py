@@ -17,6 +17,8 @@ from ..work import LOCAL, Work
 from .draws import mirrored_normals
 from .model import Model, Patch, Scope
 
+LEAST_NOISE = 1e-4
+"""A variance that keeps the algebra sound where the terms explain the yields exactly."""
 _MOST_STEPS = 30
 _LONGEST_STEP = 1.0
 _TOLERANCE = 0.5
@@ -74,7 +76,7 @@ class _Cells:
         total = self.car @ other.car.T
         total *= self.links(other)
         if other is self:
-            total[np.diag_indices_from(total)] += self.noise.sum(axis=1)
+            total[np.diag_indices_from(total)] += self.noise.sum(axis=1) + LEAST_NOISE
         return total
 
     def weights(self, pull: Floats) -> Floats:

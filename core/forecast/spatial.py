@@ -62,8 +62,7 @@ def state(evidence: Evidence) -> Problem:
     known = np.isfinite(panel.yields)
     held = np.isfinite(panel.values[now]).any(axis=0)
     panel = panel.with_predictors(held & anomalies.varying(panel.values, known))
-    usual = anomalies.usual(np.delete(panel.values, now, axis=0))
-    departures = panel.values - usual
+    departures, usual = anomalies.departures(panel, now)
     fill = anomalies.GapFiller(np.delete(departures, now, axis=0))
     filled, gaps = fill(departures), np.isnan(departures)
 

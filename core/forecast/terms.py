@@ -43,13 +43,14 @@ def history_terms(years: Ints, areas: Floats, response: Floats) -> list[Term]:
         Term("noise", "cell", one, 0.2),
     ]
     if np.isfinite(areas).any():
-        # A survey's sampling variance falls with the area that it samples.
-        smallness = np.nan_to_num(np.nanmedian(areas) / areas, nan=1)
+        # A survey's sampling variance falls with its area. Counting from the largest area keeps
+        # this term apart from plain noise.
+        smallness = np.nan_to_num(np.nanmedian(areas) * (1 / areas - 1 / np.nanmax(areas)), nan=1)
         chance.append(Term("survey noise", "cell", np.sqrt(smallness)[..., None], 0.05))
     # Scatter may grow over the record, as yields rise and surveys shrink.
     lateness = np.clip((years - surveyed.min()) / np.ptp(surveyed), 0, 1.2)[:, None, None]
     late = [
-        Term(f"late {t.name}", t.scope, t.features * lateness, t.typical, "late") for t in chance
+        Term(f"late {t.name}", t.scope, t.features * lateness, t.typical, ("late",)) for t in chance
     ]
     return [*terms, *chance, *late]
 
@@ -83,9 +84,8 @@ def predictor_terms(
 
     excess = np.hypot(spreads, absolute)
     excess -= excess[known.any(axis=1)].mean(axis=0)
-    # Each variable's slopes have their own sd, unless there are too many to tell apart.
     slopes = windows if len(windows) <= _MOST_VARIABLES else by_kind
-    terms = [Term(name, "shared", anomalies @ w, 0.15, "slopes") for name, w in slopes.items()]
+    terms = _slope_terms(slopes, anomalies, np.array([p.week for p in predictors]))
     for kind, window in by_kind.items():
         leading = _leading(anomalies @ window, known, 24)
         # What differs between years, such as a satellite's calibration, needn't act as what
@@ -101,6 +101,22 @@ def predictor_terms(
         Term("like seasons", "shared", _likeness(season, known), 0.2),
         Term("like conditions", "shared", _likeness(absolute, known), 0.2),
     ]
+
+
+def _slope_terms(windows: dict[str, Floats], anomalies: Floats, weeks: Ints) -> list[Term]:
+    """A term for each variable and quarter of the season.
+
+    Their sds are tied by variable and by quarter, so the fit learns what matters and when.
+    """
+    terms = []
+    for name, window in windows.items():
+        since = (weeks - weeks.min()) @ window / window.sum(axis=0)
+        quarters = (4 * since // (np.ptp(weeks) + 1)).astype(int)
+        for quarter in np.unique(quarters):
+            features = anomalies @ window[:, quarters == quarter]
+            families = "slopes", f"variable {name}", f"quarter {quarter}"
+            terms.append(Term(f"{name}, quarter {quarter + 1}", "shared", features, 0.15, families))
+    return terms
 
 
 def _variables(predictors: tuple[Predictor, ...]) -> dict[str, list[int]]:
@@ -132,7 +148,8 @@ def _spreads(features: Floats, known: Mask) -> Floats:
 
 
 def _size(features: Floats, known: Mask) -> float:
-    return float(np.sqrt((features[known] ** 2).sum(axis=-1).mean())) or 1
+    size = float(np.sqrt((features[known] ** 2).sum(axis=-1).mean()))
+    return size if size > 1e-12 else 1
 
 
 def _leading(features: Floats, known: Mask, most: int) -> Floats:

@@ -80,7 +80,7 @@ def find_columns(table: Table, layout: Layout) -> Columns:
 
     yields = _measuring(table, ("yield", "yields", "yld"), _is_yield_unit)
     areas = _measuring(table, ("area", "acreage"), lambda unit: bool(units.ha_per(unit)))
-    areas |= {name: key for name, key in keys.items() if key in ("acres", "hectares")}
+    areas |= {n: _gist(n)[0] for n in keys if _gist(n) in (["acres"], ["hectares"], ["ha"])}
     chosen = layout.yields or _choose(table, yields, layout), layout.area or next(iter(areas), None)
     if not layout.area and chosen[0]:
         crop = units.crop_in(chosen[0])
@@ -113,6 +113,10 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 
+def _gist(name: str) -> list[str]:
+    return [word for word in _words(name) if word not in _SURVEY_WORDS and not units.crop_in(word)]
+
+
 def _is_yield_unit(unit: str) -> bool:
     return units.in_bushels(unit) or bool(units.kg_ha_per(unit))
 
@@ -123,7 +127,7 @@ def _measuring(
     """The columns that hold a survey of the quantity (not `wofost_yield`), with their units."""
     found = {}
     for name in table.header:
-        words = [w for w in _words(name) if w not in _SURVEY_WORDS and not units.crop_in(w)]
+        words = _gist(name)
         unit = " ".join(words[1:])
         if words and words[0] in quantity and (not unit or is_unit(unit)):
             found[name] = unit

@@ -12,8 +12,9 @@ from ..arrays import Floats, Ints, Mask
 from ..errors import StookError
 
 LAST_WEEK = 53
-MAX_VALUES = 200_000_000
-"""Years × regions × predictors: 3,000 regions over 60 years with 1,000 predictors fit in it."""
+MAX_CELLS = 150_000
+"""Regions × years: every county of the United States over 45 years fits."""
+MAX_PREDICTORS = 2000
 
 _SPAN = r"(?:(?P<first>\d\d?)[_–-]w?)?(?P<last>\d\d?)"
 # A week is marked as one anywhere in a name (`rain_wk28_mm`), or else it ends the name.
@@ -104,10 +105,11 @@ class Panel:
         year = frame["year"].to_numpy(int)
         years = np.arange(year.min(), year.max() + 1)
         shape = len(years), len(regions), len(names) + 2
-        if np.prod(shape) > MAX_VALUES:
+        if len(years) * len(regions) > MAX_CELLS or len(names) > MAX_PREDICTORS:
             raise StookError(
-                f"{shape[0]} years × {shape[1]:,} regions × {len(names):,} predictors is more "
-                f"than the {MAX_VALUES:,} values that a panel can hold."
+                f"A panel holds up to {MAX_CELLS:,} region-years and {MAX_PREDICTORS:,} "
+                f"predictors. This one has {len(regions):,} regions from {years[0]} to "
+                f"{years[-1]}, and {len(names):,} predictors."
             )
         grid = np.full(shape, np.nan)
         grid[year - years[0], regions.get_indexer(frame["region"].astype(str))] = numbers.reindex(
