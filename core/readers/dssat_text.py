@@ -68,10 +68,10 @@ def _pieces(source: Source) -> Iterator[tuple[list[Line], bool]]:
     held, first = b"", 1
     for chunk, _ in source.chunks(CHUNK):
         if held and (end := held.rfind(b"\n") + 1):
-            yield lines_of(decoded(held[:end]), first), False
+            yield lines_of(decoded(held[:end], source.encoding), first), False
             held, first = held[end:], first + held.count(b"\n")
         held += chunk
-    text = decoded(held)
+    text = decoded(held, source.encoding)
     yield lines_of(text, first), not ends_a_line(text)
 
 
