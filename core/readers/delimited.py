@@ -144,8 +144,9 @@ class Delimited(Table):
             yield functools.partial(self._parse, rows, index, done / size, texts, numbers)
 
     def _chunks(self) -> Iterator[tuple[bytes, int]]:
-        """Larger ones for a table of thousands of columns, since each column has its cost."""
-        return _chunks(self.source, CHUNK * min(1 + self.width // 1000, 3))
+        """Enough for several threads; but larger with thousands of columns, as each has a cost."""
+        size = min(CHUNK, max(2**20, self.source.path.stat().st_size // 8))
+        return _chunks(self.source, size * min(1 + self.width // 1000, 3))
 
     def preamble(self, data: bytes) -> bytes:
         """What comes before the rows, given the start of the file."""
