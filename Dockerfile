@@ -11,9 +11,9 @@ COPY . .
 RUN pip install -c requirements.txt '.[dask]'
 
 FROM ${BASE}
-COPY --from=build /opt/stook /opt/stook
-COPY gunicorn.conf.py /etc/stook/
 RUN useradd --create-home --uid 10001 stook && install -d -o stook -g stook -m 700 /data
+COPY gunicorn.conf.py /etc/stook/
+COPY --from=build /opt/stook /opt/stook
 USER 10001
 WORKDIR /home/stook
 ENV PATH=/opt/stook/bin:$PATH STOOK_WORKSPACE=/data

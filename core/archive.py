@@ -3,16 +3,15 @@
 import io
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from pydantic import BaseModel
 
 from .block import Block
 from .errors import InputError, StookError
+from .files import is_disk_full
 from .shelf import Entry, Shelf
 from .study import FORMAT, Stored, Study, write_study
 from .uploads import path_within
@@ -22,12 +21,12 @@ from .workspace import Workspace
 SUFFIX = ".stook"
 FILE_LIMIT = 1_000_000
 _LABEL, _CONTENT = "stook-export.json", "study/"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, LookupError, pa.ArrowException)
 
 
 class _Label(BaseModel):
     format: int
     name: str
+    files: int
 
 
 class _Pipe(io.RawIOBase):
@@ -48,7 +47,8 @@ def exported(shelf: Shelf, entry: Entry) -> Iterator[bytes]:
     folder, pipe = shelf.folder(entry), _Pipe()
     files = sorted(filter(Path.is_file, folder.rglob("*")))
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr(_LABEL, _Label(format=FORMAT, name=entry.name).model_dump_json())
+        label = _Label(format=FORMAT, name=entry.name, files=len(files))
+        archive.writestr(_LABEL, label.model_dump_json())
         for file in files:
             name = _CONTENT + file.relative_to(folder).as_posix()
             member = zipfile.ZipInfo(name) if file.suffix == ".parquet" else name  # not deflated
@@ -77,11 +77,11 @@ def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LO
             if label.format > FORMAT:
                 raise InputError(file.name, "A newer Stook exported it. Upgrade to open it.")
             with workspace.studies.adding(name or label.name) as draft:
-                _unpack(archive, draft.folder / "unpacked", work)
+                _unpack(archive, label, draft.folder / "unpacked", work)
                 _rewrite(Study(draft.folder / "unpacked"), draft.folder, work)
-    except StookError:
-        raise
-    except (*_DAMAGE, FileNotFoundError) as error:
+    except Exception as error:  # damage shows as any error that zipfile or Arrow has
+        if isinstance(error, StookError | MemoryError) or is_disk_full(error):
+            raise
         raise InputError(file.name, "It is damaged or cut short. Export it again.") from error
     return draft.id
 
@@ -95,8 +95,10 @@ def restore_upload(workspace: Workspace, batch: str, *, work: Work = LOCAL) -> s
     return id
 
 
-def _unpack(archive: zipfile.ZipFile, folder: Path, work: Work) -> None:
+def _unpack(archive: zipfile.ZipFile, label: _Label, folder: Path, work: Work) -> None:
     members = [m for m in archive.infolist() if m.filename.startswith(_CONTENT) and not m.is_dir()]
+    if len(members) != label.files:
+        raise ValueError("Files are missing")
     if len(members) > FILE_LIMIT:
         raise StookError(f"An exported study can hold up to {FILE_LIMIT:,} files.")
     if sum(member.file_size for member in members) > shutil.disk_usage(folder.parent).free:

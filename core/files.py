@@ -1,5 +1,6 @@
 """Writing so that a crash or a full disk leaves either the old state or the new."""
 
+import errno
 import os
 import secrets
 import time
@@ -12,6 +13,7 @@ from filelock import FileLock, Timeout
 
 R = TypeVar("R")
 
+DISK_FULL = "The disk is full, so nothing was changed. Make room, then try again."
 _WINDOWS = os.name == "nt"
 
 
@@ -64,6 +66,10 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def is_held(lock: Path) -> bool:

@@ -74,7 +74,7 @@ class Uploads:
 
 def path_within(folder: Path, name: str) -> Path:
     """The place for a path that a user gave, with / between its parts."""
-    parts = name.split("/")
-    if not all(part.strip(". ") and is_valid_filename(part, platform="auto") for part in parts):
-        raise InputError(name, "That name leads to another folder, or can't be a file's name here.")
+    for part in (parts := name.split("/")):
+        if not (part.strip(". ") and is_valid_filename(part, "auto", max_len=255)):
+            raise InputError(name, "It leads to another folder, or can't be a file's name here.")
     return folder.joinpath(*parts)

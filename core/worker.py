@@ -3,7 +3,6 @@
 It stays light until it has one of the queue's slots, so that waiting jobs cost little memory.
 """
 
-import errno
 import os
 import signal
 import sys
@@ -16,6 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .errors import StookError
+from .files import DISK_FULL, is_disk_full
 from .job import ALIVE, CALL, CANCEL, Job, load, save
 
 _TICK = 0.2
@@ -106,8 +106,8 @@ def _cause(error: Exception) -> str:
             return "The server ran out of memory."
         case FileNotFoundError():
             return "Its data was changed or deleted meanwhile."
-        case OSError(errno=errno.ENOSPC):
-            return "The server's disk is full. Nothing was changed. Make room, then retry."
+        case OSError() if is_disk_full(error):
+            return DISK_FULL
         case OSError():
             return f"{error.strerror or error}."
     return f"Stook ran into a fault of its own ({type(error).__name__}); see its log."

@@ -11,7 +11,7 @@ from . import codec
 from .cache import Cache, open_cache
 from .errors import StookError
 from .executor import LocalExecutor, chosen_executor
-from .files import write_atomically
+from .files import DISK_FULL, is_disk_full, write_atomically
 from .job import Job
 from .jobs import Jobs, Pending
 from .people import People
@@ -99,6 +99,10 @@ class Workspace:
             return function(*args, work=Work(LocalExecutor(), self.cache, progress))
         except _TooSlow:
             raise Pending(self.submit(function, *args)) from None
+        except OSError as error:
+            if is_disk_full(error):
+                raise StookError(DISK_FULL) from error
+            raise
 
     def sweep(self) -> None:
         """Free the room that killed and cancelled work has left taken."""

@@ -1,11 +1,10 @@
 """Failures that reach a route, as plain text."""
 
-import errno
-
 import flask
 from flask_wtf.csrf import CSRFError
 
 from ..core.errors import NotFoundError, StookError
+from ..core.files import DISK_FULL, is_disk_full
 from ..core.jobs import Pending
 
 blueprint = flask.Blueprint("errors", __name__)
@@ -27,9 +26,9 @@ def forged(error: CSRFError) -> flask.Response:
 
 @blueprint.app_errorhandler(OSError)
 def failed(error: OSError) -> flask.Response:
-    if error.errno != errno.ENOSPC:
+    if not is_disk_full(error):
         raise error
-    return plain("The server's disk is full, so nothing was changed.", 507)
+    return plain(DISK_FULL, 507)
 
 
 @blueprint.app_errorhandler(Pending)

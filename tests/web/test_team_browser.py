@@ -1,0 +1,58 @@
+import socket
+
+from serving import PASSWORD, gunicorn
+
+NAME = "<img src=x onerror=alert(1)> =1+1"
+RUNS = "model,case,yield (t/ha)\n<b>One</b>,Field,4\nTwo,Field,5\n"
+
+
+def fill_in(tab, button, fields):
+    for label, text in fields.items():
+        tab.page.get_by_label(label, exact=True).fill(text)
+    tab.page.get_by_role("button", name=button, exact=True).click()
+
+
+def test_from_first_start_to_a_shared_study_under_a_path_prefix(launch, new_tab, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}/lab/stook"
+    server = launch(gunicorn(port, workers=3), STOOK_WORKSPACE=tmp_path / "new", STOOK_URL=url)
+    token = server.logged(r"token: (\w+)")
+    admin, colleague = new_tab(), new_tab()
+
+    admin.page.goto(url)
+    fields = {"Token": token, "Name": "admin", "New password": PASSWORD, "The same again": PASSWORD}
+    fill_in(admin, "Create the administrator", fields)
+    assert "CERES" in admin.settle().panel("findings").inner_text()
+    admin.click("People")
+    fill_in(admin, "Add person", {"Name": NAME, "First password": "short"})
+    admin.page.get_by_text("A password has 10 to").wait_for()
+    fill_in(admin, "Add person", {"First password": PASSWORD})
+    admin.panel("people").get_by_text(NAME).wait_for()
+
+    colleague.page.goto(f"{url}/studies")
+    fill_in(colleague, "Sign in", {"Name": NAME, "Password": PASSWORD})
+    (tmp_path / "runs.csv").write_text(RUNS)
+    colleague.settle().upload(tmp_path / "runs.csv")
+    fill_in(colleague, "Save study", {"Name of the study": NAME})
+    colleague.click("Open the study")
+    link, card = colleague.page.url, f"study-{colleague.selection['study']}"
+    assert "There is no such study" in admin.open(link).panel("notice").inner_text()
+
+    colleague.click("Studies")
+    colleague.click("Share with team", card)
+    colleague.panel(card).get_by_text("Make private").wait_for()
+    assert "<b>One</b> and Two" in admin.open(link).panel("findings").inner_text()
+    admin.click("Studies")
+    assert admin.panel(card).locator("h2").inner_text() == NAME
+    assert admin.panel(card).locator(".button").all_inner_texts() == ["Open", "Export"]
+
+    (tmp_path / "copy.stook").write_bytes(admin.download("Export", card))
+    admin.upload(tmp_path / "copy.stook")
+    admin.click("Restore study")
+    admin.page.get_by_text(f"{NAME} is saved").wait_for()
+
+    admin.page.get_by_text("Sign out").click()
+    admin.page.get_by_role("heading", name="Sign in").wait_for()
+    admin.page.goto(link)
+    assert admin.page.url.startswith(f"{url}/login")
