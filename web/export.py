@@ -1,7 +1,9 @@
 """A study as one file, streamed."""
 
+from urllib.parse import quote
+
 import flask
-from werkzeug.utils import secure_filename
+from pathvalidate import sanitize_filename
 
 from ..components.context import current_workspace
 from ..core.archive import SUFFIX, exported
@@ -13,6 +15,6 @@ blueprint = flask.Blueprint("export", __name__)
 def export(id: str) -> flask.Response:
     entry = (shelf := current_workspace().studies).get(id)
     response = flask.Response(exported(shelf, entry), mimetype="application/zip")
-    name = secure_filename(entry.name) or "study"
-    response.headers.set("Content-Disposition", "attachment", filename=name + SUFFIX)
+    name = quote(sanitize_filename(entry.name, "_", max_len=200) + SUFFIX)
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{name}"
     return response

@@ -1,5 +1,7 @@
 """Streamed uploads: one PUT a file, so that size costs no memory."""
 
+import sys
+
 import flask
 
 from ..components.context import current_workspace
@@ -8,6 +10,13 @@ BODY_LIMIT = 4 * 2**20
 """Of any request but an upload."""
 
 blueprint = flask.Blueprint("upload", __name__)
+
+
+@blueprint.url_value_preprocessor
+def leave_the_body_alone(*_: object) -> None:
+    """Before the CSRF check looks for a form in it. `Uploads` has a size limit of its own."""
+    flask.request.max_content_length = sys.maxsize
+    flask.request.environ.pop("CONTENT_TYPE", None)
 
 
 @blueprint.get("/upload/<batch>/<path:name>")
@@ -23,6 +32,5 @@ def upload(batch: str, name: str) -> tuple[str, int]:
     request, uploads = flask.request, current_workspace().uploads
     if request.content_length is None:
         flask.abort(411)
-    request.max_content_length = request.content_length + 1  # `receive` has the limit
     uploads.receive(batch, name, request.stream, request.content_length)
     return "", 204

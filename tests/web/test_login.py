@@ -99,6 +99,14 @@ def test_a_change_needs_this_sessions_own_token(team, url):
     assert owner.ask("PUT", "upload/batch0001/x", data=b"").status_code == 204
 
 
+def test_only_an_upload_may_be_large_whatever_type_it_claims(team, url):
+    owner, data = Visitor(url).sign_in("owner"), b"a=b&" * 2**21
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert owner.ask("PUT", "upload/batch0001/x", data=data, headers=form).status_code == 204
+    assert (team["owner"].uploads.folder("batch0001") / "x").read_bytes() == data
+    assert owner.ask("POST", "_dash-update-component", data=data).status_code == 413
+
+
 def test_login_leads_back_to_the_page_and_never_to_another_site(team, url):
     owner = Visitor(url)
     login = owner.ask("GET", "fit?case=A%26B", headers={"Accept": "text/html"}).headers["Location"]
