@@ -8,11 +8,14 @@ stook.go = (target, clears = "") => {
   if (target.startsWith("?")) {
     const changes = new URLSearchParams(target);
     if (clears === "*") url.search = "";
+    // The default study can change, so a view of it names it, and its link stays true.
+    for (const [key, value] of Object.entries(stook.subject ?? {})) url.searchParams.set(key, value);
     for (const key of [...clears.split(" "), ...changes.keys()]) url.searchParams.delete(key);
     for (const [key, value] of changes) if (value) url.searchParams.append(key, value);
   }
   if (url.href === location.href) return stook.refresh();
   if (url.pathname !== location.pathname) scrollTo(0, 0);
+  stook.subject = null; // until the new selection is shown
   history.pushState(null, "", url);
   dispatchEvent(new PopStateEvent("popstate"));
 };
@@ -36,6 +39,7 @@ dash_clientside.stook = {
   },
   shown(shown) {
     if (!shown) return;
+    stook.subject = shown.subject;
     document.title = `${shown.title} · Stook`;
     document.body.dataset.shown = shown.working ? "" : shown.href;
     clearTimeout(stook.poll);

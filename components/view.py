@@ -44,6 +44,8 @@ class View:
         self.panels: list[Panel] = []
         self.controls: dict[str, list[Any]] = defaultdict(list)
         self.values: dict[str, object] = {}
+        self.subject: dict[str, str] = {}
+        """The choice on which all others depend, such as the study."""
         self.files: dict[str, File] = {}
         with self.section("page"):
             page.show(self)
@@ -74,6 +76,8 @@ class View:
     ) -> str:
         """`clears` names the keys that a change resets, with spaces between, or is `*` for all."""
         value = self.selection.one_of(key, options, default)
+        if clears == "*":
+            self.subject = {key: value}
         props: dict[str, Any] = {
             "data": _data(options),
             "searchable": len(options) > 12,

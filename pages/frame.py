@@ -60,7 +60,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
         changes, marks = zip(*map(_changes, areas, marks), strict=True)
         working = any(isinstance(panel, Waiting) and panel.job.active for panel in view.panels)
         shown = {"href": href, "title": page.title, "values": view.values, "working": working}
-        return *changes, shown | {"marks": marks}
+        return *changes, shown | {"marks": marks, "subject": view.subject}
 
     @app.callback(Input({"job": ALL, "do": ALL, "in": ALL}, "n_clicks"), prevent_initial_call=True)
     def cancel_or_retry(_: object) -> None:

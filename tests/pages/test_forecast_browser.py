@@ -30,7 +30,7 @@ def test_the_demo_opens_on_a_map_and_no_layer_region_or_unit_starts_a_fit(tab, s
     in_kilograms = shades(tab)
 
     click_region(tab, "4870")
-    assert tab.selection == {"region": "4870"}
+    assert tab.selection == {"data": "demo", "region": "4870"}
     for panel in ("drivers", "history", "narrowing", "agreement", "residuals", "autocorrelation"):
         assert "AB CAR 7" in tab.panel(panel).inner_text()
     tab.click("bu/ac")

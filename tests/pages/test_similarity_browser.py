@@ -15,19 +15,24 @@ def test_a_click_on_any_chart_moves_all_of_them_and_back_undoes_it(tab, url):
     pooled = tab.traces("heatmap")[0]["z"]
 
     tab.click_on(tab.panel("radar").locator(".scatterlayer .point").nth(4))
-    assert tab.selection == {"case": "Ludhiana 2019"}
+    assert tab.selection == {"study": "demo", "case": "Ludhiana 2019"}
     for panel in ("distributions", "heatmap", "dendrogram", "map"):
         assert "Ludhiana 2019" in tab.panel(panel).inner_text()
 
     tab.click_at("multiples", 2.4, 1.4)
-    assert tab.selection == {"case": "Pusa 2015"}
+    assert tab.selection == {"study": "demo", "case": "Pusa 2015"}
 
     tab.click_at("dendrogram", 0, tab.traces("dendrogram")[1]["hovertext"].index("NWheat"))
     assert "Distance from NWheat" in tab.panel("radar").inner_text()
 
     names = tab.traces("dendrogram")[1]["hovertext"]
     tab.click_at("heatmap", names.index("WOFOST"), names.index("CERES"))
-    assert tab.selection == {"case": "Pusa 2015", "centre": "CERES", "against": "WOFOST"}
+    assert tab.selection == {
+        "study": "demo",
+        "case": "Pusa 2015",
+        "centre": "CERES",
+        "against": "WOFOST",
+    }
     assert "In Pusa 2015, CERES and WOFOST can be told apart" in tab.panel("findings").inner_text()
 
     tab.page.reload()
