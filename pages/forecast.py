@@ -17,7 +17,7 @@ from . import (
 from .forecast_scope import SIMULATED, Outlook, Scope, choose_data, forecast_scope
 
 _VIEWS = {"outlook": "Outlook", "validation": "Validation", "data": "Data"}
-_FITS = {"quick": "Quick", "nuts": "Full sampling (NUTS)"}
+_FITS = {"quick": "Quick", "nuts": "NUTS (can take an hour)"}
 
 
 def show(view: View) -> None:

@@ -12,7 +12,7 @@ from .panel import LAST_WEEK, Panel
 # A month's forecast uses the weeks that ended before it began.
 _MONTHLY = dict(zip(MONTH_ENDS, month_name[2:], strict=False))
 _FIRST_AFTER = 3
-"""Weeks of predictors that pass before the first monthly forecast."""
+"""Weeks of predictors that pass before the first monthly forecast, unless they come by month."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Calendar:
 
     def issues(self, week: int) -> tuple[int, ...]:
         """The monthly forecasts so far, the latest one possible, and `week`."""
-        monthly = [w for w in _MONTHLY if self.first + _FIRST_AFTER <= w <= self.held]
+        start = self.first if self.first in _MONTHLY else self.first + _FIRST_AFTER
+        monthly = [w for w in _MONTHLY if start <= w <= self.held]
         return tuple(sorted({*monthly, self.held, week}))
 
     def name(self, week: int) -> str:
