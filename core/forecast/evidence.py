@@ -86,11 +86,13 @@ def evidence_for(
 ) -> Evidence:
     """Hide the yields and areas of `year` and `left_out`, and the year's weeks after `week`.
 
-    Going forward, later years are dropped whole.
+    Going forward, later years are dropped whole, and so are regions that only they tell of.
     """
     seen = panel.with_years(panel.years[0], year if forward else max(year, panel.years[-1]))
     hidden = np.isin(seen.years, [year, *left_out])
     seen.yields[hidden] = seen.areas[hidden] = np.nan
     late = [week is not None and p.week > week for p in seen.predictors]
     seen.values[year - seen.years[0], :, late] = np.nan
-    return Evidence(seen, neighbours, year)
+    current = np.isfinite(seen.values[year - seen.years[0]]).any(axis=1)
+    exists = current | np.isfinite(seen.yields).any(axis=0)
+    return Evidence(seen.with_regions(exists), neighbours[np.ix_(exists, exists)], year)

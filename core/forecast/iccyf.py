@@ -222,12 +222,17 @@ def _fill(task: _Task, late: Ints) -> tuple[Floats, Floats]:
 
     own, rng = task.own, task.rng
     known = np.isfinite(own.y)
-    targets = own.indices[known][:, late]
+    # A forest cannot extrapolate, so it sees departures from each index's own trend.
+    line = own.base[:, :2]
+    to_trend = line @ np.linalg.pinv(line[known])
     inputs = np.nan_to_num(task.so_far[:, np.isfinite(task.so_far[task.now])])
-    errors = np.zeros((len(known), len(late)))
+    inputs -= to_trend @ inputs[known]
+    trends = to_trend @ own.indices[known][:, late]
+    targets = (own.indices[:, late] - trends)[known]
+    errors = np.zeros_like(trends)
     if not inputs.size:
-        errors[known] = targets - targets.mean(axis=0)
-        return targets.mean(axis=0), errors
+        errors[known] = targets
+        return trends[task.now], errors
     forest = RandomForestRegressor(
         _TREES,
         max_features=1 / 3,
@@ -237,4 +242,4 @@ def _fill(task: _Task, late: Ints) -> tuple[Floats, Floats]:
     )
     forest.fit(inputs[known], targets if len(late) > 1 else targets[:, 0])
     errors[known] = targets - forest.oob_prediction_.reshape(targets.shape)
-    return forest.predict(inputs[[task.now]]).ravel(), errors
+    return trends[task.now] + forest.predict(inputs[[task.now]]).ravel(), errors

@@ -125,13 +125,14 @@ class _Folds:
         prediction = _PREDICT[options.method](evidence, options, rng, work)
 
         kept = np.isfinite(prediction.draws).all(axis=0)
-        names = np.array(panel.regions, object)
+        names = np.array(screened.regions, object)
+        forecast_for = np.isin(np.array(panel.regions, object), names[kept])
         drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
         drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
         survey = panel.with_years(year, year)
         notes = [*wild, *_notes(evidence, options), *prediction.notes]
-        if not kept.all():
-            lost = listing(names[~kept].tolist())
+        if not forecast_for.all():
+            lost = listing(panel.with_regions(~forecast_for).regions)
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")
         if prediction.convergence:
             notes.append(f"{year}: {prediction.convergence}")
@@ -139,11 +140,11 @@ class _Folds:
             year,
             options,
             tuple(names[kept]),
-            tuple(np.array(self.provinces, object)[kept]),
+            tuple(np.array(self.provinces, object)[forecast_for]),
             np.maximum(prediction.draws[:, kept], 0).astype(np.float32),
             evidence.areas[evidence.now, kept],
-            survey.yields[0, kept],
-            survey.areas[0, kept],
+            survey.yields[0, forecast_for],
+            survey.areas[0, forecast_for],
             drivers.dropna().reset_index(drop=True),
             prediction.convergence,
             tuple(notes),

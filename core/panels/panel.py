@@ -140,6 +140,11 @@ class Panel:
         predictors = tuple(p for p, keep in zip(self.predictors, kept, strict=True) if keep)
         return replace(self, predictors=predictors, values=self.values[..., kept])
 
+    def with_regions(self, kept: Mask) -> "Panel":
+        regions = tuple(region for region, keep in zip(self.regions, kept, strict=True) if keep)
+        yields, areas, values = (a[:, kept] for a in (self.yields, self.areas, self.values))
+        return replace(self, regions=regions, yields=yields, areas=areas, values=values)
+
     def with_variables(self, variables: Collection[str]) -> "Panel":
         if unknown := [v for v in variables if v not in self.variables]:
             raise StookError(

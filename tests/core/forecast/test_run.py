@@ -53,6 +53,16 @@ def test_scrambling_what_a_forecast_may_not_see_changes_nothing(
     assert run(scrambled(panel, "year == 2004", "yield")) != run(panel)
 
 
+@every_method
+def test_a_region_that_starts_later_plays_no_part(simulate, method):
+    panel, regions = simulate(regions=4)
+    late = blanked(panel, "region == 'R1' and year < 2010", r"yield|area|\d")
+    never = panel.with_regions(np.array(panel.regions) != "R1")
+    first, second = (forecast(p, regions, 2008, Options(method)) for p in (late, never))
+    assert first.scored().equals(second.scored())
+    assert first.totals().equals(second.totals())
+
+
 @with_predictors
 def test_a_forecast_sees_its_own_year_up_to_the_week(simulate, method):
     panel, regions = simulate(regions=3)
