@@ -1,5 +1,6 @@
 """`iccyf`: the Integrated Canadian Crop Yield Forecaster of Newlands et al. (2014)."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,8 @@ _NEIGHBOURS = 3
 _BOOTSTRAPS = 200
 _FOLDS = 5
 _TREES = 50
+# scikit-learn resets the process's warning filters around each tree, which threads would garble.
+_ONE_FOREST = threading.Lock()
 
 
 def predict(
@@ -240,6 +243,8 @@ def _fill(task: _Task, late: Ints) -> tuple[Floats, Floats]:
         oob_score=True,
         random_state=int(rng.integers(2**31)),
     )
-    forest.fit(inputs[known], targets if len(late) > 1 else targets[:, 0])
+    with _ONE_FOREST:
+        forest.fit(inputs[known], targets if len(late) > 1 else targets[:, 0])
+        guess = forest.predict(inputs[[task.now]]).ravel()
     errors[known] = targets - forest.oob_prediction_.reshape(targets.shape)
-    return trends[task.now] + forest.predict(inputs[[task.now]]).ravel(), errors
+    return trends[task.now] + guess, errors
