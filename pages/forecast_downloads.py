@@ -33,8 +33,9 @@ def _bulletin(outlook: Outlook) -> str:
     layers = ["usual", "forecast", "chance", *(["change"] if len(outlook.issues) > 1 else [])]
     first, *maps = (forecast_map.chart(outlook, key, height=_MAP_HEIGHT) for key in layers)
     season, *production = forecast_tables.totals(outlook)
-    latest = replace(season, frame=season.frame[season.frame["week"] == scope.week], marked=None)
-    earlier = replace(season, title="Yield through the season", help="", caption="")
+    now = season.frame[season.frame["week"] == scope.week]
+    latest = replace(season, frame=now, help="", marked=None)
+    earlier = replace(season, title="Yield through the season", caption="")
     regions = forecast_tables.regions(outlook)
     narrow = {name: heading for name, heading in regions.headings.items() if name != "province"}
     body: list[Chart | Table] = [first, latest, *production, *[earlier] * (len(outlook.issues) > 1)]

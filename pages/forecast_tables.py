@@ -16,7 +16,11 @@ def totals(outlook: Outlook) -> list[Table]:
     latest = rows[rows["week"] == scope.week]
     partial = latest.dropna(subset="observed").query("surveyed_percent < 99.5")
     shares = [f"{row.total} {row.surveyed_percent:.0f}%" for row in partial.itertuples()]
-    covered = f" Share of the area surveyed: {', '.join(shares)}." if shares else ""
+    covered = (
+        f" Departures are over the surveyed share of the area: {', '.join(shares)}."
+        if shares
+        else ""
+    )
     yields = Table(
         "totals",
         "Yield of the provinces and the whole area",

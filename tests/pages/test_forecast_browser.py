@@ -94,10 +94,24 @@ def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
             assert row["week"] == week
             assert row["observed"] == pytest.approx(surveyed, 0.002)
             assert row["q05"] < row["q10"] < row["mean"] < row["q90"] < row["q95"]
-            assert row["departure_percent"] == pytest.approx(
-                100 * (row["mean"] / surveyed - 1), abs=2
-            )
+            if name in ("Alberta", "Saskatchewan"):  # which were surveyed in full
+                departure = 100 * (row["mean"] / surveyed - 1)
+                assert row["departure_percent"] == pytest.approx(departure, abs=0.01)
             assert abs(row["departure_percent"]) < 20
+    # Manitoba's departure leaves out the regions that have no survey.
+    areas = (
+        pd.read_csv(folder / "spring_wheat.csv")
+        .query("year < 2012")
+        .groupby("region")["area_ha"]
+        .last()
+    )
+    regions = pd.read_csv(io.BytesIO(tab.download("CSV", "regions")), index_col="region")
+    seen = regions.query("province == 'Manitoba'").dropna(subset="observed")
+    expected = seen["mean"] @ areas[seen.index] / areas[seen.index].sum()
+    row = totals.loc["Manitoba", "End of season"]
+    assert row["departure_percent"] == pytest.approx(
+        100 * (expected / row["observed"] - 1), abs=0.01
+    )
     july = totals.loc["Prairies", "July"]
     shown = tab.panel("totals").inner_text()
     assert f"{july['q10']:,.0f}–{july['q90']:,.0f}" in shown

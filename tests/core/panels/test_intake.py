@@ -109,6 +109,16 @@ def test_columns_with_unusual_names_can_be_named(given, save):
     assert rows(data, "blé").loc[("007", 2015), "yield_kg_ha"] == 501_500
 
 
+@pytest.mark.parametrize(("crop", "kg_ha"), [(None, 67.25), ("barley", 53.8)])
+def test_aafcs_layout_is_in_bushels_of_wheat_unless_a_crop_is_named(given, save, crop, kg_ha):
+    table = "Year,CARUID,Yield\n" + "".join(f"{year},007,40\n" for year in range(2015, 2021))
+    files = {"a.csv": table, "m": SQUARES}
+    assert ("taken as wheat's" in " ".join(preview(given(files, crop=crop)).notes)) == (not crop)
+    assert rows(save(files, crop=crop)[1])["yield_kg_ha"].tolist() == pytest.approx(
+        [40 * kg_ha] * 6, 1e-3
+    )
+
+
 def test_a_region_without_an_outline_is_named_and_returns_with_one(save):
     id, data = save({"a.csv": PANEL + "Moon,2020,900,1,2", "m": SQUARES})
     assert "Moon" in data.panel("crop").notes[0]
