@@ -32,10 +32,7 @@ def test_the_study_is_whole(old, exported):
     assert (entry.name, entry.shared, entry.owner) == ("Trial", True, old.user)
     study = old.study(restore(old, FORMAT_1 / "trial.stook") if exported else entry.id)
     assert study.models == ("A", "Blé")
-    assert [variable.label for variable in study.variables.values()] == [
-        "yield (t/ha)",
-        "lai (m2/m2)",
-    ]
+    assert [v.label for v in study.variables.values()] == ["lai (m2/m2)", "yield (t/ha)"]
     for number, case in enumerate(CASES):
         final, daily = study.block("yield", case), study.block("lai", case)
         assert (final.times.tolist(), daily.times.tolist()) == ([END], [16801, 16802, 16803])

@@ -56,3 +56,22 @@ def test_from_first_start_to_a_shared_study_under_a_path_prefix(launch, new_tab,
     admin.page.get_by_role("heading", name="Sign in").wait_for()
     admin.page.goto(link)
     assert admin.page.url.startswith(f"{url}/login")
+
+
+def test_a_page_says_when_the_server_is_gone_and_asks_for_login_when_the_session_is(
+    team, workspace, serve_team, tab
+):
+    url = serve_team(workspace).url
+    tab.page.goto(f"{url}/studies")
+    fill_in(tab, "Sign in", {"Name": "owner", "Password": PASSWORD})
+    tab.settle().page.context.set_offline(True)
+    tab.page.get_by_text("People").click()
+    tab.page.get_by_text("The server doesn't answer").wait_for()
+    tab.page.context.set_offline(False)
+    assert "other" in tab.settle().panel("people").inner_text()
+    assert tab.page.locator(".toast").count() == 0
+
+    team["admin"].people.set_password(team["owner"].user, PASSWORD)
+    tab.page.get_by_text("Studies", exact=True).click()
+    tab.page.wait_for_url(f"{url}/login?next=/studies")
+    tab.problems.clear()  # the browser logs each request that failed
