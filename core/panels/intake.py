@@ -112,11 +112,9 @@ class Intake:
             read = read_table(source, layout)
             if "crop" not in set(read.roles["role"]) and not layout.crop:
                 crop = self._crop_meant(source, read.crops[0], read.frame)
-                read = (
-                    read
-                    if crop == read.crops[0]
-                    else read_table(source, replace(layout, crop=crop))
-                )
+                if crop not in (read.crops[0], UNNAMED_CROP):  # which decides a bushel's weight
+                    read = read_table(source, replace(layout, crop=crop))
+                read = replace(read, frame=read.frame.assign(crop=crop))
             frame = _respelled(read.frame, "region", self.before.table.get("region", []))
             frame = _respelled(frame, "crop", crops_in(self.before.table))
             (shared if read.crops == ("",) else own).append(frame)
