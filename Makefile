@@ -29,10 +29,11 @@ pins:
 
 .venv/.run: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Stook needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	@echo "Installing into .venv; the first time takes a minute or two."
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -r requirements.txt -e .
+	$(BIN)/python -m pip install -q -r requirements.txt -e .
 	touch $@
 
 .venv/.test .venv/.lint: .venv/.%: .venv/.run
-	$(BIN)/python -m pip install -r requirements.txt -e '.[$*]'
+	$(BIN)/python -m pip install -q -r requirements.txt -e '.[$*]'
 	touch $@
