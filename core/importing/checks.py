@@ -9,12 +9,16 @@ import pandas as pd
 
 from ..arrays import Floats, Ints
 from ..block import OBSERVED, Block, Variable, time_labels
+from ..errors import StookError
+from ..variables import KNOWN
 from .collect import MODEL_BITS, MODEL_MASK, Collector
 from .merge import Merged
 from .report import Log, Report, Unmatched, unmatched_names
 
 _APART = 8
 """Models whose largest values differ by this factor are likely on different scales."""
+_OTHER_UNIT = 300
+"""And by this one, in kg/ha and in t/ha."""
 
 
 class Checks:
@@ -54,25 +58,40 @@ class Checks:
         if found.statistics:
             names = " and ".join(sorted(found.statistics))
             log.notes.append(f"Left out {names}: statistics of the ensemble are not models.")
-        seen = self.observations.groupby("variable")["value"].max()
-        for variable, tops in self.peaks.items():
-            tops[0] = max(seen.get(variable, 0), 0)
-            peaks = {m: top for m, top in zip(found.models.labels, tops, strict=True) if top} or {
-                "": 0
-            }
-            low, high = (pick(peaks, key=peaks.__getitem__) for pick in (min, max))
-            if peaks[low] * _APART < peaks[high]:
-                log.notes.append(
-                    f'"{variable}" reaches {peaks[high]:g} in {high}, but only {peaks[low]:g} in '
-                    f"{low}. Check that they are in one unit and on one scale."
-                )
+        units = {variable.name: variable.unit for variable in variables}
+        self._compare_scales(units)
         return replace(
             log.report(),
             unmatched=tuple(self._unmatched()) if self.blocks else (),
             matched=int(self.matched.sum()),
-            units={variable.name: variable.unit for variable in variables},
+            units=units,
             coverage=coverage,
         )
+
+    def _compare_scales(self, units: dict[str, str]) -> None:
+        """Models that lie far apart get a note or, with no unit to vouch for them, a refusal."""
+        seen = self.observations.groupby("variable")["value"].max()
+        for variable, tops in self.peaks.items():
+            tops[0] = seen.get(variable, 0)
+            peaks = pd.Series(tops, self.found.models.labels)[tops > 0]
+            if not peaks.max() > _APART * peaks.min():
+                continue
+            gap = (
+                f'"{variable}" reaches {peaks.max():g} in {peaks.idxmax()}, '
+                f"but only {peaks.min():g} in {peaks.idxmin()}."
+            )
+            unit, usual = units[variable], KNOWN[variable].unit
+            if not unit and variable == "stage":
+                raise StookError(
+                    f"{gap} Give each scale of stages a name of its own, such as zadoks, bbch or "
+                    'dvs; or, if there is only one scale: --unit "stage=code".'
+                )
+            if not unit and usual and peaks.max() > _OTHER_UNIT * peaks.min():
+                raise StookError(
+                    f'{gap} State the units in a column "unit"; or, if there is only one: '
+                    f'--unit "{variable}={usual}".'
+                )
+            self.log.notes.append(f"{gap} Check that they are in one unit and on one scale.")
 
     def _run(self, run: int) -> str:
         model = self.found.models.labels[run & MODEL_MASK]

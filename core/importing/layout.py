@@ -7,6 +7,7 @@ from ..block import OBSERVED
 from ..errors import InputError
 from ..readers import registry, roles
 from ..readers.cells import fold, is_number
+from ..readers.headings import is_year
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, NothingToImport, Role
 from ..readers.table import Table
@@ -43,7 +44,15 @@ class Layout:
         """A year that is part of the date is part of the case only beside a site."""
         return ("case",) if self.named("doy", "month") and not self.named("site") else CASE_ROLES
 
+    @property
+    def wide_by_year(self) -> bool:
+        """Whether each column of values is a year, which then ends the case's name."""
+        values = [column for column in self.columns if column.role == "value"]
+        return bool(values) and all(is_year(c.name) and not (c.member or c.model) for c in values)
+
     def gives(self, role: Role) -> bool:
+        if role == "case" and self.wide_by_year:
+            return True
         either = self.case_roles if role == "case" else (role,)
         in_heading = role in ("model", "member", "variable") and all(
             getattr(column, role) for column in self.columns if column.role == "value"

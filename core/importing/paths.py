@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from ..errors import StookError
 from ..readers.cells import tidy
-from ..readers.headings import MODEL_NAMES, common_name, named_as_observations
+from ..readers.headings import MODEL_NAMES, common_name, is_year, named_as_observations
 from ..readers.sheet import Role
 
 ROLES: tuple[Role, ...] = ("model", "site", "year", "case", "member", "variable")
@@ -81,9 +81,7 @@ class _Level:
 
     @functools.cached_property
     def counts_members(self) -> bool:
-        return len(self.numbers) > 1 and not all(
-            re.fullmatch(r"(19|20)\d\d", n) for n in self.numbers
-        )
+        return len(self.numbers) > 1 and not all(map(is_year, self.numbers))
 
 
 def _numbered(name: str) -> re.Match[str] | None:

@@ -17,6 +17,7 @@ from ..executor import LocalExecutor
 from ..kernel import CORES
 from ..study import Study, write_study
 from ..variables import KNOWN
+from ..words import quoted
 from ..work import LOCAL, Work
 from . import observations
 from .blocks import Assembler, Conflict
@@ -26,7 +27,7 @@ from .facts import cases_frame
 from .inputs import Inputs
 from .merge import Merged, Reach, merge
 from .reading import Reading
-from .report import Log, Report, listed
+from .report import Log, Report
 from .spill import Extent, spilling
 from .stored import STUDY
 
@@ -141,8 +142,8 @@ def _require_data(
         asked = " or ".join(f'"{name}"' for name in inputs.variables)
         raise NotFoundError(f"No model simulates {asked}. The files have: {', '.join(others)}.")
     if observed:
-        files = listed(dict.fromkeys(f for rows in found.observed for f in rows["file"][:1]))
-        cause = f"There are observations ({files}), but no simulations."
+        files = dict.fromkeys(file for rows in found.observed for file in rows["file"][:1])
+        cause = f"There are observations ({quoted(files, most=5)}), but no simulations."
     elif log.read and not log.skipped:
         cause = f"{log.read[0]}: it has no rows with a value."
     elif found.described:

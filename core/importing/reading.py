@@ -125,7 +125,10 @@ class Reading:
         elif not conflict.run & MODEL_MASK:
             fix = "Only repeats within one file, or numbered ones, are replicates."
         elif here.partition(", row")[0] == there.partition(", row")[0]:
-            fix = "Remove one, or add a column that tells them apart, such as member or date."
+            fix = (
+                "Remove one, or add a column that tells them apart, such as member or date. If "
+                'there is one, head it "member" or "treatment", or give it that role in a mapping.'
+            )
         else:
             fix = (
                 "If the files are different models, cases or members, say what their paths tell, "

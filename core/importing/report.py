@@ -13,9 +13,10 @@ import pandas as pd
 from ..block import OBSERVED
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, Role
+from ..words import quoted
 from .names import same
 
-_LISTED = 5
+_REMARKS = 20
 _SUGGESTED = 200
 """How many unmatched names get their nearest ones looked up."""
 
@@ -87,18 +88,12 @@ class Report:
         failed = [f"Failed run: {run}" for run in self.failed]
         skipped = [f"Skipped {file}" for file in self.skipped]
         sorts = (skipped, failed, self.notes, [str(name) for name in self.unmatched])
-        return [line for lines in sorts for line in shortened(lines, 4 * _LISTED)]
+        return [line for lines in sorts for line in shortened(lines, _REMARKS)]
 
 
 def shortened(lines: Sequence[str], limit: int) -> list[str]:
     more = [f"... and {len(lines) - limit:,} more."] if len(lines) > limit else []
     return [*lines[:limit], *more]
-
-
-def listed(names: Iterable[str]) -> str:
-    quoted = [f'"{name}"' for name in names]
-    more = f" and {len(quoted) - _LISTED:,} more" if len(quoted) > _LISTED else ""
-    return ", ".join(quoted[:_LISTED]) + more
 
 
 def unmatched_names(
@@ -166,7 +161,7 @@ class Log:
                 c.name for c, s in zip(columns, samples, strict=True) if c.role == "ignore" and s
             ]
             if ignored and not found.sheet and kind != "skip":
-                self.notes.append(f"{path}: left out the columns {listed(ignored)}.")
+                self.notes.append(f"{path}: left out the columns {quoted(ignored)}.")
             if names:
                 self.notes.append(f"{path} and files like it are named by their path, as {names}.")
         self._last = self._groups[key][1]

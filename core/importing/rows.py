@@ -75,10 +75,15 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
     stated = {column.variable for column in columns}
     labels = [_series(text, stated, layout.native) for text in series.texts]
 
-    facts = facts_in(layout, piece, case, needed)
-    if dates is not None and days is not None:
-        for name, sowing in sowing_in(case, dates, days).items():
-            facts[name] = facts.get(name, {}) | sowing
+    facts: Facts = {}
+    if layout.wide_by_year:
+        years = Coded([column.name for column in columns], np.arange(len(columns))[:, None])
+        case = _spaced([case, years])
+    else:
+        facts = facts_in(layout, piece, case, needed)
+        if dates is not None and days is not None:
+            for name, sowing in sowing_in(case, dates, days).items():
+                facts[name] = facts.get(name, {}) | sowing
 
     observed = _where(model, means_observed)
     if layout.kind == "observations":
@@ -153,6 +158,10 @@ def _name(layout: Layout, piece: Piece, roles: Sequence[Role], needed: Mask | No
                     cause = f"the cell is empty, so the row has no {role}."
                     raise piece.fault(int(blank.argmax()), column, cause)
             parts.append(names)
+    return _spaced(parts)
+
+
+def _spaced(parts: Sequence[Coded]) -> Coded:
     if len(parts) < 2:
         return parts[0] if parts else constant("")
     joined = _joined(parts, " ")

@@ -10,11 +10,12 @@ from pathlib import Path
 from .. import provenance
 from ..errors import NotFoundError, StookError
 from ..shelf import Draft
+from ..words import quoted
 from ..work import LOCAL, Work
 from ..workspace import Workspace
 from .inputs import Inputs
 from .pipeline import import_study
-from .report import Report, listed
+from .report import Report
 
 IMPORTS = "imports"
 """In a study's folder: for each import into it, the mapping and any uploaded files."""
@@ -76,6 +77,6 @@ def study_id(workspace: Workspace, name_or_id: str) -> str:
     if len(ids) > 1:
         raise StookError(f'Several studies are named "{name_or_id}". Give an id: {", ".join(ids)}.')
     if not ids:
-        known = listed(entry.name for entry in entries) or "none"
+        known = quoted(entry.name for entry in entries) or "none"
         raise NotFoundError(f'There is no study "{name_or_id}". The workspace has {known}.')
     return ids[0]

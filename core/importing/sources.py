@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -31,7 +32,7 @@ class Given:
 
 
 class Gatherer:
-    """Lists files, unpacking zips into `scratch`."""
+    """Lists files, keeping what zips and pipes hold in `scratch`."""
 
     def __init__(self, scratch: Path, work: Work) -> None:
         self.scratch, self.work = scratch, work
@@ -42,8 +43,22 @@ class Gatherer:
         for path, name in zip(paths, _names(paths), strict=True):
             if not path.exists():
                 raise InputError(str(path), "there is no such file or folder.")
-            for source, size in self._within(path, name, 0):
-                yield Given(source, kind, source.path is path, size)
+            stored = self._drained(path, name) if path.is_fifo() else path
+            for source, size in self._within(stored, name, 0):
+                yield Given(source, kind, source.path is stored, size)
+
+    def _drained(self, pipe: Path, name: str) -> Path:
+        """A copy of what comes through a pipe, since files are read more than once."""
+        copy = Path(tempfile.mkdtemp(dir=self.scratch), pipe.name)
+        with pipe.open("rb") as stream, copy.open("wb") as file:
+            while chunk := stream.read(2**24):
+                self._reserve(name, file.write(chunk))
+        return copy
+
+    def _reserve(self, name: str, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > sheet.MAX_UNPACKED:
+            raise InputError(name, f"it unpacks to over {sheet.MAX_UNPACKED // 10**9} GB.")
 
     def _within(self, path: Path, name: str, nesting: int) -> Iterator[tuple[Source, int]]:
         if path.is_dir():
@@ -79,15 +94,12 @@ class Gatherer:
             self.work.progress("Listing files", 0)
 
     def _unpack(self, path: Path, name: str) -> Path:
-        folder = self.scratch / f"zip-{sum(1 for _ in self.scratch.iterdir())}"
-        folder.mkdir()
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
         with zipfile.ZipFile(path) as archive:
             entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/\\"]
             self._count(len(entries))
             size = sum(entry.file_size for entry in entries)  # zipfile reads no more than this
-            self.unpacked += size
-            if self.unpacked > sheet.MAX_UNPACKED:
-                raise InputError(name, f"it unpacks to over {sheet.MAX_UNPACKED // 10**9} GB.")
+            self._reserve(name, size)
             if size > shutil.disk_usage(folder).free:
                 raise InputError(name, f"there is no room to unpack its {size / 1e9:.1f} GB.")
             targets = [folder.joinpath(*_parts(name, entry)) for entry in entries]

@@ -12,7 +12,8 @@ _PER_AREA = {
 }  # fmt: skip
 _RESPELLINGS = [
     (r"[(\[]?\b(dm|dry (matter|weight)|dw)\b[)\]]?(?= ?(/|per|ha|m))|(?<=g)dm(?=/)", ""),
-    (r"\b(tonnes?|tons?)\b", "t"),
+    (r"\b(tonnes?|tons?)\b|^mt(?=/ha)", "t"),
+    (r"^lbs?/(a|ac|acre)$", "lb/acre"),
     (r"\bhectares?\b", "ha"),
     (r"^(days?|das|dap)$", "d"),
     (r"\^|\*\*", ""),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from . import saved
-from .grid import Grid, split
+from .grid import Grid, separator_of, split
 from .others import remembered
 from .sheet import Sheet, Source
 from .wide import Vocabulary, Wide, facts, iso, last_of_each, pick
@@ -32,22 +32,21 @@ _NUMBERS = {
 
 
 def recognises(source: Source) -> bool:
-    return saved.holds(source, _is_header)
+    return saved.holds(source, is_header)
 
 
-def _is_header(names: saved.Names) -> bool:
+def is_header(names: saved.Names) -> bool:
     return {"exname", "crop_model", "hwah_s"} <= names
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    for table in saved.tables(source, _is_header, ragged=8):
+    for table in saved.tables(source, is_header, ragged=8):
         grid, units = table.grid, table.above
         models, cases = grid.labels(grid.need("CROP_MODEL")), _cases(source, grid)
         sown = grid.dates("PDATE") if "PDATE" in grid else None
         others = {name for name in grid.names if not name.upper().endswith("_S") or name in _EVENTS}
         wide = Wide.of(grid, _WORDS, others, units)
-        for code in (code for code in _EVENTS if code in grid):
-            wide = wide.plus_event(code, _EVENTS[code], grid.dates(code), sown)
+        wide = wide.plus_events(grid, _EVENTS, sown)
         ran = wide.filled
         failed = tuple(f"{models[row]} {cases[row]}" for row in np.flatnonzero(~ran))
         replicates = grid.text("CLIM_REP") if "CLIM_REP" in grid else []
@@ -60,8 +59,7 @@ def read(source: Source) -> Iterator[Sheet]:
         )
 
         seen = Wide.of(grid, _WORDS, set(grid.names) - {"HWAH", "CWAH"}, units)
-        if "HDATE" in grid:
-            seen = seen.plus_event("HDATE", "harvest", grid.dates("HDATE"), sown)
+        seen = seen.plus_events(grid, {"HDATE": "harvest"}, sown)
         if seen.filled.any():
             once = last_of_each(cases)
             yield seen.where(once).sheet(
@@ -99,5 +97,5 @@ def _first_run(source: Source) -> dict[str, str] | None:
     )
     if at is None or not lines[at + 1].strip():
         return None
-    separator = max(",;\t", key=lines[at].count)
+    separator = separator_of(lines[at])
     return dict(zip(*(split(line.strip(), separator) for line in lines[at : at + 2]), strict=False))

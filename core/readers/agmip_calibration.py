@@ -33,31 +33,29 @@ _FACTS = {
 
 
 def recognises(source: Source) -> bool:
-    return _is_legend(source) or saved.holds(source, _is_header)
+    return _is_legend(source) or saved.holds(source, is_header)
 
 
 def _is_legend(source: Source) -> bool:
     return bool(re.match(r"Column name.Definition.Unit", source.head))
 
 
-def _is_header(names: saved.Names) -> bool:
+def is_header(names: saved.Names) -> bool:
     return not names.isdisjoint({"number", "n"}) and any(map(_STAGE.fullmatch, names))
 
 
 def read(source: Source) -> Iterator[Sheet]:
     if _is_legend(source):
         raise NothingToImport(source.name, "it only explains the columns of another file.")
-    for table in saved.tables(source, _is_header):
+    for table in saved.tables(source, is_header):
         yield from _table(source, table.grid)
 
 
 def _table(source: Source, grid: Grid) -> Iterator[Sheet]:
     observed = grid.find("HarvestDate|.*observ.*") or named_as_observations(source.path.name)
     kind: Kind = "observations" if observed and not grid.find("simulated.*") else "simulations"
-    cases, sowing = (
-        grid.labels(grid.need("Number|n")),
-        grid.find("SowingDate|date_sowing|Date_Semis"),
-    )
+    cases = grid.labels(grid.need("Number|n"))
+    sowing = grid.find("SowingDate|date_sowing|Date_Semis")
     sown = grid.dates(sowing, "day-first") if sowing else None
     stages = Wide.empty(grid.rows)
     for match in filter(None, map(_STAGE.fullmatch, grid.names)):

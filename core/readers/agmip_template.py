@@ -16,22 +16,21 @@ _EVENTS = {"PLDAE": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HADAT"
 
 
 def recognises(source: Source) -> bool:
-    return saved.holds(source, _is_header)
+    return saved.holds(source, is_header)
 
 
-def _is_header(names: saved.Names) -> bool:
+def is_header(names: saved.Names) -> bool:
     return {"model_id", "treat_id"} <= names
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    for table in saved.tables(source, _is_header):
+    for table in saved.tables(source, is_header):
         grid, units = table.grid, table.above
         parts = [name for name in (grid.find("FRAMEWORK_ID"), grid.need("MODEL_ID")) if name]
         treatment, date = grid.need("TREAT_ID"), grid.find("DATE")
         wide = Wide.of(grid, _WORDS, {*parts, treatment, date, "PDATE", *_EVENTS}, units)
         sown = grid.dates("PDATE") if "PDATE" in grid else None
-        for code in (code for code in _EVENTS if code in grid):
-            wide = wide.plus_event(code, _EVENTS[code], grid.dates(code), sown)
+        wide = wide.plus_events(grid, _EVENTS, sown)
         filled = wide.filled
         if not filled.any():
             raise NothingToImport(grid.file, "this template has not been filled in.")

@@ -25,17 +25,17 @@ _EVENTS = {"emergence": "Emergence", "anthesis": "Ant(hesis)?", "maturity": "Mat
 
 
 def recognises(source: Source) -> bool:
-    return saved.holds(source, _is_header)
+    return saved.holds(source, is_header)
 
 
-def _is_header(names: saved.Names) -> bool:
+def is_header(names: saved.Names) -> bool:
     if "treatment_name" in names:
         return "max_yield" in names or "biom_season" in names
     return "model" in names and not names.isdisjoint({"biom.ma", "ant.date", "mat.date"})
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    for table in saved.tables(source, _is_header):
+    for table in saved.tables(source, is_header):
         if table.grid.find("biom_season"):
             cause = "its samples have no dates, only days after emergence, which no model reports."
             raise NothingToImport(source.name, cause)

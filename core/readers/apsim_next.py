@@ -10,6 +10,7 @@ from ..arrays import Floats
 from . import apsim_database, saved
 from .apsim_reports import report_sheets
 from .grid import Grid
+from .headings import named_as_observations
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, facts
 
@@ -45,10 +46,10 @@ _DATE, _STAGE = r"\[?Clock\]?\.Today(\.Date)?|Date", r".*CurrentStageName"
 
 
 def recognises(source: Source) -> bool:
-    return source.start.startswith(apsim_database.SIGNATURE) or saved.holds(source, _is_header)
+    return source.start.startswith(apsim_database.SIGNATURE) or saved.holds(source, is_header)
 
 
-def _is_header(names: saved.Names) -> bool:
+def is_header(names: saved.Names) -> bool:
     keyed = not names.isdisjoint({"simulationname", "simulationid"}) and "model" not in names
     return keyed and any(re.search(r"[a-z]\]?\.[a-z]|^checkpoint", name) for name in names)
 
@@ -58,15 +59,24 @@ def read(source: Source) -> Iterator[Sheet]:
         with apsim_database.opened(source) as database:
             yield from _database(source, database)
         return
-    for table in saved.tables(source, _is_header):
+    for table in saved.tables(source, is_header):
         grid = table.grid
         if not (table.sheet.startswith("_") or grid.find(r"Predicted\..*")):
             name = grid.find("SimulationName")
             ids = grid.labels(name or grid.need("SimulationID"))
             cases = ids if name else [f"{source.path.stem} {number}" for number in ids]
-            simulated = grid.find("Checkpoint(ID|Name)|SimulationID") or grid.find("Zone")
+            simulated = grid.find("Checkpoint(ID|Name)|SimulationID|Zone") or _is_daily(grid)
             model = MODEL if simulated and "obs" not in table.sheet.lower() else None
             yield from _report(source, grid, None, model, cases, table.units, table.sheet)
+
+
+def _is_daily(grid: Grid) -> bool:
+    """Whether a table with no mark of an export runs day by day with no gaps, as reports do."""
+    date = grid.find(_DATE)
+    if not date or len(grid) < 30 or named_as_observations(grid.file):
+        return False
+    whole = not np.isnan(grid.numbers(*grid.numeric([date]))).any()
+    return whole and bool(np.median(np.diff(grid.dates(date))) == 1)
 
 
 def _report(

@@ -245,12 +245,15 @@ def day_of(text: str, order: DateOrder = "day-first") -> int:
         spelling = "%d %m %Y" if len(match[3]) == 4 else "%d %m %y"
         date = dt.datetime.strptime(f"{day} {month} {match[3]}", spelling).date()
     elif re.fullmatch(r"[1-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's serial, 1927 to 2091
+        if int(text[:2]) < 28 and 1 <= int(text[2:5]) <= 366:
+            raise ValueError(text)  # more likely DSSAT's year and day, as 15141 is, than 1941
         return int(text[:5]) - _SERIAL_OF_EPOCH
     elif re.fullmatch(r"(19|20)\d{5}", text):
         date = dt.datetime.strptime(text, "%Y%j").date()
     elif not re.search(r"\d\d", text) or len(text) > 24:
         raise ValueError(text)
     else:
+        text = re.sub(r"(?i)(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", "", text)
         date = _worded(" ".join(re.split(r"[-/,. ]+", text)))
     return (date - _EPOCH).days
 

@@ -24,6 +24,7 @@ from .table import Piece, Pieces, Table
 CHUNK = 2**23
 _MAX_ROW = 2**26
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+_FOOTNOTE = re.compile(r"(?i)(source|notes?|\*).* .*")
 _NAMES = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -207,10 +208,13 @@ class Delimited(Table):
     def _parse_any(self, data: bytes, index: int, columns: Collection[str]) -> Piece:
         rows, ends = [], []
         before = functools.cache(lambda: self._lines_before(index))
-        for end, row in _split(self.file, _lines(decoded(data)), self.separator):
+        split = _split(self.file, _lines(decoded(data)), self.separator)
+        for (_, above), (end, row) in itertools.pairwise(itertools.chain([(0, ["-"])], split)):
             if not any(row) or row == self.headings:  # files joined end to end repeat their header
                 continue
             if len(row) < self.width and row[0].startswith(("#", "```")):
+                continue
+            if len(row) == 1 and not any(above) and _FOOTNOTE.fullmatch(row[0]):
                 continue
             if len(row) <= max(self.positions.values()) or any(row[self.width :]):
                 cause = f"it has {len(row)} cells, but the header has {self.width}. " + (

@@ -14,7 +14,7 @@ from ..errors import InputError
 from . import dssat_text
 from .dssat_codes import EVENTS, coded_days, full_years
 from .dssat_text import Section, grid_of, sections, words
-from .grid import Grid, Line, split, whole_lines
+from .grid import Grid, Line, separator_of, split, whole_lines
 from .others import remembered
 from .sheet import NothingToImport, Source
 from .wide import by_season, days_of, year_of
@@ -98,7 +98,7 @@ def _is_csv(source: Source) -> bool:
 
 def _csv(source: Source) -> Iterator[Grid]:
     (_, header), *lines = whole_lines(source)
-    separator = ";" if ";" in header else ","
+    separator = separator_of(header)
     names = [name for name in split(header, separator) if name]
     lines = [line for line in lines if line[1] != header and line[1].strip(f"{separator} ")]
     if "TNAM" in names:  # DSSAT doesn't quote a comma in the treatment's name

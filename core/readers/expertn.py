@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .grid import Grid, split, whole_lines
+from .grid import Grid, separator_of, split, whole_lines
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, series
 
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Sheet]:
     if "output." not in source.head.lstrip().partition("\n")[0]:
         raise NothingToImport(source.name, "it is an input to Expert-N: it has no output columns.")
     (_, header), *lines = whole_lines(source)
-    separator = max(",;\t", key=header.count)
+    separator = separator_of(header)
     parts = [_COLUMN.fullmatch(name) for name in split(header.rstrip(separator), separator)]
     names, units = zip(*(part.groups("") for part in parts if part), strict=True)
     last_of_day = {line.partition(separator)[0].split(" ")[0]: (n, line) for n, line in lines}

@@ -191,7 +191,7 @@ class Grid:
         """The columns that aren't all words or dates."""
         first = self.cells[: len(self.names)].to_pylist()
         named = (pair for pair in zip(self.names, first, strict=True) if pair[0] not in without)
-        return [n for n, cell in named if n and (_is_plain(cell) or self._holds_numbers(n))]
+        return [n for n, cell in named if n and (cells.is_number(cell) or self._holds_numbers(n))]
 
     def _holds_numbers(self, name: str) -> bool:
         texts = [text for text in self._cells(name).unique().to_pylist() if not _is_absent(text)]
@@ -231,6 +231,10 @@ class Grid:
         return np.floor(first + days - 1)  # type: ignore[no-any-return]
 
 
+def separator_of(header: str) -> str:
+    return max(",;\t", key=header.count)
+
+
 def split(line: str, separator: str | None) -> list[str]:
     if separator is None:
         return line.split()
@@ -243,9 +247,6 @@ def split(line: str, separator: str | None) -> list[str]:
 @functools.lru_cache(64)
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return distinct([cells.tidy(name) for name in names])
-
-
-_is_plain = re.compile(r"-?\d*\.?\d+([eE][-+]\d+)?").fullmatch
 
 
 def _is_absent(text: str) -> bool:

@@ -20,9 +20,13 @@ _HEADINGS: list[tuple[Role, str]] = [
     ("case", "treatment name, treatment, trt, treatment number, trno"),
     ("case", "cultivar, variety, genotype"),
     ("case", "scenario"),
-    ("member", "member, ensemble member, member id, realization, realisation, draw, run, run id"),
+    (
+        "member",
+        "member, ensemble member, member id, realization, realisation, draw, run, run id, "
+        "run number, iteration, parameter set, sample",
+    ),
     ("member", "replicate, rep, replication, block"),
-    ("variable", "variable, variable name, var, trait"),
+    ("variable", "variable, variable name, var, trait, parameter"),
     ("date", "date, dates, datetime, timestamp, sampling date, sample date, observation date"),
     ("days", "days after sowing, das, days after planting, dap, days"),
     ("doy", "doy, day of year"),
@@ -85,6 +89,10 @@ def in_usual_order(names: list[str]) -> list[str]:
     )
     known = all(key(name) in ranks for name in names)
     return sorted(names, key=lambda name: ranks[key(name)]) if known else names
+
+
+def is_year(name: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", name))
 
 
 def means_observed(name: str) -> bool:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..errors import InputError
+from ..words import quoted
 from .cells import is_date, is_number
-from .grid import Grid, Line, split, whole_lines
+from .grid import Grid, Line, separator_of, split, whole_lines
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, new_year, seasons_of, series
 
@@ -54,17 +55,22 @@ def read(source: Source) -> Iterator[Sheet]:
         else:
             tables[-1][1].append((number, line))
         before = number
-    sheets = [
-        sheet for title, lines in tables if lines[1:] for sheet in _table(source, title, lines)
-    ]
+    sheets, unread = list[Sheet](), []
+    for title, lines in tables:
+        if lines[1:]:
+            sheets += (own := list(_table(source, title, lines)))
+            unread += [] if own else [title]
     if not sheets:
         raise NothingToImport(source.name, "it has no table of results by day, crop or year.")
+    if unread:
+        note = f"left out {quoted(unread)}: a table needs a Date, or one row a crop or year."
+        sheets[0] = replace(sheets[0], notes=(note,))
     yield from sheets
 
 
 def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
     (number, header), *lines = lines
-    separator = max(",;\t", key=header.count)
+    separator = separator_of(header)
     names = split(header.rstrip(separator), separator)
     if any(is_number(name) or is_date(name) for name in names):
         cause = 'this table has no column names. Set "include-header-row" in sim.json.'

@@ -1,6 +1,7 @@
 """The models' own formats, in the order in which they are tried.
 
-Each is a module with a `NAME`, `recognises(source)` and `read(source)`.
+Each is a module with a `NAME`, `recognises(source)` and `read(source)`. One whose tables
+people may save in a workbook also has `is_header(names)`.
 """
 
 from types import ModuleType

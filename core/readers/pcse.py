@@ -30,16 +30,16 @@ _OUTPUTS = {"tagp", "twso", "tagbm", "twlv", "wso", "tuberdm"}
 
 
 def recognises(source: Source) -> bool:
-    return saved.holds(source, _is_header)
+    return saved.holds(source, is_header)
 
 
-def _is_header(names: saved.Names) -> bool:
+def is_header(names: saved.Names) -> bool:
     timed = not names.isdisjoint({"day", "date", "datemeas", "dom", "doh"})
     return timed and not names.isdisjoint(_OUTPUTS) and "model" not in names
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    tables = list(saved.tables(source, _is_header))
+    tables = list(saved.tables(source, is_header))
     for table in tables:
         yield from _table(source, table.grid, table.sheet if len(tables) > 1 else "")
 
@@ -47,10 +47,8 @@ def read(source: Source) -> Iterator[Sheet]:
 def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
     """PCSE names no run, but its users add such columns when they join runs."""
     words = _LINTUL if grid.find("TAGBM") else _WOFOST
-    day, member = (
-        grid.find("DateMeas") or grid.find("day|date"),
-        grid.find("member|run(_?id)?|reali[sz]ation|sample"),
-    )
+    day = grid.find("DateMeas") or grid.find("day|date")
+    member = grid.find("member|run(_?id)?|reali[sz]ation|sample")
     labels = [
         grid.find(name)
         for name in ("site|location|station|grid(_no)?", "year", "case|treatment|scenario")
@@ -64,9 +62,8 @@ def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
     members = grid.labels(member) if member else None
     if not day:
         sown = grid.dates("DOS") if "DOS" in grid else None
-        ends = np.full(len(grid), np.nan)
-        for code in (code for code in _EVENTS if code in grid):
-            wide = wide.plus_event(code, _EVENTS[code], grid.dates(code), sown)
+        wide, ends = wide.plus_events(grid, _EVENTS, sown), np.full(len(grid), np.nan)
+        for code in _EVENTS.keys() & grid.names:
             ends = np.fmax(ends, grid.dates(code))
         cases = cases if members or parts else seasons_of(source, cases, ends)
         yield wide.sheet(

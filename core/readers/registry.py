@@ -1,11 +1,13 @@
 """Which reader takes a file: a model's own format if one knows it, else the plain table."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from types import ModuleType
 
 import pyarrow as pa
 
-from . import native
+from ..words import quoted
+from . import native, saved
 from .cells import text_of
 from .sheet import Sheet, Source
 from .table import Piece, Pieces, Table
@@ -27,11 +29,22 @@ class Found:
 def read(source: Source) -> Iterator[Found]:
     for reader in native.READERS:
         if reader.recognises(source):
-            for sheet in reader.read(source):
+            for sheet in _sheets(reader, source):
                 yield Found(reader.NAME, _Held(source, sheet), sheet)
             return
     tables = read_tables(source, source.dialect)
     yield from (Found(PLAIN, table, several=len(tables) > 1) for table in tables)
+
+
+def _sheets(reader: ModuleType, source: Source) -> Iterator[Sheet]:
+    """With a note on the parts of a workbook that are in another format."""
+    others = saved.other_sheets(source, reader.is_header) if hasattr(reader, "is_header") else []
+    note = (
+        f"left out the sheets {quoted(others)}, which are not in the format of {reader.NAME}. "
+        "To import them, save them as a file of their own."
+    )
+    for sheet in reader.read(source):
+        yield replace(sheet, notes=(*sheet.notes, note)) if others else sheet
 
 
 class _Held(Table):

@@ -12,6 +12,7 @@ from .headings import (
     MODEL_NAMES,
     ROLES,
     common_name,
+    is_year,
     key,
     means_observed,
     means_simulated,
@@ -26,6 +27,9 @@ _MEMBER = re.compile(
     r"(?:member|mem|run|sim|ens|real[a-z]*|draw|rep|[mrvx])?[ _.-]?(\d+)", re.IGNORECASE
 )
 _ASIDE = {"remarks", "remark", "notes", "note", "comment", "comments", "id", "index", "plot", "x"}
+_ASIDE |= {"unnamed0"}  # the index of a frame that pandas has saved twice
+_PLACES = ("region", "field", "farm", "county", "district")
+"""They stand for the site where nothing else does."""
 _WEATHER = {"tmin", "tmax", "srad", "mint", "maxt", "radn"}
 _CASES_FILE = re.compile(r"(?<![a-z])(cases|covariates?|sites|treatments)(?![a-z])", re.IGNORECASE)
 
@@ -60,6 +64,8 @@ def _key_roles(table: Table) -> dict[str, Role]:
     for role, words in ROLES:
         if name := next((names[word] for word in words if word in names), None):
             roles[name] = role
+    if not {"case", "site"} & set(roles.values()):
+        roles |= dict.fromkeys([names[word] for word in _PLACES if word in names][:1], "site")
     _settle_time(table, roles)
     # A heading that stands twice is in doubt, so neither column may be passed over.
     roles |= {n: roles[first] for n in table.header if (first := n.partition(" #")[0]) in roles}
@@ -100,9 +106,12 @@ def _numeric(table: Table, name: str) -> Column | None:
     spread = _SPREAD.fullmatch(heading)
     variable, inner = variable_and_unit(spread[1] or spread[2]) if spread else (heading, "")
     if variable in KNOWN and KNOWN[variable].unit == DAY_NUMBER:
-        dated = all(map(is_date, table.sample(name)))
-        return Column(name, "value", variable, DAY_NUMBER) if dated else None
-    if key(name) in _ASIDE or not (variable in KNOWN or table.holds_numbers(name)):
+        if all(map(is_date, table.sample(name))):
+            return Column(name, "value", variable, DAY_NUMBER)
+        variable = f"{variable} (as a number)"  # a day of the year, or after sowing
+    # Text among a known variable's numbers is a fault, but a stage may well be given in words.
+    numeric = (variable in KNOWN and variable != "stage") or table.holds_numbers(name)
+    if key(name) in _ASIDE or not numeric:
         return None
     return Column(
         name, "sd" if spread else "value", variable, unit or inner or table.units.get(name)
@@ -112,18 +121,28 @@ def _numeric(table: Table, name: str) -> Column | None:
 def _wide(
     columns: list[Column], roles: set[Role], variable: str | None, observed: bool
 ) -> list[Column]:
-    """Whether headings are dates, members, models or variables. `variable` is the file's."""
+    """Whether headings are dates, years, members, models or variables. `variable` is the file's."""
     labels = {column: str(column.variable) for column in columns if column.role == "value"}
     if dated := [column for column in labels if is_date(column.name)]:
         return [replace(column, variable=variable) for column in dated]
+    years = [column for column in labels if is_year(column.name)]
     members = {c: match[1] for c, label in labels.items() if (match := _MEMBER.fullmatch(label))}
-    if len(members) > 1 and "member" not in roles:
-        return [replace(c, variable=variable, member=member) for c, member in members.items()]
+    if len(years) == len(members) > 1 and "year" not in roles:
+        return [replace(column, variable=variable) for column in years]
+    seen = [column for column, label in labels.items() if means_observed(label)]
+    # Beside observations, M1 and M2 are models.
+    are_models = seen and "model" not in roles and all(re.match(r"M\d", c.name) for c in members)
+    if len(members) > 1 and "member" not in roles and not are_models:
+        runs = [replace(c, variable=variable, member=member) for c, member in members.items()]
+        return runs + [replace(c, variable=variable, model=OBSERVED) for c in seen]
 
     pairs = {c: pair for c, label in labels.items() if (pair := _model_and_variable(label))}
     models = {model for model, _ in pairs.values()}
     if len(models) > 1 and _are_models(models, "model" in roles):
-        return [replace(c, model=_model(model), variable=v) for c, (model, v) in pairs.items()]
+        paired = [replace(c, model=_model(model), variable=v) for c, (model, v) in pairs.items()]
+        taken = {common for _, common in pairs.values()}
+        others = [c for c, label in labels.items() if label in KNOWN.keys() - taken]
+        return paired + (others if "model" in roles else [])
 
     sides = {
         c: label for c, label in labels.items() if means_observed(label) or means_simulated(label)

@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 from . import cells, workbook
 from .grid import Grid
 from .header import SAMPLE_ROWS, Row
-from .others import remembered
 from .sheet import Source
+from .table import place_of
 from .tables import grids
 
 Names = frozenset[str]
 """The cells of a row, in lower case."""
 _BETWEEN = re.compile(r'[\s,;|"]+')
+_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d")
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,7 @@ def _starts(head: str) -> list[Names]:
 def _top(source: Source) -> list[Names]:
     if not workbook.recognises(source):
         return _starts(source.head)
-    return [_names(row) for rows in _workbook(source).values() for row in rows[:12]]
-
-
-_workbook = remembered(1)(grids)
+    return [_names(row) for rows in grids(source).values() for row in rows[:12]]
 
 
 def _names(row: Row) -> Names:
@@ -54,11 +52,19 @@ def _names(row: Row) -> Names:
 
 def tables(source: Source, is_header: Callable[[Names], bool], ragged: int = 0) -> Iterator[Saved]:
     """Each sheet that has such a header. Rows may lack up to `ragged` cells at their end."""
-    book = _workbook(source) if workbook.recognises(source) else grids(source)
-    for sheet, rows in book.items():
-        at = next((i for i, row in enumerate(rows[:SAMPLE_ROWS]) if is_header(_names(row))), None)
-        if at is not None:
+    for sheet, rows in grids(source).items():
+        if (at := _header_row(rows, is_header)) is not None:
             yield _table(source, sheet, rows, at, ragged)
+
+
+def other_sheets(source: Source, is_header: Callable[[Names], bool]) -> list[str]:
+    """Those of a workbook that hold something, but no such header."""
+    book = grids(source) if workbook.recognises(source) else {}
+    return [name for name, rows in book.items() if rows and _header_row(rows, is_header) is None]
+
+
+def _header_row(rows: Sequence[Row], is_header: Callable[[Names], bool]) -> int | None:
+    return next((i for i, row in enumerate(rows[:SAMPLE_ROWS]) if is_header(_names(row))), None)
 
 
 def _table(source: Source, sheet: str, rows: Sequence[Row], at: int, ragged: int) -> Saved:
@@ -75,20 +81,16 @@ def _table(source: Source, sheet: str, rows: Sequence[Row], at: int, ragged: int
     below = body.pop(0)[1] if len(body) > 1 and not any(map(_is_figure, body[0][1])) else ()
     above = next(filter(any, reversed(rows[:at])), ())
     # One date that shows the order of day and month settles all the columns.
-    dated = {i for _, row in body[:10] for i, cell in enumerate(row) if _DATE(cell)}
+    dated = {i for _, row in body[:10] for i, cell in enumerate(row) if _DATE.match(cell)}
     order = cells.order_shown(row[i] for i in dated for _, row in body if i < len(row))
     dialect = replace(source.dialect, dates=order or source.dialect.dates)
-    place = f'{source.name}, sheet "{sheet}"' if sheet else source.name
-    grid = Grid.of_rows(place, names, body, dialect)
+    grid = Grid.of_rows(place_of(source.name, sheet), names, body, dialect)
     return Saved(sheet, grid, _by_name(grid, below), _by_name(grid, above))
 
 
 def _by_name(grid: Grid, row: Row) -> dict[str, str]:
     pairs = zip(grid.names, row, strict=False)
     return {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in pairs if cell}
-
-
-_DATE = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d").match
 
 
 def _is_figure(cell: str) -> bool:

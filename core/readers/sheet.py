@@ -26,8 +26,8 @@ MAX_UNPACKED = 200 * 10**9
 MAX_WHOLE = 2 * 10**9
 """Bytes of a file that can't be read in pieces."""
 _HEAD = 2**16
-# In order of preference. Left to rank all code pages, the library misreads short texts.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1"]
+# In order of preference. A few names don't let the library tell one Latin code page from another.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1", "cp1251"]
 
 
 class NothingToImport(InputError):
@@ -88,8 +88,8 @@ class Source:
 
 def _encoding_of(data: bytes | bytearray) -> str:
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    possible = (encoding for match in matches for encoding in match.could_be_from_charset)
-    return min(possible, key=_ENCODINGS.index, default="latin_1")
+    mess = {e: 0 if "utf" in e else m.chaos for m in matches for e in m.could_be_from_charset}
+    return min(_ENCODINGS, key=lambda encoding: mess.get(encoding, math.inf))
 
 
 def decoded(data: bytes | bytearray, encoding: str = "") -> str:

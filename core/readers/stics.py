@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats
-from .grid import Grid, Line, lines_of, split, whole_lines
+from .grid import Grid, Line, lines_of, separator_of, split, whole_lines
 from .sheet import Sheet, Source
 from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
 
@@ -35,7 +35,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Sheet]:
     is_report = source.head.lstrip()[:5].lower() == "p_usm"
-    separator = max(";,\t", key=source.head.lstrip().partition("\n")[0].count)
+    separator = separator_of(source.head.lstrip().partition("\n")[0])
     observed = not is_report and _is_observed(source)
     lines = lines_of(source.text) if observed else whole_lines(source)
     for grid in _grids(source, lines, separator):

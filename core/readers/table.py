@@ -18,6 +18,10 @@ from .cells import CellError, Coded, DateOrder, Decimal, Dialect, UnknownDateOrd
 from .header import Row
 
 
+def place_of(file: str, sheet: str) -> str:
+    return f'{file}, sheet "{sheet}"' if sheet else file
+
+
 @dataclass(frozen=True)
 class Piece:
     """Some of a table's rows. A cell that is not what it should be raises `InputError`."""
@@ -92,7 +96,7 @@ class Table:
 
     @property
     def place(self) -> str:
-        return f'{self.file}, sheet "{self.sheet}"' if self.sheet else self.file
+        return place_of(self.file, self.sheet)
 
     def fault(self, row: int, column: str | None, cause: str) -> InputError:
         return InputError(self.place, cause, row, column)

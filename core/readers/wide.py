@@ -123,6 +123,13 @@ class Wide:
             return self.plus(Column(name, "value", f"{event} date", DAY_NUMBER), days)
         return self.plus(Column(name, "value", f"days to {event}", "d"), days - sown)
 
+    def plus_events(self, grid: Grid, events: Mapping[str, str], sown: Floats | None) -> "Wide":
+        """Those of the events, by column of dates, that the grid has."""
+        wide = self
+        for name in (name for name in events if name in grid):
+            wide = wide.plus_event(name, events[name], grid.dates(name), sown)
+        return wide
+
     def plus_spread(self, spreads: Mapping[str, tuple[str, Floats]]) -> "Wide":
         """Columns of standard deviations, each with the name of the column that it is of."""
         wide, by_name = self, {column.name: column for column in self.columns}
@@ -135,7 +142,7 @@ class Wide:
         constants = {role: key for role, key in keys.items() if isinstance(key, str)}
         given = {role: key for role, key in keys.items() if not isinstance(key, str | None)}
         columns = _distinctly((*self.columns, *(Column(role, role) for role in given)))
-        labels = _labels(columns[: len(self.columns)])
+        labels = pd.Index([column.name for column in columns[: len(self.columns)]], object)
         frame = pd.DataFrame(self.values, pd.Index(self.rows), labels, copy=False)
         for column, key in zip(columns[len(self.columns) :], given.values(), strict=True):
             frame[column.name] = as_dates(key) if column.role == "date" else pd.array(key, "str")
@@ -146,10 +153,6 @@ class Wide:
 def _distinctly(columns: tuple[Column, ...]) -> tuple[Column, ...]:
     names = distinct([column.name for column in columns])
     return tuple(replace(column, name=name) for column, name in zip(columns, names, strict=True))
-
-
-def _labels(columns: Sequence[Column]) -> pd.Index:
-    return pd.Index([column.name for column in columns], object)
 
 
 def as_dates(days: Any) -> NDArray[np.datetime64]:

@@ -9,6 +9,7 @@ import python_calamine
 from ..errors import InputError
 from .cells import Dialect, text_of
 from .header import SAMPLE_ROWS, Header, Row, find_header
+from .others import remembered
 from .sheet import MAX_WHOLE, NothingToImport, Source
 from .table import Pieces, Table
 
@@ -29,6 +30,7 @@ def recognises(source: Source) -> bool:
     return is_workbook
 
 
+@remembered(1)  # recognising a workbook takes reading it
 def grids(source: Source) -> dict[str, list[Row]]:
     """Each sheet's cells as text. A cell merged over several rows stands in each of them."""
     try:

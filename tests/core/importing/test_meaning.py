@@ -18,6 +18,8 @@ RUNS = "model,case,yield (t/ha)\nA,North,4\nA,South,5\n"
         ("Mg/ha", "t/ha", 1),
         ("ton/ha", "kg/ha", 1000),
         ("lb/acre", "kg/ha", 1.120851),
+        ("lbs/ac", "kg/ha", 1.120851),
+        ("MT/ha", "t/ha", 1),
         ("mm", "cm", 0.1),
         ("degC", "K", None),
         ("bu/ac", "t/ha", None),
@@ -53,9 +55,23 @@ def test_units_that_do_not_convert_are_never_merged(imported, refusal):
     assert apart.rows == ["A|X|size (g)|0.04|g", "observed|X|size (no unit)|40"]
 
 
-def test_stage_codes_on_different_scales_are_pointed_out(imported):
-    result = imported("model,case,stage\nA,X,2\nB,X,90")
-    assert '"stage" reaches 90 in B, but only 2 in A' in result.remarks
+def test_stage_codes_on_different_scales_are_refused_unless_said_to_be_one(imported, refusal):
+    table = "model,case,stage\nA,X,2\nB,X,90"
+    assert '"stage" reaches 90 in B, but only 2 in A' in refusal(table)
+    told = imported(table, units={"stage": "code"})
+    assert told.rows == ["A|X|stage|2|code", "B|X|stage|90|code"]
+    assert '"stage" reaches 90 in B, but only 2 in A' in told.remarks
+
+
+def test_models_in_one_table_with_no_unit_are_not_merged_across_a_thousand(imported, refusal):
+    table = "model,case,yield\nA,X,4.5\nB,X,{}".format
+    assert '--unit "yield=t/ha"' in refusal(table(4400))
+    assert len(imported(table(4400), units={"yield": "kg/ha"}).rows) == 2
+    assert "only 0.2 in B" in imported(table(0.2)).remarks
+
+
+def test_a_year_and_day_in_five_digits_is_not_taken_for_a_serial_date(refusal):
+    assert '"15141" is not a date' in refusal("model,case,date,lai\nA,X,15141,1")
 
 
 @pytest.mark.parametrize("code", ["", "NA", "?", "*", "-99", "-99.0", "-999.99", "-9999", "-9.9"])

@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import os
+import threading
 from pathlib import Path
 
 import pandas as pd
@@ -49,12 +51,14 @@ SAVED = {
     "title": "Wheat trial, 2020\nModel,several\n\n" + CLEAN,
     "empty rows": HEADER + ",,,,,,\n\n  \n".join(LINES) + "\n,,,,,,\n",
     "total": CLEAN + "Total,,,,,4523.25,\n",
+    "footnote": CLEAN + "\nSource: the 2020 trial\n",
     "repeated header": HEADER + HEADER.join(LINES),
     "R's write.csv": FRAME.to_csv(quoting=2),
     "R's write.table": FRAME.replace({"date": {"": "NA"}}).to_csv(sep=" ", index_label=False),
     "day first": dated("03/04/2020", "23/04/2020"),
     "month first": dated("4/3/20", "4/23/20"),
     "worded dates": dated("3-Apr-2020", '"April 23, 2020"'),
+    "ordinal dates": dated("3rd April 2020", "23rd Apr 2020"),
     "serial dates": dated("43924", "43944.5"),
     "times of day": dated("2020-04-03 12:00:00", "2020-04-23T23:59:00Z"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
@@ -69,6 +73,32 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 def test_a_table_as_people_save_it_gives_the_same_rows(imported, way):
     assert imported(SAVED[way]).rows == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Краснодар", "cp1251"),
+        ("São Paulo", "cp1252"),
+        ("Œuilly – été", "cp1252"),
+        ("Łódź", "utf-8"),
+    ],
+)
+def test_names_keep_their_letters(imported, name, encoding):
+    assert imported(f"model,case,h\nA,{name},1\n".encode(encoding)).rows == [f"A|{name}|h|1"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_table_may_come_through_a_pipe(stook, write, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=(CLEAN, "utf-8"), daemon=True).start()
+    assert stook("convert", pipe).table().equals(stook("convert", write({"a.csv": CLEAN})).table())
+
+
+def test_sheets_beside_a_models_own_output_are_not_passed_over_in_silence(imported):
+    output = pd.DataFrame({"day": ["2020-01-01"], "TAGP": [100]})
+    book = workbook(Run=output, Field=pd.DataFrame({"case": ["X"], "yield": [4]}))
+    assert 'left out the sheets "Field"' in imported({"b.xlsx": book}).remarks
 
 
 @pytest.mark.parametrize("way", ["clean", "empty rows", "UTF-16", "gzip", "R's write.csv"])
@@ -114,6 +144,17 @@ def test_pieces_may_end_anywhere(imported, monkeypatch, way):
         ("model,case,DAS,h\nA,X,12,1", ["A|X|h|1|12"]),
         ("model,version,case,h\nA,old,X,1\nA,new,X,2", ["A new|X|h|2", "A old|X|h|1"]),
         ("model,case,anthesis date\nA,X,1970-02-01", ["A|X|anthesis date|31|days since 1970"]),
+        ("model,case,anthesis date\nA,X,141", ["A|X|anthesis date (as a number)|141"]),
+        ("model,site,variable,2015,2016\nA,X,h,1,2", ["A|X 2015|h|1", "A|X 2016|h|2"]),
+        ("model,variable,2015,2016\nA,h,1,2", ["A|2015|h|1", "A|2016|h|2"]),
+        ("case,variable,M1,M2,obs\nX,h,1,2,3", ["M1|X|h|1", "M2|X|h|2", "observed|X|h|3"]),
+        ("model,case,variable,1,2,obs\nA,X,h,1,2,3", ["A|X|1|h|1", "A|X|2|h|2", "observed|X|h|3"]),
+        (
+            "model,case,yield_sim,yield_obs,biomass\nA,X,1,2,3",
+            ["A|X|biomass|3", "A|X|yield|1", "observed|X|yield|2"],
+        ),
+        ("Unnamed: 0,model,region,year,iteration,h\n0,A,X,2015,7,1", ["A|X 2015|7|h|1"]),
+        ("model,case,stage,h\nA,X,heading,1", ["A|X|h|1"]),
     ],
 )
 def test_wide_tables_are_told_by_their_headings(imported, table, rows):

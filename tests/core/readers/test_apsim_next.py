@@ -117,3 +117,9 @@ def test_a_simulation_that_crashed_is_reported_and_left_out(convert, database):
     result = convert(database)
     assert ["N80" in run for run in result.report.failed] == [True]
     assert result.cases == ["N0"]
+
+
+def test_a_table_with_a_value_for_every_day_is_a_report(convert, tmp_path):
+    rows = "".join(f"Farm,2020-01-{day:02},{day / 10}\n" for day in range(1, 32))
+    (tmp_path / "wheat.csv").write_text("SimulationName,Clock.Today,Wheat.LAI\n" + rows)
+    assert convert(tmp_path).values("lai", "2020-01-05", model="APSIM NG") == [0.5]

@@ -25,3 +25,9 @@ def test_a_table_without_names_says_how_to_get_them(convert, tmp_path):
     (tmp_path / "out.csv").write_text('"daily"\n2008-07-19,5,1.25\n2008-07-20,6,0\n')
     with pytest.raises(InputError, match="include-header-row"):
         convert(tmp_path)
+
+
+def test_a_table_that_is_not_read_is_named(convert, samples, tmp_path):
+    monthly = '\n"monthly"\nYear;Month;Precip\n2008;1;30.5\n2008;2;41.5\n'
+    (tmp_path / "farm.csv").write_text((samples / "monica" / "farm.csv").read_text() + monthly)
+    assert any('left out "monthly"' in note for note in convert(tmp_path).report.notes)
