@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import dcor
 import numpy as np
 import pytest
 from scipy import stats
@@ -18,6 +17,10 @@ rng = np.random.default_rng(0)
 
 def squared(x, y):
     return stats.energy_distance(x, y) ** 2
+
+
+def joint(x, y):
+    return 2 * cdist(x, y).mean() - cdist(x, x).mean() - cdist(y, y).mean()
 
 
 def ask(study, variables="x", when="end", models=None):
@@ -82,10 +85,8 @@ def test_a_curve_is_one_vector_a_member(make_study):
     a, b = rng.normal(size=(9, 300)), rng.normal(1, size=(9, 200))
     study = make_study({"x": {"c": {"A": a, "B": b}}}, [("c", "x", 2, 0.3), ("c", "x", 5, 0.1)])
     found = ask(study, when="curve").in_case("c").distance ** 2
-    assert found[0, 1] == pytest.approx(dcor.energy_distance(a.T, b.T) / 9**0.5)
-    assert found[0, 2] == pytest.approx(
-        dcor.energy_distance(a[[2, 5]].T, np.array([[0.3, 0.1]])) / 2**0.5
-    )
+    assert found[0, 1] == pytest.approx(joint(a.T, b.T) / 9**0.5)
+    assert found[0, 2] == pytest.approx(joint(a[[2, 5]].T, np.array([[0.3, 0.1]])) / 2**0.5)
 
 
 def test_joint_comparison_sees_dependence_matches_ids_and_ignores_units(tmp_path):
@@ -103,7 +104,7 @@ def test_joint_comparison_sees_dependence_matches_ids_and_ignores_units(tmp_path
     assert ask(plain, "x").pooled().distance[0, 1] == ask(plain, "y").pooled().distance[0, 1] == 0
     opposite = np.sort(x)[::-1][x.argsort().argsort()]
     spread = cdist(x[:, None], x[:, None]).mean()
-    expected = dcor.energy_distance(np.c_[x, x], np.c_[x, opposite]) / spread / 2**0.5
+    expected = joint(np.c_[x, x], np.c_[x, opposite]) / spread / 2**0.5
     for each in (plain, scaled):
         assert ask(each, "x y").pooled().distance[0, 1] ** 2 == pytest.approx(expected)
 

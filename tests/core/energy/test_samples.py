@@ -1,4 +1,3 @@
-import dcor
 import numpy as np
 import pytest
 import scoringrules
@@ -28,10 +27,14 @@ def test_the_known_value_of_a_line_against_its_square():
 
 
 @pytest.mark.parametrize(("n", "m"), [(1, 1), (1, 40), (7, 300), (500, 500)])
-def test_one_dimension_agrees_with_scipy_and_dcor(n, m):
+def test_distances_agree_with_scipy_and_dcor(n, m):
+    import dcor  # here alone: its first import compiles, and crashes if two processes do so at once
+
     rng = np.random.default_rng(n + m)
     x, y = rng.gamma(2, size=n).round(1), rng.normal(2, size=m).round(1)
     assert energy_distance(x, y) == pytest.approx(stats.energy_distance(x, y), rel=1e-12)
+    assert energy_distance(x, y) ** 2 == pytest.approx(dcor.energy_distance(x, y), rel=1e-10)
+    x, y = rng.normal(size=(n, 3)), rng.normal(size=(m, 3))
     assert energy_distance(x, y) ** 2 == pytest.approx(dcor.energy_distance(x, y), rel=1e-10)
 
 
