@@ -131,11 +131,9 @@ class Planner:
             raise InputError(path, f'its path does not fit the name pattern "{pattern}".')
         if names and not simulated and not (rule and rule.header):  # it was meant for runs
             names = {r: n for r, n in names.items() if r in CASE_ROLES and "case" in lacking}
-        return (
-            replace(layout, constants=layout.constants | names, pattern=pattern)
-            if names
-            else layout
-        )
+        if not names:
+            return layout
+        return replace(layout, constants=layout.constants | names, pattern=pattern)
 
 
 def _recognised(

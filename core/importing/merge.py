@@ -45,10 +45,10 @@ class Merged:
 
     def converted(self, series: int, values: Floats) -> Floats:
         scale = self.factors[series]
+        if scale == 1:
+            return values
         # Dividing by 1000 rounds correctly; multiplying by 0.001 gives 4.521000000000001.
-        return (
-            values if scale == 1 else values * scale if scale > 1 else np.divide(values, 1 / scale)
-        )
+        return values * scale if scale > 1 else np.divide(values, 1 / scale)
 
 
 def merge(

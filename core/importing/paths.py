@@ -143,7 +143,7 @@ def _blanks(
     known = [at for at in reversed(free) if MODEL_NAMES.search(names[at])]
     # A lone name that varies is the case, if there must be one and a folder names the model.
     likely = [*known, *varying] if "case" in wanted and len(varying) == 1 else [*varying, *known]
-    model = next(iter([at for at in varying if at in known] or likely), free[-1])
+    model = ([at for at in varying if at in known] or likely or free[-1:])[0]
     if "case" not in wanted:
         return {model: "{model}"}
     cases = [at for at in varying if at != model] or [at for at in free if at > model][:1]

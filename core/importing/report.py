@@ -184,8 +184,9 @@ class Log:
             )
             for group, paths in self._groups.values()
         )
-        lines = (tuple(dict.fromkeys(sort)) for sort in (self.skipped, self.failed, self.notes))
-        skipped, failed, notes = lines
+        skipped, failed, notes = (
+            tuple(dict.fromkeys(lines)) for lines in (self.skipped, self.failed, self.notes)
+        )
         names = {
             sort: tuple(name for name in labels if name not in ("", OBSERVED))
             for sort, labels in self.names.items()

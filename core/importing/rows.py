@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Ints, Mask
 from ..block import END, OBSERVED
+from ..errors import InputError
 from ..readers.cells import Coded, fold, is_missing
 from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
@@ -16,6 +17,7 @@ from ..variables import DAY_NUMBER
 from .facts import Facts, facts_in, sowing_in
 from .layout import Layout
 from .times import dates_of, days_of, time_of
+from .units import factor
 
 _APART = "\0"
 _TOTALS = {"total", "totals", "grand total"}
@@ -203,15 +205,19 @@ def _numbers(layout: Layout, piece: Piece, column: Column) -> Floats:
 
 
 def _spread(layout: Layout, piece: Piece, columns: list[Column]) -> Floats:
-    given = {column.variable: column.name for column in layout.columns if column.role == "sd"}
+    given = {column.variable: column for column in layout.columns if column.role == "sd"}
     sd = np.full((len(columns), len(piece)), np.nan)
     shared = given.get(None) if len({column.variable for column in columns}) == 1 else None
     for at, column in enumerate(columns):
-        if name := given.get(column.variable, shared):
-            sd[at] = piece.numbers(name)
+        if spread := given.get(column.variable, shared):
+            scale = factor(spread.unit, column.unit) if spread.unit and column.unit else 1
+            if scale is None:
+                cause = f'"{spread.name}" is in {spread.unit}, but its values are in {column.unit}.'
+                raise InputError(layout.table.place, cause)
+            sd[at] = piece.numbers(spread.name) * scale
             if (negative := sd[at] < 0).any():
                 cause = f"{sd[at][negative][0]:g} is negative, so it is no standard deviation."
-                raise piece.fault(int(negative.argmax()), name, cause)
+                raise piece.fault(int(negative.argmax()), spread.name, cause)
     return sd
 
 

@@ -19,6 +19,7 @@ _RESPELLINGS = [
     (r"\^|\*\*", ""),
     (r"[ .·*_]*\b(ha|m)-1$", r"/\1"),
     (r"[ .·*_]*\bm-2$", "/m2"),
+    (r"(?<=[gt])[ _](?=(ha|m2)$)", "/"),
     (r" per | ?/ ?", "/"),
     (r"^(#|no\.?|number|grains)?/", "1/"),
     (r"^(-|unitless|dimensionless)$", ""),

@@ -13,7 +13,7 @@ from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, days_of, new_year
 
 NAME = "APSIM"
-_CROP = r"(\w+\.)?"
+_CROP = r"(\w+\.)*"  # as in paddock.wheat.yield
 _WORDS = Vocabulary(
     NAME,
     {

@@ -1,5 +1,6 @@
 """AquaCrop: daily and seasonal outputs, its evaluations, and field data (.OBS)."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -62,12 +63,13 @@ def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[
 
 
 def _parts(source: Source, first_name: str) -> tuple[str, str, list[Line]]:
-    """The header, its units, and what follows them."""
+    """The header, its units, and what follows them up to any legend."""
     lines = whole_lines(source)
     at = next(i for i, (_, line) in enumerate(lines) if re.match(rf" *({first_name}) ", line))
-    if len(lines) < at + 3:
+    rows = list(itertools.takewhile(lambda line: line[1].strip(" :") != "Legend", lines[at + 2 :]))
+    if not rows:
         raise NothingToImport(source.name, "it has column names but no rows.")
-    return lines[at][1], lines[at + 1][1], lines[at + 2 :]
+    return lines[at][1], lines[at + 1][1], rows
 
 
 def _daily(source: Source, project: str) -> Iterator[Sheet]:

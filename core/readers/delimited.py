@@ -17,14 +17,14 @@ import pyarrow.csv
 from ..arrays import Ints
 from ..errors import InputError
 from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
-from .header import SAMPLE_ROWS, Header, Row, find_header
+from .header import SAMPLE_ROWS, Header, Row, find_header, wrong_width
 from .sheet import NothingToImport, Source, decoded
 from .table import Piece, Pieces, Table
 
 CHUNK = 2**23
 _MAX_ROW = 2**26
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
-_FOOTNOTE = re.compile(r"(?i)(source|notes?|\*).* .*")
+_REMARK = re.compile(r"(?i)#|```|(source|note)s?:")
 _NAMES = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -208,20 +208,15 @@ class Delimited(Table):
     def _parse_any(self, data: bytes, index: int, columns: Collection[str]) -> Piece:
         rows, ends = [], []
         before = functools.cache(lambda: self._lines_before(index))
-        split = _split(self.file, _lines(decoded(data)), self.separator)
-        for (_, above), (end, row) in itertools.pairwise(itertools.chain([(0, ["-"])], split)):
+        for end, row in _split(self.file, _lines(decoded(data)), self.separator):
             if not any(row) or row == self.headings:  # files joined end to end repeat their header
                 continue
-            if len(row) < self.width and row[0].startswith(("#", "```")):
-                continue
-            if len(row) == 1 and not any(above) and _FOOTNOTE.fullmatch(row[0]):
+            if len(row) < self.width and _REMARK.match(row[0]):
                 continue
             if len(row) <= max(self.positions.values()) or any(row[self.width :]):
-                cause = f"it has {len(row)} cells, but the header has {self.width}. " + (
-                    "Is the file cut short?"
-                    if len(row) < self.width
-                    else f'Is there a "{self.separator}" within a name or a number?'
-                )
+                cause = wrong_width(row, self.width)
+                if len(row) > self.width:
+                    cause += f' Is there a "{self.separator}" within a name or a number?'
                 if breaks := sum(cell.count("\n") for cell in row):
                     cause, end = "a quotation mark opens here and never closes.", end - breaks
                 raise self.fault(before() + end, None, cause)

@@ -63,7 +63,8 @@ def _sowings(source: Source, experiment: str, cases: Collection[str]) -> dict[st
                 runs = output(other, form).runs if form == "summary" or " DAP" in other.head else []
             except InputError:  # reported when that file is read
                 continue
-            found = {r.case: r.sown for r in runs if r.case in cases and r.sown == r.sown} | found
+            dated = (run for run in runs if run.case in cases and not np.isnan(run.sown))
+            found = {run.case: run.sown for run in dated} | found
             if len(found) == len(cases):
                 break
         if found:

@@ -16,7 +16,7 @@ from ..block import END
 from ..errors import InputError
 from . import cells
 from .cells import CellError, DateOrder, Dialect
-from .header import distinct
+from .header import distinct, wrong_width
 from .sheet import NothingToImport, Source
 from .tables import UNSTATED
 
@@ -90,10 +90,7 @@ class Grid:
             raise NothingToImport(file, "it has column names but no rows.")
         for number, row in rows:
             if len(row) < width or any(row[width:]):
-                cause = f"it has {len(row)} cells, but the header has {width}."
-                raise InputError(
-                    file, cause + " Is the file cut short?" * (len(row) < width), number
-                )
+                raise InputError(file, wrong_width(row, width), number)
             flat += row[:width]
         numbers = np.array([number for number, _ in rows])
         return cls(file, _distinct(tuple(names)), numbers, pa.array(flat, pa.string()), dialect)

@@ -19,7 +19,8 @@ _TELLING = {
 _BRACKETS = str.maketrans("（）［］", "()[]")
 _WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|(\S*[^\W\d]|1) ?/ ?[^\W\d].*|.*[^\W\d] (ha|m|d)\^?-\d|.*[%°].*|yyyy.*|units?"
+    r"[(\[].*[)\]]|(\S*[^\W\d]|1) ?/ ?[^\W\d].*|.*[%°].*|yyyy.*|units?"
+    r"|.*\w[ ._·](ha|m|d)\^?[-−⁻][\d¹²³]|(k?g|t)[ _](ha|m2)"
     r"|[kmµ]?g|[kcm]?m[23²]?|t|ha|d|days?|years?|h|s|c|k|l|mj|ppm|text|date|number|id|code",
     re.IGNORECASE,
 )
@@ -55,7 +56,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
     units, end = [""] * len(names), at + 1
     below = rows[end : end + 2]
     if len(below) == 2 and _is_units(*below):
-        units = [_bare(tidy(cell)) for cell in [*below[0], *units][: len(names)]]
+        units = [bare_unit(tidy(cell)) for cell in [*below[0], *units][: len(names)]]
         end += 1
     widths = Counter(len(rows[i]) for i in filled if i >= end)
     if widths and widths.most_common(1)[0][0] == len(names) + 1:
@@ -102,7 +103,7 @@ def _is_units(row: Row, data: Row) -> bool:
     return bool(cells) and all(is_missing(cell) or _UNIT.fullmatch(cell) for cell in cells)
 
 
-def _bare(unit: str) -> str:
+def bare_unit(unit: str) -> str:
     unit = unit[1:-1].strip() if unit[:1] + unit[-1:] in ("()", "[]") else unit
     return "" if is_missing(unit) else unit
 
@@ -120,6 +121,11 @@ def distinct(names: Collection[str]) -> tuple[str, ...]:
     return tuple(result)
 
 
+def wrong_width(row: Row, width: int) -> str:
+    hint = " Is the file cut short?" if len(row) < width else ""
+    return f"it has {len(row)} cells, but the header has {width}.{hint}"
+
+
 def split_unit(name: str) -> tuple[str, str]:
     """
     >>> split_unit("Yield (kg/ha)"), split_unit("sw(1)")
@@ -128,5 +134,5 @@ def split_unit(name: str) -> tuple[str, str]:
     match = _WITH_UNIT.fullmatch(name.translate(_BRACKETS))
     unit = (match[2] or match[3] or "").strip() if match else ""
     if match and (match[3] or unit in ("", "-") or _UNIT.fullmatch(unit)):
-        return match[1], _bare(unit)
+        return match[1], bare_unit(unit)
     return name, ""

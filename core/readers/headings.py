@@ -37,7 +37,7 @@ _HEADINGS: list[tuple[Role, str]] = [
     ("unit", "unit, units"),
 ]
 _ALIASES = {
-    "yield": "grain yield, yld, dry yield, hwam, hwah, gwam",
+    "yield": "grain yield, yld, dry yield, hwam, hwah, gwam, hwad, gwad",
     "biomass": "above ground biomass, aboveground biomass, shoot biomass, agb, cwam, cwad",
     "lai": "leaf area index, laid",
     "maximum lai": "max lai, lai max, laix",

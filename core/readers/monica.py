@@ -41,7 +41,8 @@ def recognises(source: Source) -> bool:
     first = head.partition("\n")[0].strip()
     is_own = not re.search(r"(?i)=|\bmodel\b", first)  # not a user's table of several models
     header = head.split("\n", 3)[: 3 if _TITLE.fullmatch(first) else 1]
-    return bool(titled) or (bool(_OWN_NAMES.search("\n".join(header))) and is_own)
+    has_own = _OWN_NAMES.search("\n".join(header)) or re.match(r".*\n\[\].*\[kgDM ha-1\]", head)
+    return bool(titled or (has_own and is_own))
 
 
 def read(source: Source) -> Iterator[Sheet]:

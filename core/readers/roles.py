@@ -54,7 +54,21 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
     columns = {name: Column(name, roles.get(name, "ignore")) for name in table.header}
     for name in (name for name, role in roles.items() if role == "value"):
         values.append(Column(name, "value", variable, split_unit(name)[1] or table.units.get(name)))
-    return kind, tuple((columns | {column.name: column for column in values}).values())
+    return kind, _with_spreads([*(columns | {column.name: column for column in values}).values()])
+
+
+def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
+    """Among several variables, a column headed only "sd" is of the one before it."""
+    if len({column.variable for column in columns if column.role == "value"}) > 1:
+        bare = [at for at, c in enumerate(columns) if c.role == "sd" and not c.variable]
+        for at in bare:
+            before = columns[at - 1]
+            is_clear = at and before.role == "value" and bare != [len(columns) - 1]
+            name = columns[at].name
+            columns[at] = (
+                Column(name, "sd", before.variable) if is_clear else Column(name, "ignore")
+            )
+    return tuple(columns)
 
 
 def _key_roles(table: Table) -> dict[str, Role]:

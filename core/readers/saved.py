@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from . import cells, workbook
 from .grid import Grid
-from .header import SAMPLE_ROWS, Row
+from .header import SAMPLE_ROWS, Row, bare_unit
 from .sheet import Source
 from .table import place_of
 from .tables import grids
@@ -90,7 +90,7 @@ def _table(source: Source, sheet: str, rows: Sequence[Row], at: int, ragged: int
 
 def _by_name(grid: Grid, row: Row) -> dict[str, str]:
     pairs = zip(grid.names, row, strict=False)
-    return {name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell) for name, cell in pairs if cell}
+    return {name: unit for name, cell in pairs if (unit := bare_unit(cell))}
 
 
 def _is_figure(cell: str) -> bool:

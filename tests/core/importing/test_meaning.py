@@ -79,6 +79,18 @@ def test_missing_value_codes_never_become_numbers(imported, code):
     assert imported(f"model;case;yield\nA;X;{code}\nA;Y;4,5").rows == ["A|Y|yield|4.5"]
 
 
+def test_a_standard_deviation_is_brought_to_the_unit_of_its_values(imported, refusal):
+    seen = "case,yield (t/ha),yield_sd ({})\nNorth,4,250".format
+    assert imported(RUNS, seen("kg/ha")).study.observations["sd"].tolist() == [0.25]
+    assert "is in %, but its values are in t/ha" in refusal(RUNS, seen("%"))
+
+
+def test_a_column_headed_only_sd_is_of_the_variable_before_it(imported):
+    both = imported(RUNS, "case,yield,sd,h,sd\nNorth,4,0.5,80,7").study.observations
+    assert both.set_index("variable")["sd"].to_dict() == {"yield": 0.5, "h": 7}
+    assert 'left out the columns "sd"' in imported(RUNS, "case,yield,h,sd\nNorth,4,80,7").remarks
+
+
 def test_a_temperature_of_minus_nine_is_a_number(imported):
     assert imported("model,case,tmin\nA,X,-9").rows == ["A|X|tmin|-9"]
 

@@ -154,6 +154,10 @@ def test_pieces_may_end_anywhere(imported, monkeypatch, way):
             ["A|X|biomass|3", "A|X|yield|1", "observed|X|yield|2"],
         ),
         ("Unnamed: 0,model,region,year,iteration,h\n0,A,X,2015,7,1", ["A|X 2015|7|h|1"]),
+        (
+            "model,case,lai (m2 m-2),biomass (kg_ha),yield (g·m⁻²)\nA,X,1,2000,300",
+            ["A|X|biomass|2|t/ha", "A|X|lai|1|m2/m2", "A|X|yield|3|t/ha"],
+        ),
         ("model,case,stage,h\nA,X,heading,1", ["A|X|h|1"]),
     ],
 )

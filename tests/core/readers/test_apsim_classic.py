@@ -44,3 +44,9 @@ def test_question_marks_are_missing_and_decimal_commas_are_numbers(convert, edit
 def test_a_last_line_with_no_end_is_read_if_it_is_whole(convert, edited, farm):
     folder = edited("apsim", daily={"0.290\n": "0.290"}, harvests={"09-01\n": "09-01"})
     assert convert(folder).rows.equals(farm.rows)
+
+
+def test_a_variable_may_be_named_by_its_whole_path(convert, tmp_path):
+    lines = ("Date paddock.wheat.yield", "(dd/mm/yyyy) (kg/ha)", "10/10/2001 3500.0", "")
+    (tmp_path / "farm.out").write_text("\n".join(("ApsimVersion = 7.8", "Title = Farm", *lines)))
+    assert convert(tmp_path).values("yield") == [3.5]

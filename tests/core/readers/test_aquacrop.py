@@ -34,3 +34,9 @@ def test_runs_over_the_same_days_are_cases(convert, samples, tmp_path):
     banner, run = (samples / "aquacrop" / "FarmPRMday.OUT").read_text().split("\n", 1)
     (tmp_path / "FarmPRMday.OUT").write_text(f"{banner}\n{run}{run.replace('3.500', '3.900')}")
     assert convert(tmp_path).values("yield", "2018-07-01", case="Farm run 2") == [3.9]
+
+
+def test_a_legend_below_the_table_is_passed_over(convert, samples, tmp_path):
+    table = (samples / "aquacrop" / "FarmPRMday.OUT").read_text()
+    (tmp_path / "FarmCrop.OUT").write_text(f"{table}\nLegend\n  DAP   Days after planting\n")
+    assert convert(tmp_path).values("yield", "2018-07-01") == [3.5]

@@ -31,3 +31,9 @@ def test_a_table_that_is_not_read_is_named(convert, samples, tmp_path):
     monthly = '\n"monthly"\nYear;Month;Precip\n2008;1;30.5\n2008;2;41.5\n'
     (tmp_path / "farm.csv").write_text((samples / "monica" / "farm.csv").read_text() + monthly)
     assert any('left out "monthly"' in note for note in convert(tmp_path).report.notes)
+
+
+def test_a_table_saved_alone_is_known_by_its_units(convert, tmp_path):
+    table = "Date,Stage,Yield\n[],[1-6/7],[kgDM ha-1]\n2008-07-19,5,4000\n"
+    (tmp_path / "daily.csv").write_text(table)
+    assert convert(tmp_path).values("Stage (MONICA)", "2008-07-19", model="MONICA") == [5]
