@@ -48,21 +48,23 @@ def show(view: View) -> None:
         view.add(Waiting(waiting.job), *closing)
         return
 
-    leading = [
-        Findings(panel.sentences[:3], heading)
+    summary: list[Panel] = [
+        Findings(panel.sentences, heading)
         for heading, section in sections.items()
         for panel in section
         if isinstance(panel, Findings)
     ]
-    whole = sections | {"Methods and reproduction": closing}
+    evidence = {
+        heading: [panel for panel in section if not isinstance(panel, Findings)]
+        for heading, section in sections.items()
+    }
+    whole = {"Findings": summary} | evidence | {"Methods and reproduction": closing}
 
     def report() -> str:
         subtitle = (
             f"{listed(variables, 9)} · {counted(len(scope.models), 'model')} · {date.today()}"
         )
-        return document(
-            scope.entry.name, subtitle, {"Summary": leading} | whole, {WORKBOOK: _workbook(whole)}
-        )
+        return document(scope.entry.name, subtitle, whole, {WORKBOOK: _workbook(whole)})
 
     view.download(HTML, "Download the report", report, where="files")
     view.download("report.html", "Open it to print", report, where="files", inline=True)
@@ -71,7 +73,7 @@ def show(view: View) -> None:
     contents = html.Ul([html.Li(heading) for heading in whole])
     caption = (
         f"One file that opens offline, with {counted(charts, 'chart')} and "
-        f"{counted(tables, 'table')}. It follows the choices that you made on those pages."
+        f"{counted(tables, 'table')}. It follows the choices that you made on the other pages."
     )
     view.add(Card("files", "Your report is ready", contents, caption), *closing)
 

@@ -45,6 +45,7 @@ def test_the_command_writes_a_file_that_draws_offline_and_says_what_made_it(
         shlex.join(["stook", *arguments]),
     )
     assert [part for part in expected if part not in text] == []
+    assert text.count("B is nearest the observations") == 1
 
     workbook = io.BytesIO(tab.download("Download stook-tables.xlsx"))
     sheets = pd.read_excel(workbook, sheet_name=None, engine="calamine")
