@@ -5,10 +5,13 @@ document.addEventListener("click", (event) => {
   const card = event.target.closest(".card");
   const chart = card.querySelector(".js-plotly-plot");
   const escaped = (selector) => card.querySelector(selector).innerHTML;
-  const room = 76;
+  // Plotly doesn't wrap text, and a character of the caption is under 6 pixels wide.
+  const line = new RegExp(`\\S.{0,${Math.floor(chart.clientWidth / 6)}}(?= |$)|\\S+`, "g");
+  const caption = escaped(".caption").match(line) ?? [""];
+  const room = 63 + 13 * caption.length;
   const title = {
     text: escaped("h2"),
-    subtitle: { text: escaped(".caption"), font: { size: 10 } },
+    subtitle: { text: caption.join("<br>"), font: { size: 10 } },
     font: { size: 14 },
     x: 0.01,
     y: 1,

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 import orjson
 
-from .grid import cell_text, headings
+from .grid import cell_text, headings, right_aligned
 from .panels import Chart, Findings, Notice, Panel, Table
 from .theme import FONT, to_json
 
@@ -48,6 +48,7 @@ def document(
         for_paper=_for_paper,
         headings=headings,
         cell_text=cell_text,
+        right_aligned=right_aligned,
         row_limit=ROW_LIMIT,
     )
 

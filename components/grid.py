@@ -9,7 +9,8 @@ from .panels import Heading, Table
 from .theme import rounded
 
 ROW_LIMIT = 2000
-_ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 24
+_ROW_HEIGHT, _ROWS_IN_SIGHT, _WIDEST_UNWRAPPED = 32, 24, 260
+_RANGE = r"–|-?[\d.,]+(–| to | of )-?[\d.,]+"
 
 
 def headings(table: Table) -> dict[str, Heading]:
@@ -24,11 +25,22 @@ def cell_text(value: Any, heading: Heading) -> str:
     return str(value) if isinstance(value, str) else format(value, heading.format)
 
 
+def right_aligned(table: Table) -> list[str]:
+    """The columns of numbers, and of ranges of numbers."""
+    frame = table.frame.head(ROW_LIMIT)
+    return [
+        name
+        for name in headings(table)
+        if pd.api.types.is_numeric_dtype(frame[name])
+        or frame[name].dropna().astype(str).str.fullmatch(_RANGE).all()
+    ]
+
+
 def grid(table: Table) -> dash_ag_grid.AgGrid:
     frame = table.frame.head(ROW_LIMIT)
     # Fields are numbered, since the grid would read a dot in a column's name as a path.
     cells: dict[str, Any] = {"link": table.links, "marked": table.marked}
-    columns = []
+    columns, right = [], right_aligned(table)
     for number, (name, heading) in enumerate(headings(table).items()):
         numeric, values = pd.api.types.is_numeric_dtype(frame[name]), frame[name].tolist()
         texts = cells[f"text{number}"] = [cell_text(value, heading) for value in values]
@@ -40,23 +52,23 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
             [*map(len, texts), *(len(word) + 2 for word in heading.label.split())], default=0
         )
         width = min(28 + 7 * longest, 240 if heading.wrap else 520)
+        wrap = heading.wrap or width > _WIDEST_UNWRAPPED
         columns.append(
             {
                 "field": f"value{number}",
                 "headerName": heading.label,
                 "headerTooltip": heading.tip,
-                "tooltipField": f"text{number}" if width == 520 else None,
                 "valueFormatter": {"function": f"params.data.text{number}"},
                 "cellClassRules": {
                     t: f"params.data.tint{number} == '{t}'" for t in ("good", "bad")
                 },
-                "type": "numericColumn" if numeric else None,
+                "type": "numericColumn" if name in right else None,
                 "cellDataType": False,
                 "pinned": "left" if number == 0 and len(frame.columns) > 6 else None,
-                "wrapText": heading.wrap,
-                "autoHeight": heading.wrap,
+                "wrapText": wrap,
+                "autoHeight": wrap,
                 "width": width,
-                "minWidth": min(width, 340),
+                "minWidth": min(width, 180) if wrap else width,
                 "flex": width,
             }
         )

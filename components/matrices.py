@@ -20,7 +20,15 @@ from .theme import (
     figure,
     plain,
     rounded,
+    shortened,
 )
+
+_SIDES = {
+    "top center": (0, 1),
+    "bottom center": (0, -1),
+    "middle right": (1, 0),
+    "middle left": (-1, 0),
+}
 
 
 def rows_height(rows: int) -> int:
@@ -145,28 +153,43 @@ def dendrogram(
 
 
 def distance_map(names: Sequence[str], points: Floats, palette: Palette, title: str) -> Figure:
+    texts, height = [shortened(name, 18) for name in names], rows_height(len(names))
+    size = 12 if len(names) < 16 else 10
+    # The chart's width is not known here, so take that of a narrow card.
+    scale = 1 / ((np.ptp(points, axis=0) / (400, height - 130)).max() or 1)
+    sides = _label_sides(points * scale, texts, size, palette.back_to_front(names)[::-1])
     labels = {
         "mode": "markers+text",
-        "text": [plain(name, 18) for name in names],
-        "textposition": _label_sides(points),
-        "textfont": {"size": 12 if len(names) < 16 else 10},
+        "text": [plain(text) if i in sides else "" for i, text in enumerate(texts)],
+        "textposition": [sides.get(i, "top center") for i in range(len(names))],
+        "textfont": {"size": size},
     }
     axis = {"title": {"text": plain(title)}}
     return figure(
         [dots(names, points[:, 0], points[:, 1], palette, 12 if len(names) < 16 else 9) | labels],
-        rows_height(len(names)),
+        height,
         xaxis=axis,
         yaxis=axis | {"scaleanchor": "x"},
         margin={"l": 12, "r": 40, "t": 24, "b": 12},
     )
 
 
-def _label_sides(points: Floats) -> list[str]:
-    """Each label goes on the side that faces away from the nearest other point."""
-    gaps = points[:, None] - points
-    far = np.linalg.norm(gaps, axis=2) + np.diag(np.full(len(points), np.inf))
-    away = gaps[np.arange(len(points)), far.argmin(axis=1)]
-    return ["top center" if dy > 0 or (dy == 0 and dx > 0) else "bottom center" for dx, dy in away]
+def _label_sides(
+    pixels: Floats, texts: Sequence[str], size: int, order: Sequence[int]
+) -> dict[int, str]:
+    """Each label in turn takes the first side where it covers nothing, or else is left out."""
+    middles, halves, sides = list(pixels), [np.full(2, 3.0)] * len(pixels), {}
+    for i in order:
+        half = np.array([0.3 * len(texts[i]), 0.55]) * size
+        for side, way in _SIDES.items():
+            middle = pixels[i] + (half + 7) * way
+            inside = pixels[:, 0].min() <= middle[0] <= pixels[:, 0].max()
+            if inside and (abs(middle - middles) >= half + halves).any(axis=1).all():
+                middles.append(middle)
+                halves.append(half)
+                sides[i] = side
+                break
+    return sides
 
 
 def intervals(distances: Distances, centre: str, palette: Palette, title: str) -> Figure:

@@ -42,7 +42,7 @@ def heatmaps(
     middles = (edges[:-1] + edges[1:])[keyed] / 2
     x, y = np.repeat(column - 0.04, len(keyed)), np.add.outer(row, middles).ravel()
     keys = _plain_dots([names[i] for i in keyed] * len(matrices), x, y, palette, n)
-    return _sheet(list(matrices), [cells, keys], n)
+    return _sheet(list(matrices), [cells, keys, *_legend(names, palette)], n)
 
 
 def dendrograms(
@@ -69,6 +69,7 @@ def dendrograms(
     traces = [
         lines(np.concatenate(xs).round(4), np.concatenate(ys).round(4), width=1),
         _plain_dots(leaves, leaf_x, leaf_y, palette, most),
+        *_legend(names, palette),
     ]
     sheet = _sheet(list(cases), traces, most)
     rows = range(_places(len(cases))[1].max() + 1)
@@ -96,6 +97,15 @@ def _plain_dots(names: Sequence[str], x: object, y: object, palette: Palette, am
     }
 
 
+def _legend(names: Sequence[str], palette: Palette) -> list[Trace]:
+    """Names for the dots, which an export or a report has nowhere else."""
+    return [
+        _plain_dots([name], [None], [None], palette, 1)
+        | {"name": plain(name, 22), "showlegend": True}
+        for name in filter(palette.stands_out, names)
+    ]
+
+
 def _sheet(cases: list[str], traces: list[Trace], models: int) -> Figure:
     column, row = _places(len(cases))
     titles = {
@@ -121,10 +131,10 @@ def _sheet(cases: list[str], traces: list[Trace], models: int) -> Figure:
     hidden = {"visible": False, "fixedrange": True}
     row_height = 150 if models < 12 or len(cases) > 24 else 210
     return figure(
-        [*traces, titles, buttons],
-        int(max(row_height * (row.max() + 1) + 24, 210)),
+        [{"showlegend": False} | trace for trace in (*traces, titles, buttons)],
+        int(max(row_height * (row.max() + 1) + 54, 240)),
         xaxis=hidden | {"range": [-0.1, max(column.max(), 4) + 0.85]},
         yaxis=hidden | {"range": [row.max() + 0.86, -0.15]},
         barmode="overlay",
-        showlegend=False,
+        legend={"itemclick": False, "itemdoubleclick": False},
     )

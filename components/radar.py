@@ -60,6 +60,7 @@ def radar(
     marked = {"type": "barpolar", "marker": outline, "hoverinfo": "skip", "showlegend": False}
     if chosen in axes:
         sectors.append(marked | {"r": [edge], "theta": [angles[axes.index(chosen)]]})
+    side = 84 if max(map(len, labels)) < 15 else 116
     step = -(-len(axes) // _MOST_LABELS)
     polar = {
         "bgcolor": CLEAR,
@@ -89,7 +90,7 @@ def radar(
         ],
         height,
         polar=polar,
-        margin={"l": 84, "r": 84, "t": 28, "b": 28},
+        margin={"l": side, "r": side, "t": 28, "b": 28},
         legend={"y": -0.08, "yanchor": "top", "x": 0.5, "xanchor": "center", "font": {"size": 11}},
     )
 
@@ -130,7 +131,7 @@ def _sectors(
     elif tint is not None:
         for number, group in enumerate(groups := tint.dropna().unique()):
             name = _short(group) if len(groups) <= len(_TINTS) else ""
-            marker = {"color": _TINTS[number % len(_TINTS)], "opacity": 0.45}
+            marker = {"color": _TINTS[number % len(_TINTS)]}
             traces.append(sectors((tint == group).to_numpy(), marker, name and str(group)))
     return traces
 

@@ -95,8 +95,8 @@ def radar_card(shown: Shown) -> None:
             "radar",
             f"Distance from {shown.centre_name}",
             "The nearer a point is to the centre, the more that model is like the one at the "
-            "centre. Sectors are tinted by a fact about the case, from red (low; hot and dry) to "
-            "blue (high; cool and wet). Click an axis to see it in all the charts.",
+            "centre. Sectors are tinted by a fact about the case; a number runs from red (low, "
+            "such as hot and dry) to blue (high). Click an axis to see it in all the charts.",
             nothing if drawn.empty else radar(drawn, links, scope.palette, tint, chosen, height),
             table.reset_index,
             caption,
@@ -204,7 +204,8 @@ def map_card(shown: Shown) -> None:
             "Map of the models",
             "Points are placed so that the gaps between them match the distances as well as two "
             "dimensions allow; the directions mean nothing. Stress is what is left over, as a "
-            "share of the distances. Click a model to centre on it.",
+            "share of the distances. Names that would overlap are left out. Hover over a point for "
+            "its name. Click a model to centre on it.",
             distance_map(names, points, shown.scope.palette, cards.distance_title(shown.unit)),
             lambda: pd.DataFrame({"model": names, "x": points[:, 0], "y": points[:, 1]}),
             f"{shown.caption} Stress {stress:.2f}: {quality}.",
