@@ -61,6 +61,20 @@ document.addEventListener("click", (event) => {
   }
 });
 
+// Folded options and help close on Escape, or on a click elsewhere.
+const unfolded = () => [...document.querySelectorAll(":is(.more, .help)[open]")];
+document.addEventListener("pointerdown", ({ target }) => {
+  if (target.closest("[data-portal]")) return; // a control's list of choices
+  for (const fold of unfolded()) fold.open = fold.contains(target);
+});
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape" || target.matches("[data-expanded]")) return;
+  for (const fold of unfolded()) {
+    if (fold.contains(target)) fold.querySelector("summary").focus();
+    fold.open = false;
+  }
+});
+
 const linkOf = (data) => [data].flat().find((item) => String(item).startsWith("?"));
 
 // Charts come and go, so each is wired when a pointer first reaches it.

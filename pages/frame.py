@@ -83,11 +83,10 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
 def _layout() -> dmc.MantineProvider:
     brand = html.Div([html.Span(className="logo"), "Stook"], className="brand")
     theme = dmc.ColorSchemeToggle(
-        lightIcon="☀",
-        darkIcon="☾",
-        variant="subtle",
-        color="gray",
-        **{"aria-label": "Switch theme"},
+        lightIcon="☾ Dark theme",
+        darkIcon="☀ Light theme",
+        className="theme",
+        **{"aria-label": "Switch between the light theme and the dark theme"},
     )
     return dmc.MantineProvider(
         [

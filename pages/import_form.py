@@ -125,7 +125,7 @@ def names_editor(report: Report, mapping: Mapping) -> html.Div:
     ]
     of_variable = "params.data.sort == 'variable'"
     columns = [
-        {"field": "sort", "headerName": "", "maxWidth": 110},
+        {"field": "sort", "headerName": "Kind", "maxWidth": 110},
         {"field": "name", "headerName": "Name", "filter": True},
         {"field": "nearest", "headerName": "Nearest simulated", "hide": not any(nearest.values())},
         _editable("new", "Same as, or new name", "Names that end up the same are merged."),

@@ -129,6 +129,5 @@ def _unmatched(report: Report) -> html.Ul:
         for at, name in enumerate(report.unmatched[:_MOST_LINES])
     ]
     more = len(report.unmatched) - _MOST_LINES
-    return html.Ul(
-        items + [html.Li(f"... and {more:,} more.")] * (more > 0), className="import-unmatched"
-    )
+    items += [html.Li(f"... and {more:,} more.")] * (more > 0)
+    return html.Ul(items, className="import-unmatched", tabIndex=0)

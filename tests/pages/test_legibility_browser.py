@@ -1,0 +1,49 @@
+"""Crowded studies on a narrow screen: nothing overlaps, is cut short or lies out of reach."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from stook.core.block import END
+
+MODELS = [f"A crop model with a very long name, recalibrated ({i})" for i in range(20)]
+BOXES = "(shapes) => shapes.map((shape) => shape.getBoundingClientRect().toJSON())"
+
+
+@pytest.fixture
+def url(serve, workspace, make_study):
+    rng, cases = np.random.default_rng(0), list("abcdef")
+    runs = {case: {model: rng.gamma(3, size=1) for model in MODELS} for case in cases}
+    seen = [(case, "yield", END, 2.0 + i) for i, case in enumerate(cases)]
+    with workspace.studies.adding("Crowded") as draft:
+        make_study({"yield": runs}, seen, folder=draft.folder)
+    return serve(workspace)
+
+
+@pytest.fixture
+def narrow(new_tab):
+    return new_tab(viewport={"width": 768, "height": 1000})
+
+
+def overlap(a, b):
+    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+    return across > 2 and min(a["bottom"], b["bottom"]) - max(a["top"], b["top"]) > 2
+
+
+def test_names_on_the_map_stay_apart(narrow, url):
+    names = narrow.open(f"{url}/similarity").panel("map").locator(".textpoint text")
+    assert "observed" in names.all_text_contents()
+    assert names.count() > 8
+    assert not any(overlap(*pair) for pair in combinations(names.evaluate_all(BOXES), 2))
+
+
+def test_folded_options_open_on_the_screen_and_close_on_escape(narrow, url):
+    folds = narrow.open(f"{url}/ensemble").page.locator(".more").all()
+    assert len(folds) == 2
+    for fold in folds:
+        fold.locator("summary").click()
+        (box,) = fold.locator("> div").evaluate_all(BOXES)
+        assert 0 <= box["left"] < box["right"] <= 768
+        narrow.page.keyboard.press("Escape")
+        assert fold.get_attribute("open") is None
