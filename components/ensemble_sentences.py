@@ -19,14 +19,15 @@ def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> 
         return [f"To keep {counted(size, 'model')} is to keep {every}: {names}."]
     if weighted.evidence.record is None:
         return [f"To stand for {every} with {counted(size, 'model')}, keep {names}."]
-    keep = f"The best {counted(size, 'model')} to keep: {names}."
+    keep = f"The best {counted(size, 'model') if size > 1 else 'model'} to keep: {names}."
     first = (
         f"{keep} The error (CRPS) is then {amount(chosen['best'], unit)}, against "
         f"{rounded(whole['best'])} with {every}."
     )
     if np.isnan(chosen["left_out"]):
         return [f"{first} This rests on one observed case, and may not hold in another."]
-    expect = f"In a new case, expect {rounded(chosen['left_out'])} from a choice made this way"
+    error = amount(chosen["left_out"], unit)
+    expect = f"In a new case, expect an error of {error} from a choice made this way"
     if chosen["left_out"] <= whole["left_out"] * (1 + 1e-9):
         return [first, f"{expect}: dropping the rest costs nothing."]
     safe = every if subsets.enough == total else f"{subsets.enough} or more"

@@ -49,10 +49,11 @@ def about_outlook(
         sentences.append(f"It is {moved} since the {forecast_name(before)}{largest}.")
     if len(ranked := regions.dropna(subset="percent_of_mean").sort_values("percent_of_mean")) > 1:
         worst, best = ranked.iloc[0], ranked.iloc[-1]
+        below = int((ranked["percent_of_mean"] < 100).sum())
         sentences.append(
             f"Against their five-year means, regions run from {worst['percent_of_mean']:.0f}% "
             f"({worst['name']}) to {best['percent_of_mean']:.0f}% ({best['name']}); "
-            f"{(ranked['percent_of_mean'] < 100).sum()} of {len(ranked)} are below theirs."
+            f"{below or 'none'} of {len(ranked)} {'is' if below < 2 else 'are'} below."
         )
     return sentences
 

@@ -68,8 +68,9 @@ def _membership(view: View, scope: Scope, weighted: Ensemble, best: Subsets, siz
     chosen, kept = stability(weighted, size), best.of_size(size)
     if size < len(best.models):
         others = [model for model in scope.study.models if model not in kept]
+        these = f"these {size}" if size > 1 else "this one"
         view.controls["subsets"].append(
-            link_button(f"Use only these {size} on all pages", link(without=others, keep=size))
+            link_button(f"Use only {these} on all pages", link(without=others, keep=size))
         )
     return Chart(
         "subsets",

@@ -47,10 +47,11 @@ class Shown:
 
     @property
     def caption(self) -> str:
-        cases = counted(len(np.unique(self.pairs.case)), "case")
+        scored = self.pairs.case[self.pairs.count.any(axis=1)]
+        cases = counted(len(np.unique(scored)), "case")
         subject = ", ".join(filter(None, [self.scope.variable.name, self.where]))
         members = f"; the {self.centre} of each model's members" if self.pairs.members else ""
-        return f"{subject}: {counted(len(self.pairs.case), 'observation')} in {cases}{members}."
+        return f"{subject}: {counted(len(scored), 'observation')} in {cases}{members}."
 
     def paneled(self, *last: str) -> list[str]:
         """Who gets a panel: the clicked model, the highlighted ones and then the best, in order of

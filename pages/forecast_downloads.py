@@ -45,4 +45,5 @@ def _bulletin(outlook: Outlook) -> str:
     panels: list[Panel] = [SIMULATED] if scope.stamp else []
     panels += [outlook.findings, *map(scope.labelled, body), Notice("Method and data", about)]
     title = f"{'Simulated yield' if scope.stamp else 'Yield'} forecast for {scope.calendar.year}"
-    return document(title, f"{scope.subject}. Data set: {scope.name}.", {"": panels})
+    subtitle = f"{scope.subject}. Data set: {scope.name}."
+    return document(f"{title}: {now['forecast'].iloc[0]}", subtitle, {"": panels})

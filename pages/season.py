@@ -49,7 +49,7 @@ def show(view: View) -> None:
         Findings(found, "Findings over the whole season"),
         Chart(
             "season",
-            f"{variable.name} through the season in {scope.case}",
+            f"Through the season: {variable.name} in {scope.case}",
             "At the top are each model's mean and the band that holds 90% of its members. Below, "
             "on one scale of distance: the spread that a model's parameters cause; the distance "
             "between each pair, in both their colours (among many models, the range of all pairs "

@@ -63,6 +63,7 @@ def test_what_was_not_scored_is_said(trial, show):
     workspace = trial(errors, seen=["0", "1", "2", "9"])
     said = findings(show(fit.PAGE, workspace))
     assert "No model has a value for 1 of the 4 observations" in said
+    assert "3 observations in 3 cases" in show(fit.PAGE, workspace).by_id["scatter"].caption
     assert "The scores of B rest on fewer observations" in said
     assert "Left out, with no value for any observation: C" in said
     assert "can't be tested on fewer than 5 cases" in said
