@@ -23,9 +23,9 @@ def test_a_download_holds_no_formula():
 
 def test_a_workbook_keeps_text_as_text():
     write_workbook({"t": FRAME}, stream := io.BytesIO())
-    rows = CalamineWorkbook.from_filelike(
-        io.BytesIO(stream.getvalue()), load_merged_cells=False
-    ).get_sheet_by_name("t")
+    rows = CalamineWorkbook.from_filelike(io.BytesIO(stream.getvalue())).get_sheet_by_name(
+        "t", load_merged_cells=False
+    )
     assert rows.to_python() == [
         ["=name", "date", "x"],
         ["=1+1", "2020-03-04", -0.1],

@@ -85,7 +85,7 @@ def test_pairs_leave_out_a_model_that_lacks_the_case(make_study):
 
 def test_a_cached_summary_reads_no_members_and_follows_the_options(make_study, tmp_path):
     study = make_study({"yield": {"c": {"A": MEMBERS}}}, [("c", "yield", END, 3.0, 1.0)])
-    work = Work(cache=Cache(tmp_path / "cache"))
+    work = Work(cache=Cache(tmp_path / "cache", 10**9))
     first = case_summary(study, "yield", "c", work=work)
     median = case_summary(study, "yield", "c", ErrorModel("median"), work=work)
     (study.folder / study.stored("yield").file).unlink()
