@@ -67,6 +67,11 @@ class Jobs:
             raise NotFoundError("There is no such job.")
         return job
 
+    def active(self) -> list[Job]:
+        """This user's unfinished jobs."""
+        jobs = (load(home) for home in self.root.iterdir() if self._ticket(home.name).exists())
+        return [job for job in jobs if job and job.active]
+
     def cancel(self, id: str) -> None:
         (self.root / self.get(id).id / CANCEL).touch()
 

@@ -53,6 +53,7 @@ def test_identical_requests_run_once_and_each_user_retries_on_their_own_copy(
     other = Workspace(workspace.root, "other")
     copy = Study(shutil.copytree(study.folder, tmp_path / "copy"))
     job = pending(workspace, study, "yield", "c")
+    assert ([own.id for own in workspace.jobs.active()], other.jobs.active()) == ([job.id], [])
     with pytest.raises(NotFoundError):
         other.jobs.cancel(job.id)
     assert pending(other, copy, "yield", "c", patience=99).id == job.id

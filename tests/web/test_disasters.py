@@ -113,6 +113,8 @@ def test_a_full_disk_refuses_changes_and_loses_nothing(launch, workspace):
     admin = Visitor(server.url).sign_in("admin")
     assert content(admin, acknowledged) == before
     assert "First and Second" in admin.shown(f"similarity?study={acknowledged}")
+    admin.press("studies", {"study": acknowledged, "act": "delete"})
+    assert admin.ask("GET", f"export/{acknowledged}").status_code == 404
 
     filler.unlink()
     assert admin.study_from(admin.save("batch0004", SMALL)) != acknowledged
