@@ -20,8 +20,8 @@ from ..core.panels.indices import SEASON, parse_season
 from ..core.panels.intake import Inputs
 from ..core.panels.preview import Preview, preview
 from ..core.panels.reading import Layout
-from ..core.panels.regions import listing
 from ..core.panels.store import stored
+from ..core.words import quoted
 from ..core.workspace import Workspace
 from .forecast_actions import action, name_box
 
@@ -90,7 +90,7 @@ def show(view: View, batch: str) -> None:
         name = PurePath(found.understood["file"].iloc[0]).stem.replace("_", " ").capitalize()
         buttons = [*([] if into else [name_box(name)]), save, *buttons]
     title = f"Add to {workspace.panels.get(into).name}" if into else "New data set"
-    names = listing([file.name for file in files], 6)
+    names = quoted([file.name for file in files], 6)
     zone = drop_zone("Drop more files", "One with the same name replaces the earlier one.")
     content = html.Div([html.Div(buttons, className="controls"), zone], className="stacked")
     view.add(Card("save", title, content, f"{names}. Nothing is stored until you say so.", False))
@@ -126,7 +126,7 @@ def _corrections(view: View, found: Preview | None) -> None:
 def _findings(view: View, found: Preview, adding: bool) -> None:
     if found.without_outline:
         title = f"No outline for {counted(len(found.without_outline), 'region')}"
-        text = f"The map and the totals will leave out {listing(found.without_outline, 60)}."
+        text = f"The map and the totals will leave out {quoted(found.without_outline, 60)}."
         view.add(Notice(title, text, "warning", "unmatched"))
     if found.notes:
         view.add(Notice("Please check", _for_screen("\n".join(found.notes)), id="notes"))
@@ -146,7 +146,7 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
         regions, matched = found.regions, pd.Series(1.0, found.matched)
         tips = pd.Series([plain(name) for name in regions.names], regions.ids)
         figure = choropleth(atlas(regions, regions.ids), matched, tips, Scale("", GREENS, 0, 2, ""))
-        rest = f" Without data: {listing(found.without_data, 12)}." * bool(found.without_data)
+        rest = f" Without data: {quoted(found.without_data, 12)}." * bool(found.without_data)
         view.add(
             Chart(
                 "matches",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from ..panels.regions import listing
+from ..words import quoted
 from ..work import Work
 from . import anomalies, trend
 from .draws import correlated_normals
@@ -67,7 +67,7 @@ def predict(
     ranks = correlated_normals(errors, options.size, rng).argsort(axis=0).argsort(axis=0)
     notes = []
     if short := [r for r, n in zip(panel.regions, counts, strict=True) if 0 < n < MIN_YEARS]:
-        notes.append(f"With under {MIN_YEARS} yields, the trend stands in for {listing(short)}.")
+        notes.append(f"With under {MIN_YEARS} yields, the trend stands in for {quoted(short)}.")
     return Prediction(
         np.take_along_axis(np.sort(draws, axis=0), ranks, axis=0),
         {index.name: effect for index, effect in zip(indices, effects, strict=True)},

@@ -12,7 +12,8 @@ from ..arrays import Mask
 from ..errors import StookError
 from ..kernel import CORES
 from ..panels.panel import Panel
-from ..panels.regions import Regions, listing
+from ..panels.regions import Regions
+from ..words import quoted
 from ..work import LOCAL, Work, cached
 from . import iccyf, spatial, trend
 from .anomalies import without_wild_values
@@ -132,7 +133,7 @@ class _Folds:
         survey = panel.with_years(year, year)
         notes = [*wild, *_notes(evidence, options), *prediction.notes]
         if not forecast_for.all():
-            lost = listing(panel.with_regions(~forecast_for).regions)
+            lost = quoted(panel.with_regions(~forecast_for).regions)
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")
         if prediction.convergence:
             notes.append(f"{year}: {prediction.convergence}")
@@ -160,8 +161,8 @@ def _notes(evidence: Evidence, options: Options) -> list[str]:
     due = [p.variable for p in panel.predictors if p.week <= (options.week or p.week)]
     held = {p.variable for p, has in zip(panel.predictors, present, strict=True) if has}
     if absent := [variable for variable in dict.fromkeys(due) if variable not in held]:
-        notes.append(f"{evidence.year} has no values of {listing(absent)}; it is forecast without.")
+        notes.append(f"{evidence.year} has no values of {quoted(absent)}; it is forecast without.")
     alone = np.array(panel.regions)[~evidence.neighbours.any(axis=0)].tolist()
     if alone and len(panel.regions) > 1:
-        notes.append(f"No neighbour with data borders {listing(alone)}.")
+        notes.append(f"No neighbour with data borders {quoted(alone)}.")
     return notes

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from ..errors import InputError
 from ..readers.cells import Decimal
 from ..readers.table import Table
+from ..words import quoted
 from . import units
-from .regions import listing
 
 # Best first.
 _REGION = (
@@ -106,7 +106,7 @@ def find_columns(table: Table, layout: Layout) -> Columns:
 
 
 def _has(table: Table) -> str:
-    return f"Its columns are {listing(table.header, 12)}."
+    return f"Its columns are {quoted(table.header, 12)}."
 
 
 def _words(name: str) -> list[str]:
@@ -146,6 +146,6 @@ def _choose(table: Table, yields: dict[str, str], layout: Layout) -> str | None:
     names = [name for name in yields if units.crop_in(name) == crop] if crop else []
     names = names or list(yields)
     if len({units.crop_in(name) for name in names}) > 1:
-        cause = f"{listing(names)} are all yields. Say which to forecast: --yield-column."
+        cause = f"{quoted(names)} are all yields. Say which to forecast: --yield-column."
         raise InputError(table.place, cause)
     return next(iter(names), None)

@@ -17,9 +17,10 @@ from pydantic import TypeAdapter
 
 from ..errors import NotFoundError, StookError
 from ..readers.sheet import Source
+from ..words import quoted
 from .indices import SEASON, ndvi_means, weather_indices
 from .panel import Panel
-from .regions import Regions, listing, read_regions
+from .regions import Regions, read_regions
 from .stations import locate
 
 FORMAT = 1
@@ -118,7 +119,7 @@ class DataSet:
     def panel(self, crop: str) -> Panel:
         """The regions that have both yields and an outline. Its notes name any left out."""
         if crop not in self.crops:
-            raise NotFoundError(f'There is no crop "{crop}". There is: {listing(self.crops)}.')
+            raise NotFoundError(f'There is no crop "{crop}". There is: {quoted(self.crops)}.')
         return _panel(self, self.digest, crop)
 
     def frame(self, name: str) -> pd.DataFrame:
@@ -184,6 +185,6 @@ def _panel(data: DataSet, digest: str, crop: str) -> Panel:
     rows = rows[~rows["region"].isin(missing)]
     if rows.empty:
         raise NotFoundError(f"No region that grows {crop} has an outline in the GeoJSON.")
-    note = f"The map and the totals leave out {listing(missing)}: the GeoJSON has no outline."
+    note = f"The map and the totals leave out {quoted(missing)}: the GeoJSON has no outline."
     panel = Panel.from_frame(rows, data.about.known_from, crop)
     return replace(panel, notes=(note,) if missing else ())

@@ -13,12 +13,13 @@ from ..readers.cells import DateOrder, Dialect, fold
 from ..readers.sheet import Source
 from ..readers.table import Table
 from ..readers.tables import read_tables
+from ..words import quoted
 from ..work import LOCAL, Work
 from . import records
 from .dataset import KEYS, Contents, DataSet, crops_in, overlay
 from .panel import name_predictors
 from .reading import Layout, read_table
-from .regions import Regions, listing, read_regions
+from .regions import Regions, read_regions
 from .units import crop_in
 
 UNNAMED_CROP = "crop"
@@ -56,14 +57,14 @@ class Intake:
         merged, outside = self.before.updated(new, self.regions)
         if outside:
             self.notes.append(
-                f"These stations lie in no region, and are left out: {listing(outside)}."
+                f"These stations lie in no region, and are left out: {quoted(outside)}."
             )
         return merged
 
     def _read(self, sources: Sequence[Source], work: Work) -> Contents:
         maps = [source for source in sources if source.head.lstrip().startswith("{")]
         if len(maps) > 1:
-            raise StookError(f"Give one GeoJSON file, not {listing([m.name for m in maps])}.")
+            raise StookError(f"Give one GeoJSON file, not {quoted([m.name for m in maps])}.")
         tables = {s: self._first_table(s) for s in sources if s not in maps}
         self.columns = {c: None for t in tables.values() if not _is_raw(t) for c in t.header}
         weather, ndvi, panels = [], [], []
@@ -133,7 +134,7 @@ class Intake:
             return ""
         held = [crop for crop in crops_in(self.before.table) if not hint or crop_in(crop) == hint]
         if len(held) > 1:
-            raise InputError(source.name, f"it could be of {listing(held)}. Say which: --crop.")
+            raise InputError(source.name, f"it could be of {quoted(held)}. Say which: --crop.")
         return held[0] if held else hint or UNNAMED_CROP
 
 

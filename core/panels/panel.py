@@ -22,6 +22,8 @@ _WEEKS = [
     re.compile(rf"(?<![a-z])(?:weeks?|wk|w)[ _.-]?{_SPAN}(?![a-z\d])", re.IGNORECASE),
     re.compile(rf"(?<!\d)(?<!\d\.){_SPAN}$"),
 ]
+# Indices whose number is a sea area, a span of months or part of a formula.
+_NO_WEEK = re.compile(r"(.*[ _.-])?(ni[nñ]o[ _-]?(12|3|34|4)|spe?i[ _-]?(0?[1369]|12)|co2)", re.I)
 _VEGETATION = re.compile(
     r"ndvi|ndwi|f_?a?par|green|veg|(?<![a-z])(evi|lai|vci|vhi|savi|gcvi|nirv|sif|gpp)(?![a-z])",
     re.IGNORECASE,
@@ -65,7 +67,8 @@ def name_predictors(
 
 
 def _weekly(name: str) -> Predictor | None:
-    if not (match := _WEEKS[0].search(name) or _WEEKS[1].search(name)):
+    match = _WEEKS[0].search(name) or _WEEKS[1].search(name)
+    if not match or _NO_WEEK.fullmatch(name):
         return None
     first, last = int(match["first"] or match["last"]), int(match["last"])
     if first > last:  # the 30 of `tmax30_26` belongs to the variable

@@ -7,11 +7,12 @@ import pandas as pd
 
 from ..errors import StookError
 from ..forecast.evidence import MIN_YEARS
+from ..words import quoted
 from ..work import LOCAL, Work, cached
 from .dataset import KEYS, Contents, crop_rows, crops_in
 from .intake import Inputs, Intake
 from .panel import Panel
-from .regions import Regions, listing
+from .regions import Regions
 from .weeks import Calendar
 
 
@@ -108,11 +109,11 @@ def _cautions(contents: Contents, crops: dict[str, pd.DataFrame]) -> list[str]:
     rows, notes = pd.concat(crops.values()), []
     past = rows.dropna(subset="yield_kg_ha").drop(columns=[*KEYS[1:], "area_ha"], errors="ignore")
     if unlearnt := past.columns[past.count() == 0].tolist():
-        notes.append(f"No year with a yield has {listing(unlearnt, 6)}, so forecasts can't use it.")
+        notes.append(f"No year with a yield has {quoted(unlearnt, 6)}, so forecasts can't use it.")
     frames = contents.table, contents.weather, contents.ndvi
     named = {region for frame in frames if len(frame) for region in frame["region"].unique()}
     if barren := sorted(named - set(rows["region"])):
-        notes.append(f"These regions have no yields, and get no forecast: {listing(barren)}.")
+        notes.append(f"These regions have no yields, and get no forecast: {quoted(barren)}.")
     if "area_ha" not in rows:
         notes.append("There are no areas, so totals weigh regions alike and give no production.")
     return notes

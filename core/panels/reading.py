@@ -10,10 +10,10 @@ from ..readers import tables
 from ..readers.cells import Dialect, fold
 from ..readers.header import split_unit
 from ..readers.sheet import Source
+from ..words import quoted
 from . import units
 from .columns import Columns, Layout, find_columns
 from .panel import LAST_WEEK, Panel, name_predictors
-from .regions import listing
 
 __all__ = ["Layout", "PanelTable", "read_predictions", "read_table"]
 
@@ -41,12 +41,12 @@ class PanelTable:
 
     def panel(self, crop: str | None = None) -> Panel:
         if "yield_kg_ha" not in self.frame:
-            columns = listing(self.roles["column"].tolist(), 12)
+            columns = quoted(self.roles["column"].tolist(), 12)
             cause = f"no column holds the yield. Say which does: --yield-column. It has {columns}."
             raise InputError(self.file, cause)
         crops = [name for name in self.crops if not crop or fold(name) == fold(crop)]
         if len(crops) != 1:
-            raise InputError(self.file, f"it holds {listing(self.crops)}. Choose one: --crop.")
+            raise InputError(self.file, f"it holds {quoted(self.crops)}. Choose one: --crop.")
         rows = self.frame[self.frame["crop"] == crops[0]].drop(columns="crop")
         return replace(Panel.from_frame(rows, self.known_from, crops[0]), notes=self.notes)
 
@@ -70,9 +70,9 @@ def read_table(source: Source, layout: Layout = UNSTATED) -> PanelTable:
 
     dated = name_predictors(predictors.columns, known_from)
     if undated := [p.name for p in dated if not p.first and p.name not in known_from]:
-        reading.notes.append(f"Taken as known only at the season's end: {listing(undated, 8)}.")
+        reading.notes.append(f"Taken as known only at the season's end: {quoted(undated, 8)}.")
     if found.giveaways:
-        reading.notes.append(f"Not predictors, as harvest figures: {listing(found.giveaways)}.")
+        reading.notes.append(f"Not predictors, as harvest figures: {quoted(found.giveaways)}.")
     weeks = {p.name: f"known from week {p.week}" for p in dated}
     roles = {name: ("predictor", weeks.get(new, "weekly")) for name, new in names.items()}
     for role in ("region", "year", "crop", "week", "yields", "area"):

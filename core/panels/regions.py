@@ -13,6 +13,7 @@ from ..arrays import Mask
 from ..errors import InputError
 from ..readers.cells import fold, text_of, tidy
 from ..readers.sheet import Source
+from ..words import quoted
 
 _NAME_KEYS = ("name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en")
 _PROVINCE_KEYS = ("province", "prname", "prov", "state", "state_name", "name_1", "pruid")
@@ -42,8 +43,8 @@ class Regions:
         if missing := self.missing(wanted):
             raise InputError(
                 self.file,
-                f"no feature has the id, or a property, of the panel's region {listing(missing)}. "
-                f"Its features are {listing(self.ids, 5)}.",
+                f"no feature has the id, or a property, of the panel's region {quoted(missing)}. "
+                f"Its features are {quoted(self.ids, 5)}.",
             )
         position = {region: i for i, region in enumerate(self.ids)}
         return [position[region] for region in wanted]
@@ -56,11 +57,6 @@ class Regions:
             if a in place and b in place:
                 adjacent[place[a], place[b]] = True
         return adjacent | adjacent.T
-
-
-def listing(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f'"{name}"' for name in names[:most]) + more
 
 
 def read_regions(source: Source, wanted: Collection[str] = ()) -> Regions:

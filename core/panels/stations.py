@@ -4,7 +4,8 @@ import pandas as pd
 import shapely
 
 from ..errors import StookError
-from .regions import Regions, listing
+from ..words import quoted
+from .regions import Regions
 
 
 def locate(weather: pd.DataFrame, regions: Regions | None) -> tuple[pd.DataFrame, list[str]]:
@@ -30,14 +31,14 @@ def locate(weather: pd.DataFrame, regions: Regions | None) -> tuple[pd.DataFrame
 
     if len(lost := sites[sites["home"].isna() & (sites["lon"].isna() | (regions is None))]):
         raise StookError(
-            f"The region of station {listing(lost['station'].tolist(), 5)} is unknown. Add a "
+            f"The region of station {quoted(lost['station'].tolist(), 5)} is unknown. Add a "
             "region column, or give lat and lon columns and the regions' GeoJSON."
         )
     outside = sites.loc[sites["home"].isna(), "station"].tolist()
     sites = sites.dropna(subset="home")
     if len(lost := sites[sites["lat"].isna()]):
         raise StookError(
-            f"Evapotranspiration needs the latitude of {listing(lost['home'].tolist(), 5)}. Add a "
+            f"Evapotranspiration needs the latitude of {quoted(lost['home'].tolist(), 5)}. Add a "
             "lat column, or GeoJSON in degrees that holds the region."
         )
     if sites.empty:
