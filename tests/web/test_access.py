@@ -130,7 +130,7 @@ def presses(callback, url, screen):
                 "output": callback["output"],
                 "outputs": [],
                 "inputs": [given(one, id) for one in callback["inputs"]],
-                "state": [given(one, id) for one in callback["state"]],
+                "state": [given(one, None) for one in callback["state"]],
                 "changedPropIds": [f"{text}.{source['property']}"],
             }
 
