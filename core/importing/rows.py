@@ -90,6 +90,7 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
     observed = _where(model, means_observed)
     if layout.kind == "observations":
         values = np.where(observed, values, np.nan)
+        _refuse_false_replicates(layout, piece, ~np.isnan(values), case.codes, series.codes, time)
     elif observed.any() and layout.named("model", "member"):
         values = _once(values, columns, case.codes, series.codes, time)
 
@@ -219,6 +220,22 @@ def _spread(layout: Layout, piece: Piece, columns: list[Column]) -> Floats:
                 cause = f"{sd[at][negative][0]:g} is negative, so it is no standard deviation."
                 raise piece.fault(int(negative.argmax()), spread.name, cause)
     return sd
+
+
+def _refuse_false_replicates(layout: Layout, piece: Piece, seen: Mask, *keys: Ints) -> None:
+    """Two years' yields under one case's name would pass for replicates, and be averaged."""
+    for column in () if layout.native else layout.named("covariate"):
+        names, rows = piece.names(column), np.nonzero(seen)[1]
+        parts = (np.broadcast_to(part, seen.shape)[seen] for part in keys)
+        given = pd.Series(names.texts).mask(lambda text: text == "").to_numpy()[names.codes[rows]]
+        first = pd.Series(given).groupby(list(parts)).transform("first")
+        if (other := pd.notna(given) & (first != given).to_numpy()).any():
+            cause = (
+                f'this case is observed with "{first[other.argmax()]}" above, and with '
+                f'"{given[other.argmax()]}" here. Give each case a name of its own or, if these '
+                "are replicates, leave this column out."
+            )
+            raise piece.fault(int(rows[other.argmax()]), column, cause)
 
 
 def _once(values: Floats, columns: list[Column], *keys: Ints) -> Floats:

@@ -212,3 +212,12 @@ def test_blocks_agree_with_a_pandas_pivot_in_any_order_of_rows(tmp_path, monkeyp
         block = study.block(variable, case)
         np.testing.assert_array_equal(block.values, expected)
         assert block.members.tolist() == [str(member) for _, member in expected.columns]
+
+
+def test_two_years_under_one_case_name_are_no_replicates(imported, refusal):
+    seen = "case,year,yield (t/ha)\nNorth,2015,4\nSouth,2016,5\nNorth,{},6\n"
+    assert 'row 4, column "year": this case is observed with "2015"' in refusal(
+        RUNS, seen.format(2016)
+    )
+    assert "replicates" in imported(RUNS, seen.format(2015)).remarks
+    assert "replicates" in imported(RUNS, seen.format("")).remarks
