@@ -12,6 +12,7 @@ from ..components.panels import Chart, Findings, Notice, Table
 from ..components.view import View
 from ..core.errors import NotFoundError
 from ..core.forecast import Method, Options, Scheme
+from ..core.jobs import Pending
 from ..core.panels.dataset import DataSet
 from ..core.panels.demo import DEMO, bundled
 from ..core.panels.layers import Threshold, Unit, percent_of_usual, regional, totals, units_for
@@ -90,7 +91,12 @@ class Scope:
             return result
         return self.view.workspace.result(function, self.data, self.panel.crop, *args, patience=0)
 
-    def record(self) -> pd.DataFrame:
+    def record(self, when_idle: bool = False) -> pd.DataFrame:
+        """`when_idle` lets the user's other jobs end first, so that hindcasts of weeks that they
+        only passed through never fill the queue ahead of the next map."""
+        waits = when_idle and self.ready(track_record, self.options, self.scheme) is None
+        if waits and (busy := self.view.workspace.jobs.active()):
+            raise Pending(busy[0])
         return self.result(track_record, self.options, self.scheme)
 
     def file_name(self, name: str) -> str:

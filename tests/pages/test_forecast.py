@@ -5,6 +5,10 @@ import pytest
 import shapely
 
 from stook.components.panels import Chart, Notice, Table
+from stook.components.selection import Selection
+from stook.components.view import View
+from stook.core.job import Job
+from stook.core.jobs import Jobs
 from stook.core.panels.dataset import Contents, write_dataset
 from stook.core.panels.demo import DEMO
 from stook.core.workspace import Workspace
@@ -136,3 +140,16 @@ def test_names_stay_text(show, workspace, store, rows):
 
 def test_a_link_to_a_deleted_data_set_says_so(show, workspace):
     assert "no such data set" in errors(show(PAGE, workspace, "data=gone"))[0]
+
+
+def test_the_map_comes_at_once_but_hindcasts_wait_for_other_jobs(
+    workspace, store, rows, monkeypatch
+):
+    def shown():
+        return {panel.id for panel in View(PAGE, workspace, Selection("method=trend")).panels}
+
+    store(rows)
+    with monkeypatch.context() as busy:
+        busy.setattr(Jobs, "active", lambda _: [Job("another")])
+        assert {"regional-map", "hindcasts"} <= shown()
+    assert "hindcasts" not in shown()
