@@ -53,6 +53,6 @@ def document(
     )
 
 
-def _for_paper(help: str) -> str:
+def _for_paper(text: str) -> str:
     """Without the sentences that only make sense on the screen."""
-    return re.sub(r"(?:^|(?<=\. ))(?:Click|Drag|Hover)\b.*?\.(?: |$)", "", help)
+    return re.sub(r"(?:^|(?<=\. ))(?:Choose|Click|Drag|Hover)\b.*?\.(?: |$)", "", text)
