@@ -1,6 +1,8 @@
 """The `stook` command. Each command imports what it needs, so that `--help` is instant."""
 
+import atexit
 import functools
+import gc
 import inspect
 import itertools
 import re
@@ -573,6 +575,9 @@ def write_table(pieces: Iterable["DataFrame"], out: Path | None) -> None:
 
 
 def main() -> None:
+    # Collecting the libraries' objects, as they load and again at exit, takes a fifth of a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except StookError as error:

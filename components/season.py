@@ -32,17 +32,23 @@ def season_panels(
     x = season.labels if season.clock == "date" else season.days
     seen = np.flatnonzero(season.summary.count[:, -1])
     traces: list[Trace] = []
-    for i in palette.back_to_front(season.models):
-        model = season.models[i]
-        colour, bold = palette.colour(model), palette.stands_out(model)
-        if bold and (season.band[:, i, 2] > season.band[:, i, 0]).any():
+    to_observed = season.to_observed[seen] / (2**0.5 if root_score else 1)
+    grey = [i for i, model in enumerate(season.models) if not palette.stands_out(model)]
+    if grey:
+        panels = {"y": season.mean, "y2": season.spread}
+        traces += [_behind(x, values[:, grey], axis) for axis, values in panels.items()]
+        traces.append(_behind([x[s] for s in seen], to_observed[:, grey], "y4"))
+    for i, model in enumerate(season.models):
+        if i in grey:
+            continue
+        colour = palette.colour(model)
+        if (season.band[:, i, 2] > season.band[:, i, 0]).any():
             traces.append(_band(x, season.band[:, i, 0], season.band[:, i, 2], colour))
-        to_observed = season.to_observed[seen, i] / (2**0.5 if root_score else 1)
-        dotted = {"mode": "lines+markers", "marker": {"size": 5 if bold else 2}}
+        dotted = {"mode": "lines+markers", "marker": {"size": 5}}
         traces += [
-            _line(x, season.mean[:, i], model, colour, "y", bold) | {"showlegend": bold},
-            _line(x, season.spread[:, i], model, colour, "y2", bold),
-            _line([x[s] for s in seen], to_observed, model, colour, "y4", bold) | dotted,
+            _line(x, season.mean[:, i], model, colour, "y") | {"showlegend": True},
+            _line(x, season.spread[:, i], model, colour, "y2"),
+            _line([x[s] for s in seen], to_observed[:, i], model, colour, "y4") | dotted,
         ]
     traces += [*_pairs(season, x, palette), _observations(season, x, seen), _days(season, x)]
 
@@ -97,7 +103,7 @@ def season_panels(
     )
 
 
-def _line(x: list[Any], y: Floats, name: str, colour: str, axis: str, bold: bool) -> Trace:
+def _line(x: list[Any], y: Floats, name: str, colour: str, axis: str) -> Trace:
     return {
         "type": "scatter",
         "mode": "lines",
@@ -107,16 +113,25 @@ def _line(x: list[Any], y: Floats, name: str, colour: str, axis: str, bold: bool
         "y": y.astype(np.float32),
         "yaxis": axis,
         "connectgaps": True,
-        "line": {"color": colour, "width": 1.8 if bold else 0.6},
+        "line": {"color": colour, "width": 1.8},
         "showlegend": False,
         "hoverinfo": "skip",
     }
 
 
+def _behind(x: list[Any], values: Floats, axis: str) -> Trace:
+    """Many grey lines as one broken line, since each trace takes time to draw."""
+    line, step = np.nonzero(~np.isnan(values.T))
+    breaks = np.flatnonzero(np.diff(line)) + 1
+    xs = [x[i] for i in np.insert(step, breaks, step[breaks])]
+    trace = _line(xs, np.insert(values[step, line], breaks, np.nan), "", GREY, axis)
+    return trace | {"connectgaps": False, "line": {"color": GREY, "width": 0.6}}
+
+
 def _band(x: list[Any], low: Floats, high: Floats, colour: str, axis: str = "y") -> Trace:
     there = np.flatnonzero(~np.isnan(low))
     outline = [x[i] for i in (*there, *there[::-1])]
-    band = _line(outline, np.append(low[there], high[there[::-1]]), "", colour, axis, False)
+    band = _line(outline, np.append(low[there], high[there[::-1]]), "", colour, axis)
     return band | {"fill": "toself", "fillcolor": faded(colour, 0.16), "line": {"width": 0}}
 
 
@@ -133,7 +148,6 @@ def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
                     f"{models[i]} and {models[j]}",
                     palette.colour(m),
                     "y3",
-                    True,
                 )
                 for m in (models[i], models[j])
             )
@@ -143,7 +157,7 @@ def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
     low, high = (extreme(axis=(1, 2)).filled(np.nan) for extreme in (distances.min, distances.max))
     means = distances.mean(axis=2).filled(np.nan)
     return [_band(x, low, high, GREY, "y3")] + [
-        _line(x, means[:, i], model, palette.colour(model), "y3", True)
+        _line(x, means[:, i], model, palette.colour(model), "y3")
         for i, model in enumerate(models)
         if palette.stands_out(model)
     ]
@@ -158,7 +172,7 @@ def _observations(season: Season, x: list[Any], seen: np.ndarray) -> Trace:
         "thickness": 1,
         "width": 0,
     }
-    points = _line([x[s] for s in seen], middle, OBSERVED, INK, "y", True)
+    points = _line([x[s] for s in seen], middle, OBSERVED, INK, "y")
     marker = {"color": INK, "symbol": "diamond", "size": 8}
     return points | {"mode": "markers", "marker": marker, "error_y": bars, "showlegend": True}
 

@@ -35,7 +35,7 @@ def kernel(function: F) -> F:
 
 def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> list[R]:
     """Call `function` on consecutive slices of `range(length)`, on all cores if worth it."""
-    pieces = min(length, 4 * CORES, length * cost_each // _WORTH_THREADS)
+    pieces = min(length, 64 * CORES, length * cost_each // _WORTH_THREADS)
     if pieces < 2:
         return [function(slice(0, length))]
     slices = [slice(length * i // pieces, length * (i + 1) // pieces) for i in range(pieces)]

@@ -31,7 +31,7 @@ _BLOCKS = pa.schema(
         "models": pa.list_(pa.string()),
         "counts": pa.list_(pa.int64()),
         "members": pa.list_(pa.string()),
-        "values": pa.large_list(pa.float64()),
+        "values": pa.large_list(pa.field("element", pa.float64(), nullable=False)),
     }
 )
 _OBSERVATIONS = {"case": "str", "variable": "str", "time": "int32", "value": "f8", "sd": "f8"}
