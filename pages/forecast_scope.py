@@ -21,6 +21,7 @@ from ..core.panels.panel import Panel
 from ..core.panels.store import stored
 from ..core.panels.weeks import Calendar
 from ..core.shelf import Entry
+from ..core.work import result_key
 
 R = TypeVar("R")
 
@@ -94,9 +95,13 @@ class Scope:
     def record(self, when_idle: bool = False) -> pd.DataFrame:
         """`when_idle` lets the user's other jobs end first, so that hindcasts of weeks that they
         only passed through never fill the queue ahead of the next map."""
-        waits = when_idle and self.ready(track_record, self.options, self.scheme) is None
-        if waits and (busy := self.view.workspace.jobs.active()):
-            raise Pending(busy[0])
+        if when_idle and self.ready(track_record, self.options, self.scheme) is None:
+            own = result_key(track_record, self.data, self.panel.crop, self.options, self.scheme)
+            busy = {job.id: job for job in self.view.workspace.jobs.active()}
+            if busy and own not in busy:
+                other = next(iter(busy.values()))
+                message = f"The hindcast starts after your other job: {other.message}"
+                raise Pending(replace(other, message=message))
         return self.result(track_record, self.options, self.scheme)
 
     def file_name(self, name: str) -> str:

@@ -73,7 +73,7 @@ METHODS = {
     "climwip": Method(
         "Dilution, times each model's closeness to the observations.",
         candidates=_climwip,
-        setting="σ_D is {:.2f} times the median distance to the observations",
+        setting="weights fall off at {:.2f} times the median distance to the observations",
         settings=tuple(_SKILL_RADII),
     ),
     "stacking": Method(

@@ -64,6 +64,22 @@ def test_the_published_agmip_tables_become_a_study(studies, workspace, reference
     assert "agree most closely" in studies.panel("findings").inner_text()
 
 
+def test_thirty_real_models_show_their_known_distances(studies, workspace, reference):
+    folder = reference / "agmip-hsc"
+    studies.upload(folder / "simulations.csv", folder / "observations.csv")
+    save(studies, workspace)
+    studies.click("Open the study")
+    studies.choose("Case", "14C")
+    names, distance = (
+        studies.traces("dendrogram")[1]["hovertext"],
+        studies.traces("heatmap")[0]["z"],
+    )
+    from_ae = dict(zip(names, distance[names.index("AE")], strict=True))
+    assert len(from_ae) == 31
+    assert from_ae["LO"] == pytest.approx(1.407125, abs=5e-7)
+    assert from_ae["observed"] == pytest.approx(1.467758, abs=5e-7)
+
+
 def test_a_zip_of_three_dssat_models_becomes_a_study(studies, workspace, reference, tmp_path):
     folder = reference / "native" / "dssat" / "kansas_three_models"
     with zipfile.ZipFile(tmp_path / "kansas.zip", "w") as archive:
