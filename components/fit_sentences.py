@@ -54,9 +54,10 @@ def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> li
     if passed:
         who = "Every model" if len(passed) == len(models) > 1 else listed(passed)
         sentence = f"{who} {'meet' if 1 < len(passed) < len(models) else 'meets'} {rule}."
-    lenient = (accepted(models, thresholds).reindex(columns=["r2", "d"]) == 1).any(axis=1)
-    if flattered := models["model"][lenient & (models["verdict"] == "reject")].tolist():
-        sentence += f" R² or d alone would have accepted {listed(flattered)}."
+    passes = accepted(models, thresholds).reindex(columns=["r2", "d"]) == 1
+    for key, name in (("r2", "R²"), ("d", "The index d")):
+        if flattered := models["model"][passes[key] & (models["verdict"] == "reject")].tolist():
+            sentence += f" {name} alone would have accepted {listed(flattered)}."
     return [sentence]
 
 
