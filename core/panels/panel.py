@@ -103,7 +103,8 @@ class Panel:
     ) -> "Panel":
         """From a row a region and year: region, year, yield_kg_ha, area_ha and predictors."""
         numbers = frame.drop(columns=["region", "year"])
-        names = [str(c) for c in numbers.columns if c not in ("yield_kg_ha", "area_ha")]
+        # Sorted, so that the order of a file's columns has no say in the random draws.
+        names = natsorted(str(c) for c in numbers.columns if c not in ("yield_kg_ha", "area_ha"))
         regions = pd.Index(natsorted(frame["region"].astype(str).unique()))
         year = frame["year"].to_numpy(int)
         years = np.arange(year.min(), year.max() + 1)

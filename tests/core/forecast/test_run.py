@@ -96,7 +96,7 @@ def test_known_effects_are_recovered(simulate, method):
         assert moved.draws.mean() - base.draws.mean() == pytest.approx(effect, abs=60), name
 
     rain = base.drivers[base.drivers["driver"].isin(["rain", "rain Jun"])]
-    truth = 300 * panel.values[-1, :, 1]
+    truth = 300 * panel.to_frame().query("year == 2026")["rain26"].to_numpy()
     assert (
         np.sqrt(((rain["effect"].to_numpy() - truth) ** 2).mean()) < 0.4 * np.abs(truth).mean() + 40
     )
@@ -234,7 +234,10 @@ def test_the_spatial_method_minds_neither_the_units_nor_the_names_of_predictors(
         (lambda p, r: forecast(p, r, 1993), "at least 4 earlier years, and the panel has 2"),
         (lambda p, r: forecast(p, r, 2104), "2104 is out of reach .* 1991 to 2014"),
         (lambda p, r: forecast(p, replace(r, ids=("R0", "x", "R2")), 2014), 'region "R1"'),
-        (lambda p, r: forecast(p, r, 2014, Options(variables=("snow",))), '"snow". It has: rain'),
+        (
+            lambda p, r: forecast(p, r, 2014, Options(variables=("snow",))),
+            '"snow". It has: heat, ndvi, rain',
+        ),
         (lambda p, r: hindcast(p, r, (2015,), Options("trend")).scores(), "surveyed yield"),
         (lambda p, r: Options(week=60), "week must be from 1 to 53, not 60"),
         (lambda p, r: Options("iccyf", nuts=True), "spatial method only"),
@@ -244,3 +247,10 @@ def test_the_spatial_method_minds_neither_the_units_nor_the_names_of_predictors(
 def test_what_cannot_be_forecast_is_refused_with_its_cause(simulate, call, message):
     with pytest.raises(StookError, match=message):
         call(*simulate(regions=3))
+
+
+def test_the_order_of_columns_changes_no_draw(simulate):
+    panel, regions = simulate(regions=4)
+    reversed_ = Panel.from_frame(panel.to_frame().iloc[:, ::-1])
+    first, second = (forecast(each, regions, 2014).draws for each in (panel, reversed_))
+    np.testing.assert_array_equal(first, second)
