@@ -1,0 +1,53 @@
+"""The `stook` command. Each command imports what it needs, so that `--help` is instant."""
+
+import atexit
+import gc
+import sys
+
+import typer
+
+from stook.core.errors import StookError
+
+from . import forecasting, judging, reporting, server, similarity, studies
+from .terminal import note
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (
+    server.serve,
+    similarity.compare,
+    studies.convert,
+    studies.import_,
+    judging.fit,
+    judging.weights,
+    reporting.report,
+    forecasting.forecast,
+    forecasting.hindcast,
+    forecasting.indices,
+    forecasting.fetch,
+    studies.export,
+    studies.restore,
+    server.admin,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+@app.callback(invoke_without_command=True)
+def stook(context: typer.Context) -> None:
+    """Compare, judge and weight crop models, and forecast regional yields."""
+    if context.invoked_subcommand is None:
+        app(["serve"])
+
+
+def main() -> None:
+    # Collecting the libraries' objects, as they load and again at exit, takes a fifth of a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        app()
+    except StookError as error:
+        note(f"stook: {error}")
+        sys.exit(2)
+    except OSError as error:
+        note(f"stook: {error.filename}: {error.strerror}." if error.filename else f"stook: {error}")
+        sys.exit(2)

@@ -1,0 +1,183 @@
+"""Commands that forecast regional yields, and prepare the data for it."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from stook.core.errors import StookError
+
+from .options import HOME, Column, Dates, Decimal, Out, Seed, WorkspaceFolder, sharing
+from .terminal import note, terminal_work, write_table
+
+if TYPE_CHECKING:
+    from stook.core.forecast import Options
+    from stook.core.panels.panel import Panel
+    from stook.core.panels.regions import Regions
+
+
+def _forecasting(
+    panel: Annotated[Path, Argument(help="A table with a row a region and year.")],
+    regions: Annotated[Path, Option(metavar="GEOJSON", help="The regions' outlines.")],
+    method: Literal["spatial", "iccyf", "trend"] = "spatial",
+    as_of_week: Annotated[
+        int | None, Option(metavar="W", help="Use the year's predictors up to this week only.")
+    ] = None,
+    predictor: Annotated[
+        list[str] | None, Option(metavar="V", help="Only this variable; may be repeated.")
+    ] = None,
+    nuts: Annotated[bool, Option("--nuts", help="Sample with PyMC; far slower.")] = False,
+    draws: Annotated[int | None, Option(help="2,000 unless given; 1,000 for iccyf.")] = None,
+    seed: Seed = 0,
+    crop: Annotated[
+        str | None, Option(help="Picks rows of a crop column, and sets a bushel's weight.")
+    ] = None,
+    region_column: Column = None,
+    year_column: Column = None,
+    yield_column: Column = None,
+    area_column: Column = None,
+    yield_unit: Annotated[str | None, Option(metavar="UNIT", help="kg/ha, t/ha, bu/ac...")] = None,
+    area_unit: Annotated[str | None, Option(metavar="UNIT", help="ha, acres...")] = None,
+    known_from: Annotated[
+        list[str] | None, Option(metavar="COLUMN=WEEK", help="When a predictor becomes known.")
+    ] = None,
+    decimal: Decimal = None,
+) -> "tuple[Panel, Regions, Options]":
+    from stook.core.forecast import Options
+    from stook.core.panels.reading import Layout, read_table
+    from stook.core.panels.regions import read_regions
+    from stook.core.readers.sheet import Source
+
+    weeks = {}
+    for pair in known_from or ():
+        if not (match := re.fullmatch(r"(.+?) *= *(\d\d?)", pair)):
+            raise StookError(f'--known-from takes a column and a week (enso=10), not "{pair}".')
+        weeks[match[1]] = int(match[2])
+    options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
+    columns = region_column, year_column, yield_column, area_column
+    layout = Layout(*columns, yield_unit, area_unit, crop, weeks, decimal)
+    read = read_table(Source(panel, str(panel)), layout).panel(crop)
+    outlines = read_regions(Source(regions, str(regions)), read.regions)
+    note(*read.notes)
+    return read, outlines, options
+
+
+@sharing(_forecasting)
+def forecast(
+    inputs: "tuple[Panel, Regions, Options]",
+    year: Annotated[int, Option(metavar="Y", help="It is forecast from the years before it.")],
+    table: Annotated[
+        Literal["regions", "totals", "drivers"], Option(help="Which table to write.")
+    ] = "regions",
+    out: Out = None,
+) -> None:
+    """Forecast each region's yield, in kg/ha."""
+    from stook.core import forecast as forecaster
+
+    panel, regions, options = inputs
+    result = forecaster.forecast(panel, regions, year, options, work=terminal_work())
+    note(*result.notes)
+    tables = {"regions": result.table(), "totals": result.totals(), "drivers": result.drivers}
+    write_table([tables[table]], out)
+
+
+@sharing(_forecasting)
+def hindcast(
+    inputs: "tuple[Panel, Regions, Options]",
+    years: Annotated[str, Option(metavar="A-B", help="The first and last year to hindcast.")],
+    scheme: Annotated[
+        Literal["leave-one-year-out", "forward"],
+        Option(help="Leaving a year out learns from later years too, which flatters a forecast."),
+    ] = "leave-one-year-out",
+    table: Annotated[
+        Literal["regions", "totals", "scores"], Option(help="Which table to write.")
+    ] = "regions",
+    compare: Annotated[
+        Literal["methods", "weeks", "predictors", "left-out", "sensitivity"] | None,
+        Option(help="Write the scores of several hindcasts that differ in this."),
+    ] = None,
+    by: Annotated[
+        Literal["region", "year"] | None, Option(help="Write scores for each, not overall.")
+    ] = None,
+    against: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Score beside another forecaster's yields, on its rows."),
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Forecast past years without their yields, to see how well a method does."""
+    from stook.core import forecast as forecaster
+    from stook.core.forecast import validation
+    from stook.core.panels.reading import read_predictions
+    from stook.core.readers.sheet import Source
+
+    panel, regions, options = inputs
+    span, work = forecaster.years_in(years), terminal_work()
+    rival = read_predictions(Source(against, str(against))) if against else None
+    if compare:
+        scores = validation.compare(
+            compare, panel, regions, span, options, scheme, by, rival, work=work
+        )
+        return write_table([scores], out)
+    result = forecaster.hindcast(panel, regions, span, options, scheme, work=work)
+    note(*result.notes)
+    if table == "scores" or by or against:
+        return write_table([result.scores(by, rival)], out)
+    return write_table([result.totals() if table == "totals" else result.table()], out)
+
+
+def indices(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...", help="Daily weather, weekly NDVI and, for a whole panel, yields."
+        ),
+    ],
+    regions: Annotated[
+        Path | None, Option(metavar="GEOJSON", help="Places stations, and gives latitudes.")
+    ] = None,
+    weeks: Annotated[str, Option(metavar="A-B", help="The growing season.")] = "18-39",
+    crop: Annotated[str | None, Option(help="The crop of a yield table that names none.")] = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    out: Out = None,
+) -> None:
+    """Weekly degree days, rain, soil water, water deficit and 3-week NDVI, as a panel."""
+    from stook.core.panels.indices import parse_season
+    from stook.core.panels.intake import Inputs, Intake
+    from stook.core.panels.reading import Layout
+
+    paths = (*files, regions) if regions else tuple(files)
+    intake = Intake(Inputs(paths, Layout(crop=crop, decimal=decimal), dates, parse_season(weeks)))
+    table = intake.read(terminal_work()).panel_table()
+    note(*intake.notes)
+    write_table([table], out)
+
+
+def fetch(
+    place: Annotated[Literal["prairies"], Argument(metavar="prairies")],
+    workspace: WorkspaceFolder = HOME,
+    ndvi: Annotated[bool, Option(help="Include Statistics Canada's NDVI table.")] = True,
+    export: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write panel.csv and regions.geojson here.")
+    ] = None,
+) -> None:
+    """Download the official yields, weather, NDVI and boundaries into a forecast data set."""
+    from stook.core.panels.fetch import fetch_prairies
+    from stook.core.panels.store import stored
+    from stook.core.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    entry = opened.panels.get(fetch_prairies(opened, ndvi, work=terminal_work()))
+    data = stored(opened, entry)
+    if export:
+        export.mkdir(parents=True, exist_ok=True)
+        contents = data.contents()
+        write_table([contents.panel_table()], export / "panel.csv")
+        (export / "regions.geojson").write_text(contents.geojson, "utf-8")
+    for message in (
+        *data.about.notes,
+        f'"{entry.name}" is on the Forecast page: {", ".join(data.crops)}.',
+    ):
+        note(message)

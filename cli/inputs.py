@@ -1,0 +1,57 @@
+"""The files that commands read as a study, and the options on how to read them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from .options import Dates, Decimal, Files, sharing
+from .terminal import note, terminal_work
+
+if TYPE_CHECKING:
+    from stook.core.importing import Inputs
+    from stook.core.study import Study
+
+
+def _inputs(
+    files: Files,
+    observations: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Field observations; may be repeated.")
+    ] = None,
+    cases: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Covariates of the cases.")
+    ] = None,
+    mapping: Annotated[
+        Path | None, Option(metavar="FILE", help="Choices saved from the import screen.")
+    ] = None,
+    names: Annotated[
+        str | None, Option(metavar="PATTERN", help="What paths tell: {model}/{case}/run_{member}")
+    ] = None,
+    unit: Annotated[
+        list[str] | None, Option(metavar="V=UNIT", help="For values whose file states no unit.")
+    ] = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+) -> "Inputs":
+    from stook.core.importing import Inputs, Mapping, read_mapping
+
+    choices = read_mapping(mapping) if mapping else Mapping()
+    choices = choices.amended(names, unit or (), dates, decimal)
+    return Inputs(files, observations or (), cases or (), choices)
+
+
+reads_files = sharing(_inputs)
+
+
+@contextmanager
+def opened_study(inputs: "Inputs", variables: list[str] | None = None) -> Iterator["Study"]:
+    """The files as a study in a temporary folder."""
+    from stook.core.importing import temporary_study
+
+    inputs = replace(inputs, variables=variables or ())
+    with temporary_study(inputs, work=terminal_work()) as (study, report):
+        note(*report.remarks())
+        yield study

@@ -1,0 +1,77 @@
+"""Commands that convert, store, export and restore studies."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from .inputs import opened_study, reads_files
+from .options import HOME, Out, Variables, WorkspaceFolder
+from .terminal import note, output, terminal_work, write_table
+
+if TYPE_CHECKING:
+    from stook.core.importing import Inputs
+
+
+@reads_files
+def convert(inputs: "Inputs", variables: Variables = None, out: Out = None) -> None:
+    """Any model's files as one tidy table, with common names and units."""
+    from stook.core.importing import tidy_rows
+
+    with opened_study(replace(inputs, needs_simulations=False), variables) as study:
+        write_table(tidy_rows(study, work=terminal_work()), out)
+
+
+@reads_files
+def import_(
+    inputs: "Inputs",
+    name: Annotated[str, Option(help="Of the new study; by default, the first file's.")] = "",
+    into: Annotated[str, Option(metavar="STUDY", help="Add to this study, by name or id.")] = "",
+    replacing: Annotated[
+        bool,
+        Option("--replace", help="Replace the study's models and observations of the same name."),
+    ] = False,
+    variables: Variables = None,
+    workspace: WorkspaceFolder = HOME,
+) -> None:
+    """Import files into the dashboard's workspace, without uploading them."""
+    from stook.core.importing.shelving import import_into
+    from stook.core.shelf import find
+    from stook.core.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    inputs = replace(inputs, variables=variables or (), replacing=replacing)
+    name = name or inputs.files[0].resolve().stem
+    into = into and find(into, opened.studies)[1].id
+    id, report = import_into(opened, inputs, name, into, work=terminal_work())
+    note(*report.remarks())
+    print(id)
+
+
+def export(
+    name: Annotated[str, Argument(help="Its name or id.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The file to write, such as trial.stook.")],
+    workspace: WorkspaceFolder = HOME,
+) -> None:
+    """Write a study or forecast data set to one file, to keep or to take to another server."""
+    from stook.core.archive import exported
+    from stook.core.shelf import find
+    from stook.core.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    shelf, entry = find(name, opened.studies, opened.panels)
+    with output(out) as stream:
+        stream.writelines(exported(shelf, entry))
+
+
+def restore(
+    file: Annotated[Path, Argument(help="A file that Stook exported.")],
+    name: Annotated[str, Option(help="By default, the name that it had.")] = "",
+    workspace: WorkspaceFolder = HOME,
+) -> None:
+    """Add an exported study or data set to the workspace."""
+    from stook.core import archive
+    from stook.core.workspace import open_workspace
+
+    print(archive.restore(open_workspace(workspace), file, name, work=terminal_work()))
