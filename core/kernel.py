@@ -29,9 +29,11 @@ def kernel(function: F) -> F:
     import numba
 
     fastmath = {"reassoc", "contract"}
-    return cast(
-        F, numba.jit(function, nogil=True, cache=True, fastmath=fastmath, error_model="numpy")
-    )
+    jit = functools.partial(numba.jit, function, nogil=True, fastmath=fastmath, error_model="numpy")
+    try:
+        return cast(F, jit(cache=True))
+    except RuntimeError:  # neither the install nor a home folder can be written to
+        return cast(F, jit())
 
 
 def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> list[R]:
