@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 import sys
 
 import typer
@@ -39,10 +40,18 @@ def stook(context: typer.Context) -> None:
         app(["serve"])
 
 
+def _unwind_when_stopped() -> None:
+    """Leave as on Ctrl+C, removing scratch files, when killed or when the terminal closes."""
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # Windows lacks it
+        if signal.getsignal(stop) == signal.SIG_DFL:  # nohup ignores SIGHUP
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
+
+
 def main() -> None:
     # Collecting the libraries' objects, as they load and again at exit, takes a fifth of a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    _unwind_when_stopped()
     try:
         app()
     except StookError as error:
