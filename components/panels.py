@@ -10,8 +10,18 @@ from ..core.job import Job
 from .theme import Figure
 
 
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A panel that shows something computed, and so goes into reports."""
+
+    methods: Sequence[str] = ()
+    """How it was computed, as sentences for a report's methods. They may cite `REFERENCES`."""
+    about: Mapping[str, str] = field(default_factory=dict)
+    """Its variable, unit or case, where that is not the page's. Downloads are named by them."""
+
+
 @dataclass(frozen=True)
-class Chart:
+class Chart(Result):
     id: str
     title: str
     help: str
@@ -38,7 +48,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Result):
     id: str
     title: str
     help: str
@@ -57,10 +67,12 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Findings(Result):
     sentences: Sequence[str]
     title: str = "Findings"
     id: str = "findings"
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """If the page shows one group at a time: each one's `link`, so that a report shows all."""
 
 
 @dataclass(frozen=True)

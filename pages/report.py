@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,8 +11,9 @@ from typing import TypeVar
 from urllib.parse import parse_qs
 
 from ..components.document import document
-from ..components.methods_text import methods
+from ..components.methods_text import paragraph
 from ..components.panels import Card, Chart, Findings, Heading, Notice, Panel, Table, Waiting
+from ..components.references import cited_in
 from ..components.selection import Selection
 from ..components.sentences import counted, listed
 from ..components.view import Page, View
@@ -23,7 +24,7 @@ from ..core.provenance import MAPPING, mappings, recorded
 from ..core.work import LOCAL, Work
 from ..core.workspace import Workspace
 from . import ensemble, fit, season, similarity
-from .scope import Scope, error_model, fair_estimator, study_scope
+from .scope import Scope, study_scope
 
 R = TypeVar("R")
 
@@ -97,9 +98,10 @@ def _views(view: View, scope: Scope, variables: list[str]) -> dict[str, View]:
 
 
 def _closing(view: View, scope: Scope, variables: list[str], views: Iterable[View]) -> list[Panel]:
-    errors, fair = error_model(view), fair_estimator(view)
-    used = dict(ChainMap(*(each.values for each in views if each.page is not season.PAGE)))
-    paragraph, references = methods(scope.study, variables, scope.models, errors, fair, used)
+    pages: dict[str, dict[str, list[Panel]]] = {}
+    for each in views:
+        pages.setdefault(each.page.title, {})[str(each.values["variable"])] = each.panels
+    methods = "\n".join(filter(None, map(paragraph, pages.values())))
     inputs = recorded(scope.study)
     choices = view.selection.changed(study=None, variable=None, also=None).query()
 
@@ -124,8 +126,8 @@ def _closing(view: View, scope: Scope, variables: list[str], views: Iterable[Vie
         [Notice("About the demo", demo.ABOUT, "prose", "demo")] if scope.entry.id == demo.ID else []
     )
     return [
-        Notice("Methods", paragraph, "prose", "methods"),
-        Notice("References", "\n".join(references), "prose", "references"),
+        Notice("Methods", methods, "prose", "methods"),
+        Notice("References", "\n".join(cited_in(methods)), "prose", "references"),
         *about,
         Notice("What reproduces this", "\n".join(facts), "prose", "reproduction"),
         Table(

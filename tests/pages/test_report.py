@@ -97,7 +97,6 @@ def test_the_pages_command_makes_the_same_study_again(stook, files, workspace, s
     id = stook("import", *arguments, "--workspace", workspace.root).out.strip()
     view = show(report.PAGE, workspace, f"study={id}&keep=2")
     assert view.by_id["inputs"].numbers()["file"].tolist() == ["all/runs.csv", "seen.csv"]
-    assert "set of 2 models with the least CRPS" in view.by_id["methods"].text
 
     (tmp_path / "all" / "seen.csv").unlink()
     facts = dict(line.split(": ", 1) for line in view.by_id["reproduction"].text.split("\n")[1:])
