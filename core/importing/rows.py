@@ -13,12 +13,12 @@ from ..readers.cells import Coded, fold, is_missing, whole_numbers
 from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
 from ..readers.table import Piece, Pieces
+from ..units import factor
 from ..variables import DAY_NUMBER
 from .facts import Facts, facts_in, sowing_in
 from .layout import Layout
 from .replicates import once, refuse_false_replicates
 from .times import dates_of, days_of, time_of
-from .units import factor
 
 MAX_MEMBERS = 2_000_000
 _APART = "\0"

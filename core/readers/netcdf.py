@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, StookError
+from ..units import spelt
 from .cells import day_of, text_of
 from .headings import named_as_observations, variable_and_unit
 from .sheet import Column, Kind, NothingToImport, Role, Sheet, Source
-from .wide import as_dates, tidy_unit
+from .wide import as_dates
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -71,9 +72,9 @@ def read(source: Source) -> Iterator[Sheet]:
         by_run = any(own & {"model", "member"} for own in roles.values())
         for name in usable:
             variable, within = variable_and_unit(_OBSERVED.sub("", name))
-            unit = tidy_unit(str(figures[name].attrs.get("units", within)))
+            unit = spelt(str(figures[name].attrs.get("units", within)))
             kind: Kind = "simulations"
-            column = Column(name, "value", variable, None if unit == "1" else unit)
+            column = Column(name, "value", variable, None if unit in ("", "1") else unit)
             if _OBSERVED.search(name) or (not by_run and named_as_observations(source.path.name)):
                 kind = "observations"
             elif by_run and not roles[name] & {"model", "member", "date", "days"}:

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from stook.core.importing import Inputs, Rule, import_study
-from stook.core.importing.units import factor
 from stook.core.readers.sheet import Column
+from stook.core.units import factor
 
 RUNS = "model,case,yield (t/ha)\nA,North,4\nA,South,5\n"
 
