@@ -16,6 +16,9 @@ Dates = Annotated[
     Literal["day-first", "month-first"] | None, Option(help="For dates like 03/04/2020.")
 ]
 Decimal = Annotated[Literal["point", "comma"] | None, Option(help="For numbers like 1,234.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of text that is not Unicode, such as windows-1250.")
+]
 Files = Annotated[
     list[Path], Argument(metavar="FILE...", help="Model outputs in any format, folders or zips.")
 ]

@@ -61,8 +61,11 @@ class Layout:
 
 
 class Planner:
-    def __init__(self, given: Sequence[Given], mapping: Mapping, log: Log) -> None:
-        self.mapping, self.log = mapping, log
+    def __init__(
+        self, given: Sequence[Given], mapping: Mapping, log: Log, sown: dict[str, str] | None = None
+    ) -> None:
+        """`sown` has the sowing dates of the cases of a study that the files are added to."""
+        self.mapping, self.log, self.sown = mapping, log, sown or {}
         self.sources = [file.source for file in given]
         self.guesser = Guesser(file.source.name for file in given if file.kind is None)
 
@@ -74,7 +77,9 @@ class Planner:
             return
         try:
             # A copy, so that the text that it caches goes when it has been read.
-            source = replace(file.source, among=self.sources, dialect=self.mapping.dialect)
+            source = replace(
+                file.source, among=self.sources, dialect=self.mapping.dialect, sown=self.sown
+            )
             tables: Iterator[Found] | list[Found] = registry.read(source)
             if file.kind == "observations":
                 tables = list(tables)

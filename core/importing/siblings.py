@@ -46,7 +46,7 @@ def in_batches(given: Sequence[Given], planner: Planner) -> Iterator[tuple[Itera
 def _alike(waiting: deque[Given], layout: Layout, table: Delimited) -> Iterator[tuple[str, bytes]]:
     """Take the next files that begin just as the table's did, with what follows that."""
     preamble, size = table.preamble(table.source.start), 0
-    if table.source.encoding != "utf_8" or not preamble.endswith(b"\n"):
+    if not preamble.endswith(b"\n"):
         return
     if layout.constants and not layout.pattern:  # a name may be the file's own
         return
@@ -54,6 +54,8 @@ def _alike(waiting: deque[Given], layout: Layout, table: Delimited) -> Iterator[
         source = waiting[0].source
         data = source.path.read_bytes()
         if not data.startswith(preamble) or not data[len(preamble) :].strip():
+            return
+        if not (data.isascii() or source.encoding == table.source.encoding == "utf_8"):
             return
         if layout.pattern and names_in(source.name, layout.pattern) is None:
             return

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from ..arrays import Floats, Ints
 from ..block import END
+from .encoding import check_encoding
 
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
@@ -53,6 +54,12 @@ class Dialect:
 
     dates: DateOrder | None = None
     decimal: Decimal | None = None
+    encoding: str | None = None
+    """Of the text files that are not in Unicode."""
+
+    def __post_init__(self) -> None:
+        if self.encoding:
+            check_encoding(self.encoding)
 
 
 class CellError(ValueError):
@@ -88,7 +95,7 @@ def text_of(cell: object) -> str:
         case dt.datetime():
             return cell.date().isoformat()
         case bytes():
-            return cell.decode(errors="replace")
+            return cell.decode(errors="backslashreplace")
     return str(cell)
 
 

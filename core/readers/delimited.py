@@ -1,6 +1,5 @@
 """Text tables: CSV, TSV and their kin."""
 
-import codecs
 import csv
 import functools
 import io
@@ -18,7 +17,7 @@ from ..arrays import Ints
 from ..errors import InputError
 from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
 from .header import SAMPLE_ROWS, Header, Row, find_header, wrong_width
-from .sheet import NothingToImport, Source, decoded
+from .sheet import NothingToImport, Source
 from .table import Piece, Pieces, Table
 
 CHUNK = 2**23
@@ -34,12 +33,13 @@ def grid(source: Source) -> list[Row]:
 
 
 def read(source: Source, dialect: Dialect) -> Table:
+    head = source.head
+    if head.count("\0") > len(head) / 20 or len(re.findall(r"[\1-\x08]", head[:999])) > 4:
+        raise NothingToImport(source.name, "it is neither text nor any format that Stook reads.")
     start = next(_chunks(source, 2**16, whole_lines=4), (b"", 0))[0]
-    lines = _lines(decoded(start, "utf_8"), SAMPLE_ROWS)
+    lines = _lines(start.decode(), SAMPLE_ROWS)
     if not "".join(lines).strip():
         raise NothingToImport(source.name, "it is empty.")
-    if start.count(0) > len(start) / 20 or len(re.findall(rb"[\1-\x08]", start[:999])) > 4:
-        raise NothingToImport(source.name, "it is neither text nor any format that Stook reads.")
     separator = _separator(lines)
     ends, rows = zip(*_split(source.name, lines, separator), strict=True)
     header = find_header(rows)
@@ -86,14 +86,13 @@ def _split(
 
 def _chunks(source: Source, size: int, whole_lines: int = 1) -> Iterator[tuple[bytearray, int]]:
     """Whole rows in UTF-8, with the bytes read from disk so far."""
-    encoding, rest, done = source.encoding, bytearray(), 0
-    recode = codecs.getincrementaldecoder(encoding)("replace").decode
-    for chunk, done in source.chunks(size):
-        data = rest + (chunk if encoding == "utf_8" else recode(chunk).encode())
+    rest, done = bytearray(), 0
+    for chunk, done, is_last in source.utf8_chunks(size):
+        data = rest + chunk
         if len(data) > _MAX_ROW:
             raise InputError(source.name, f"it has a line of over {_MAX_ROW // 2**20} MB.")
-        end = _end_of_rows(data) if len(chunk) == size else len(data)
-        if len(chunk) == size and whole_lines > 1 and len(data.splitlines()) <= whole_lines:
+        end = len(data) if is_last else _end_of_rows(data)
+        if not is_last and whole_lines > 1 and len(data.splitlines()) <= whole_lines:
             end = 0
         rest = data[end:]
         del data[end:]
@@ -138,7 +137,13 @@ class Delimited(Table):
             return shown
         return "comma" if any("," in c and is_number(c) for r in self._sample for c in r) else None
 
+    def doubt(self, name: str) -> str | None:
+        return self.source.doubt(name)
+
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
+        for column in (*texts, *numbers):
+            if cause := self.doubt(column):
+                raise InputError(self.place, cause, column=column)
         size = self.source.path.stat().st_size
         for index, (data, done) in enumerate(self._chunks()):
             rows = data if index else data[len(self.preamble(data)) :]
@@ -191,7 +196,7 @@ class Delimited(Table):
                 delimiter=self.separator, quote_char=quote, ignore_empty_lines=False
             ),
             pyarrow.csv.ConvertOptions(
-                check_utf8=not data.isascii(),
+                check_utf8=False,
                 column_types=types,
                 include_columns=list(types),
                 null_values=MISSING_SPELLINGS,
@@ -203,7 +208,7 @@ class Delimited(Table):
             before = self._lines_before(index)
             if not quote or line_ends(data[:-1]) + 1 == len(parsed):
                 return np.arange(len(parsed)) + before + 1
-            split = _split(self.file, _lines(decoded(data)), self.separator, before)
+            split = _split(self.file, _lines(data.decode()), self.separator, before)
             return np.array([end for end, _ in split])
 
         columns = {name: parsed[f"{at[name]}"].chunk(0) for name in [*texts, *numbers]}
@@ -212,7 +217,7 @@ class Delimited(Table):
     def _parse_any(self, data: bytes | bytearray, index: int, columns: Collection[str]) -> Piece:
         rows, ends = [], []
         before = functools.cache(lambda: self._lines_before(index))
-        for end, row in _split(self.file, _lines(decoded(data)), self.separator):
+        for end, row in _split(self.file, _lines(data.decode()), self.separator):
             if not any(row) or row == self.headings:  # files joined end to end repeat their header
                 continue
             if len(row) < self.width and _REMARK.match(row[0]):

@@ -53,7 +53,10 @@ class _Held(Table):
     def __init__(self, source: Source, sheet: Sheet) -> None:
         header = [column.name for column in sheet.columns]
         super().__init__(source.name, sheet.name, header, [""] * len(header), [], source.dialect)
-        self.held = sheet.frame
+        self.source, self.held = source, sheet.frame
+
+    def doubt(self, name: str) -> str | None:
+        return self.source.doubt(name)
 
     def sample(self, column: str) -> list[str]:
         return [text_of(cell) for cell in self.held[column].dropna().head(5)]

@@ -1,19 +1,20 @@
 """What a reader takes and gives: a file in, the tables that it holds out."""
 
+import codecs
 import functools
 import gzip
-import math
+import itertools
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-import charset_normalizer
 import pandas as pd
 
 from ..errors import InputError
 from .cells import Dialect
+from .encoding import UNICODE, encoding_of, is_doubtful, question
 
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
@@ -26,8 +27,6 @@ MAX_UNPACKED = 200 * 10**9
 MAX_WHOLE = 2 * 10**9
 """Bytes of a file that can't be read in pieces."""
 _HEAD = 2**16
-# In order of preference. A few names don't let the library tell one Latin code page from another.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "latin_1", "cp1251"]
 
 
 class NothingToImport(InputError):
@@ -44,6 +43,8 @@ class Source:
     dialect: Dialect = field(default_factory=Dialect, compare=False, repr=False)
     frame: pd.DataFrame | None = field(default=None, compare=False, repr=False)
     """A table from Python, in place of a file."""
+    sown: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The sowing date (ISO) of each case of the study that the file is added to."""
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """The content, unpacked if it is gzip, each chunk with the bytes read from disk so far."""
@@ -65,37 +66,67 @@ class Source:
     @functools.cached_property
     def start(self) -> bytes:
         """The first bytes; of a longer file, whole lines only."""
-        data = next(self.chunks(_HEAD), (b"", 0))[0]
-        end = data.rfind(b"\n") + 1 if len(data) == _HEAD else 0
-        return data[: end + (end % 2 if b"\0" in data else 0) or None]  # UTF-16 comes in pairs
+        return _cut(next(self.chunks(_HEAD), (b"", 0))[0], _HEAD)
 
     @functools.cached_property
     def encoding(self) -> str:
-        return _encoding_of(self.start)
+        """Told from where the file is first more than ASCII, however far in that is."""
+        chunks = itertools.dropwhile(bytes.isascii, (chunk for chunk, _ in self.chunks(_HEAD)))
+        sample = _cut(b"".join(itertools.islice(chunks, 2)), 2 * _HEAD)
+        return encoding_of(sample, self.dialect.encoding)
 
     @functools.cached_property
     def head(self) -> str:
-        """The start of the file as text, to recognise it by."""
-        return decoded(self.start, self.encoding)
+        """The start of the file as text, to recognise it by. It may be no text at all."""
+        encoding = "ascii" if self.start.isascii() else self.encoding
+        return self.start.decode(encoding, "backslashreplace").removeprefix("\ufeff")
+
+    def utf8_chunks(self, size: int) -> Iterator[tuple[bytes, int, bool]]:
+        """As `chunks`, but in UTF-8, and with whether the file ends within the chunk."""
+        decoder = None
+        for index, (chunk, done) in enumerate(self.chunks(size)):
+            data, is_last = chunk, len(chunk) < size
+            if decoder or not chunk.isascii():  # so that an ASCII file is read only once
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                try:
+                    data = decoder.decode(chunk, is_last).encode()
+                except UnicodeDecodeError as error:
+                    raise self._undecodable(error, size, index) from None
+            yield data if index else data.removeprefix(codecs.BOM_UTF8), done, is_last
+
+    def _undecodable(self, error: UnicodeDecodeError, size: int, index: int) -> InputError:
+        earlier = (chunk for chunk, _ in itertools.islice(self.chunks(size), index))
+        row = 1 + sum(c.count(b"\n") for c in earlier) + error.object[: error.start].count(b"\n")
+        cause = (
+            f"the byte {error.object[error.start]:#x} is no letter in {self.encoding}, in which "
+            "the rest is read. Save the whole file as UTF-8, or name its encoding with --encoding."
+        )
+        return InputError(self.name, cause, row)
 
     @functools.cached_property
     def text(self) -> str:
         data = bytearray()
-        for chunk, _ in self.chunks(2**20):
+        for chunk, *_ in self.utf8_chunks(2**20):
             data += chunk
             if len(data) > MAX_WHOLE:
                 raise InputError(self.name, f"it is over {MAX_WHOLE // 10**9} GB. Split it.")
-        return decoded(data)
+        return data.decode()
+
+    def doubt(self, name: str) -> str | None:
+        """A question, if a name from this file depends on a code page that nobody has stated."""
+        if not is_doubtful(name) or self.dialect.encoding or b"\0" in self.start:
+            return None  # workbooks and databases, which have such bytes, store Unicode
+        return None if self.encoding in UNICODE else question(name, self.encoding)
 
 
-def _encoding_of(data: bytes | bytearray) -> str:
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    mess = {e: 0 if "utf" in e else m.chaos for m in matches for e in m.could_be_from_charset}
-    return min(_ENCODINGS, key=lambda encoding: mess.get(encoding, math.inf))
+def _cut(data: bytes, size: int) -> bytes:
+    """Bytes that fill `size` may stop within a letter, so they end with the last line or cell."""
+    end = (data.rfind(b"\n") + 1 or data.rfind(b",") + 1) if len(data) == size else 0
+    return data[: end + (-end % 4 if b"\0" in data else 0) or None]  # UTF-16 and UTF-32
 
 
-def decoded(data: bytes | bytearray, encoding: str = "") -> str:
-    return data.decode(encoding or _encoding_of(data), "replace").removeprefix("\ufeff")
+def decoded(data: bytes | bytearray, encoding: str) -> str:
+    return data.decode(encoding).removeprefix("\ufeff")
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,10 @@ class Piece:
 
     def names(self, column: str) -> Coded:
         if column not in self._names:
-            self._names[column] = cells.coded(self.columns[column])
+            self._names[column] = names = cells.coded(self.columns[column])
+            for code, name in enumerate(names.texts):
+                if not name.isascii() and (cause := self.table.doubt(name)):
+                    raise self.fault(names.first(code), column, cause)
         return self._names[column]
 
     def numbers(self, column: str) -> Floats:
@@ -100,6 +103,10 @@ class Table:
 
     def fault(self, row: int, column: str | None, cause: str) -> InputError:
         return InputError(self.place, cause, row, column)
+
+    def doubt(self, name: str) -> str | None:
+        """A question, if the file's encoding leaves one of its names in doubt."""
+        return None
 
     @functools.cached_property
     def decimal(self) -> Decimal | None:

@@ -1,5 +1,6 @@
 """Any table as people save it: CSV and its kin, gzip, Excel or Parquet, told by content."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from . import delimited, parquet, workbook
@@ -16,6 +17,8 @@ def read_tables(source: Source, dialect: Dialect = UNSTATED) -> list[Table]:
     """At least one table: a workbook has one a sheet."""
     if source.frame is not None:
         return [Frame(source.name, source.frame, dialect)]
+    if dialect.encoding != source.dialect.encoding:
+        source = replace(source, dialect=dialect)
     if parquet.recognises(source):
         return [parquet.Parquet(source, dialect)]
     if workbook.recognises(source):

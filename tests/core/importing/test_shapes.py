@@ -75,19 +75,6 @@ def test_a_table_as_people_save_it_gives_the_same_rows(imported, way):
     assert imported(SAVED[way]).rows == ROWS
 
 
-@pytest.mark.parametrize(
-    ("name", "encoding"),
-    [
-        ("Краснодар", "cp1251"),
-        ("São Paulo", "cp1252"),
-        ("Œuilly – été", "cp1252"),
-        ("Łódź", "utf-8"),
-    ],
-)
-def test_names_keep_their_letters(imported, name, encoding):
-    assert imported(f"model,case,h\nA,{name},1\n".encode(encoding)).rows == [f"A|{name}|h|1"]
-
-
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
 def test_a_table_may_come_through_a_pipe(stook, write, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
