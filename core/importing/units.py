@@ -1,5 +1,0 @@
-"""Moved to core/units.py."""
-
-from ..units import factor, spelt
-
-__all__ = ["factor", "spelt"]
