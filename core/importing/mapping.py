@@ -49,10 +49,12 @@ class Mapping:
     """By variable, for values whose file states no unit."""
     dates: DateOrder | None = None
     decimal: Decimal | None = None
+    encoding: str | None = None
+    """Of the text files that are not in Unicode."""
 
     @property
     def dialect(self) -> Dialect:
-        return Dialect(self.dates, self.decimal)
+        return Dialect(self.dates, self.decimal, self.encoding)
 
     def amended(
         self,
@@ -60,6 +62,7 @@ class Mapping:
         units: Iterable[str],
         dates: DateOrder | None,
         decimal: Decimal | None,
+        encoding: str | None = None,
     ) -> "Mapping":
         """With the choices that commands take as options; a unit is like `yield=kg/ha`."""
         pairs = [unit.rpartition("=") for unit in units]
@@ -71,6 +74,7 @@ class Mapping:
             units=self.units | {variable.strip(): unit.strip() for variable, _, unit in pairs},
             dates=dates or self.dates,
             decimal=decimal or self.decimal,
+            encoding=encoding or self.encoding,
         )
 
     def to_json(self) -> str:

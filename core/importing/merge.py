@@ -9,10 +9,10 @@ import numpy as np
 from ..arrays import Floats
 from ..block import Clock
 from ..errors import InputError
+from ..units import factor, spelt
 from ..variables import KNOWN
 from .collect import Collector, Series
 from .names import same
-from .units import factor, spelt
 
 _NONE = "no unit"
 _ALIKE = 5

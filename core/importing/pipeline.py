@@ -54,9 +54,11 @@ def try_import(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> Report:
     log = Log()
     try:
         return _run(folder, inputs, log, work)[1]
+    except InputError as error:
+        file = "" if error.file == STUDY else error.file.partition(', sheet "')[0]
+        return replace(log.report(), problem=error.statement, culprit=file, question=error.question)
     except StookError as error:
-        file = error.file.partition(', sheet "')[0] if isinstance(error, InputError) else ""
-        return replace(log.report(), problem=str(error), culprit="" if file == STUDY else file)
+        return replace(log.report(), problem=str(error))
 
 
 def _run(

@@ -13,6 +13,7 @@ from ..executor import LocalExecutor
 from ..kernel import CORES
 from ..readers.sheet import Kind, Source
 from ..readers.table import Piece
+from ..study import Study
 from ..work import Work
 from .blocks import Conflict, as_dates, differ
 from .collect import MODEL_BITS, MODEL_MASK, Collector
@@ -95,7 +96,7 @@ class Reading:
             self.work.progress(label, share)
 
     def _tasks(self, log: Log) -> Iterator[_Task]:
-        planner = Planner(self.given, self.inputs.mapping, log)
+        planner = Planner(self.given, self.inputs.mapping, log, _sowing_dates(self.inputs.base))
         done, total = 0, max(sum(file.size for file in self.given), 1)
         for layouts, size in in_batches(self.given, planner):
             for layout in filter(None, map(self._narrowed, layouts)):
@@ -161,6 +162,12 @@ class Reading:
                 values = variable.converted(number, at.values[*mine.T])
                 for first in np.sort(np.unique(values, return_index=True)[1]):
                     yield rows.place(*mine[first]), float(values[first])
+
+
+def _sowing_dates(study: Study | None) -> dict[str, str]:
+    """By case. Readers date by them what a file counts from sowing."""
+    known = study.cases.get("sowing") if study else None
+    return {} if known is None else dict(known.dropna().astype(str))
 
 
 def _coded(

@@ -11,6 +11,7 @@ from typing import Literal
 import pandas as pd
 
 from ..block import OBSERVED
+from ..errors import Question
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, Role
 from ..words import quoted
@@ -82,6 +83,8 @@ class Report:
     """Why there is no study, if there is none."""
     culprit: str = ""
     """The file that has the problem, if it is one file's."""
+    question: Question | None = None
+    """What would settle the problem, if a choice would."""
 
     def remarks(self) -> list[str]:
         """For a terminal: a few lines of each sort."""
