@@ -22,12 +22,11 @@ document.addEventListener("click", async (event) => {
   const margin = { ...chart.layout.margin, t: (chart.layout.margin?.t ?? 12) + room };
   const layout = { ...chart.layout, title, margin, paper_bgcolor: "white" };
   const format = event.target.textContent.toLowerCase();
-  const [, page, panel] = card.querySelector(".actions .file").pathname.match(/([^/]+)\/([^/]+)\.csv$/);
   Plotly.downloadImage(
     { data: chart.data, layout, config: { topojsonURL: stook.address("assets/") } },
     {
       format,
-      filename: `${page}-${panel}`, // as its CSV is named
+      filename: card.querySelector(".actions .file").dataset.stem, // as its CSV is named
       width: chart.clientWidth,
       height: chart.clientHeight + room,
       scale: format === "png" ? 4 : 1,

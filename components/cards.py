@@ -6,6 +6,7 @@ from dash import html
 
 from ..core.job import Job
 from .context import address
+from .downloads import panel_stem
 from .grid import grid, row_count
 from .panels import Card, Chart, Findings, Notice, Panel, Table, Waiting
 from .plot import Plot
@@ -65,9 +66,9 @@ def _card(view: View, panel: Chart | Table | Card, content: Any, actions: list[A
 
 
 def _csv(view: View, panel: Chart | Table) -> html.A:
-    return html.A(
-        "CSV", href=address(f"download/{view.page.path}/{panel.id}.csv"), className="file"
-    )
+    href = address(f"download/{view.page.path}/{panel.id}.csv")
+    stem: dict[str, Any] = {"data-stem": panel_stem(view.page.path, view.about, panel)}
+    return html.A("CSV", href=href, className="file", **stem)
 
 
 def _help(panel: Chart | Table) -> html.Details:

@@ -48,6 +48,8 @@ class View:
         self.values: dict[str, object] = {}
         self.subject: dict[str, str] = {}
         """Defaults, such as the study, that go into the address with the next change."""
+        self.about: dict[str, str] = {}
+        """What the page is of: its study, variable, unit and case. Downloads are named by it."""
         self.files: dict[str, File] = {}
         with self.section("page"):
             page.show(self)

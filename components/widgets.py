@@ -1,8 +1,13 @@
 """Small pieces that pages put in their own cards and toolbars."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from dash import html
+
+from ..core.shelf import Entry
+from ..core.workspace import Workspace
 
 
 def link_button(
@@ -32,3 +37,19 @@ def drop_zone(title: str, hint: str, folder: str = "", target: str = "?") -> htm
     ]
     content = [html.Strong(title), html.Span(hint), html.Div(buttons)]
     return html.Div(content, className="drop-zone", **attributes)
+
+
+def entry_labels(workspace: Workspace, entries: Sequence[Entry]) -> dict[str, str]:
+    """A picker's label for each id. Entries of one name also say whose they are, and from when."""
+    owners = {person.id: person.name for person in workspace.people.roster().people}
+
+    def details(entry: Entry) -> list[str]:
+        owner = [owners[entry.owner]] if entry.owner in owners else []
+        return [*owner, f"{entry.changed:%Y-%m-%d %H:%M} UTC", entry.id]
+
+    labels = {entry.id: entry.name for entry in entries}
+    for count in (1, 2, 3):
+        uses = Counter(labels.values())
+        alike = (entry for entry in entries if uses[labels[entry.id]] > 1)
+        labels |= {e.id: f"{e.name} ({', '.join(details(e)[:count])})" for e in alike}
+    return labels

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
 
 from . import codec
+from .build import build_id
 from .executor import Executor, LocalExecutor
 from .kernel import CORES
 
@@ -61,6 +62,7 @@ class Work:
 
         `items` has a cache key for each result, with a way to load its item if that is needed.
         """
+        items = {_of_this_build(key): load for key, load in items.items()} if self.cache else items
         missing = {k: load for k, load in items.items() if not self.cache or k not in self.cache}
         fresh = self.executor.map(function, (load() for load in missing.values()), at_once)
         for key, load in self.track(label, items.items()):
@@ -77,20 +79,29 @@ LOCAL = Work()
 """This machine's cores, with no cache and no progress."""
 
 
-def result_key(function: Callable[..., object], *args: object, **kwargs: object) -> str:
-    """What identifies a call: the function, its version and every argument but `work`."""
+def call_key(function: Callable[..., object], *args: object, **kwargs: object) -> str:
+    """What identifies a call in any release: the function, and every argument but `work`."""
     call = inspect.signature(function).bind_partial(*args, **kwargs)
     call.apply_defaults()
     call.arguments.pop("work", None)
-    version = getattr(function, "version", None)
-    return codec.fingerprint(codec.name_of(function), version, *call.arguments.values())
+    return codec.fingerprint(codec.name_of(function), *call.arguments.values())
 
 
-def cached(version: int, lengthy: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def result_key(function: Callable[..., object], *args: object, **kwargs: object) -> str:
+    """What identifies a call's result: the call, and the code and libraries that compute it."""
+    return _of_this_build(call_key(function, *args, **kwargs))
+
+
+def _of_this_build(key: str) -> str:
+    return codec.fingerprint(build_id(), key)
+
+
+def cached(
+    version: object = None, *, title: str = "", lengthy: bool = False
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Keep a function's results in the cache of its keyword-only argument `work`.
 
-    Raise `version` whenever the function's results change. As a job, one that is `lengthy`
-    keeps no other work waiting.
+    As a job it goes by its `title`, and if it is `lengthy` it keeps no other work waiting.
     """
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
@@ -104,7 +115,7 @@ def cached(version: int, lengthy: bool = False) -> Callable[[Callable[P, R]], Ca
                 cache.set(key, result := function(*args, **kwargs))
             return cast(R, result)
 
-        vars(remembering).update(version=version, lengthy=lengthy)
+        vars(remembering).update(title=title, lengthy=lengthy)
         return remembering
 
     return decorate

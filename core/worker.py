@@ -70,7 +70,7 @@ class _Run:
         workspace, name, args = codec.unpack((self.home / CALL).read_bytes())
         task = codec.resolve(name)
         result = task(*args, work=workspace.work(self._progress))
-        if hasattr(task, "version") and self.job.id not in workspace.cache:
+        if hasattr(task, "lengthy") and self.job.id not in workspace.cache:
             raise StookError("The result can't be kept: the disk is full or the cache too small.")
         return result if isinstance(result, str) else ""
 

@@ -12,7 +12,7 @@ from ..components.panels import Notice
 from ..components.selection import link
 from ..components.theme import COLOURS, Palette
 from ..components.view import View
-from ..components.widgets import folded, link_button
+from ..components.widgets import entry_labels, folded, link_button
 from ..core.block import OBSERVED, Variable
 from ..core.energy.findings import notable_models
 from ..core.energy.observed import ErrorModel, Form
@@ -62,7 +62,7 @@ def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> S
             html.A("Studies", href=address("studies"), className="button inside")
         )
         return None
-    names = {id: entry.name for id, entry in entries.items()}
+    names = entry_labels(view.workspace, list(entries.values()))
     width = _width(names.values())
     entry = entries[view.select("study", "Study", names, where="header", clears="*", width=width)]
     study = view.workspace.study(entry.id)
@@ -76,6 +76,9 @@ def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> S
     variable = view.select(
         "variable", "Variable", variables, where="header", clears="day", width=_width(variables)
     )
+
+    unit = study.variables[variable].unit
+    view.about = {"study": entry.name, "variable": variable, "unit": unit, "case": "All cases"}
 
     cases = study.cases_of(variable)
     seen = study.observations_of(variable)["case"].value_counts().reindex(cases, fill_value=0)
