@@ -1,12 +1,13 @@
 """AgMIP's crop model output (ACMO): a row a run, with the observations beside the results."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from . import saved
 from .grid import Grid, separator_of, split
+from .lines import short_row
 from .others import remembered
 from .sheet import Sheet, Source
 from .wide import Vocabulary, Wide, facts, iso, last_of_each, pick
@@ -43,6 +44,7 @@ def read(source: Source) -> Iterator[Sheet]:
     for table in saved.tables(source, is_header, ragged=8):
         grid, units = table.grid, table.above
         models, cases = grid.labels(grid.need("CROP_MODEL")), _cases(source, grid)
+        _check_widths(table, models)
         sown = grid.dates("PDATE") if "PDATE" in grid else None
         others = {name for name in grid.names if not name.upper().endswith("_S") or name in _EVENTS}
         wide = Wide.of(grid, _WORDS, others, units)
@@ -68,6 +70,16 @@ def read(source: Source) -> Iterator[Sheet]:
         told = {fact: grid.text(code) for code, fact in _TEXTS.items() if code in grid}
         sizes = {fact: grid.number(code) for code, fact in _NUMBERS.items() if code in grid}
         yield facts(cases, {**told, **sizes, **({} if sown is None else {"sowing": iso(sown)})})
+
+
+def _check_widths(table: saved.Saved, models: list[str]) -> None:
+    """A model may leave out the last columns, but then it does so in all its rows of results."""
+    rows, grid = list(zip(models, table.widths, strict=True)), table.grid
+    counts, widest = Counter(rows), dict(sorted(rows))
+    yields = grid.text(grid.need("HWAH_S"))
+    for at, (model, width) in enumerate(rows):
+        if yields[at] and width < min(widest[model], len(grid.names)) and counts[model, width] == 1:
+            raise short_row(grid.file, int(grid.rows[at]))
 
 
 def _cases(source: Source, grid: Grid) -> list[str]:

@@ -6,12 +6,12 @@ import numpy as np
 
 from . import saved
 from .cells import is_missing
-from .dssat_codes import COMMON
+from .dssat_codes import vocabulary
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Keys, Vocabulary, Wide, pick
 
 NAME = "AgMIP template"
-_WORDS = Vocabulary(NAME, COMMON)  # ICASA took its codes from DSSAT
+_WORDS = Vocabulary(NAME, vocabulary("").common)  # ICASA took its codes from DSSAT
 _EVENTS = {"PLDAE": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HADAT": "harvest"}
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from .apsim_reports import report_sheets
-from .grid import Grid, Line, lines_of, split, whole_lines
+from .grid import Grid, split
+from .lines import Line, lines_of, whole_lines
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, days_of, new_year
 
@@ -43,7 +44,8 @@ def recognises(source: Source) -> bool:
     start = source.head[:300].lstrip().lower()
     if start.startswith("apsimversion"):
         return True
-    return bool(re.match(r"(.*\n){0,3}title *=", start)) and _layout(lines_of(source.head)[:40]) > 0
+    is_titled = bool(re.match(r"(.*\n){0,3}title *=", start))
+    return is_titled and _layout(lines_of(source.name, source.head)[:40]) > 0
 
 
 def _layout(lines: list[Line]) -> int:
@@ -54,7 +56,7 @@ def _layout(lines: list[Line]) -> int:
 
 def read(source: Source) -> Iterator[Sheet]:
     simulated = source.head.lstrip().lower().startswith("apsimversion")
-    lines = whole_lines(source) if simulated else lines_of(source.text)
+    lines = whole_lines(source) if simulated else lines_of(source.name, source.text)
     lines = [(n, line) for n, line in lines if not line.lstrip().startswith("!")]
     if not (at := _layout(lines)):
         raise NothingToImport(source.name, "it has no row of units, so APSIM reported nothing.")
@@ -67,15 +69,18 @@ def read(source: Source) -> Iterator[Sheet]:
     if len(units) != len(names):
         cause = f"it has {len(units)} units, but the header has {len(names)} names."
         raise InputError(source.name, cause, lines[at][0])
-    grid = Grid.of_lines(source.name, names, lines[at + 1 :], separator)
+    parse = Grid.of_output if simulated else Grid.of_lines
+    grid = parse(source.name, names, lines[at + 1 :], separator)
     stated = dict(zip(grid.names, units, strict=True))
 
-    title, plot = grid.find("title"), grid.find("plot")
+    title = grid.find("title" if "title" in settings else "title|SimulationName|FileName")
+    plot = grid.find("plot")
     name = settings.get("title", "").removesuffix(" ACMO") or source.path.stem
     cases = grid.labels(title) if title else [name] * len(grid)
     if plot and not title and not simulated:
         cases = [f"{name} plot {number}" for number in grid.labels(plot)]
-    date, year, day = grid.find("date|today"), grid.find("year"), grid.find("day|day_of_year")
+    date = grid.find(r"date|(clock\.)?today")
+    year, day = grid.find("year"), grid.find("day|day_of_year")
     days = _dates(grid, date, stated) if date else None
     if days is None and year and day:
         days = days_of(grid, day, grid.number(year), grid.number(day))

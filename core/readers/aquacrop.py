@@ -6,10 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InputError
-from .grid import Grid, Line, lines_of, whole_lines
+from .grid import Grid
+from .lines import Line, lines_of, whole_lines
+from .others import beside
 from .sheet import NothingToImport, Sheet, Source
-from .wide import Vocabulary, Wide, by_season, series, year_of
+from .wide import Vocabulary, Wide, by_season, new_year, series
 
 NAME = "AquaCrop"
 _WORDS = Vocabulary(
@@ -24,6 +27,9 @@ _MEASURED = {"CANOPY COVER": "CC", "BIOMASS PRODUCTION": "Biomass", "SOIL WATER 
 _NAME = re.compile(r"(?:WC|ECe) \d\b|\S+")
 _KEYS = re.compile(r"(Day|Month|Year)[1N]?|DAP|RunNr|Period|.* #\d+")
 _TEMPERATURES = ("Tmin", "Tavg", "Tmax")
+_NO_YEAR = 1901
+"""AquaCrop's own year for a climate that is linked to none, and that of such field data."""
+_DAY_ROW = re.compile(r"^ *\d+ +\d+ +(\d+) ", re.MULTILINE)
 
 
 def recognises(source: Source) -> bool:
@@ -51,7 +57,7 @@ def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[
     """Names repeat, since each group of outputs has its own columns; the first one counts."""
     words = list(_NAME.finditer(header))
     names = [word[0] for word in words]
-    grid = Grid.of_lines(source.name, names, lines)
+    grid = Grid.of_output(source.name, names, lines)
     stated = {}
     for unit in re.finditer(r"[^\s\d.]\S*", units):  # under WC 2 stands a depth, which is no unit
         middle = sum(unit.span())
@@ -81,13 +87,14 @@ def _daily(source: Source, project: str) -> Iterator[Sheet]:
             run += 1
             if line != header:
                 raise InputError(source.name, "this run has other columns than the first.", number)
-        elif re.match(r" *\d+ +\d+ +\d+ ", line):
+        elif _DAY_ROW.match(line):
             rows.append((number, line))
             runs.append(run)
         elif not re.match(r"[ *]*Run| {20}", line):
             raise InputError(source.name, "this line does not begin with a date.", number)
     grid, wide = _table(source, header, units, rows)
-    days = grid.calendar("Year", "Month", "Day")
+    years = grid.number("Year")  # without a year they count from 1
+    days = grid.calendar("Year", "Month", "Day", years + (years < _NO_YEAR) * (_NO_YEAR - 1))
     cases = [f"{project} run {run}" for run in runs] if len(set(days)) < len(days) else project
     yield from series(source, wide, days, NAME, cases)
 
@@ -102,9 +109,10 @@ def _seasons(source: Source, project: str) -> Sheet:
     width = len(_NAME.findall(header))
     lines = [(number, " ".join(line.split()[:width])) for number, line in lines]
     grid, wide = _table(source, header, units, lines)
-    ends = grid.calendar(*(grid.need(name) for name in ("YearN", "MonthN", "DayN")))
-    cases = by_season([project] * len(grid), ends)
-    if len(set(year_of(ends))) < len(grid):
+    years = grid.number(grid.need("YearN"))  # without a year they are all 9999
+    grid.check(~(years >= _NO_YEAR) | (years > 9999), "YearN", "a year")
+    cases = by_season([project] * len(grid), new_year(years))
+    if len(set(years)) < len(grid):
         cases = [f"{project} run {run}" for run in range(1, len(grid) + 1)]
     return wide.sheet("simulations", {"model": NAME, "case": cases})
 
@@ -118,7 +126,7 @@ def _observed(grid: Grid, names: list[str]) -> Wide:
 
 
 def _field_data(source: Source) -> Sheet:
-    lines, first = lines_of(source.text), []
+    lines, first = lines_of(source.name, source.text), []
     for part in ("year", "month", "day"):
         if not (match := re.search(rf"^\s*(\d+)\s*: *first {part} of obs", source.text, re.M)):
             raise InputError(source.name, f"it lacks the first {part} of observations.")
@@ -147,7 +155,7 @@ def _evaluation(source: Source, project: str) -> Iterator[Sheet]:
         raise NothingToImport(source.name, "this evaluation has no observations.")
     for name, rows in pairs.items():
         grid = Grid.of_rows(source.name, [name, f"{name} sd", "Simulated", "Date"], rows)
-        days, seen = grid.dates("Date"), _observed(grid, [name])
+        days, seen = _sampling_days(source, grid), _observed(grid, [name])
         yield seen.sheet(
             "observations", {"case": project, "date": days}, f"observed {name}", echo=True
         )
@@ -155,3 +163,18 @@ def _evaluation(source: Source, project: str) -> Iterator[Sheet]:
         yield made.sheet(
             "simulations", {"model": NAME, "case": project, "date": days}, name, echo=True
         )
+
+
+def _sampling_days(source: Source, grid: Grid) -> Floats:
+    """Without a year an evaluation gives only day and month, which do for a run within one."""
+    texts = grid.text("Date")
+    if not all(re.fullmatch(r"\d+ +[A-Za-z]+", text.strip()) for text in texts):
+        return grid.dates("Date")
+    dated = grid.plus({"Day": [f"{text.strip()} {_NO_YEAR}" for text in texts]})
+    days = dated.dates("Day")
+    daily = beside(source, re.sub(r"(?i)\d*evaluation(?=\.)", "day", source.path.name))
+    years = {match[1] for file in daily for match in _DAY_ROW.finditer(file.text)}
+    if years - {"1"} or (np.diff(days) < 0).any():
+        cause = "its dates have no year, and the run goes past New Year. Give the .OBS file."
+        raise NothingToImport(source.name, cause)
+    return days

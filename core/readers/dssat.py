@@ -1,8 +1,9 @@
 """DSSAT's outputs, as text or CSV: Summary, Evaluate (GLUE's too), PlantGro and its kin."""
 
 import contextlib
+import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from .dssat_runs import (
     Form,
     Output,
     Run,
+    counts_from_sowing,
     daily_dates,
     form_of,
     output,
@@ -23,9 +25,10 @@ from .dssat_runs import (
     summary_dates,
 )
 from .grid import Grid
-from .others import beside
+from .lines import check_no_zeros
+from .others import beside, passed_over
 from .sheet import NothingToImport, Sheet, Source
-from .wide import Keys, Wide, facts, iso, year_of
+from .wide import Keys, Vocabulary, Wide, facts, iso, year_of
 
 NAME = "DSSAT"
 _OTHER = re.compile(
@@ -47,12 +50,16 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Sheet]:
     form = form_of(source)
     if form is None:
+        if re.match(r"(?i)summary|plantgro|evaluate", source.path.name):  # its header may be lost
+            check_no_zeros(source.name, source.head)
         raise NothingToImport(source.name, "this DSSAT file has no table of results by day or run.")
     if form == "daily" and not _is_growth(source):
+        sheets = _sheets(source, form)
         try:
-            yield from _sheets(source, form)
+            yield from itertools.islice(sheets, 1)
         except InputError as error:  # dozens of side files, some irregular, come with every run
-            raise NothingToImport(error.file, error.cause, error.row, error.column) from None
+            raise passed_over(error) from None
+        yield from sheets
     else:
         yield from _sheets(source, form)
 
@@ -66,61 +73,61 @@ def _is_growth(source: Source) -> bool:
 
 def _sheets(source: Source, form: Form) -> Iterator[Sheet]:
     found = summary(source) if form == "summary" else output(source, form)
-    runs = found.runs if form == "summary" else _completed(source, found)
-    members, echo = _members(runs), form != "summary" and not _is_growth(source)
+    listed = found.runs if form == "summary" else _as_listed(found.runs, _summary_beside(source))
+    runs = listed or _with_model(source, found)
+    echo = form != "summary" and not _is_growth(source)
     lost = (run for run in runs if run.failed and not run.fallow and form == "summary")
     failed = tuple(f"{run.model} {run.case}, run {run.number}" for run in lost)
     for grid, of_row in found.tables():
-        at = of_row.tolist()
-        own = [runs[i] for i in at]
-        sown = np.array([run.sown for run in own])
-        for model in dict.fromkeys(run.model for run in own):
-            rows = np.flatnonzero([r.model == model and not (r.failed or r.fallow) for r in own])
-            kept = [own[row] for row in rows.tolist()]
-            keys: Keys = {
-                "model": model or NAME,
-                "case": [run.case for run in kept],
-                "member": members and [members[at[row]] for row in rows.tolist()],
-                "date": daily_dates(grid, sown)[rows] if form == "daily" else None,
-            }
-            if form == "evaluation":
-                yield _measured(grid, model, kept, rows)
-            elif form == "summary":
-                yield _facts(grid, kept, rows)
-            wide = _simulated(grid, form, model, sown).where(rows)
-            yield wide.sheet("simulations", keys, failed=failed, echo=echo)
+        for sheet in _by_crop(grid, form, [runs[i] for i in of_row.tolist()]):
+            yield replace(sheet, failed=failed, echo=echo)
             failed = ()
+    if not (listed or echo) and counts_from_sowing(source):
+        yield facts([run.case for run in runs], {"sowing": iso([run.sown for run in runs])})
 
 
-def _members(runs: Sequence[Run]) -> list[str] | None:
-    """Each run's place among those of its model and case, if any case has several."""
-    counts, members = Counter[tuple[str, str]](), []
-    for run in runs:
-        counts[run.model, run.case] += not run.fallow
-        members.append(str(counts[run.model, run.case]))
-    return members if max(counts.values(), default=0) > 1 else None
+def _by_crop(grid: Grid, form: Form, runs: Sequence[Run]) -> Iterator[Sheet]:
+    """A table's rows, whose `runs` are given one a row, by the codes of their model and crop."""
+    sown = np.array([run.sown for run in runs])
+    usable = np.array([not (run.failed or run.fallow) for run in runs])
+    for model, crop in dict.fromkeys((run.model, run.crop) for run in runs):
+        rows = np.flatnonzero(usable & [run.model == model and run.crop == crop for run in runs])
+        kept = [runs[row] for row in rows.tolist()]
+        keys: Keys = {
+            "model": model or NAME,
+            "case": [run.case for run in kept],
+            "member": [run.member for run in kept] if runs[0].member else None,
+            "date": daily_dates(grid, sown)[rows] if form == "daily" else None,
+        }
+        # Summary's HWAM is whatever was harvested, fruit too.
+        words = vocabulary(model, "" if form == "summary" else crop)
+        if form == "evaluation":
+            yield _measured(grid, words, kept, rows)
+        elif form == "summary":
+            yield _facts(grid, kept, rows)
+        yield _simulated(grid, form, words, sown).where(rows).sheet("simulations", keys)
 
 
-def _simulated(grid: Grid, form: Form, model: str, sown: Floats) -> Wide:
+def _simulated(grid: Grid, form: Form, words: Vocabulary, sown: Floats) -> Wide:
     if form == "evaluation":
-        return _paired(grid, model, "S")
-    wide = Wide.of(grid, vocabulary(model), _NOT_RESULTS)
+        return _paired(grid, words, "S")
+    wide = Wide.of(grid, words, _NOT_RESULTS)
     for code in (code for code in EVENTS if code in grid and form == "summary"):
         wide = wide.plus_event(code, EVENTS[code], summary_dates(grid, code, year_of(sown)), sown)
     return wide
 
 
-def _paired(grid: Grid, model: str, side: str) -> Wide:
+def _paired(grid: Grid, words: Vocabulary, side: str) -> Wide:
     """One side of Evaluate's columns: HWAMS is the simulated HWAM, and HWAMM the measured."""
     codes = [name[:-1] for name in grid.names if name[-1:] == "S" and f"{name[:-1]}M" in grid]
     values = grid.numbers(*(code + side for code in codes))
-    return Wide(grid.rows, vocabulary(model).columns(codes, values), values)
+    return Wide(grid.rows, words.columns(codes, values), values)
 
 
-def _measured(grid: Grid, model: str, runs: Sequence[Run], rows: Ints) -> Sheet:
+def _measured(grid: Grid, words: Vocabulary, runs: Sequence[Run], rows: Ints) -> Sheet:
     plots = [run.plot for run in runs]
-    wide = _paired(grid, model, "M").where(rows)
-    return wide.sheet("observations", {"case": plots}, "measured", echo=True)
+    wide = _paired(grid, words, "M").where(rows)
+    return wide.sheet("observations", {"case": plots}, "measured")
 
 
 def _facts(grid: Grid, runs: Sequence[Run], rows: Ints) -> Sheet:
@@ -129,28 +136,40 @@ def _facts(grid: Grid, runs: Sequence[Run], rows: Ints) -> Sheet:
     return facts([run.case for run in runs], {**told, **place})
 
 
-def _completed(source: Source, found: Output) -> list[Run]:
-    """Runs, with what only the Summary beside the file tells: failure, and often the model."""
-    listed = _summary_beside(source)
-    runs, keys = found.runs, [run.key for run in found.runs]
-    is_glue = found.form == "evaluation" and len(set(keys)) < len(keys)
-    if not is_glue and all(
-        run.key in listed and run.model in ("", listed[run.key].model) for run in runs
-    ):
-        return [listed[key] for key in keys]
+def _as_listed(runs: Sequence[Run], listed: Sequence[Run]) -> list[Run]:
+    """The same runs in the Summary, which alone tells of failure, and often of the model.
+
+    Run numbers repeat in a sequence's replicates. A run that was never sown has no growth.
+    """
+    alike = defaultdict(list)
+    for run in listed:
+        alike[run.key].append(run)
+    queues = {}
+    for key, count in Counter(run.key for run in runs).items():
+        sown = [run for run in alike[key] if not np.isnan(run.sown)]
+        if len(fitting := alike[key] if len(alike[key]) == count else sown) < count:
+            return []
+        queues[key] = iter(fitting[-count:])
+    found = [next(queues[run.key]) for run in runs]
+    return found if all(a.model in ("", b.model) for a, b in zip(runs, found, strict=True)) else []
+
+
+def _with_model(source: Source, found: Output) -> list[Run]:
+    runs = found.runs
+    is_glue = found.form == "evaluation" and len({run.key for run in runs}) < len(runs)
     model = next((run.model for run in runs if run.model), "") or _model_beside(source)
     # GLUE leaves its last run's files beside the frame of all runs, which is an ensemble apart.
     return [replace(run, model=(run.model or model) + " GLUE" * is_glue) for run in runs]
 
 
-def _summary_beside(source: Source) -> dict[tuple[str, str, str], Run]:
+def _summary_beside(source: Source) -> list[Run]:
     named_alike = re.sub(r"(?i)^[a-z]+\d?", "Summary", source.path.name)  # as PlantGro_12.OUT
     names = (named_alike, "Summary.OUT", "summary.csv", "SUMMARY.OUT", f"{source.path.stem}.OSU")
     for other in beside(source, *names):
         with contextlib.suppress(InputError):  # its own reading reports a fault
             if form_of(other) == "summary":
-                return {run.key: run for run in summary(other).runs}
-    return {}
+                return summary(other).runs
+    return []
 
 
 def _model_beside(source: Source) -> str:

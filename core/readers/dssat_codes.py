@@ -9,10 +9,7 @@ from .grid import Grid
 from .wide import Vocabulary, days_of
 
 EVENTS = {"EDAT": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HDAT": "harvest"}
-COMMON: dict[str, tuple[str, str | None]] = {
-    **dict.fromkeys(("HWAM", "GWAM", "HWAH", "UWAD", "HWAD", "GWAD"), ("yield", "kg/ha")),
-    **dict.fromkeys(("CWAM", "CWAH", "CWAD"), ("biomass", "kg/ha")),
-    **dict.fromkeys(("AELH", "BADMD"), ("biomass", "t/ha")),  # sugarcane
+_COMMON: dict[str, tuple[str, str | None]] = {
     **dict.fromkeys(("LAID", "LAIGD"), ("lai", "m2/m2")),
     "LAIX": ("maximum lai", "m2/m2"),
     "CWAA": ("biomass at anthesis", "kg/ha"),
@@ -22,23 +19,49 @@ COMMON: dict[str, tuple[str, str | None]] = {
     **dict.fromkeys(("DCCD", "GSTZD"), ("zadoks", None)),
     **{f"{code[:3]}P": (f"days to {event}", "d") for code, event in EVENTS.items()},
 }
+MODULES = {"PT": "PTSUB", "TR": "TRARO", "TN": "TNARO", "PI": "PIALO", "BS": "BSCER", "SC": "SCCAN"}
+"""By crop, where the module has codes of its own."""
+FRUITS = {"Tomato": "TM", "Bell pepper": "PR", "Cucumber": "CU", "Strawberry": "SR"}
+"""The crops of CROPGRO whose harvest is the whole "pod", not its seeds (OPHARV.for)."""
+
+# The codes of dry weights, in order of preference, as each module's OPHARV and OPGROW fill them.
+_GRAIN = {"yield": "HWAM GWAM HWAH UWAH UWAD HWAD GWAD", "biomass": "CWAM CWAH CWAD"}
+_FRUIT = _GRAIN | {"yield": "PWAM HWAM HWAH PWAD HWAD"}
+_NO_GRAIN = _GRAIN | {"yield": "HWAM HWAH"}  # their GWAD stays 0
+# Their CWAM includes the tubers, but their CWAD doesn't.
+_TUBER = {"yield": "UWAH HWAM HWAH UWAD HWAD", "biomass": "TWAH TWAM CWAM CWAH TWAD"}
+_CANE = {
+    "yield": "SUCH HWAM HWAH SUCMD",
+    "biomass": "AELH BADMH CWAM BADMD CWAD",
+    "stalk dry mass": "STKH SMDMD",
+}
+_CANE_BY_STALK = _CANE | {"yield": "SUCH SUCMD", "stalk dry mass": "STKH HWAM HWAH SMDMD"}
+_WEIGHTS = {
+    **dict.fromkeys(("PTSUB", "TRARO", "TNARO"), _TUBER),
+    **dict.fromkeys(("BSCER", "PRFRM"), _NO_GRAIN),
+    **dict.fromkeys(("SCSAM", "SCCSP"), _CANE_BY_STALK),
+    "SCCAN": _CANE,
+    "PIALO": {"yield": "YDWAH HWAM HWAH FWAD", "biomass": "BADMH CWAM CWAD"},
+}
+_IN_TONNES = {"AELH", "BADMD", "BADMH", "SMDMD", "STKH", "SUCH", "SUCMD", "YDWAH"}
 _ON_ZADOKS = ("CSCER", "CSCRP")
 _IN_MILLIGRAMS = ("WHAPS", "TFAPS")
 _PIVOT = 1985.5  # DSSAT reads the years 36 to 35 as 1936 to 2035
 
 
 @functools.cache
-def vocabulary(model: str, milligrams: bool = False) -> Vocabulary:
-    """GSTD has a scale of its own in each module, and HWUM is in grams in most of them."""
+def vocabulary(model: str, crop: str = "", milligrams: bool = False) -> Vocabulary:
+    """What is harvested depends on the crop, as do the scale of GSTD and the unit of HWUM."""
     module = model[:5]
+    usual = _FRUIT if crop in FRUITS.values() else _WEIGHTS.get(MODULES.get(crop, ""), _GRAIN)
+    weights = {
+        code: (variable, "t/ha" if code in _IN_TONNES else "kg/ha")
+        for variable, codes in _WEIGHTS.get(module, usual).items()
+        for code in codes.split()
+    }
     stage = "zadoks" if module in _ON_ZADOKS else f"GSTD ({module})" if module else "GSTD"
-    weight = "mg" if milligrams or module in _IN_MILLIGRAMS else "g"
-    common = {**COMMON, "GSTD": (stage, None), "HWUM": ("HWUM", weight)}
-    if module == "PTSUB":  # potato's CWAM includes the tubers, but its CWAD doesn't
-        common["TWAD"] = common.pop("CWAD")
-    elif module == "BSCER":  # sugar beet's GWAD stays 0
-        del common["GWAD"]
-    return Vocabulary("DSSAT", common)
+    unit = "mg" if milligrams or module in _IN_MILLIGRAMS else "g"
+    return Vocabulary("DSSAT", weights | _COMMON | {"GSTD": (stage, None), "HWUM": ("HWUM", unit)})
 
 
 def full_years(years: Floats, near: Floats | float) -> Floats:

@@ -1,37 +1,49 @@
 """DSSAT's observations: A files (end of season) and T files (through the season)."""
 
+import contextlib
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InputError
-from .dssat_codes import EVENTS, coded_days, vocabulary
-from .dssat_runs import form_of, output
-from .dssat_text import grid_of, sections
+from . import companions
+from .dssat_codes import EVENTS, MODULES, coded_days, vocabulary
+from .dssat_runs import Form, Run, counts_from_sowing, form_of, output, summary
+from .dssat_text import sections, typed_grid
 from .grid import Grid
+from .others import among, passed_over
 from .sheet import Column, NothingToImport, Sheet, Source
-from .wide import Wide, new_year, year_of
+from .wide import Wide, day_of, new_year, year_of
 
 NAME = "DSSAT observations"
 _HEADER = re.compile(r"^@ *TRNO\s", re.MULTILINE | re.IGNORECASE)
 _OTHER_DATES = re.compile(r"(I|T|F|R\d)D?AT|DRAT|TSAT|PD[1F]T|B\dDAT")
-_MODULES = {"PT": "PTSUB", "BS": "BSCER"}
+_NOT_VALUES = {"TRNO", "TNAM", "DATE", "PDAT"}
+_DATED: tuple[Form, ...] = ("summary", "daily")
 _SMALL_GRAINS = ("WH", "BA", "TF")
 
 
 def recognises(source: Source) -> bool:
-    return source.head.lstrip()[:1] in "*$@!" and bool(_HEADER.search(source.head))
+    return bool(_HEADER.search(source.head)) and not companions.recognises(source)
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    tables = [section for section in sections(source) if section.typed]
-    if not tables:
+    """A crop's folder holds the observations of all its experiments, whichever of them was run."""
+    experiment, crop = _experiment(source)
+    try:
+        sheets = list(_sheets(source, experiment, crop))
+    except InputError as error:
+        is_needed = len(source.among) < 2 or _was_run(source, experiment)
+        raise (error if is_needed else passed_over(error)) from None
+    yield from sheets
+
+
+def _sheets(source: Source, experiment: str, crop: str) -> Iterator[Sheet]:
+    grids = [typed_grid(source.name, section) for section in sections(source) if section.typed]
+    if not grids:
         raise NothingToImport(source.name, "it has column names but no rows.")
-    experiment, crop = _experiment(source, tables[0].preamble)
-    grids = [grid_of(source.name, table.header, table.lines) for table in tables]
     cases = [_cases(grid, experiment) for grid in grids]
     sowings = _sowings(source, experiment, {case for own in cases for case in own})
     for number, (grid, own) in enumerate(zip(grids, cases, strict=True), 1):
@@ -39,11 +51,14 @@ def read(source: Source) -> Iterator[Sheet]:
         yield _sheet(grid, own, sown, crop, f"table {number}" if len(grids) > 1 else "")
 
 
-def _experiment(source: Source, title: str) -> tuple[str, str]:
-    """DSSAT pairs files by name, so a copied title may be stale."""
+def _experiment(source: Source) -> tuple[str, str]:
+    """With its crop. DSSAT pairs files by name, so a copied title may be stale."""
     match = re.fullmatch(r"(\w{6}\d\d)\.(\w\w)[AT]", source.path.name.upper())
-    match = match or re.search(r"^\*.*?: *(\w{8})(\w\w)?", title, re.MULTILINE)
-    return (match[1], match[2] or "") if match else (source.path.stem, "")
+    titles = source.head.partition("@")[0]
+    match = match or re.search(r"^(?:\*|EXP).*?: *(\w{8})(\w\w)?", titles, re.MULTILINE)
+    suffix = re.fullmatch(r"\.(\w\w)[AT]", source.path.suffix.upper())
+    crop = (match and match[2]) or (suffix and suffix[1]) or ""
+    return match[1] if match else source.path.stem, crop
 
 
 def _cases(grid: Grid, experiment: str) -> list[str]:
@@ -52,24 +67,35 @@ def _cases(grid: Grid, experiment: str) -> list[str]:
     return [f"{experiment} {treatment:.0f}" for treatment in treatments]
 
 
+def _runs(source: Source, form: Form, experiment: str) -> Iterator[list[Run]]:
+    """The experiment's runs in each output of that form that tells when they were sown."""
+    for other in among(source):
+        if form_of(other) != form:
+            continue
+        if form == "summary" or (experiment in other.head and counts_from_sowing(other)):
+            with contextlib.suppress(InputError):  # reported when that file is read
+                found = summary(other) if form == "summary" else output(other, form)
+                yield [run for run in found.runs if run.experiment == experiment]
+
+
+def _was_run(source: Source, experiment: str) -> bool:
+    in_study = any(case.startswith(f"{experiment} ") for case in source.sown)
+    return in_study or any(any(_runs(source, form, experiment)) for form in _DATED)
+
+
 def _sowings(source: Source, experiment: str, cases: Collection[str]) -> dict[str, float]:
-    """The sowing dates, which only the simulations tell."""
+    """The sowing dates, which only the simulations tell: those beside it, or the study's."""
     found: dict[str, float] = {}
-    for form in ("summary", "daily"):
-        for other in map(replace, source.among):  # copies, which don't keep their text
-            if form_of(other) != form or (form == "daily" and experiment not in other.head):
-                continue
-            try:
-                runs = output(other, form).runs if form == "summary" or " DAP" in other.head else []
-            except InputError:  # reported when that file is read
-                continue
+    for form in _DATED:
+        for runs in _runs(source, form, experiment):
             dated = (run for run in runs if run.case in cases and not np.isnan(run.sown))
             found = {run.case: run.sown for run in dated} | found
             if len(found) == len(cases):
                 break
         if found:
             break
-    return found
+    saved = {case: day_of(source.sown[case]) for case in cases if case in source.sown}
+    return saved | found
 
 
 def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> Sheet:
@@ -81,9 +107,9 @@ def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> 
         return crop in _SMALL_GRAINS and code in grid and bool((grid.number(code) > limit).any())
 
     # Small grains are staged in Zadoks codes and weighed in milligrams, if the numbers bear it out.
-    module = "CSCER" if exceeds("GSTD", 10) else _MODULES.get(crop, "")
-    words = vocabulary(module, milligrams=exceeds("HWUM", 1))
-    wide, notes = Wide.of(grid, words, {"TRNO", "DATE", "PDAT", *dated}), []
+    module = "CSCER" if exceeds("GSTD", 10) else MODULES.get(crop, "")
+    words = vocabulary(module, crop, milligrams=exceeds("HWUM", 1))
+    wide, notes = Wide.of(grid, words, {*_NOT_VALUES, *dated}), []
     for code in dated:
         days = _days(grid, code, sown)
         if np.isnan(sown).all() and (code not in EVENTS or np.isnan(days).all()):
@@ -93,17 +119,27 @@ def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> 
             wide = wide.plus_event(code, EVENTS[code], days, sown)
         else:  # under the name that Evaluate gives it
             wide = wide.plus(Column(code, "value", f"{code[:-1]}P", "d"), days - sown)
-    date = _days(grid, "DATE", sown) if "DATE" in grid else None
+    date = _sampling_days(grid, cases, sown) if "DATE" in grid else None
     if date is not None:
-        measured = wide.filled
-        grid.check(np.isnan(date) & measured, "DATE", "a date such as 82141 or 1982141")
+        grid.check(np.isnan(date) & wide.filled, "DATE", "a date such as 82141 or 1982141")
     return wide.sheet("observations", {"case": cases, "date": date}, name, notes=tuple(notes))
 
 
+def _sampling_days(grid: Grid, cases: list[str], sown: Floats) -> Floats:
+    """In an experiment of the year 2000, 221 may be 00221 without its zeros."""
+    of_2000 = np.array([case[4:6] == "00" for case in cases])
+    return _days(grid, "DATE", np.where(np.isnan(sown) & of_2000, new_year(2000), sown))
+
+
 def _days(grid: Grid, column: str, sown: Floats) -> Floats:
-    """Days since 1970. A bare day of year is the first such day from sowing on."""
+    """Days since 1970. A bare day of year is the first such day from sowing on.
+
+    As in DSSAT's own arithmetic, a bare day may count on past New Year, and day 0 is its eve.
+    """
     codes, year = grid.number(column), year_of(sown)
     bare = np.array([len(text.partition(".")[0]) < 4 for text in grid.text(column)]) & (codes >= 1)
-    grid.check(bare & (codes > 366), column, "a day of a year")
-    year_after = new_year(year) + codes - 1 < sown
-    return coded_days(grid, column, np.where(bare, (year + year_after) * 1000 + codes, codes), year)
+    counted = new_year(year) + np.floor(codes) - 1
+    counted = np.where(counted < sown, new_year(year + 1) + np.floor(codes) - 1, counted)
+    eve = (codes >= 10_000) & (codes % 1000 == 0)
+    dates = coded_days(grid, column, np.where(bare, np.nan, codes + eve), year) - eve
+    return np.where(bare, counted, dates)

@@ -1,9 +1,11 @@
 """The runs in a DSSAT output, text or CSV, and the tables that hold their results."""
 
+import bisect
 import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,9 +14,10 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from . import dssat_text
-from .dssat_codes import EVENTS, coded_days, full_years
+from .dssat_codes import EVENTS, FRUITS, coded_days, full_years
 from .dssat_text import Section, grid_of, sections, words
-from .grid import Grid, Line, separator_of, split, whole_lines
+from .grid import Grid, separator_of, split
+from .lines import Line, check_last_cells, whole_lines
 from .others import remembered
 from .sheet import NothingToImport, Source
 from .wide import by_season, days_of, year_of
@@ -30,6 +33,7 @@ _FORMS: dict[Form, re.Pattern[str]] = {
 }
 _PIECE_ROWS = 20_000
 _FAILED = 9_000_000  # a run that never ends is dated about 9999999
+_CROP_CODE = re.compile(r"^ ?EXPERIMENT *: *\w{8} ?([A-Z]{2})\b", re.MULTILINE)
 _TOLD = re.compile(r"^[ *]?(RUN|MODEL|EXPERIMENT|TREATMENT) *:? *(\S+)", re.MULTILINE)
 
 
@@ -42,9 +46,16 @@ class Run:
     sown: float = np.nan
     """Days since 1970."""
     failed: bool = False
-    fallow: bool = False
+    crop: str = ""
     title: str = ""
+    replicate: str = ""
+    """Of a sequence of seasons, which DSSAT repeats with other weather."""
     case: str = ""
+    member: str = ""
+
+    @property
+    def fallow(self) -> bool:
+        return self.crop == "FA"
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -92,6 +103,11 @@ def summary(source: Source) -> Output:
     return output(source, "summary")
 
 
+def counts_from_sowing(source: Source) -> bool:
+    """Whether a daily file has days after planting, so that its runs' `sown` is the sowing."""
+    return bool(re.search(r"[ ,;]DAP[ ,;]", source.head))
+
+
 def _is_csv(source: Source) -> bool:
     return source.head.lstrip().startswith("RUN")
 
@@ -101,6 +117,8 @@ def _csv(source: Source) -> Iterator[Grid]:
     separator = separator_of(header)
     names = [name for name in split(header, separator) if name]
     lines = [line for line in lines if line[1] != header and line[1].strip(f"{separator} ")]
+    lines = _under_own_header(names, lines, separator)
+    check_last_cells(source.name, lines, len(names), separator)
     if "TNAM" in names:  # DSSAT doesn't quote a comma in the treatment's name
         at, rows = names.index("TNAM"), []
         for number, line in lines:
@@ -121,7 +139,19 @@ def _listed(source: Source, form: Form) -> Iterator[Grid]:
         if form == "summary" and "SDAT" in section.names:
             yield _summary(source.name, section).plus(told)
         elif "EXCODE" in section.names:
-            yield grid_of(source.name, section.header, section.lines).plus(told)
+            lines = _under_own_header(section.names, section.lines, None)
+            yield grid_of(source.name, section.header, lines).plus(told)
+
+
+def _under_own_header(names: Sequence[str], lines: list[Line], separator: str | None) -> list[Line]:
+    """In a rotation, Evaluate may put a crop's row under another module's names. Those go."""
+    if "EXCODE" not in names or "CR" not in names:
+        return lines
+    at, rows = names.index("CR"), [line.rstrip(", ;").split(separator) for _, line in lines]
+    crops = [row[at].strip() if row[at + 1 :] else "" for row in rows]
+    fitting = {crop for crop, row in zip(crops, rows, strict=True) if len(row) == len(names)}
+    own = {"", *crops[:1], *fitting}
+    return [line for line, crop in zip(lines, crops, strict=True) if crop in own]
 
 
 def _summary(file: str, section: Section) -> Grid:
@@ -129,16 +159,19 @@ def _summary(file: str, section: Section) -> Grid:
     names, starts, ends = words(section.header)
     count, text = names.index("SDAT"), ("CR", "MODEL", "EXNAME", "TNAM", "FNAM", "WSTA", "SOIL_ID")
     edges = [0, *(starts[i + 1] if names[i + 1] in text else ends[i] for i in range(count))]
-    left, right, cut = [], [], edges[-1]
+    left, right, cut, width = [], [], edges[-1], len(section.header.rstrip())
     for number, line in section.lines:
-        # Fortran pads a name by its bytes, and an accent may take two.
-        coding = "utf-8" if len(line.rstrip()) < len(section.header.rstrip()) else "latin-1"
-        data = line.encode(coding, "replace")
-        row = [data[a:b].decode(coding, "ignore").strip() for a, b in itertools.pairwise(edges)]
-        left.append(row)
-        right.append((number, data[cut:].decode(coding, "ignore")))
+        own = edges if line.isascii() or len(line.rstrip()) >= width else _by_bytes(line, edges)
+        left.append([line[a:b].strip() for a, b in itertools.pairwise(own)])
+        right.append((number, line[own[-1] :]))
     columns = dict(zip(names[:count], zip(*left, strict=True), strict=True))
     return grid_of(file, section.header[cut:], right).plus(columns)
+
+
+def _by_bytes(line: str, edges: Sequence[int]) -> list[int]:
+    """Where the edges fall among the letters: Fortran pads by bytes, and an accent may take two."""
+    ends = list(itertools.accumulate(len(letter.encode()) for letter in line))
+    return [bisect.bisect_right(ends, edge) for edge in edges]
 
 
 def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
@@ -146,13 +179,19 @@ def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
     treatments = grid.labels(grid.need("TRNO|TN|TRTNUM|TR", "TRNO"))
     codes = _optional(grid, "EXNAME" if form == "summary" else "EXCODE|EXP")
     experiments = [code[:8] for code in codes]  # without the crop's code
-    keys = list(zip(numbers, experiments, treatments, strict=True))
+    crops = grid.text("CR") if "CR" in grid else [code[8:] for code in codes]
+    models, replicates = _optional(grid, "MODEL"), _optional(grid, "P#|REPNO")
+    keys = list(zip(numbers, experiments, treatments, replicates, strict=True))
+
+    def run(row: int, sown: float = np.nan) -> Run:
+        return Run(*keys[row][:3], models[row], sown, crop=crops[row], replicate=replicates[row])
+
     if form == "daily":
         starts = np.array([a != b for a, b in itertools.pairwise([None, *keys])])
         sown = daily_dates(grid, np.nan) - (grid.number("DAP") if "DAP" in grid else 0)
         rows = np.flatnonzero(np.append(starts[1:], True) if "DAP" in grid else starts)
-        return [Run(*keys[row], sown=sown[row]) for row in rows], np.cumsum(starts) - 1
-    runs = [Run(*key, model) for key, model in zip(keys, _optional(grid, "MODEL"), strict=True)]
+        return [run(row, sown[row]) for row in rows], np.cumsum(starts) - 1
+    runs = list(map(run, range(len(grid))))
     return _summarised(grid, runs) if form == "summary" else runs, np.arange(len(runs))
 
 
@@ -163,12 +202,12 @@ def _optional(grid: Grid, pattern: str) -> list[str]:
 def _summarised(grid: Grid, runs: list[Run]) -> list[Run]:
     dates = grid.numbers(*(name for name in ("SDAT", "PDAT", *EVENTS) if name in grid))
     results = grid.numbers(*(name for name in ("HWAM", "HWAH", "CWAM") if name in grid))
-    failed = np.asarray((dates >= _FAILED).any(axis=1) | np.isnan(results).all(axis=1))
     sown = summary_dates(grid, grid.need("PDAT"), _years_near(grid, runs))
-    crops, titles = _optional(grid, "CR"), _optional(grid, "TNAM")
+    never_sown = np.isnan(sown) & ~(results > 0).any(axis=1)
+    failed = (dates >= _FAILED).any(axis=1) | np.isnan(results).all(axis=1) | never_sown
+    titles = _optional(grid, "TNAM")
     return [
-        replace(run, sown=sown[i], failed=failed[i], fallow=crops[i] == "FA", title=titles[i])
-        for i, run in enumerate(runs)
+        replace(run, sown=sown[i], failed=failed[i], title=titles[i]) for i, run in enumerate(runs)
     ]
 
 
@@ -209,7 +248,7 @@ def _daily_text(source: Source) -> Output:
     again = functools.partial(iter, list(read())) if small else read
     runs, dated = list[Run](), list[tuple[int, Sequence[str]]]()
     for section in again():
-        runs.append(_run_above(source.name, section))
+        runs.append(_run_above(source.name, section, runs[-1] if runs else None))
         with_dap = "DAP" in section.names[:4]
         number, line = section.lines[-1 if with_dap else 0]
         row = dict(zip(section.names[:4], line.split(), strict=False))
@@ -235,19 +274,59 @@ def _daily_text(source: Source) -> Output:
     return Output("daily", _named(found), tables)
 
 
-def _run_above(file: str, section: Section) -> Run:
+def _run_above(file: str, section: Section, before: Run | None) -> Run:
     told = {word: value.rstrip(":") for word, value in _TOLD.findall(section.preamble)}
     treatment = told.get("TREATMENT", "")
     if match := re.search(r"^\*RUN.*0\d\d \w{8} +(\d+) *$", section.preamble, re.M):
         treatment = match[1]  # here it has room for more than three digits
-    if treatment.isdecimal():
-        return Run(
-            told.get("RUN", ""), told.get("EXPERIMENT", "")[:8], treatment, told.get("MODEL", "")
-        )
-    raise InputError(file, "no TREATMENT line stands above this table.", section.lines[0][0])
+    if not treatment.isdecimal():
+        raise InputError(file, "no TREATMENT line stands above this table.", section.lines[0][0])
+    code = "".join(_CROP_CODE.findall(section.preamble)[-1:])
+    crop = next((c for name, c in FRUITS.items() if f" - {name}" in section.preamble), code)
+    experiment, model = told.get("EXPERIMENT", "")[:8], told.get("MODEL", "")
+    run = Run(told.get("RUN", ""), experiment, treatment, model, crop=crop)
+    return replace(run, replicate=_replicate(run, before)) if code == "SQ" else run
+
+
+def _replicate(run: Run, before: Run | None) -> str:
+    """Daily files don't number a sequence's replicates, but each counts its runs from 1 again."""
+    if not (before and before.replicate and before.plot == run.plot):
+        return "1"
+    return str(int(before.replicate) + (run.number.zfill(9) <= before.number.zfill(9)))
 
 
 def _named(runs: list[Run]) -> list[Run]:
-    sown = [np.nan if run.fallow else run.sown for run in runs]
-    cases = by_season([run.plot for run in runs], sown)
-    return [replace(run, case=case) for run, case in zip(runs, cases, strict=True)]
+    """With their cases and, if a model ran some case more than once, their members."""
+    cases = by_season([run.plot for run in runs], _seasons(runs))
+    crops = [(run.model, case, run.fallow) for run, case in zip(runs, cases, strict=True)]
+    members = list(map(str, _counted(crops)))
+    replicates = [run.replicate for run in runs]
+    if all(member == "1" or run.fallow for run, member in zip(runs, members, strict=True)):
+        members = [""] * len(runs)
+    elif all(replicates):
+        repeats = _counted(list(zip(crops, replicates, strict=True)))
+        if all(repeat == 1 or run.fallow for run, repeat in zip(runs, repeats, strict=True)):
+            members = replicates
+    named = zip(runs, cases, members, strict=True)
+    return [replace(run, case=case, member=member) for run, case, member in named]
+
+
+def _seasons(runs: Sequence[Run]) -> list[float]:
+    """A sowing date for each run's season. Replicates that sow on other days share the first's."""
+    places = [(run.plot, run.number) for run in runs]
+    if len(set(places)) == len(runs):  # a seasonal analysis numbers on through its replicates
+        places = [(run.plot, "") for run in runs]
+    turns = _counted([(place, run.replicate) for place, run in zip(places, runs, strict=True)])
+    seasons = list(zip(places, turns, strict=True))
+    sown = [(s, run.sown) for s, run in zip(seasons, runs, strict=True) if not run.fallow]
+    first = {season: day for season, day in reversed(sown) if not np.isnan(day)}
+    return [first.get(season, np.nan) for season in seasons]
+
+
+def _counted(keys: Sequence[Hashable]) -> list[int]:
+    """How often each key has occurred so far, this time included."""
+    seen, counts = Counter[Hashable](), []
+    for key in keys:
+        seen[key] += 1
+        counts.append(seen[key])
+    return counts

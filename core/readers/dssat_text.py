@@ -2,16 +2,28 @@
 
 import bisect
 import functools
-import re
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import InputError
-from .grid import Grid, Line, cut_short, ends_a_line, lines_of
-from .sheet import Source, decoded
+from .grid import Grid
+from .header import wrong_width
+from .lines import (
+    WORD,
+    Line,
+    check_last_cells,
+    cut_short,
+    ends_a_line,
+    lines_of,
+    short_row,
+    word_ends,
+)
+from .sheet import Source
 
 CHUNK = 2**22
-_WORD = re.compile(r"\S+")
+_TRNO_WIDTH = 6
+"""DSSAT reads the treatment from so many places, though `@TRNO` fills only five."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,7 @@ class Section:
 @functools.lru_cache(256)
 def words(header: str) -> tuple[tuple[str, ...], tuple[int, ...], tuple[int, ...]]:
     """A header's names, without their padding of dots, and where each starts and ends."""
-    found = list(_WORD.finditer(header.partition("!")[0].replace("@", " ", 1)))
+    found = list(WORD.finditer(header.partition("!")[0].replace("@", " ", 1).expandtabs()))
     names = tuple(word[0].strip(".").upper() for word in found)
     return names, tuple(word.start() for word in found), tuple(word.end() for word in found)
 
@@ -66,13 +78,13 @@ def sections(source: Source) -> Iterator[Section]:
 def _pieces(source: Source) -> Iterator[tuple[list[Line], bool]]:
     """Lines, and whether the last of them has no end."""
     held, first = b"", 1
-    for chunk, _ in source.chunks(CHUNK):
+    for chunk, *_ in source.utf8_chunks(CHUNK):
         if held and (end := held.rfind(b"\n") + 1):
-            yield lines_of(decoded(held[:end], source.encoding), first), False
+            yield lines_of(source.name, held[:end].decode(), first), False
             held, first = held[end:], first + held.count(b"\n")
         held += chunk
-    text = decoded(held, source.encoding)
-    yield lines_of(text, first), not ends_a_line(text)
+    text = held.decode()
+    yield lines_of(source.name, text, first), not ends_a_line(text)
 
 
 def _check_end(file: str, section: Section) -> None:
@@ -87,21 +99,41 @@ def _check_end(file: str, section: Section) -> None:
 
 
 def grid_of(file: str, header: str, lines: Sequence[Line]) -> Grid:
-    """Blanks part the cells, unless some are empty or run together: then their places do."""
+    """A table that DSSAT wrote. Blanks part the cells, unless some are empty or run together."""
     names, _, ends = words(header)
+    check_last_cells(file, lines, len(names), None, header.replace("@", " "))
     if grid := Grid.if_regular(file, names, lines):
         return grid
+    widths = [len(line.rstrip()) for _, line in lines]
+    usual = {len(header.rstrip()), *([statistics.median_high(widths)] if widths[1:] else [])}
     rows = []
-    for number, line in lines:
+    for (number, line), width in zip(lines, widths, strict=True):
+        if len(row := line.split()) != len(names):
+            if width not in usual and len(line) < max(usual):
+                raise short_row(file, number)
+            if width > max(usual):
+                raise InputError(file, wrong_width(row, len(names)), number)
+            row = _placed(file, number, line, ends)
+        rows.append((number, row))
+    return Grid.of_rows(file, names, rows)
+
+
+def typed_grid(file: str, section: Section) -> Grid:
+    """A table of observations. As in DSSAT, a row may end early or go on past the last name."""
+    names, _, ends = words(section.header)
+    ends, rows = (max(ends[0], _TRNO_WIDTH), *ends[1:]), []
+    for number, line in section.lines:
         row = line.split()
-        rows.append((number, row if len(row) == len(names) else _placed(file, number, line, ends)))
+        lines_up = {end for end in word_ends(line) if end <= ends[-1]} <= set(ends)
+        by_place = len(row) != len(names) or (lines_up and len(line.rstrip()) > ends[-1] + 1)
+        rows.append((number, _placed(file, number, line, ends) if by_place else row))
     return Grid.of_rows(file, names, rows)
 
 
 def _placed(file: str, number: int, line: str, ends: Sequence[int]) -> list[str]:
     """Each number ends where its name does, give or take a little in a typed file."""
     row = [""] * len(ends)
-    for word in _WORD.finditer(line.expandtabs()):
+    for word in WORD.finditer(line.expandtabs()):
         start, end = word.span()
         if not ends or start >= ends[-1]:
             break

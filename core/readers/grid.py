@@ -17,53 +17,15 @@ from ..errors import InputError
 from . import cells
 from .cells import CellError, DateOrder, Dialect
 from .header import distinct, wrong_width
-from .sheet import NothingToImport, Source
+from .lines import Line, check_last_cells
+from .sheet import NothingToImport
 from .tables import UNSTATED
-
-Line = tuple[int, str]
-"""A line of text after its number in the file."""
 
 # Fortran prints stars for a number too wide for its field; C runtimes spell NaN in many ways.
 _NO_NUMBER = r"(?i)^(\*+|[-+]?(nan(\(\w+\))?|inf(inity)?|1\.#.*))$"
-_ENDING = re.compile(r"\.\d+([eE][-+]\d+)?$")
 _MISSING = pa.array(cells.MISSING_SPELLINGS)
-
-
-def lines_of(text: str, first: int = 1) -> list[Line]:
-    """The lines that hold something."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    lines = enumerate(text.rstrip("\x1a").split("\n"), first)  # old editors end with Ctrl-Z
-    return [(number, line) for number, line in lines if line and not line.isspace()]
-
-
-def whole_lines(source: Source) -> list[Line]:
-    """The lines of a model's output. If the last has no end, its last cell must look whole."""
-    lines = lines_of(source.text)
-    if lines and not ends_a_line(source.text) and not _looks_whole([t for _, t in lines[-3:]]):
-        raise cut_short(source.name, lines[-1][0])
-    return lines
-
-
-def _looks_whole(lines: list[str]) -> bool:
-    """It is as long as the lines of a fixed width above it, or ends in the way that they do."""
-    if len({len(line.rstrip()) for line in lines}) == 1 and "  " in lines[-1]:
-        return True
-    *above, last = (_ENDING.search(line[-40:].rstrip()) for line in lines)
-    if not last:
-        return bool(re.search(r"([,;)\"]|\d{4}-\d\d-\d\d) *$", lines[-1][-40:]))
-    if not any(above):  # the only row has just its neighbouring cell to go by
-        above = [_ENDING.search(last.string[: last.start()].rstrip("-0123456789").rstrip(",; \t"))]
-    return {len(ending[0]) for ending in above if ending} == {len(last[0])}
-
-
-def ends_a_line(text: str) -> bool:
-    return text[-200:].rstrip("\x1a").endswith(("\n", "\r"))
-
-
-def cut_short(file: str, row: int) -> InputError:
-    cause = "the file stops within this line, so it seems cut short. If it is whole, end the line."
-    return InputError(file, cause, row)
+_FILLER = re.compile(r"(0|-9{2,5})(\.[09]*)?")
+_QUOTED_OR_WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
 
 
 @dataclass(frozen=True)
@@ -103,6 +65,14 @@ class Grid:
         if grid := cls.if_regular(file, names, lines, separator):
             return grid
         return cls.of_rows(file, names, [(n, split(line, separator)) for n, line in lines])
+
+    @classmethod
+    def of_output(
+        cls, file: str, names: Sequence[str], lines: Sequence[Line], separator: str | None = None
+    ) -> "Grid":
+        """As `of_lines`, for rows that a model wrote, and that therefore end alike."""
+        check_last_cells(file, lines, len(names), separator)
+        return cls.of_lines(file, names, lines, separator)
 
     @classmethod
     def if_regular(
@@ -194,6 +164,13 @@ class Grid:
         texts = [text for text in self._cells(name).unique().to_pylist() if not _is_absent(text)]
         return not texts or any(map(cells.is_number, texts))
 
+    def holds_words(self, name: str) -> bool:
+        """Whether its only numbers stand for "no text", as DSSAT's -99 and APSIM's 0.000 do."""
+        texts = set(self.text(name))
+        words = {text for text in texts if not cells.is_number(text)}
+        fillers = set(filter(_FILLER.fullmatch, texts))
+        return texts == words | fillers and any(text[:1].isalpha() for text in words)
+
     def numbers(self, *names: str) -> Floats:
         """(rows, names), with NaN for what is missing."""
         texts = self._cells(*names)
@@ -217,9 +194,10 @@ class Grid:
             days = cells.dates(texts, order or self.dialect.dates)
         return np.where(days == END, np.nan, days)
 
-    def calendar(self, year: str, month: str, day: str) -> Floats:
-        """Days since 1970, from three columns."""
-        years, months, days = self.numbers(year, month, day).T
+    def calendar(self, year: str, month: str, day: str, years: Floats | None = None) -> Floats:
+        """Days since 1970, from three columns. `years` stands in for what the first says."""
+        written, months, days = self.numbers(year, month, day).T
+        years = written if years is None else years
         self.check(~((years >= 1) & (years <= 9999)), year, "a year")
         self.check(~((months >= 1) & (months <= 12)), month, "a month")
         periods = ((years - 1970) * 12 + months - 1).astype(int).astype("datetime64[M]")
@@ -235,7 +213,7 @@ def separator_of(header: str) -> str:
 
 def split(line: str, separator: str | None) -> list[str]:
     if separator is None:
-        return line.split()
+        return [word.strip('"') for word in _QUOTED_OR_WORD.findall(line)]
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
     except csv.Error:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from ..errors import InputError
 from ..words import quoted
 from .cells import is_date, is_number
-from .grid import Grid, Line, separator_of, split, whole_lines
+from .grid import Grid, separator_of, split
+from .lines import Line, whole_lines
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, new_year, seasons_of, series
 
@@ -79,7 +80,7 @@ def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
     units = re.findall(r"\[(.*?)\]", lines[0][1]) if lines[0][1].lstrip('"')[:1] == "[" else []
     if not (lines := [line for line in lines if not re.match(r'"?(\[|[mj]:)', line[1])]):
         return
-    grid = Grid.of_lines(source.name, names, lines, separator)
+    grid = Grid.of_output(source.name, names, lines, separator)
     stated = dict(zip(grid.names, units, strict=False))
     keys = {name for name in grid.names if re.fullmatch(f"(?i){_KEYS}", name)}
     date, year = grid.find("date"), grid.find("year")

@@ -2,10 +2,13 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from .sheet import Source
+from ..errors import InputError
+from .cells import Dialect
+from .sheet import NothingToImport, Source
 
 Result = TypeVar("Result")
 
@@ -14,7 +17,18 @@ def beside(source: Source, *names: str) -> Iterator[Source]:
     """Those of the named files that are in the same folder."""
     folder = source.name[: source.name.rfind("/") + 1]
     paths = (source.path.with_name(name) for name in dict.fromkeys(names))
-    return (Source(path, folder + path.name) for path in paths if path.is_file())
+    files = (path for path in paths if path.is_file())
+    return (Source(path, folder + path.name, dialect=source.dialect) for path in files)
+
+
+def among(source: Source) -> Iterator[Source]:
+    """All the files of the import, as copies, so that their text goes when it has been read."""
+    return (replace(other, dialect=source.dialect) for other in source.among)
+
+
+def passed_over(error: InputError) -> NothingToImport:
+    """A fault in a file that the import can do without: it is listed, and the rest goes on."""
+    return NothingToImport(error.file, error.cause, error.row, error.column)
 
 
 def remembered(files: int) -> Callable[[Callable[[Source], Result]], Callable[[Source], Result]]:
@@ -25,13 +39,13 @@ def remembered(files: int) -> Callable[[Callable[[Source], Result]], Callable[[S
 
     def decorate(function: Callable[[Source], Result]) -> Callable[[Source], Result]:
         @functools.lru_cache(files)
-        def cached(path: Path, name: str, *_: int) -> Result:
-            return function(Source(path, name))
+        def cached(path: Path, name: str, dialect: Dialect, *_: int) -> Result:
+            return function(Source(path, name, dialect=dialect))
 
         @functools.wraps(function)
         def call(source: Source) -> Result:
             stat = source.path.stat()
-            return cached(source.path, source.name, stat.st_mtime_ns, stat.st_size)
+            return cached(source.path, source.name, source.dialect, stat.st_mtime_ns, stat.st_size)
 
         return call
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from . import cells, workbook
 from .grid import Grid
 from .header import SAMPLE_ROWS, Row, bare_unit
+from .lines import check_no_zeros
 from .sheet import Source
 from .table import place_of
 from .tables import grids
@@ -28,6 +29,8 @@ class Saved:
     """From a row below the header."""
     above: dict[str, str]
     """The row above the header, where AgMIP puts the units."""
+    widths: list[int]
+    """How many cells each row has in the file."""
 
 
 def holds(source: Source, is_header: Callable[[Names], bool]) -> bool:
@@ -52,6 +55,8 @@ def _names(row: Row) -> Names:
 
 def tables(source: Source, is_header: Callable[[Names], bool], ragged: int = 0) -> Iterator[Saved]:
     """Each sheet that has such a header. Rows may lack up to `ragged` cells at their end."""
+    if not workbook.recognises(source):
+        check_no_zeros(source.name, source.text)
     for sheet, rows in grids(source).items():
         if (at := _header_row(rows, is_header)) is not None:
             yield _table(source, sheet, rows, at, ragged)
@@ -77,15 +82,16 @@ def _table(source: Source, sheet: str, rows: Sequence[Row], at: int, ragged: int
     if body and all(len(row) == len(names) + 1 and row[-1] for _, row in body):
         names = ["", *names]  # R gives its row names no heading
     ragged += len(list(itertools.takewhile(operator.not_, reversed(names))))
-    body = [(n, [*row, *[""] * min(ragged, len(names) - len(row))]) for n, row in body]
     below = body.pop(0)[1] if len(body) > 1 and not any(map(_is_figure, body[0][1])) else ()
+    widths = [len(row) for _, row in body]
+    body = [(n, [*row, *[""] * min(ragged, len(names) - len(row))]) for n, row in body]
     above = next(filter(any, reversed(rows[:at])), ())
     # One date that shows the order of day and month settles all the columns.
     dated = {i for _, row in body[:10] for i, cell in enumerate(row) if _DATE.match(cell)}
     order = cells.order_shown(row[i] for i in dated for _, row in body if i < len(row))
     dialect = replace(source.dialect, dates=order or source.dialect.dates)
     grid = Grid.of_rows(place_of(source.name, sheet), names, body, dialect)
-    return Saved(sheet, grid, _by_name(grid, below), _by_name(grid, above))
+    return Saved(sheet, grid, _by_name(grid, below), _by_name(grid, above), widths)
 
 
 def _by_name(grid: Grid, row: Row) -> dict[str, str]:

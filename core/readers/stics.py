@@ -1,12 +1,15 @@
 """STICS: daily outputs (mod_s*.sti), reports (mod_rapport.sti) and observations (.obs)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from ..arrays import Floats
-from .grid import Grid, Line, lines_of, separator_of, split, whole_lines
+from ..errors import InputError
+from .grid import Grid, separator_of, split
+from .lines import Line, lines_of, whole_lines
+from .others import passed_over
 from .sheet import Sheet, Source
 from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
 
@@ -35,14 +38,24 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Sheet]:
     is_report = source.head.lstrip()[:5].lower() == "p_usm"
-    separator = separator_of(source.head.lstrip().partition("\n")[0])
-    observed = not is_report and _is_observed(source)
-    lines = lines_of(source.text) if observed else whole_lines(source)
-    for grid in _grids(source, lines, separator):
-        if is_report:
-            yield from _report(source, grid)
-        else:
-            yield from _observations(source, grid) if observed else _daily(source, grid)
+    if is_report or not _is_observed(source):
+        for grid in _grids(source, whole_lines(source), Grid.of_output):
+            yield from _report(source, grid) if is_report else _daily(source, grid)
+        return
+    try:
+        grids = _grids(source, lines_of(source.name, source.text), Grid.of_lines)
+        sheets = [sheet for grid in grids for sheet in _observations(source, grid)]
+    except InputError as error:
+        raise (passed_over(error) if _was_not_run(source) else error) from None
+    yield from sheets
+
+
+def _was_not_run(source: Source) -> bool:
+    """A workspace holds the observations of every usm, also of those that it has no results of."""
+    runs = [other for other in source.among if other.path.name.startswith(("mod_s", "mod_rap"))]
+    return bool(runs) and not any(
+        "rapport" in run.path.name or _usm(run) == source.path.stem for run in runs
+    )
 
 
 def _is_observed(source: Source) -> bool:
@@ -53,8 +66,9 @@ def _is_observed(source: Source) -> bool:
     return "-999" in source.head or source.head.count("\n") < 60
 
 
-def _grids(source: Source, lines: list[Line], separator: str) -> Iterator[Grid]:
+def _grids(source: Source, lines: list[Line], parse: Callable[..., Grid]) -> Iterator[Grid]:
     """A report repeats its header, which changes when other variables are asked for."""
+    separator = separator_of(lines[0][1])
     first, tables = lines[0][1].lstrip()[:4], dict[str, list[Line]]()
     for line in lines:
         if line[1].lstrip().startswith(first):
@@ -64,7 +78,7 @@ def _grids(source: Source, lines: list[Line], separator: str) -> Iterator[Grid]:
     filled = {header: rows for header, rows in tables.items() if rows}
     for header, rows in (filled or tables).items():
         names = split(header.rstrip(f"{separator} "), separator)
-        yield Grid.of_lines(source.name, names, rows, separator)
+        yield parse(source.name, names, rows, separator)
 
 
 def _wide(grid: Grid, without: set[str]) -> Wide:

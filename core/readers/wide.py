@@ -1,5 +1,6 @@
 """From a model's columns to a sheet: common names, units, events and seasons."""
 
+import datetime as dt
 import functools
 import re
 from collections import Counter
@@ -12,6 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints, Mask
+from ..errors import InputError
+from ..units import spelt
 from ..variables import DAY_NUMBER, KNOWN
 from .grid import Grid
 from .header import distinct
@@ -48,7 +51,8 @@ class Vocabulary:
 def _columns(
     words: Vocabulary, names: Sequence[str], units: Sequence[str], empty: frozenset[str]
 ) -> tuple[Column, ...]:
-    stated, found = dict(zip(names, map(tidy_unit, units), strict=True)), dict[str, Column]()
+    stated = {name: spelt(unit) or None for name, unit in zip(names, units, strict=True)}
+    found: dict[str, Column] = {}
     fitting = [
         (fits[0], *known)
         for pattern, known in words.common.items()
@@ -63,17 +67,6 @@ def _columns(
         found.get(name, Column(name, "value", variable, stated[name]))
         for name, variable in zip(names, own, strict=True)
     )
-
-
-def tidy_unit(unit: str) -> str | None:
-    """
-    >>> [tidy_unit(unit) for unit in ("kgDM ha-1", "kg[N]/ha", "/m^2", "ton/ha", "m/m", "-")]
-    ['kg/ha', 'kg/ha', '1/m2', 't/ha', 'm2/m2', None]
-    """
-    unit = re.sub(r"\^|(?<=g) ?\[?(DM|N)\]?", "", unit.strip())
-    unit = re.sub(r" ([a-z]+)-(\d)", r"/\1\2", unit)
-    unit = re.sub(r"(?<=[a-z])1\b", "", re.sub(r"^(number|no)?/", "1/", unit))
-    return {"ton/ha": "t/ha", "m/m": "m2/m2", "-": None, "": None}.get(unit, unit)
 
 
 @dataclass(frozen=True)
@@ -93,9 +86,15 @@ class Wide:
         units: Mapping[str, str] | None = None,
     ) -> "Wide":
         # Text in a known variable's column is a fault, even if the column holds nothing else.
-        numeric = {*grid.numeric(without), *(words.known(grid.names) - set(without))}
+        known = words.known(grid.names) - set(without)
+        numeric = {*grid.numeric(without), *known}
         names = [name for name in grid.names if name in numeric]
-        values = grid.numbers(*names)
+        try:
+            values = grid.numbers(*names)
+        except InputError:  # looking at every cell beforehand would slow all other files
+            texts = {name for name in numeric - known if grid.holds_words(name)}
+            names = [name for name in names if name not in texts]
+            values = grid.numbers(*names)
         return cls(grid.rows, words.columns(names, values, units), values)
 
     @classmethod
@@ -163,6 +162,14 @@ def as_dates(days: Any) -> NDArray[np.datetime64]:
 def iso(days: Any) -> list[str]:
     """Days since 1970 as text, empty for NaN."""
     return [text.replace("NaT", "") for text in np.datetime_as_string(as_dates(days), "D").tolist()]
+
+
+def day_of(text: str) -> float:
+    """Days since 1970 from a date as `iso` writes it; NaN for anything else."""
+    try:
+        return (dt.date.fromisoformat(str(text)) - dt.date(1970, 1, 1)).days
+    except ValueError:
+        return np.nan
 
 
 def new_year(years: Any) -> Floats:
