@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .options import Dates, Decimal, Files, sharing
+from .options import Dates, Decimal, Encoding, Files, sharing
 from .terminal import note, terminal_work
 
 if TYPE_CHECKING:
@@ -35,11 +35,12 @@ def _inputs(
     ] = None,
     dates: Dates = None,
     decimal: Decimal = None,
+    encoding: Encoding = None,
 ) -> "Inputs":
     from stook.core.importing import Inputs, Mapping, read_mapping
 
     choices = read_mapping(mapping) if mapping else Mapping()
-    choices = choices.amended(names, unit or (), dates, decimal)
+    choices = choices.amended(names, unit or (), dates, decimal, encoding)
     return Inputs(files, observations or (), cases or (), choices)
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ..errors import InputError
+from ..errors import InputError, Question
 from ..readers.delimited import Delimited, line_ends
 from ..readers.sheet import Column
 from ..readers.table import Piece, Pieces
@@ -93,9 +93,11 @@ class _Joined(Delimited):
         self.ends = list(itertools.accumulate(map(line_ends, bodies), initial=self.skip))
         """The number of the line before each file's rows, counting on through the batch."""
 
-    def fault(self, row: int, column: str | None, cause: str) -> InputError:
+    def fault(
+        self, row: int, column: str | None, cause: str, question: Question | None = None
+    ) -> InputError:
         at = bisect.bisect_left(self.ends, row) - 1
-        return InputError(self.paths[at], cause, row - self.ends[at] + self.skip, column)
+        return InputError(self.paths[at], cause, row - self.ends[at] + self.skip, column, question)
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         yield functools.partial(

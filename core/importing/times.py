@@ -43,7 +43,7 @@ def _dates_in_headings(layout: Layout) -> Ints | None:
     try:
         return cells.dates(pa.array(headings), layout.table.dialect.dates)[:, None]
     except CellError as error:
-        raise InputError(layout.table.place, error.cause) from None
+        raise InputError(layout.table.place, error.cause, question=error.question) from None
 
 
 def days_of(layout: Layout, piece: Piece) -> Ints | None:

@@ -14,10 +14,18 @@ import pyarrow as pa
 
 from ..arrays import Floats, Ints
 from ..block import END
+from ..errors import Question
 from .encoding import check_encoding
 
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
+
+_WHICH_MARK = Question(
+    "decimal mark", "decimal", {"point": "Decimal point", "comma": "Decimal comma"}
+)
+_WHICH_ORDER = Question(
+    "date order", "dates", {"day-first": "Day first", "month-first": "Month first"}
+)
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "nat", "?"}
 _MISSING |= {".", "-", "--", "*", "–", "—"}
@@ -65,9 +73,9 @@ class Dialect:
 class CellError(ValueError):
     """A fault in the cell at this position. Whoever knows the file adds the place."""
 
-    def __init__(self, position: int, cause: str) -> None:
-        super().__init__(position, cause)
-        self.position, self.cause = position, cause
+    def __init__(self, position: int, cause: str, question: Question | None = None) -> None:
+        super().__init__(position, cause, question)
+        self.position, self.cause, self.question = position, cause, question
 
 
 class UnknownDateOrderError(CellError):
@@ -215,8 +223,8 @@ def _number(column: Coded, code: int, decimal: Decimal | None) -> float:
         raise CellError(column.first(code), f'"{text[:60]}" is not a number.')
     raise CellError(
         column.first(code),
-        f'"{text}" could be {readings["point"]:g} or {readings["comma"]:g}. '
-        "Set the decimal mark: --decimal point or --decimal comma.",
+        f'"{text}" could be {readings["point"]:g} or {readings["comma"]:g}.',
+        _WHICH_MARK,
     )
 
 
@@ -255,8 +263,8 @@ def dates(cells: pa.Array, order: DateOrder | None = None) -> Ints:
         code = int(np.argmax(np.not_equal(swapped, days)))
         raise UnknownDateOrderError(
             column.first(code),
-            f'"{column.texts[code]}" could have its day or its month first. '
-            "Set the date order: --dates day-first or --dates month-first.",
+            f'"{column.texts[code]}" could have its day or its month first.',
+            _WHICH_ORDER,
         )
     return np.array(days, np.int32).take(column.codes)
 

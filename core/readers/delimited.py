@@ -16,6 +16,7 @@ import pyarrow.csv
 from ..arrays import Ints
 from ..errors import InputError
 from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
+from .encoding import Doubt
 from .header import SAMPLE_ROWS, Header, Row, find_header, wrong_width
 from .sheet import NothingToImport, Source
 from .table import Piece, Pieces, Table
@@ -137,13 +138,13 @@ class Delimited(Table):
             return shown
         return "comma" if any("," in c and is_number(c) for r in self._sample for c in r) else None
 
-    def doubt(self, name: str) -> str | None:
+    def doubt(self, name: str) -> Doubt | None:
         return self.source.doubt(name)
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         for column in (*texts, *numbers):
-            if cause := self.doubt(column):
-                raise InputError(self.place, cause, column=column)
+            if doubt := self.doubt(column):
+                raise InputError(self.place, doubt.cause, None, column, doubt.question)
         size = self.source.path.stat().st_size
         for index, (data, done) in enumerate(self._chunks()):
             rows = data if index else data[len(self.preamble(data)) :]

@@ -1,12 +1,12 @@
 """Which encoding a text file is in, and which names that leaves in doubt."""
 
-import codecs
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 import charset_normalizer
 
-from ..errors import StookError
+from ..errors import Question, StookError
 
 CODE_PAGES = {
     "windows-1252": "Western European",
@@ -27,7 +27,6 @@ _ONLY_WESTERN = r"(?<=m)³(?![a-z])|ºC|ão|ões|ñ[aeiou]"
 """No other code page makes a unit or a word of these."""
 _DOUBTFUL = re.compile(rf"(?!{_ONLY_WESTERN})[^\0-\x7f{_ALIKE}]|[^\0-\x7f]{{3}}")
 """Any other letter, or a run of letters that may be a word in another script."""
-_MOST_READINGS = 5
 
 
 def encoding_of(sample: bytes, code_page: str | None) -> str:
@@ -62,15 +61,21 @@ def is_doubtful(name: str) -> bool:
     return not name.isascii() and bool(_DOUBTFUL.search(name))
 
 
-def question(name: str, encoding: str) -> str:
-    """Asks for the encoding, with what a doubtful name is in the usual ones."""
-    data, readings = name[:60].encode(encoding, "backslashreplace"), dict[str, str]()
+class Doubt(NamedTuple):
+    cause: str
+    question: Question
+
+
+def doubt_about(name: str, encoding: str) -> Doubt:
+    """What a name that was read in `encoding` is in the usual code pages, for the user to pick."""
+    data, pages = name[:60].encode(encoding, "backslashreplace"), dict[str, str]()
     for page in CODE_PAGES:
         with suppress(UnicodeDecodeError):
-            readings.setdefault(codecs.decode(data, page), page)
-    shown = list(readings.items())[:_MOST_READINGS]
-    return (
-        "the file is not in UTF-8, so this could be "
-        + ", or ".join(f'"{reading}" in {page}' for reading, page in shown)
-        + ". Set the encoding: --encoding and the name that fits."
+            pages.setdefault(data.decode(page), page)
+    readings = {page: text for text, page in pages.items()}
+    listed = ", or ".join(f'"{text}" in {page}' for page, text in readings.items())
+    answers = {page: f"{text} ({CODE_PAGES[page]})" for page, text in readings.items()}
+    return Doubt(
+        f"the file is not in UTF-8, so this could be {listed}.",
+        Question("encoding", "encoding", answers),
     )

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ..words import quoted
 from . import native, saved
 from .cells import text_of
+from .encoding import Doubt
 from .sheet import Sheet, Source
 from .table import Piece, Pieces, Table
 from .tables import read_tables
@@ -55,7 +56,7 @@ class _Held(Table):
         super().__init__(source.name, sheet.name, header, [""] * len(header), [], source.dialect)
         self.source, self.held = source, sheet.frame
 
-    def doubt(self, name: str) -> str | None:
+    def doubt(self, name: str) -> Doubt | None:
         return self.source.doubt(name)
 
     def sample(self, column: str) -> list[str]:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from ..errors import InputError
 from .cells import Dialect
-from .encoding import UNICODE, encoding_of, is_doubtful, question
+from .encoding import UNICODE, Doubt, doubt_about, encoding_of, is_doubtful
 
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
@@ -112,11 +112,11 @@ class Source:
                 raise InputError(self.name, f"it is over {MAX_WHOLE // 10**9} GB. Split it.")
         return data.decode()
 
-    def doubt(self, name: str) -> str | None:
+    def doubt(self, name: str) -> Doubt | None:
         """A question, if a name from this file depends on a code page that nobody has stated."""
         if not is_doubtful(name) or self.dialect.encoding or b"\0" in self.start:
             return None  # workbooks and databases, which have such bytes, store Unicode
-        return None if self.encoding in UNICODE else question(name, self.encoding)
+        return None if self.encoding in UNICODE else doubt_about(name, self.encoding)
 
 
 def _cut(data: bytes, size: int) -> bytes:

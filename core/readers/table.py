@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from ..arrays import Floats, Ints
 from ..block import END
-from ..errors import InputError
+from ..errors import InputError, Question
 from . import cells
 from .cells import CellError, Coded, DateOrder, Decimal, Dialect, UnknownDateOrderError
+from .encoding import Doubt
 from .header import Row
 
 
@@ -37,22 +38,24 @@ class Piece:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    def fault(self, position: int, column: str | None, cause: str) -> InputError:
-        return self.table.fault(int(self.rows()[position]), column, cause)
+    def fault(
+        self, position: int, column: str | None, cause: str, question: Question | None = None
+    ) -> InputError:
+        return self.table.fault(int(self.rows()[position]), column, cause, question)
 
     @contextmanager
     def _cells(self, column: str) -> Iterator[pa.Array]:
         try:
             yield self.columns[column]
         except CellError as error:
-            raise self.fault(error.position, column, error.cause) from None
+            raise self.fault(error.position, column, error.cause, error.question) from None
 
     def names(self, column: str) -> Coded:
         if column not in self._names:
             self._names[column] = names = cells.coded(self.columns[column])
             for code, name in enumerate(names.texts):
-                if not name.isascii() and (cause := self.table.doubt(name)):
-                    raise self.fault(names.first(code), column, cause)
+                if not name.isascii() and (doubt := self.table.doubt(name)):
+                    raise self.fault(names.first(code), column, *doubt)
         return self._names[column]
 
     def numbers(self, column: str) -> Floats:
@@ -101,10 +104,12 @@ class Table:
     def place(self) -> str:
         return place_of(self.file, self.sheet)
 
-    def fault(self, row: int, column: str | None, cause: str) -> InputError:
-        return InputError(self.place, cause, row, column)
+    def fault(
+        self, row: int, column: str | None, cause: str, question: Question | None = None
+    ) -> InputError:
+        return InputError(self.place, cause, row, column, question)
 
-    def doubt(self, name: str) -> str | None:
+    def doubt(self, name: str) -> Doubt | None:
         """A question, if the file's encoding leaves one of its names in doubt."""
         return None
 
