@@ -23,7 +23,10 @@ MAX_CELLS = 100_000_000
 
 @dataclass
 class Conflict(Exception):
-    """Two values for one cell. Only reading the files again tells where they stand."""
+    """Two values for one cell, or one in the wrong cell.
+
+    Only reading the files again tells where they stand.
+    """
 
     variable: Merged
     case: int
@@ -31,6 +34,8 @@ class Conflict(Exception):
     time: int
     cases: tuple[int, ...] = ()
     """Other numbers that the case had when it was read."""
+    cause: str = ""
+    """What is wrong, if it is not that there are two values."""
 
 
 def differ(a: Floats, b: Floats) -> Mask:

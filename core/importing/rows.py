@@ -46,6 +46,8 @@ class Rows:
     loose: bool = False
     by_year: bool = False
     """Whether a plain table's column of years is part of the cases' names."""
+    typed: bool = False
+    """Whether it is a plain table, which a person may have typed."""
     facts: Facts = field(default_factory=dict)
 
 
@@ -120,6 +122,7 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
         echo=layout.echo,
         loose=layout.loose,
         by_year=not layout.native and "year" in layout.case_roles and bool(layout.named("year")),
+        typed=not layout.native,
         facts=facts,
     )
 
