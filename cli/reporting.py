@@ -10,7 +10,7 @@ from typer import Option
 
 from .inputs import reads_files
 from .options import Variables
-from .terminal import note, output, terminal_work
+from .terminal import note, output, terminal_work, writes
 
 if TYPE_CHECKING:
     from stook.core.importing import Inputs
@@ -19,7 +19,14 @@ if TYPE_CHECKING:
 @reads_files
 def report(
     inputs: "Inputs",
-    out: Annotated[Path, Option(metavar="FILE", help="The report (.html), or its tables (.xlsx).")],
+    out: Annotated[
+        Path,
+        Option(
+            metavar="FILE",
+            help="The report (.html), or its tables (.xlsx).",
+            callback=writes(".html", ".htm", ".xlsx"),
+        ),
+    ],
     variables: Variables = None,
     title: Annotated[str, Option(help="By default, the first file's name.")] = "",
     view: Annotated[

@@ -1,16 +1,35 @@
 """What commands write: tables and files, with notes and progress on standard error."""
 
+import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
+
+from typer import BadParameter
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from stook.core.work import Work
+
+
+_FORMAT = re.compile(r"\.(?!(tmp|out|dat)$)[a-z][a-z0-9]{0,7}")
+"""A suffix that promises a format, unlike that of a scratch file."""
+
+
+def writes(*suffixes: str) -> Callable[[Path | None], Path | None]:
+    """The check of an `--out` option: it refuses a name that promises another format."""
+
+    def check(out: Path | None) -> Path | None:
+        suffix = out.suffix.lower() if out else ""
+        if suffix not in suffixes and _FORMAT.fullmatch(suffix):
+            raise BadParameter(f"This command writes {' or '.join(suffixes)} files, not {suffix}.")
+        return out
+
+    return check
 
 
 def note(*messages: str) -> None:

@@ -23,6 +23,28 @@ def quantiles(cell: Summary, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame({"model": names, **columns, "q05": low, "q50": median, "q95": high})
 
 
+def drawn_values(cell: Summary, names: list[str]) -> pd.DataFrame:
+    """The quantiles, and the evenly spaced members that a ridge or its ticks are drawn from."""
+    sketch = pd.DataFrame(cell.sketch[0, [cell.names.index(name) for name in names]])
+    sketch = sketch.dropna(axis=1, how="all").rename(columns=lambda k: f"value_{k + 1}")
+    return quantiles(cell, names).join(sketch) if sketch.shape[1] > 1 else quantiles(cell, names)
+
+
+def about_marks(cell: Summary, names: list[str]) -> str:
+    """How to read `ridges`."""
+    members = [cell.count[0, cell.names.index(name)] for name in names if name != OBSERVED]
+    sentences = {
+        "Each dot is a model's one run.": max(members) == 1,
+        "A dot is the median of a model's members, and its bar holds 90% of them.": max(members)
+        > 1,
+        "A ridge shows where they fall, scaled to the same height.": max(members) >= _FEW,
+        "Few members are drawn as ticks.": any(1 < count < _FEW for count in members),
+        "The dotted line is the observation; any shading holds 90% of its error.": OBSERVED
+        in names,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
 def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height: int) -> Figure:
     """`cell` is a summary of one cell."""
     table = quantiles(cell, names)

@@ -1,19 +1,43 @@
-"""What a download says of itself, in its name and in its columns."""
+"""A page's downloads, which say what they hold in their names and in their columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
-from .panels import Chart, Table
+from .panels import Chart, File, Panel, Table
 from .theme import shortened
 
 _LONGEST_PART = 36
-"""Characters. Four parts and a panel's name then fit the 255 bytes that a file's name may have."""
+"""Characters, since a file's whole name may have only 255."""
+
+
+def files(
+    page: str, about: Mapping[str, str], panels: Iterable[Panel], own: Mapping[str, File]
+) -> dict[str, File]:
+    """The numbers of a page's panels, and its `own` files, by the last part of their addresses."""
+    tables = {
+        f"{panel.id}.csv": File(
+            f"{panel_stem(page, about, panel)}.csv", partial(panel_numbers, about, panel)
+        )
+        for panel in panels
+        if isinstance(panel, Chart | Table)
+    }
+    return tables | {
+        key: replace(file, name=file_stem(about, file.name), make=partial(_made, about, file))
+        for key, file in own.items()
+    }
+
+
+def _made(about: Mapping[str, str], file: File) -> pd.DataFrame | bytes | str:
+    content = file.make()
+    return labelled(content, about) if isinstance(content, pd.DataFrame) else content
 
 
 def file_stem(about: Mapping[str, str], name: str) -> str:
-    """A file's name without its extension: what it is `about`, and then its own `name`.
+    """What a file is `about`, in signs that any system takes, and then its own `name`.
 
     >>> file_stem({"study": "Pusa: 2017", "variable": "yield", "unit": "t/ha"}, "season-heatmap")
     'Pusa-2017_yield_t-ha_season-heatmap'

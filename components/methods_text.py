@@ -26,7 +26,9 @@ def paragraph(parts: Mapping[str, Sequence[Panel]]) -> str:
             for sentence in result.methods:
                 holds_for.setdefault(sentence, {})[part] = None
     return " ".join(
-        sentence if len(some) == len(parts) else f"{sentence[:-1]} [{listed(list(some), 12)}]."
+        sentence
+        if len(some) == len(parts) or all(part in sentence for part in some)
+        else f"{sentence[:-1]} (for {listed(list(some), 12)})."
         for sentence, some in holds_for.items()
     )
 

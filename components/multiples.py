@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.energy.arrangement import tree
+from ..core.energy.arrangement import Tree
 from .labels import labels
 from .matrices import branches, lines, markers
 from .selection import link
@@ -49,13 +49,10 @@ def heatmaps(
 
 
 def dendrograms(
-    cases: Mapping[str, Floats], names: Sequence[str], palette: Palette, title: str
+    cases: Mapping[str, tuple[list[str], Tree]], names: Sequence[str], palette: Palette, title: str
 ) -> Figure:
-    """Each case's distances are over `names`, with NaN for those that it lacks."""
-    present = [np.flatnonzero(~np.isnan(np.diag(matrix))) for matrix in cases.values()]
-    trees = [
-        tree(m[np.ix_(there, there)]) for m, there in zip(cases.values(), present, strict=True)
-    ]
+    """Each case has some of the `names`, and their tree."""
+    present, trees = zip(*cases.values(), strict=True)
     ticks = _round_ticks(max(each.merges[:, 2].max(initial=0) for each in trees) or 1.0)
     top = ticks[-1]
     xs, ys, leaves, leaf_x, leaf_y = [], [], [], [], []
@@ -64,9 +61,9 @@ def dendrograms(
         step = _FILLED / len(each.leaves)
         xs.append(x + (positions + 0.5) * step)
         ys.append(y + _TREE * (1 - heights / top))
-        for position, leaf in enumerate(there[each.leaves]):
-            if palette.stands_out(names[leaf]):
-                leaves.append(names[leaf])
+        for position, leaf in enumerate(each.leaves):
+            if palette.stands_out(there[leaf]):
+                leaves.append(there[leaf])
                 leaf_x.append(x + (position + 0.5) * step)
                 leaf_y.append(y + _TREE)
     most = max(len(each.leaves) for each in trees)

@@ -1,11 +1,13 @@
 """The radar chart: distances from one model, or from the observations, along many axes."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Mask
+from ..core.covariates import red_end
 from .labels import abridged, labels
 from .theme import (
     CLEAR,
@@ -22,10 +24,20 @@ from .theme import (
 )
 
 _MOST_LABELS = 32
+# Red and blue would say hot and cool, so names and other numbers go without them.
 _TINTS = (
-    *("#8dd3c7", "#fdb462", "#bebada", "#fb8072", "#80b1d3", "#b3de69"),
-    *("#fccde5", "#a6a6a6", "#bc80bd", "#ffed6f", "#b15928", "#33a02c"),
+    *("#8dd3c7", "#ffd92f", "#bebada", "#b3de69", "#a6a6a6", "#bc80bd"),
+    *("#fccde5", "#33a02c", "#d8b365", "#6a3d9a", "#808000", "#4d4d4d"),
 )
+_SCALES = {
+    "low": (DIVERGING, "red (low) to blue (high)"),
+    "high": (
+        [[1 - cast(float, at), hue] for at, hue in DIVERGING[::-1]],
+        "blue (low) to red (high)",
+    ),
+    None: ([[0, "#f2f0f7"], [1, "#54278f"]], "pale (low) to purple (high)"),
+}
+"""By the covariate's hot or dry end."""
 _RIGHT_EDGE = {"xref": "container", "x": 1, "xanchor": "right"}
 
 
@@ -122,7 +134,8 @@ def about_tint(tint: pd.Series | None) -> str:
     beyond = "; an outlier takes the colour of the scale's end" * bool(
         tint.min() < low or high < tint.max()
     )
-    return f"Sectors are tinted by {tint.name}, from red (low) to blue (high){beyond}. "
+    _, colours = _SCALES[red_end(str(tint.name))]
+    return f"Sectors are tinted by {tint.name}, from {colours}{beyond}. "
 
 
 def _usual_range(values: pd.Series) -> tuple[float, float]:
@@ -178,7 +191,8 @@ def _sectors(
     if pd.api.types.is_numeric_dtype(tint):
         low, high = _usual_range(tint)
         bar = colour_bar(str(tint.name)) | _RIGHT_EDGE | {"len": 0.5}
-        scale = {"colorscale": DIVERGING, "cmin": low, "cmax": high, "colorbar": bar}
+        colours, _ = _SCALES[red_end(str(tint.name))]
+        scale = {"colorscale": colours, "cmin": low, "cmax": high, "colorbar": bar}
         return [*traces, sectors(known, scale | {"color": drawn[known].to_numpy(float)})]
     codes, groups = pd.factorize(tint, sort=True)
     code = pd.Series(codes, tint.index).reindex(axes, fill_value=-1).to_numpy()

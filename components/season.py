@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats
 from ..core.block import OBSERVED
 from ..core.energy.season import Season
 from .labels import labels
@@ -45,11 +45,11 @@ def season_panels(
     """`step` is the chosen day, and `marks` each model's time of crossing a threshold.
 
     A panel with nothing to show, such as the spread of single runs, is left out.
-    `unit` is that of a distance. `root_score` draws √ES, which is the distance ÷ √2.
+    `unit` is that of a distance. `root_score` says that `season` holds √ES.
     """
     x = season.labels if season.clock == "date" else season.days
     seen = np.flatnonzero(season.summary.count[:, -1])
-    to_observed = season.to_observed[seen] / (2**0.5 if root_score else 1)
+    to_observed = season.to_observed[seen]
     grey = [i for i, model in enumerate(season.models) if not palette.stands_out(model)]
     opacity = min(0.18, 0.5 / max(len(season.models) - len(grey), 1))
     traces = [
@@ -71,12 +71,12 @@ def season_panels(
             _line(x, season.spread[:, i], colour, "y2"),
             _line([x[s] for s in seen], to_observed[:, i], colour, "y4") | dotted,
         ]
-    traces += [*_pairs(season, x, palette), _observations(season, x, seen)]
+    traces += [*_pairs(season, x, palette), _observations(season)]
 
     titles = {"y2": "Spread within each model"} if np.nanmax(season.spread) else {}
     if len(season.models) > 1:
         titles["y3"] = "Distance between models"
-    if len(seen):
+    if not np.isnan(to_observed).all():
         titles["y4"] = f"{'√ES against' if root_score else 'Distance to'} the observations"
     traces = [trace for trace in traces if trace["yaxis"] in ("y", *titles)]
     height = _TOP + len(titles) * (_GAP + _LOWER)
@@ -179,7 +179,7 @@ def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
         return [pair(i, j) for i, j in pairs]
     distances = np.ma.masked_invalid(np.where(np.eye(len(models)), np.nan, season.distance))
     low, high = (extreme(axis=(1, 2)).filled(np.nan) for extreme in (distances.min, distances.max))
-    means = distances.mean(axis=2).filled(np.nan)
+    means = season.to_others
     return [_band(x, low, high, faded(GREY, 0.2), "y3")] + [
         _line(x, means[:, i], palette.colour(model), "y3")
         for i, model in enumerate(models)
@@ -187,8 +187,9 @@ def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
     ]
 
 
-def _observations(season: Season, x: list[Any], seen: Ints) -> Trace:
-    low, middle, high = season.summary.band[seen, -1].T
+def _observations(season: Season) -> Trace:
+    seen = season.observations
+    low, middle, high = seen[["q05", "q50", "q95"]].to_numpy(float).T
     bars = {
         "array": high - middle,
         "arrayminus": middle - low,
@@ -196,7 +197,8 @@ def _observations(season: Season, x: list[Any], seen: Ints) -> Trace:
         "thickness": 1,
         "width": 0,
     }
-    points = _line([x[s] for s in seen], middle, INK, "y")
+    x = seen["date"] if season.clock == "date" else seen["date"].astype(int)
+    points = _line(x.tolist(), middle, INK, "y")
     marker = {"color": INK, "symbol": "diamond", "size": 8}
     keyed = {"name": OBSERVED, "showlegend": len(seen) > 0}
     return points | keyed | {"mode": "markers", "marker": marker, "error_y": bars}

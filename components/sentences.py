@@ -1,12 +1,15 @@
 """Findings about distances, in plain words."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ..core.block import OBSERVED
 from ..core.energy import findings
+from ..core.energy.difference import Difference, Verdict
 from ..core.energy.distances import Comparison, Distances
-from ..core.energy.permutation import Verdict
+from ..core.energy.intervals import LEVEL
 from .theme import rounded
 
 
@@ -23,36 +26,65 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def about_distances(distances: Distances, unit: str) -> list[str]:
-    """`unit` is that of a distance, and is said once."""
-    sentences, models = [], len(distances.models)
-    pair, apart = findings.closest_pair(distances), findings.outlier(distances)
-    closest = f"{rounded(pair.distance)} {unit}".strip() if pair else ""
-    if pair and not distances.distance[:models, :models].any():
-        sentences.append("The distance between all models is 0: they say the same.")
-    elif pair and apart:
-        sentences += [
-            f"{listed(pair.names)} agree most closely, at a distance of {closest}; "
-            f"the median pair is {rounded(pair.against)} apart.",
-            f"{apart.names[0]} stands furthest from the other models: {rounded(apart.distance)} on "
-            f"average, against {rounded(apart.against)} among them.",
-        ]
-    elif pair:
-        sentences.append(f"The distance between {listed(pair.names)} is {closest}.")
-    if best := findings.best_fit(distances):
-        tied = len(best.names) > 1 and best.distance == best.against
-        lead = f"{listed(best.names)} are equally near" if tied else f"{best.names[0]} is nearest"
-        then = (
-            ""
-            if tied or models < 2
-            else f", followed by {best.names[1]} at {rounded(best.against)}"
-        )
-        sentences.append(f"{lead} the observations, at {rounded(best.distance)}{then}.")
+def about_distances(distances: Distances, unit: str, fair: bool = False) -> list[str]:
+    """`unit` is that of a distance."""
+    return [
+        *_about_closest(distances, unit, fair),
+        *_about_outlier(distances),
+        *_about_nearest(distances, unit),
+    ]
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{rounded(value)} {unit}".strip()
+
+
+def _about_closest(distances: Distances, unit: str, fair: bool) -> list[str]:
+    pairs, closest = findings.between_models(distances), findings.closest_pairs(distances)
+    if not closest:
+        return []
+    distance = _amount(closest[0].distance, unit)
+    if not pairs.any():
+        sampled = fair and distances.members.max() > 1
+        means = "differ no more than samples of one model would" if sampled else "say the same"
+        return [f"The distance between all models is 0: they {means}."]
+    if len(pairs) == 1:
+        return [f"The distance between {listed(closest[0].names)} is {distance}."]
+    if len(closest) == len(pairs):
+        return [f"All pairs of models are equally far apart, at a distance of {distance}."]
+    names = list(dict.fromkeys(name for pair in closest for name in pair.names))
+    if len(closest) == math.comb(len(names), 2):  # all the pairs among them
+        who = f"{listed(names, 12)} agree most closely"
     else:
-        sentences.append(
-            "Nothing was observed here, so the models are compared with each other only."
-        )
-    return sentences
+        tied = listed([" with ".join(pair.names) for pair in closest])
+        who = f"{len(closest):,} pairs tie for the closest ({tied})"
+    median = rounded(float(np.median(pairs)))
+    return [f"{who}, at a distance of {distance}; the median pair is {median} apart."]
+
+
+def _about_outlier(distances: Distances) -> list[str]:
+    if (apart := findings.outlier(distances)) is None:
+        return []
+    distance = f"{rounded(apart.distance)} on average"
+    if len(apart.names) > 1:
+        return [f"{listed(apart.names)} tie for furthest from the other models: {distance}."]
+    others = [i for i, model in enumerate(distances.models) if model not in apart.names]
+    among = distances.distance[np.ix_(others, others)].sum() / (len(others) * (len(others) - 1))
+    return [
+        f"{apart.names[0]} stands furthest from the other models: {distance}, against "
+        f"{rounded(among)} among them."
+    ]
+
+
+def _about_nearest(distances: Distances, unit: str) -> list[str]:
+    if not (places := findings.nearest(distances, OBSERVED)):
+        return []
+    best, *second = places
+    if len(distances.models) == 1:
+        return [f"{best.names[0]} is {_amount(best.distance, unit)} from the observations."]
+    lead = "is nearest" if len(best.names) == 1 else "are equally near"
+    then = "".join(f", followed by {listed(s.names)} at {rounded(s.distance)}" for s in second)
+    return [f"{listed(best.names)} {lead} the observations, at {rounded(best.distance)}{then}."]
 
 
 def about_misses(comparison: Comparison, case: str | None, fair: bool) -> list[str]:
@@ -68,29 +100,58 @@ def about_misses(comparison: Comparison, case: str | None, fair: bool) -> list[s
     ]
 
 
-def about_cells(comparison: Comparison, case: str | None, asked: int) -> str:
+def about_cells(
+    comparison: Comparison, variables: Sequence[str], case: str | None, asked: int
+) -> str:
     """What the distances rest on, and what was left out. `asked` is the number of cases."""
-    used = comparison.complete if case is None else np.array(comparison.cases) == case
+    used = comparison.used(case)
     cells, unshared = comparison.cells[used], int(comparison.unshared[used].sum())
-    parts = [case or f"Pooled over {counted(used.sum(), 'case')}"]
+    parts = [f"Pooled over {len(used):,} cases" if len(used) > 1 else comparison.cases[used[0]]]
     if cells[:, 0].max() > 1:
         parts[0] += f", {counted(cells[:, 0].sum(), 'day')}"
-    if 0 < cells[:, 1].sum() < cells[:, 0].sum():
+    if len(variables) > 1 and cells[:, 1].any():
+        observed = comparison.observed[used].sum(axis=0).tolist()
+        parts.append(_about_observed(dict(zip(variables, observed, strict=True)), len(used)))
+    elif 0 < cells[:, 1].sum() < cells[:, 0].sum():
         parts.append(f"{cells[:, 1].sum():,} of them observed")
     left = [
         counted(n, noun)
-        for n, noun in ((0 if case else asked - used.sum(), "case"), (unshared, "day"))
+        for n, noun in ((0 if case else asked - len(used), "case"), (unshared, "day"))
         if n
     ]
     if left:
-        parts.append(f"{listed(left)} left out for want of a model")
+        parts.append(f"{listed(left)} left out for want of a value")
     return "; ".join(parts)
 
 
-def about_test(pair: Sequence[str], where: str, verdict: Verdict, unit: str) -> list[str]:
+def _about_observed(cases: Mapping[str, int], of: int) -> str:
+    """In how many cases each variable of a joint comparison was observed."""
+    seen = [name + f" in {counted(n, 'case')}" * (of > 1) for name, n in cases.items() if n]
+    unseen = [name for name, n in cases.items() if not n]
+    but = f", but not {listed(unseen, 12)}" if unseen else ""
+    return f"the observations cover {listed(seen, 12)}{but}"
+
+
+def about_test(pair: Sequence[str], case: str | None, verdict: Verdict) -> str:
+    where = f"In {case}" if case else f"Over {counted(verdict.cases, 'case')}"
     if np.isnan(verdict.p):
-        return []
-    outcome = "can" if verdict.p <= 0.05 else "can't"
-    sizes = listed([f"{size:,}" for size in verdict.sizes])
-    test = f"permutation test on {sizes} {unit}, p = {verdict.p:.3f}"
-    return [f"{where}, {listed(pair)} {outcome} be told apart ({test})."]
+        return f"{where}, {listed(pair)} have too few members to test whether they differ."
+    outcome = "can" if verdict.p <= 1 - LEVEL else "can't"
+    members = listed([f"{size:,}" for size in verdict.members])
+    test = f"permutation test on {members} members{' a case' * (not case)}, p = {verdict.p:.3f}"
+    return f"{where}, {listed(pair)} {outcome} be told apart ({test})."
+
+
+def about_difference(pair: Sequence[str], what: str, gap: Difference, unit: str) -> str:
+    """`gap` is the first model's `what` less the second's."""
+    if not (gap.higher or gap.lower):
+        return f"{listed(pair)} have the same mean {what} in all {gap.cases:,} cases."
+    upper, under = pair if gap.mean >= 0 else pair[::-1]
+    low, high = (gap.low, gap.high) if gap.mean >= 0 else (-gap.high, -gap.low)
+    above = gap.higher if gap.mean >= 0 else gap.lower
+    lead = f"{upper} is" if low > 0 else f"Neither is clearly the higher: {upper} is"
+    return (
+        f"{lead} above {under} in {what} by {_amount(abs(gap.mean), unit)} on average "
+        f"({LEVEL:.0%} interval {rounded(low)} to {rounded(high)}), and in {above:,} of "
+        f"{gap.cases:,} cases."
+    )

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from ..core.tables import write_workbook
+from .downloads import panel_numbers
 from .panels import Chart, Panel, Table
 
 
@@ -18,13 +19,18 @@ def workbook(sections: Mapping[str, Sequence[Panel]], most_rows: int) -> bytes:
     for heading, panels in sections.items():
         for panel in panels:
             if isinstance(panel, Chart | Table):
-                name, frame = _sheet_name(f"{len(sheets) + 1} {panel.title}"), panel.numbers()
+                name, frame = (
+                    _sheet_name(f"{len(sheets) + 1} {panel.title}"),
+                    panel_numbers({}, panel),
+                )
                 sheets[name] = frame.head(most_rows)
                 cut = f" The first {most_rows:,} of {len(frame):,} rows; its CSV in Stook has all."
                 note = panel.caption + cut * (len(frame) > most_rows)
-                contents.append((name, heading, panel.title, note))
-    index = pd.DataFrame(contents, columns=["sheet", "section", "title", "note"])
-    write_workbook({"Contents": index} | sheets, stream := io.BytesIO())
+                contents.append(
+                    {"sheet": name, "section": heading, "title": panel.title, "note": note}
+                    | dict(panel.about)
+                )
+    write_workbook({"Contents": pd.DataFrame(contents)} | sheets, stream := io.BytesIO())
     return stream.getvalue()
 
 

@@ -85,10 +85,19 @@ class Block:
         last = days - 1 - np.argmax(~np.isnan(values[days - 1 :: -1]), axis=0)
         at_last = values[last, np.arange(len(last))]  # NaN for a run with no daily values
         ended = np.arange(len(times))[:, None] > last
-        if rule == "zero":
+        if rule == "zero":  # a weekly run has not ended on the day after its last report
+            ended[:days] &= times[:days, None] >= _next_report(times, values, last)
             ended[days:] = False
         fill = at_last if rule == "keep" else np.abs(at_last) * 0
         return replace(self, times=times, values=np.where(ended & np.isnan(values), fill, values))
+
+
+def _next_report(times: Ints, values: Floats, last: Ints) -> Ints:
+    """When each run would have reported again, going by the gap before its `last` step."""
+    before = np.maximum(last - 1, 0)
+    for run in np.flatnonzero(np.isnan(values[before, np.arange(len(last))])):
+        before[run] = np.append(last[run], np.flatnonzero(~np.isnan(values[: last[run], run])))[-1]
+    return 2 * times[last].astype(np.int64) - times[before]
 
 
 def time_labels(times: Ints, clock: Clock | None) -> NDArray[np.str_]:

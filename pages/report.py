@@ -3,7 +3,7 @@
 import json
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -11,8 +11,19 @@ from typing import TypeVar
 from urllib.parse import parse_qs
 
 from ..components.document import document
+from ..components.downloads import file_stem
 from ..components.methods_text import paragraph
-from ..components.panels import Card, Chart, Findings, Heading, Notice, Panel, Table, Waiting
+from ..components.panels import (
+    Card,
+    Chart,
+    Findings,
+    Heading,
+    Notice,
+    Panel,
+    Result,
+    Table,
+    Waiting,
+)
 from ..components.references import cited_in
 from ..components.selection import Selection
 from ..components.sentences import counted, listed
@@ -24,14 +35,28 @@ from ..core.provenance import MAPPING, mappings, recorded
 from ..core.work import LOCAL, Work
 from ..core.workspace import Workspace
 from . import ensemble, fit, season, similarity
-from .scope import Scope, study_scope
+from .scope import Scope, error_model, fair_estimator, study_scope
 
 R = TypeVar("R")
 
 HTML, WORKBOOK = "stook-report.html", "stook-tables.xlsx"
-_MOST_VARIABLES = 6
+_MOST_VARIABLES, _MOST_GROUPS = 6, 12
 _SHEET_ROWS, _ATTACHED_ROWS = 50_000, 5_000
 """Where a sheet is cut: in the workbook, and in its copy inside the report."""
+
+
+@dataclass(frozen=True)
+class _Section:
+    """A page, shown for one variable and perhaps for one group of its cases."""
+
+    page: Page
+    variable: str
+    group: str
+    panels: list[Panel]
+
+    @property
+    def heading(self) -> str:
+        return f"{self.page.title}: {self.variable}" + f", {self.group}" * bool(self.group)
 
 
 def show(view: View) -> None:
@@ -42,41 +67,26 @@ def show(view: View) -> None:
         view.multiselect("also", "Also report on", others, most=_MOST_VARIABLES) if others else []
     )
     variables = [scope.variable.name, *also]
-    views = _views(view, scope, variables)
-    sections = {heading: each.panels for heading, each in views.items()}
-    panels = [panel for section in sections.values() for panel in section]
-    closing = _closing(view, scope, variables, views.values())
+    error_model(view), fair_estimator(view)  # the controls; the pages read their values
+    view.about = {"study": scope.entry.name, "variable": " + ".join(variables)}
+    view.about |= {} if scope.pooled else {"case": scope.case}
+    sections = list(_sections(view, scope, variables))
+    panels = [panel for section in sections for panel in section.panels]
+    closing = [*_methods(scope, sections), *_reproduction(view, scope, variables)]
     if waiting := next((panel for panel in panels if isinstance(panel, Waiting)), None):
         view.add(Waiting(waiting.job), *closing)
         return
 
     summary: list[Panel] = [
-        replace(panel, id=f"{panel.id}-{number}", title=panel.title.replace("Findings", heading, 1))
-        for number, (heading, section) in enumerate(sections.items())
-        for panel in section
-        if isinstance(panel, Findings)
+        replace(p, id=f"{p.id}-{number}", title=p.title.replace("Findings", section.heading, 1))
+        for number, section in enumerate(sections)
+        for p in section.panels
+        if isinstance(p, Findings)
     ]
-    evidence = {
-        heading: [panel for panel in section if not isinstance(panel, Findings)]
-        for heading, section in sections.items()
-    }
+    evidence = _evidence(sections)
     whole = {"Findings": summary} | evidence | {"Methods and reproduction": closing}
-
-    def report() -> str:
-        subtitle = (
-            f"{listed(variables, 9)} · {counted(len(scope.models), 'model')} · {date.today()}"
-        )
-        return document(
-            scope.entry.name, subtitle, whole, {WORKBOOK: workbook(whole, _ATTACHED_ROWS)}
-        )
-
-    def tables() -> bytes:
-        return workbook(whole, _SHEET_ROWS)
-
-    view.download(HTML, "Download the report", report, where="files")
-    view.download("report.html", "Open it to print", report, where="files", inline=True)
-    view.download(WORKBOOK, "All tables for Excel", tables, where="files")
-    kinds = Counter(type(panel) for panel in panels)
+    _offer_files(view, scope.entry.name, f"{listed(variables, 9)} · {date.today()}", whole)
+    kinds = Counter(type(panel) for section in evidence.values() for panel in section)
     caption = (
         f"One file that opens offline, with the findings and methods below, "
         f"{counted(kinds[Chart], 'chart')} and {counted(kinds[Table], 'table')}. "
@@ -85,23 +95,81 @@ def show(view: View) -> None:
     view.add(Card("files", "Your report is ready", None, caption), *summary, *closing)
 
 
-def _views(view: View, scope: Scope, variables: list[str]) -> dict[str, View]:
+def _offer_files(view: View, title: str, subtitle: str, whole: dict[str, list[Panel]]) -> None:
+    def report() -> str:
+        attached = {file_stem(view.about, WORKBOOK): workbook(whole, _ATTACHED_ROWS)}
+        return document(title, subtitle, whole, attached)
+
+    def tables() -> bytes:
+        return workbook(whole, _SHEET_ROWS)
+
+    view.download(HTML, "Download the report", report, where="files")
+    view.download("report.html", "Open it to print", report, where="files", inline=True)
+    view.download(WORKBOOK, "All tables for Excel", tables, where="files")
+
+
+def _sections(view: View, scope: Scope, variables: list[str]) -> Iterator[_Section]:
     """Season shows the first daily variable if none of those asked for is daily."""
     daily = [name for name in scope.study.leading_variables() if scope.study.variables[name].clock]
     seasons = [name for name in variables if name in daily] or daily[:1]
-    views = {}
     for page in (similarity.PAGE, season.PAGE, fit.PAGE, ensemble.PAGE):
         for variable in seasons if page is season.PAGE else variables:
             selection = view.selection.changed(study=scope.entry.id, variable=variable)
-            views[f"{page.title}: {variable}"] = View(page, view.workspace, selection)
-    return views
+            for group, panels in _by_group(page, view.workspace, selection).items():
+                yield _Section(page, variable, group, panels)
 
 
-def _closing(view: View, scope: Scope, variables: list[str], views: Iterable[View]) -> list[Panel]:
+def _by_group(page: Page, workspace: Workspace, selection: Selection) -> dict[str, list[Panel]]:
+    """A page's panels for each group that it can show; "" stands for a page without groups."""
+
+    def shown(link: str) -> list[Panel]:
+        view = View(page, workspace, selection.changed(**parse_qs(link.removeprefix("?"))))
+        return [
+            replace(p, about={**view.about, **p.about}) if isinstance(p, Result) else p
+            for p in view.panels
+        ]
+
+    panels = shown("")
+    groups = next((p.groups for p in panels if isinstance(p, Findings) and p.groups), {})
+    if len(groups) > _MOST_GROUPS:
+        text = f"The table has all {len(groups):,} groups; the findings and charts are of one."
+        return {"": [Notice("Many groups", text, id="groups"), *panels]}
+    return {group: shown(link) for group, link in groups.items()} or {"": panels}
+
+
+def _evidence(sections: Sequence[_Section]) -> dict[str, list[Panel]]:
+    """All but the findings, by heading. A table that every group has stands once."""
+    tables: dict[tuple[str, str, str], Table] = {}
+
+    def is_new(section: _Section, panel: Panel) -> bool:
+        if not isinstance(panel, Table):
+            return not isinstance(panel, Findings)
+        first = tables.setdefault((section.page.path, section.variable, panel.id), panel)
+        return first is panel or not first.frame.equals(panel.frame)
+
+    return {s.heading: [panel for panel in s.panels if is_new(s, panel)] for s in sections}
+
+
+def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Panel]:
+    """A paragraph a page, and the works that they cite."""
     pages: dict[str, dict[str, list[Panel]]] = {}
-    for each in views:
-        pages.setdefault(each.page.title, {})[str(each.values["variable"])] = each.panels
-    methods = "\n".join(filter(None, map(paragraph, pages.values())))
+    for section in sections:
+        part = section.heading.removeprefix(f"{section.page.title}: ")
+        pages.setdefault(section.page.title, {})[part] = section.panels
+    written = {title: text for title, parts in pages.items() if (text := paragraph(parts))}
+    lines = [f"{title}. {text}" for title, text in written.items()]
+    if others := [model for model in scope.study.models if model not in scope.models]:
+        lines.append(
+            f"We had left out {len(others)} of the study's {len(scope.study.models)} models "
+            f"({listed(others, 12)}); nothing above allows for that choice."
+        )
+    methods = "\n".join(lines)
+    references = "\n".join(cited_in(methods))
+    cited: list[Panel] = [Notice("References", references, "prose", "references")]
+    return [Notice("Methods", methods, "prose", "methods"), *(cited if references else [])]
+
+
+def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Panel]:
     inputs = recorded(scope.study)
     choices = view.selection.changed(study=None, variable=None, also=None).query()
 
@@ -126,8 +194,6 @@ def _closing(view: View, scope: Scope, variables: list[str], views: Iterable[Vie
         [Notice("About the demo", demo.ABOUT, "prose", "demo")] if scope.entry.id == demo.ID else []
     )
     return [
-        Notice("Methods", methods, "prose", "methods"),
-        Notice("References", "\n".join(cited_in(methods)), "prose", "references"),
         *about,
         Notice("What reproduces this", "\n".join(facts), "prose", "reproduction"),
         Table(

@@ -1,15 +1,21 @@
 """Season: when, between sowing and harvest, the models part ways and leave the observations."""
 
-from ..components import sentences
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..components import sentences, similarity_methods
 from ..components.panels import Chart, Findings, Notice
 from ..components.season import season_panels
 from ..components.view import Page, View
+from ..core.block import time_labels
 from ..core.energy.arrangement import tree
 from ..core.energy.comparison import by_case
-from ..core.energy.distances import Distances, Question
-from ..core.energy.observed import ErrorModel
-from ..core.energy.season import Season, crossings, season, widest_step
-from ..core.energy.summary import case_summary
+from ..core.energy.distances import Question
+from ..core.energy.observed import ErrorModel, distributions
+from ..core.energy.season import Season, crossings, season, widest_steps
+from ..core.energy.summary import Summary, case_summary
 from . import distances as cards
 from .scope import Scope, error_model, fair_estimator, study_scope
 
@@ -23,65 +29,94 @@ def show(view: View) -> None:
     scores = {"distance": "Distance, √(2·ES)", "score": "√ES, as in the paper"}
     root_score = view.toggle("score", "To the observations", scores, where="more") == "score"
     summary = view.workspace.result(case_summary, scope.study, variable.name, scope.case, errors)
-    series = season(summary, scope.models, variable.clock, fair)
+    seen = scope.study.observations_of(variable.name)
+    observed = distributions(seen[seen["case"] == scope.case], errors)
+    series = season(summary, scope.models, variable.clock, observed, fair)
     if not series.models:
         view.add(Notice("These models have no daily values in this case", "Choose another case."))
         return
 
-    labels, widest = _day_names(series), widest_step(series)
-    days = dict(zip(map(str, series.days), labels, strict=True))
-    day = int(view.select("day", "Day", days, str(series.days[widest]), width=130))
-    step, marked = series.days.index(day), ""
-    marks: dict[str, str] = {}
-    with view.section("marker"):
-        marks, marked = _marker(view, scope, errors)
-
-    def distances(question: Question) -> Distances:
-        return by_case(summary, question, variable.clock).in_case(scope.case, fair)
-
-    found = []
+    asked = Question((variable.name,), "season", scope.models, errors)
+    question, covered = cards.well_covered(view, scope, asked, scope.case)
+    widest = widest_steps(series, question.models)
+    days = dict(zip(map(str, series.days), _day_names(series), strict=True))
+    day = int(view.select("day", "Day", days, str(series.days[widest[0]]), width=130))
     with view.section("pooled"):
-        pooled = distances(Question((variable.name,), "season", scope.models, errors))
-        found += sentences.about_distances(pooled, cards.root_unit(variable.unit))
-    if len(series.models) > 1:
-        found.append(f"The models are furthest apart on {labels[widest]}.")
-    view.add(
-        Findings(found, f"Findings in {scope.case}, over the whole season"),
-        Chart(
-            "season",
-            f"Through the season: {variable.name} in {scope.case}",
-            "At the top are each model's mean and the band that holds 90% of its members. Below, "
-            "on one scale of distance: the spread that a model's parameters cause; the distance "
-            "between each pair, as one's line with the other's dots (among many models, the range "
-            "of all pairs and each model's mean); and the distance to the observations. Single "
-            "runs have no spread. Click a day to see its heatmap and dendrogram. Drag to zoom, and "
-            "double-click to zoom out.",
-            season_panels(
-                series,
-                scope.palette,
-                variable.label,
-                cards.root_unit(variable.unit),
-                step,
-                marks,
-                root_score,
-            ),
-            series.table,
-            f"The solid line is {labels[step]}. {marked}",
-            wide=True,
-        ),
-    )
-    that_day = distances(Question((variable.name,), day, scope.models, errors))
-    branches, caption = tree(that_day.distance), f"{variable.name} in {scope.case}, {labels[step]}."
-    view.add(
-        cards.heatmap_card(
-            that_day, branches, cards.shows_components(view), variable.unit, caption
-        ),
-        cards.dendrogram_card(that_day, branches, scope.palette, variable.unit, caption),
-    )
+        comparison = by_case(summary, question, variable.clock)
+        pooled = comparison.in_case(scope.case, fair)
+        found = sentences.about_distances(pooled, cards.root_unit(variable.unit), fair)
+        omitted = cards.omitted(scope, question, covered, comparison, pooled, scope.case)
+        methods = similarity_methods.of_distances(
+            f"{variable.name} (day by day)", question, comparison, pooled, scope.case, fair
+        )
+        found += omitted + _about_widest(series, widest) * (len(pooled.models) > 1)
+        title = f"Findings in {scope.case}, over the season"
+        view.add(Findings(found, title, methods=methods + omitted))
+    view.add(_season_card(view, scope, series, series.days.index(day), errors, root_score))
+    _day_cards(view, scope, summary, replace(asked, when=day), days[str(day)], fair)
 
 
 def _day_names(series: Season) -> list[str]:
     return series.labels if series.clock == "date" else [f"day {day}" for day in series.days]
+
+
+def _about_widest(series: Season, steps: list[int]) -> list[str]:
+    if not np.nansum(series.distance[steps[0]]):
+        return []
+    first, others = _day_names(series)[steps[0]], len(steps) - 1
+    tied = f", and as far on {sentences.counted(others, 'later day')}" * bool(others)
+    return [f"The models are furthest apart on {first}{tied}."]
+
+
+def _season_card(
+    view: View, scope: Scope, series: Season, step: int, errors: ErrorModel, root_score: bool
+) -> Chart:
+    variable, unit = scope.variable, cards.root_unit(scope.variable.unit)
+    marks: dict[str, str] = {}
+    marked = ""
+    with view.section("marker"):
+        marks, marked = _marker(view, scope, errors)
+    if root_score:
+        series = replace(series, to_observed=series.to_observed / 2**0.5)
+
+    def numbers() -> pd.DataFrame:
+        table = series.table()
+        measure = "√ES" if root_score else "distance"
+        table = table.assign(**{"to observed as": measure, "distance_unit": unit})
+        return table.assign(marked_on=table["model"].map(marks)) if marks else table
+
+    return Chart(
+        "season",
+        f"Through the season: {variable.name} in {scope.case}",
+        "At the top are each model's mean, the band that holds 90% of its members, and any "
+        "observations. Below, on one scale, are those of these that the case has: the spread among "
+        "a model's members; the distance between each pair, as one's line with the other's dots "
+        "(among many models, the range of all pairs and each model's mean); and "
+        f"{'√ES against' if root_score else 'the distance to'} the observations, on the days that "
+        "a model has. Click a day to see its heatmap and dendrogram. Drag to zoom, and "
+        "double-click to zoom out.",
+        season_panels(series, scope.palette, variable.label, unit, step, marks, root_score),
+        numbers,
+        f"The solid line is {_day_names(series)[step]}. {marked}",
+        wide=True,
+        about={"case": scope.case},
+    )
+
+
+def _day_cards(
+    view: View, scope: Scope, summary: Summary, question: Question, day: str, fair: bool
+) -> None:
+    variable = scope.variable
+    distances = by_case(summary, question, variable.clock).in_case(scope.case, fair)
+    caption = f"{variable.name} in {scope.case}, {day}."
+    if absent := [model for model in scope.models if model not in distances.models]:
+        caption += f" There is no value of {sentences.listed(absent, 12)} on that day."
+    subject = cards.Subject(variable.unit, caption, {"case": scope.case, "when": day})
+    branches = tree(distances.distance)
+    view.add(
+        cards.heatmap_card(distances, branches, cards.shows_components(view), subject),
+        cards.dendrogram_card(distances, branches, scope.palette, subject),
+    )
 
 
 def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str], str]:
@@ -100,17 +135,17 @@ def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str
     threshold = view.number("crosses", "crosses", anthesis, step=0.1, width=90)
     if threshold is None:
         return {}, "Give a threshold to mark."
-    series = season(
-        view.workspace.result(case_summary, study, name, scope.case, errors), scope.models, clock
-    )
-    steps = crossings(series, threshold)
+    summary = view.workspace.result(case_summary, study, name, scope.case, errors)
+    times = crossings(summary, scope.models, threshold)
     event = f"mean {name} crosses {threshold:g}" + " (anthesis)" * (threshold == anthesis)
-    if not steps:
+    if not times:
         return {}, f"No model's {event}."
-    first, last = (_day_names(series)[extreme(steps.values())] for extreme in (min, max))
-    marks = {model: series.labels[step] for model, step in steps.items()}
-    span = first if first == last else f"{first} to {last}"
-    return marks, f"Dashed lines mark when each model's {event}: {span}."
+    marks = dict(zip(times, time_labels(np.array([*times.values()]), clock).tolist(), strict=True))
+    first, last = (marks[extreme(times, key=times.__getitem__)] for extreme in (min, max))
+    span = "day " * (clock == "days") + (first if first == last else f"{first} to {last}")
+    never = [model for model in scope.models if model not in times]
+    but = f" There is no such day for {sentences.listed(never)}." if never else ""
+    return marks, f"Dashed lines mark when a model's {event}: {span}.{but}"
 
 
 PAGE = Page("season", "Season", show, of_study=True)

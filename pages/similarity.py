@@ -1,21 +1,22 @@
 """Similarity: which models say the same, which stand apart, and which are near the observations."""
 
 import functools
+import math
 from dataclasses import replace
 from typing import cast
 
-from ..components import sentences
+from ..components import sentences, similarity_methods
 from ..components.panels import Findings
 from ..components.selection import link
 from ..components.view import Page, View
 from ..components.widgets import link_button
 from ..core.block import END, OBSERVED, Variable, season_days, time_labels
-from ..core.energy.comparison import compare
+from ..core.energy.comparison import compare, each_variable
+from ..core.energy.difference import paired_difference, told_apart
 from ..core.energy.distances import Question, When
 from ..core.energy.observed import ErrorModel
-from ..core.energy.permutation import cases_differ, pair_in_case
 from ..core.energy.summary import Summary, case_summary
-from .distances import root_unit
+from .distances import omitted, root_unit, well_covered
 from .scope import Scope, error_model, fair_estimator, study_scope
 from .similarity_cards import CARDS, MOST_VARIABLES, Shown
 
@@ -35,27 +36,42 @@ def show(view: View) -> None:
         return view.workspace.result(case_summary, scope.study, scope.variable.name, case, errors)
 
     times = _times(scope.variable, summary(scope.case)) if scope.variable.clock else {}
-    question, subject = _question(view, scope, times, errors)
-    fair = fair_estimator(view)
+    asked, fair = _question(view, scope, times, errors), fair_estimator(view)
+    case = None if scope.pooled else scope.case
+    question, covered = well_covered(view, scope, asked, case)
     size = sum(scope.study.stored(name).size for name in question.variables)
     patience = 0 if question.joint and size > _LARGE else 1
     comparison = view.workspace.result(compare, scope.study, question, patience=patience)
-    distances = comparison.pooled(fair) if scope.pooled else comparison.in_case(scope.case, fair)
+    distances = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
     default = OBSERVED if OBSERVED in distances.names else None
     centre = view.select("centre", "Centre", distances.names, default, where="radar", width=130)
-    unit = scope.variable.unit if len(question.variables) == 1 else ""
-    shown = Shown(
-        view, scope, question, fair, comparison, distances, summary, centre, unit, subject
-    )
+    when = _when(scope, question, times)
+    shown = Shown(view, scope, question, fair, comparison, distances, summary, centre, when)
 
+    tested: dict[str, str] = {}
     with view.section("test"):
-        shown = replace(shown, tested=_tests(shown))
-    found = sentences.about_distances(distances, root_unit(unit))
-    found += [*sentences.about_misses(comparison, shown.case, fair), *shown.tested]
-    view.add(Findings(found, f"Findings {f'in {shown.case}' if shown.case else 'over all cases'}"))
+        tested = _tests(shown)
+    shown = replace(shown, tested=list(tested))
+    view.add(
+        _findings(shown, omitted(scope, question, covered, comparison, distances, case), tested)
+    )
     for card in CARDS:
         with view.section(card.__name__):
             card(shown)
+
+
+def _findings(shown: Shown, omissions: list[str], tested: dict[str, str]) -> Findings:
+    comparison, distances, case = shown.comparison, shown.distances, shown.case
+    found = sentences.about_distances(distances, root_unit(shown.unit), shown.fair)
+    found += [*omissions, *sentences.about_misses(comparison, case, shown.fair), *tested]
+    subject = f"{sentences.listed(shown.question.variables, MOST_VARIABLES)} ({shown.when})"
+    methods = similarity_methods.of_distances(
+        subject, shown.question, comparison, distances, case, shown.fair
+    )
+    pooled = sentences.counted(len(comparison.used(None)), "case")
+    where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
+    title = f"Findings in {case}" if case else f"Findings over {where}"
+    return Findings(found, title, methods=[*methods, *omissions, *filter(None, tested.values())])
 
 
 def _times(variable: Variable, summary: Summary) -> dict[str, str]:
@@ -69,40 +85,74 @@ def _times(variable: Variable, summary: Summary) -> dict[str, str]:
     return times
 
 
-def _question(
-    view: View, scope: Scope, times: dict[str, str], errors: ErrorModel
-) -> tuple[Question, str]:
-    """What is asked, and the same in words."""
-    variable = scope.variable
+def _question(view: View, scope: Scope, times: dict[str, str], errors: ErrorModel) -> Question:
+    name = scope.variable.name
     time = view.select("day", "When", times, width=190) if times else "end"
     when = cast(When, time if time.isalpha() else int(time))
-    others = [name for name in scope.study.leading_variables() if name != variable.name]
+    others = [other for other in scope.study.leading_variables() if other != name]
     joined = view.multiselect("with", "Jointly with", others, most=MOST_VARIABLES) if others else []
-    question = Question((variable.name, *joined), when, scope.models, errors)
-    subject = sentences.listed(question.variables) + " jointly" * bool(joined)
-    if isinstance(when, int) and scope.pooled:
-        return question, f"{subject}, day {when} of the season"
-    return question, f"{subject}, {times.get(time, 'End of season').lower()}"
+    return Question((name, *joined), when, scope.models, errors)
 
 
-def _tests(shown: Shown) -> list[str]:
-    """Whether the chosen pair can be told apart: by their members, and across cases."""
-    view, comparison, case = shown.view, shown.comparison, shown.scope.case
+def _when(scope: Scope, question: Question, times: dict[str, str]) -> str:
+    """The time that is compared, in words. In a joint comparison each variable has its own."""
+
+    def words(when: When) -> str:
+        if when == "end":
+            return "end of season"
+        if isinstance(when, str):
+            return "season, as one curve" if question.joint else "season, days pooled"
+        dated = not scope.pooled and not question.joint
+        return times[str(when)].lower() if dated else f"day {when} of the season"
+
+    variables: dict[str, list[str]] = {}
+    for single in each_variable(scope.study, question):
+        variables.setdefault(words(single.when), []).extend(single.variables)
+    if len(variables) == 1:
+        return next(iter(variables))
+    return "; ".join(f"{sentences.listed(names)}: {when}" for when, names in variables.items())
+
+
+def _tests(shown: Shown) -> dict[str, str]:
+    """Findings on the chosen pair, each with its method, if one could be applied."""
     others = [model for model in shown.distances.models if model != shown.centre]
     if shown.centre == OBSERVED or not others:
-        return []
+        return {}
     choices = {"-": "No model"} | {model: model for model in others}
-    pair = (
-        shown.centre,
-        view.select("against", f"Test {shown.centre} against", choices, where="intervals"),
-    )
+    label = f"Test {shown.centre} against"
+    pair = shown.centre, shown.view.select("against", label, choices, where="intervals")
     if pair[1] not in others:
-        return []
-    x, y = (comparison.mean[:, comparison.names.index(model)] for model in pair)
-    across = sentences.about_test(pair, "Across cases", cases_differ(x, y), "cases")
-    within = view.workspace.result(pair_in_case, shown.scope.study, shown.question, case, pair)
-    found = sentences.about_test(pair, f"In {case}", within, "members") + across
-    return found or [f"There are too few members and cases to test {sentences.listed(pair)}."]
+        return {}
+    found = _told_apart(shown, pair) | _differences(shown, pair)
+    return found or {f"{sentences.listed(pair)} have one run in one case: too few to test.": ""}
+
+
+def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
+    """By their members: in the chosen case, and over all. Single runs have none to permute."""
+    comparison, found = shown.comparison, {}
+    if comparison.members[:, [comparison.names.index(model) for model in pair]].max() == 1:
+        return {}
+    pooled = [None] if shown.case is None or comparison.complete.sum() > 1 else []
+    for case in ([shown.case] if shown.case else []) + pooled:
+        question = shown.scope.study, shown.question, pair, case
+        verdict = shown.view.workspace.result(told_apart, *question)
+        method = "" if math.isnan(verdict.p) else similarity_methods.PERMUTATION
+        found[sentences.about_test(pair, case, verdict)] = method
+    return found
+
+
+def _differences(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
+    """Whether one is higher across the cases, for each variable."""
+    study, found = shown.scope.study, {}
+    for single in each_variable(study, shown.question):
+        comparison = shown.view.workspace.result(compare, study, single)
+        means = (comparison.mean[:, comparison.names.index(model)] for model in pair)
+        if gap := paired_difference(*means):
+            variable = study.variables[single.variables[0]]
+            what = variable.name + " over the season" * (single.when == "season")
+            sentence = sentences.about_difference(pair, what, gap, variable.unit)
+            found[sentence] = similarity_methods.DIFFERENCE
+    return found
 
 
 PAGE = Page("similarity", "Similarity", show, of_study=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..components import multiples, sentences
-from ..components.distributions import quantiles, ridges
+from ..components import multiples, sentences, similarity_methods
+from ..components.distributions import about_marks, drawn_values, ridges
 from ..components.matrices import distance_map, intervals, rows_height
 from ..components.panels import Chart
 from ..components.radar import about_tint, radar
@@ -16,14 +16,17 @@ from ..components.theme import placeholder
 from ..components.view import View
 from ..core.block import OBSERVED, time_labels
 from ..core.covariates import with_wetness
-from ..core.energy.arrangement import plane, pooled_support, tree, usual_order
-from ..core.energy.comparison import by_variable, telling_cell
+from ..core.energy.arrangement import case_trees, plane, pooled_support, tree, usual_order
+from ..core.energy.comparison import by_variable, each_variable, telling_cell
+from ..core.energy.coverage import coverages, without_sparse
 from ..core.energy.distances import Comparison, Distances, Question
+from ..core.energy.intervals import FEWEST_CASES
 from ..core.energy.summary import Summary
 from . import distances as cards
 from .scope import Scope
 
 _MOST_AXES, _MULTIPLES_A_PAGE, MOST_VARIABLES = 120, 48, 12
+_ALL_CASES = "All cases"
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,8 @@ class Shown:
     summary: Callable[[str], Summary]
     """Of a case."""
     centre: str
-    unit: str
-    subject: str
+    when: str
+    """The time that is compared, in words."""
     tested: Sequence[str] = ()
     """Sentences on whether the chosen pair can be told apart."""
 
@@ -53,9 +56,27 @@ class Shown:
         return "the observations" if self.centre == OBSERVED else self.centre
 
     @property
-    def caption(self) -> str:
-        cells = sentences.about_cells(self.comparison, self.case, len(self.scope.cases))
-        return f"{self.subject}. {cells}."
+    def unit(self) -> str:
+        """Several variables are scaled, and so have none."""
+        return self.scope.variable.unit if len(self.question.variables) == 1 else ""
+
+    @property
+    def what(self) -> str:
+        variables = self.question.variables
+        jointly = " jointly" * (len(variables) > 1)
+        return f"{sentences.listed(variables, MOST_VARIABLES + 1)}{jointly}, {self.when}"
+
+    @property
+    def subject(self) -> cards.Subject:
+        variables, asked = self.question.variables, len(self.scope.cases)
+        cells = sentences.about_cells(self.comparison, variables, self.case, asked)
+        about = {
+            "variable": " + ".join(variables),
+            "unit": self.unit if len(variables) == 1 else "scaled",
+            "case": self.case or _ALL_CASES,
+            "when": self.when,
+        }
+        return cards.Subject(self.unit, f"{self.what}. {cells}.", about)
 
 
 def radar_card(shown: Shown) -> None:
@@ -67,20 +88,14 @@ def radar_card(shown: Shown) -> None:
         len(variables) > 1
         and view.toggle("axes", "Axes", options, default, where="radar") == "variables"
     ):
-        question = replace(shown.question, variables=tuple(variables))
-        table = view.workspace.result(
-            by_variable, scope.study, question, shown.case, shown.centre, shown.fair
-        )
+        table, caption = _variable_axes(shown, variables)
         links, chosen = [link(variable=name, day=None) for name in table.index], scope.variable.name
-        caption = (
-            f"{shown.case or 'All cases'}. Each variable is scaled by its spread among all members."
-        )
+        about = {"variable": "All variables", "unit": "scaled", "case": shown.case or _ALL_CASES}
     else:
         values = comparison.from_centre(shown.centre, shown.fair)
-        table = pd.DataFrame(
-            values, pd.Index(comparison.cases, name="case"), comparison.names
-        ).dropna(how="all")
-        chosen, caption = shown.case or "", f"{shown.subject}; {cards.distance_title(shown.unit)}."
+        table = pd.DataFrame(values, pd.Index(comparison.cases, name="case"), comparison.names)
+        table, about = table.dropna(how="all"), {**shown.subject.about, "case": _ALL_CASES}
+        chosen, caption = shown.case or "", f"{shown.what}; {cards.distance_title(shown.unit)}."
         covariates = with_wetness(scope.study.cases)
         if not covariates.empty:
             choices = {name: name for name in covariates} | {"-": "Nothing"}
@@ -93,7 +108,7 @@ def radar_card(shown: Shown) -> None:
         links = [link(case=case) for case in drawn.index]
         caption += f" One case in {step} is drawn; the download has all." * (step > 1)
     height = min(rows_height(len(comparison.names)), 560) if len(comparison.names) > 20 else 440
-    nothing = placeholder("There is nothing to compare it with.", height)
+    nothing = placeholder(cards.NOTHING, height)
     view.add(
         Chart(
             "radar",
@@ -101,21 +116,43 @@ def radar_card(shown: Shown) -> None:
             "The nearer a point is to the centre, the more that model is like the one at the "
             f"centre. {about_tint(tint)}Click an axis to see it in all the charts.",
             nothing if drawn.empty else radar(drawn, links, scope.palette, tint, chosen, height),
-            lambda: _radar_numbers(shown, table),
+            lambda: _radar_numbers(shown, table, tint),
             caption,
+            about=about,
         )
     )
 
 
-def _radar_numbers(shown: Shown, table: pd.DataFrame) -> pd.DataFrame:
+def _variable_axes(shown: Shown, variables: list[str]) -> tuple[pd.DataFrame, str]:
+    """The distances from the centre for each variable, and a caption."""
+    study, result = shown.scope.study, shown.view.workspace.result
+    question = replace(shown.question, variables=tuple(variables), models=shown.scope.models)
+    singles = each_variable(study, question)
+    if shown.view.values.get("sparse") != "in":
+        covered = result(coverages, study, question, shown.case)
+        singles = [without_sparse(q, [c]) for q, c in zip(singles, covered, strict=True)]
+    table = result(by_variable, study, tuple(singles), shown.case, shown.centre, shown.fair)
+    caption = (
+        f"{shown.case or _ALL_CASES}. Each variable is scaled by its spread among all members."
+    )
+    drawn = [single for single in singles if single.variables[0] in table.index]
+    if pooled := [single.variables[0] for single in drawn if single.when == "season"]:
+        caption += f" Days are pooled for {sentences.listed(pooled, MOST_VARIABLES)}."
+    if dated := [single.variables[0] for single in drawn if isinstance(single.when, int)]:
+        caption += f" It is day {question.when} for {sentences.listed(dated, MOST_VARIABLES)}."
+    return table, caption
+
+
+def _radar_numbers(shown: Shown, table: pd.DataFrame, tint: pd.Series | None) -> pd.DataFrame:
     """A row a point, with all that it takes to tell one download from another."""
     points = table.rename_axis(columns="model").stack().dropna().reset_index(name="distance")
     if table.index.name == "case":
-        points = points.assign(variable=shown.subject, unit=cards.root_unit(shown.unit))
+        points = points.assign(variable=shown.what, unit=cards.root_unit(shown.unit))
     else:
-        points = points.assign(case=shown.case or "All cases", unit="scaled by its spread")
+        points = points.assign(case=shown.case or _ALL_CASES, unit="scaled by its spread")
     columns = ["variable", "case", "centre", "model", "distance", "unit"]
-    return points.assign(centre=shown.centre)[columns]
+    points = points.assign(centre=shown.centre)[columns]
+    return points if tint is None else points.join(tint.rename(f"tint: {tint.name}"), on="case")
 
 
 def distributions_card(shown: Shown) -> None:
@@ -125,22 +162,17 @@ def distributions_card(shown: Shown) -> None:
     names = [name for name in (*scope.models, OBSERVED) if cell.count[0, cell.names.index(name)]]
     (day,) = time_labels(cell.time, variable.clock)
     moment = f"day {day}" if variable.clock == "days" and day else day or "end of season"
-    why = ", when the models differ most" if day and not isinstance(question.when, int) else ""
-    marks = (
-        "Each ridge shows where a model's members fall, scaled to the same height; the dot is the "
-        "median and the bar holds 90% of them."
-        if cell.count[0, :-1].max() > 1
-        else "Each dot is a model's one run."
-    )
-    seen = " The dotted line is the observation; any shading holds 90% of its error."
+    sought = day and not isinstance(question.when, int) and len(question.models) > 1
+    caption = f"{variable.name}, {moment}{', when the models differ most' * bool(sought)}."
     shown.view.add(
         Chart(
             "distributions",
             f"Predictions in {case}",
-            marks + seen * (OBSERVED in names) + " Click a model to centre on it.",
+            f"{about_marks(cell, names)} Click a model to centre on it.",
             ridges(cell, names, scope.palette, variable.label, 450),
-            lambda: quantiles(cell, names),
-            f"{variable.name}, {moment}{why}." + " Choose a case to see another." * scope.pooled,
+            lambda: drawn_values(cell, names),
+            caption + " Choose a case to see another." * scope.pooled,
+            about={"case": case, "when": moment},
         )
     )
 
@@ -148,22 +180,19 @@ def distributions_card(shown: Shown) -> None:
 def matrix_cards(shown: Shown) -> None:
     view, distances, branches = shown.view, shown.distances, tree(shown.distances.distance)
     support = None
-    if shown.scope.pooled and shown.comparison.complete.sum() > 2 and len(distances.names) > 2:
+    if len(shown.comparison.used(shown.case)) >= FEWEST_CASES and len(distances.names) > 2:
         support = view.workspace.result(
             pooled_support, shown.scope.study, shown.question, shown.fair
         )
-    components = cards.shows_components(view)
     view.add(
-        cards.heatmap_card(distances, branches, components, shown.unit, shown.caption),
-        cards.dendrogram_card(
-            distances, branches, shown.scope.palette, shown.unit, shown.caption, support
-        ),
+        cards.heatmap_card(distances, branches, cards.shows_components(view), shown.subject),
+        cards.dendrogram_card(distances, branches, shown.scope.palette, shown.subject, support),
     )
 
 
 def multiples_card(shown: Shown) -> None:
     view, comparison, cases = shown.view, shown.comparison, shown.comparison.cases
-    if len(cases) < 2:
+    if len(cases) < 2 or len(shown.distances.names) < 2:
         return
     kind = view.toggle(
         "small", "Show", {"heatmaps": "Heatmaps", "dendrograms": "Dendrograms"}, where="multiples"
@@ -188,10 +217,17 @@ def multiples_card(shown: Shown) -> None:
             matrices, names, float(np.nanmax(values)) or 1, shown.scope.palette, title
         )
     else:
-        matrices = dict(zip(page, distance, strict=True))
+        trees = case_trees(dict(zip(page, distance, strict=True)), comparison.names)
         figure = multiples.dendrograms(
-            matrices, comparison.names, shown.scope.palette, cards.distance_title(shown.unit)
+            trees, comparison.names, shown.scope.palette, cards.distance_title(shown.unit)
         )
+
+    def numbers() -> pd.DataFrame:
+        if kind == "heatmaps":
+            return comparison.pairs(shown.fair)
+        joins = {case: cards.merges(names, each) for case, (names, each) in trees.items()}
+        return pd.concat(joins, names=["case"]).reset_index("case")
+
     view.add(
         Chart(
             "multiples",
@@ -200,15 +236,17 @@ def multiples_card(shown: Shown) -> None:
             "name the rows or leaves by the models' colours; a heatmap's columns are in the order "
             "of its rows. Click a case to see it in all the charts.",
             figure,
-            lambda: comparison.pairs(shown.fair),
-            f"{shown.subject}.",
+            lambda: shown.subject.with_unit(numbers()),
+            f"{shown.what}.",
             wide=True,
+            about={**shown.subject.about, "case": _ALL_CASES},
         )
     )
 
 
 def map_card(shown: Shown) -> None:
     names, (points, stress) = shown.distances.names, plane(shown.distances.distance)
+    subject, (x, y) = shown.subject, points.T
     quality = (
         "faithful" if stress < 0.1 else "rough" if stress < 0.2 else "poor, so trust the heatmap"
     )
@@ -221,27 +259,41 @@ def map_card(shown: Shown) -> None:
             "share of the distances. Names that would overlap are left out. Hover over a point for "
             "its name. Click a model to centre on it.",
             distance_map(names, points, shown.scope.palette, cards.distance_title(shown.unit)),
-            lambda: pd.DataFrame({"model": names, "x": points[:, 0], "y": points[:, 1]}),
-            f"{shown.caption} Stress {stress:.2f}: {quality}.",
+            lambda: subject.with_unit(pd.DataFrame({"model": names, "x": x, "y": y})),
+            f"{subject.caption} Stress {stress:.2f}: {quality}.",
+            about=subject.about,
         )
     )
 
 
 def intervals_card(shown: Shown) -> None:
-    view, distances, centre = shown.view, shown.distances, shown.centre
-    view.add(
+    distances, centre, subject = shown.distances, shown.centre, shown.subject
+    row, used = distances.names.index(centre), shown.comparison.used(shown.case)
+    cases = shown.comparison.cells[used, int(centre == OBSERVED)].astype(bool).sum()
+    barred = not np.isnan(np.delete(distances.low[row], row)).all()
+    members, scatter = barred and distances.members.max() > 1, barred and cases >= FEWEST_CASES
+    sampled = sentences.listed(["members"] * bool(members) + ["cases"] * bool(scatter) or [""])
+    bars = (
+        f"A bar holds, with at least 95% confidence, the distance that endless such {sampled} "
+        "would give; if it reaches 0, the two may be the same."
+        if barred
+        else "There are no bars: they need members that differ, or three cases."
+    )
+    title = cards.distance_title(shown.unit)
+    shown.view.add(
         Chart(
             "intervals",
             f"How sure is each distance from {shown.centre_name}?",
-            "A bar covers, with at least 95% confidence, the distance that endless members would "
-            "give; if it reaches 0, the two may be the same. Single runs have no such error, so "
-            "theirs shows the scatter across pooled cases. "
-            f"Click a model to {'centre on it' if centre == OBSERVED else 'test the pair'}.",
-            intervals(distances, centre, shown.scope.palette, cards.distance_title(shown.unit)),
-            lambda: distances.pairs().query(
+            f"{bars} Click a model to {'centre on it' if centre == OBSERVED else 'test the pair'}.",
+            intervals(distances, centre, shown.scope.palette, title)
+            if len(distances.names) > 1
+            else placeholder(cards.NOTHING, 340),
+            lambda: subject.with_unit(distances.pairs()).query(
                 "a != b and (a == @centre or b == @centre)", local_dict={"centre": centre}
             ),
-            " ".join([shown.caption, *shown.tested]),
+            " ".join([subject.caption, *shown.tested]),
+            methods=similarity_methods.of_intervals(members, scatter),
+            about=subject.about,
         )
     )
 

@@ -7,7 +7,7 @@ import flask
 import pandas as pd
 
 from ..components.context import current_workspace
-from ..components.panels import Chart, File, Table
+from ..components.downloads import files
 from ..components.selection import Selection
 from ..components.view import Page, View
 from ..core.errors import NotFoundError
@@ -23,11 +23,9 @@ def blueprint(pages: Sequence[Page]) -> flask.Blueprint:
         view = View(
             page, current_workspace(), Selection(flask.request.query_string.decode("latin-1"))
         )
-        tables = (panel for panel in view.panels if isinstance(panel, Chart | Table))
-        files = {f"{t.id}.csv": File(f"{path}-{t.id}.csv", t.numbers) for t in tables} | view.files
-        if name not in files:
+        if (file := files(view.page.path, view.about, view.panels, view.files).get(name)) is None:
             raise NotFoundError("That file isn't on the page, or isn't computed yet.")
-        file, content = files[name], files[name].make()
+        content = file.make()
         if isinstance(content, pd.DataFrame):
             content = spreadsheet_csv(content)
         stream = io.BytesIO(content.encode() if isinstance(content, str) else content)

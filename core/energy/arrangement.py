@@ -1,6 +1,7 @@
 """Arranging models by their distances: as a tree, and on a map."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,17 @@ def tree(distance: Floats) -> Tree:
     return Tree(merges, hierarchy.leaves_list(merges).tolist())
 
 
+def case_trees(
+    distances: Mapping[str, Floats], names: Sequence[str]
+) -> dict[str, tuple[list[str], Tree]]:
+    """Each case's names and their tree. Its distances are NaN for the `names` that it lacks."""
+    trees = {}
+    for case, matrix in distances.items():
+        there = np.flatnonzero(~np.isnan(np.diag(matrix)))
+        trees[case] = [names[i] for i in there.tolist()], tree(matrix[np.ix_(there, there)])
+    return trees
+
+
 def usual_order(comparison: Comparison) -> list[int]:
     """One order of the names for all cases: the pooled tree's, if the models share any case."""
     if not comparison.complete.any():
@@ -53,7 +65,7 @@ def _clades(merges: Floats) -> list[frozenset[int]]:
     return clades[len(merges) + 1 :]
 
 
-@cached(version=1)
+@cached(title="Support of the groups")
 def pooled_support(
     study: Study, question: Question, fair: bool, *, work: Work = LOCAL
 ) -> list[float]:

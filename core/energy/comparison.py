@@ -20,7 +20,7 @@ def usual_time(variable: Variable) -> When:
     return "end" if variable.final else "season"
 
 
-@cached(version=1)
+@cached(title="Comparison of the models")
 def compare(study: Study, question: Question, *, work: Work = LOCAL) -> Comparison:
     if question.joint:
         return compare_jointly(study, question, spreads(study, question, work=work), work)
@@ -58,19 +58,19 @@ def spreads(study: Study, question: Question, *, work: Work = LOCAL) -> dict[Que
     return {single: spread_among_all(compare(study, single, work=work)) for single in singles}
 
 
-@cached(version=1)
+@cached(title="Comparison by variable")
 def by_variable(
     study: Study,
-    question: Question,
+    singles: tuple[Question, ...],
     case: str | None,
     centre: str,
     fair: bool,
     *,
     work: Work = LOCAL,
 ) -> pd.DataFrame:
-    """Distances from the centre, a row a variable, each divided by the root of its spread."""
+    """Distances from the centre, a row a question's variable, divided by the root of its spread."""
     rows = {}
-    for single in each_variable(study, question):
+    for single in singles:
         with suppress(StookError):  # a variable that this case or centre lacks has no axis
             comparison = compare(study, single, work=work)
             found = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
@@ -80,14 +80,14 @@ def by_variable(
                 )
                 rows[single.variables[0]] = dict(zip(found.names, scaled, strict=True))
     table = pd.DataFrame.from_dict(rows, orient="index")
-    return table.reindex(columns=[*question.models, OBSERVED]).rename_axis("variable")
+    return table.reindex(columns=[*study.models, OBSERVED]).rename_axis("variable")
 
 
 def telling_cell(summary: Summary, question: Question, clock: Clock | None) -> Summary:
     """Of a case's cells at the time asked, the one where the models are furthest apart."""
     slots = [summary.names.index(model) for model in question.models]
     apart = np.nansum(summary.squared[:, slots][:, :, slots], axis=(1, 2))
-    asked = _at(summary, question.when if clock else "end", clock)
+    asked = cells_at(summary, question.when if clock else "end", clock)
     return summary.select(np.array([np.argmax(apart + asked * (apart.max() + 1))]))
 
 
@@ -96,7 +96,7 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
     names = (*question.models, OBSERVED)
     slots = np.array([summary.names.index(name) for name in names])
     there = summary.count[:, slots[:-1]] > 0
-    asked = _at(summary, question.when, clock) & there.any(axis=1)
+    asked = cells_at(summary, question.when, clock) & there.any(axis=1)
     in_case = np.zeros((len(summary.cases), len(slots) - 1), bool)
     np.logical_or.at(in_case, summary.case[asked], there[asked])
     shared = asked & (there == in_case[summary.case]).all(axis=1)
@@ -133,10 +133,13 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
         unshared[cases],
         np.minimum(most, fewest),
         both(mean)[:, 0],
+        np.add.reduceat(summary.followed[np.ix_(cells, slots)], starts) / sizes[:, :1, None],
+        sizes[:, 1:] > 0,
     )
 
 
-def _at(summary: Summary, when: When, clock: Clock | None) -> Mask:
+def cells_at(summary: Summary, when: When, clock: Clock | None) -> Mask:
+    """Which of a summary's cells are of that time."""
     if isinstance(when, str):
         return np.asarray((summary.time == END) == (when == "end"))
     first = summary.time[np.searchsorted(summary.case, summary.case)]

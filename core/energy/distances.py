@@ -1,19 +1,18 @@
 """Distances among models and observations: by case, and for one case or all pooled."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from ..arrays import Floats, Ints, Mask
 from ..block import OBSERVED
 from ..errors import StookError
+from .intervals import over_cases, over_members, persistence
 from .observed import PAPER, ErrorModel
 from .scalar import root
 
-LEVEL = 0.95
 When = Literal["end", "season", "curve"] | int
 """The end of the season, its days pooled, its days as one vector, or one day of it."""
 
@@ -40,7 +39,7 @@ class Distances:
     """E_ij, with E_ii on the diagonal."""
     low: Floats
     high: Floats
-    """The ends of an interval at `LEVEL`; NaN where nothing was sampled."""
+    """The ends of an interval that also holds `distance`; NaN where nothing was sampled."""
     members: Ints
 
     @property
@@ -84,12 +83,21 @@ class Comparison:
     """(cases,): cells left out because some of the case's models lack them."""
     members: Ints
     mean: Floats
+    followed: Floats
+    """(cases, names, some members): their deviations from their model's mean."""
+    observed: Mask
+    """(cases, variables): which variables the distances to the observations rest on."""
 
     @staticmethod
     def joined(pieces: list["Comparison"]) -> "Comparison":
         cases = tuple(case for piece in pieces for case in piece.cases)
         if not cases:
             raise StookError("These models share no value here. Choose another time or variable.")
+        depth = max(piece.followed.shape[2] for piece in pieces)
+        pieces = [
+            p if p.followed.size else replace(p, followed=np.zeros((*p.mean.shape, depth)))
+            for p in pieces
+        ]
         arrays = (
             np.concatenate([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[2:]
         )
@@ -100,6 +108,10 @@ class Comparison:
         """The cases that pooling uses: those that all the models share."""
         present = self.members[:, :-1] > 0
         return np.asarray((present == present.any(axis=0)).all(axis=1))
+
+    def used(self, case: str | None) -> Ints:
+        """The indices of the one case, or of those that pooling uses."""
+        return np.flatnonzero(self.complete if case is None else np.array(self.cases) == case)
 
     def from_centre(self, name: str, fair: bool = False) -> Floats:
         """(cases, names): everything's distance from one model, or from the observations."""
@@ -148,12 +160,30 @@ class Comparison:
             )
         between = _between(squared, within, fair * bias)
         fewest = np.min(members, axis=0, where=members > 0, initial=members.max())
-        low, high = _interval(squared, _paired(bias), fewest, each)
-        matrices = root(squared - fair * _paired(bias)), between, low, high
+        shown = squared - fair * _paired(bias)
+        low, high = self._interval(cases, squared, _paired(bias), fewest)
+        matrices = root(shown), between, root(np.minimum(low, shown)), root(np.maximum(high, shown))
         there = np.flatnonzero(members.any(axis=0))
         names = tuple(self.names[i] for i in there)
         distance, between, low, high = (m[np.ix_(there, there)] for m in matrices)
         return Distances(names, distance, between, low, high, fewest[there])
+
+    def _interval(
+        self, cases: Ints, squared: Floats, bias: Floats, members: Ints
+    ) -> tuple[Floats, Floats]:
+        """The ends of D²'s interval, which spans those against other members and other cases."""
+        cells = self.cells[cases]
+        weights = cells / np.maximum(cells.sum(axis=0), 1)
+        shares = weights[:, :, None] * np.nan_to_num(self.bias[cases])
+        lasting = persistence(self.followed[cases], weights[:, 0], members)
+        noise = np.maximum((shares**2).sum(axis=0), lasting * shares.sum(axis=0) ** 2)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            independent = (bias / _paired(np.sqrt(noise))) ** 2
+        low, high = over_members(squared - bias, bias, independent, members)
+
+        scatter = np.array(over_cases(self.squared[cases], weights[:, 0]))
+        scatter[:, -1] = scatter[:, :, -1] = over_cases(self.squared[cases, -1], weights[:, 1])
+        return np.fmin(low, scatter[0] - bias), np.fmax(high, scatter[1] - bias)
 
 
 def pool(squared: Floats, cells: Floats | Ints) -> Floats:
@@ -178,32 +208,3 @@ def _paired(values: Floats, rows: list[int] | None = None) -> Floats:
     i = (j if rows is None else np.array(rows))[:, None]
     side = ((i == j[-1]) | (j == j[-1])).astype(int)
     return np.where(i == j, 0, values[..., side, i] + values[..., side, j])
-
-
-def _interval(
-    squared: Floats, bias: Floats, members: Ints, by_case: Floats
-) -> tuple[Floats, Floats]:
-    """For two single runs, from their scatter across cases; for all else, from the members'.
-
-    By the triangle inequality d is off by at most the norm of the sampling error. That norm's
-    square is a Gaussian quadratic form whose mean is `bias`, and such a form has a lighter upper
-    tail than χ² with one degree of freedom (Székely and Bakirov 2003). So the interval holds at
-    d = 0 too, and however the pooled cells depend on each other.
-    """
-    tail, distance = (1 + LEVEL) / 2, root(squared)
-    freedom = np.where(members > 1, members - 1, np.inf)
-    freedom = np.minimum.outer(freedom, freedom)
-    reach = stdtrit(freedom, tail) * np.sqrt(bias)
-    low, high = np.maximum(distance - reach, 0), distance + reach
-
-    single = np.isinf(freedom)
-    values = by_case[:, single]
-    n = (~np.isnan(values)).sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.nansum(values, axis=0) / n
-        error = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / (n * (n - 1))) / mean
-        factor = np.exp(stdtrit(np.where(n > 2, n - 1, np.nan), tail) * error / 2)  # on a log scale
-    low[single], high[single] = distance[single] / factor, distance[single] * factor
-    np.fill_diagonal(low, np.nan)
-    np.fill_diagonal(high, np.nan)
-    return low, high

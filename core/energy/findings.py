@@ -1,78 +1,98 @@
 """What stands out among the distances."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Floats
 from ..block import OBSERVED
 from ..errors import StookError
 from ..study import Study
 from ..work import LOCAL, Work, cached
 from .comparison import compare, usual_time
+from .coverage import coverages, without_sparse
 from .distances import Comparison, Distances, Question
+
+ROUNDING = 1e-6
+"""Distances that differ by less than this share are tied."""
 
 
 @dataclass(frozen=True)
 class Standout:
     names: tuple[str, ...]
+    """Several if they tie."""
     distance: float
-    against: float
-    """What to hold `distance` against; see the function that made it."""
 
 
-def closest_pair(distances: Distances) -> Standout | None:
-    """Against the median pair."""
-    models = distances.models
+def _tied(names: Sequence[str], distances: Floats, distance: float) -> Standout:
+    """Those at the distance, but for rounding errors."""
+    tied = np.flatnonzero(np.isclose(distances, distance, rtol=ROUNDING, atol=0))
+    return Standout(tuple(names[i] for i in tied.tolist()), float(distance))
+
+
+def between_models(distances: Distances) -> Floats:
+    """The distance of every pair of models."""
+    return distances.distance[np.triu_indices(len(distances.models), 1)]
+
+
+def closest_pairs(distances: Distances) -> list[Standout]:
+    """The pair of models that are nearest each other, and any that tie with it."""
+    models, pairs = distances.models, between_models(distances)
     first, second = np.triu_indices(len(models), 1)
-    if not len(pairs := distances.distance[first, second]):
-        return None
-    best = pairs.argmin()
-    return Standout(
-        (models[first[best]], models[second[best]]), pairs[best], float(np.median(pairs))
-    )
+    tied = np.flatnonzero(pairs <= pairs.min(initial=np.inf) * (1 + ROUNDING))
+    return [Standout((models[first[i]], models[second[i]]), pairs[i]) for i in tied]
 
 
 def outlier(distances: Distances) -> Standout | None:
-    """The model with the largest mean distance to the others, against the mean among those."""
+    """The models with the largest mean distance to the others, unless all tie."""
     n = len(distances.models)
-    if n < 3:
-        return None
-    sums = distances.distance[:n, :n].sum(axis=1)
-    rest = (sums.sum() - 2 * sums.max()) / ((n - 1) * (n - 2))
-    return Standout((distances.models[sums.argmax()],), sums.max() / (n - 1), rest)
+    means = distances.distance[:n, :n].sum(axis=1) / max(n - 1, 1)
+    furthest = _tied(distances.models, means, means.max())
+    return furthest if len(furthest.names) < n else None
 
 
-def best_fit(distances: Distances) -> Standout | None:
-    """The model nearest the observations, then the runner-up, against the latter's distance."""
-    if OBSERVED not in distances.names:
-        return None
-    to_observed = distances.distance[-1, :-1]
-    best = np.argsort(to_observed, kind="stable")[:2]
-    return Standout(
-        tuple(distances.names[i] for i in best), to_observed[best[0]], to_observed[best[-1]]
-    )
+def nearest(distances: Distances, centre: str) -> list[Standout]:
+    """The models nearest to a model or to the observations, and then the runners-up, if any."""
+    if centre not in distances.names:
+        return []
+    row = distances.distance[distances.names.index(centre)]
+    left = {model: row[i] for i, model in enumerate(distances.models) if model != centre}
+    places: list[Standout] = []
+    while left and len(places) < 2:
+        places.append(_tied(list(left), np.array(list(left.values())), min(left.values())))
+        left = {model: d for model, d in left.items() if model not in places[-1].names}
+    return places
 
 
 def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[str]:
-    """Cases where every model is nearer to every other than any is to the observations."""
+    """Cases where every model is nearer to every other than any is to the observations.
+
+    A model within their own error doesn't miss them. A run at the edge of a Gaussian's middle
+    90% has a D² of twice the Gaussian's E_ii.
+    """
     cases = np.flatnonzero(
         (comparison.cells[:, 1] > 0) & ((comparison.members[:, :-1] > 0).sum(axis=1) > 1)
     )
     squared = comparison.by_case(cases, fair)
     widest = np.nanmax(squared[:, :-1, :-1], axis=(1, 2), initial=0)
-    nearest = np.nanmin(squared[:, -1, :-1], axis=1, initial=np.inf)
-    return [comparison.cases[case] for case in cases[nearest > widest]]
+    closest = np.nanmin(squared[:, -1, :-1], axis=1, initial=np.inf)
+    missed = closest > np.maximum(widest, 2 * comparison.within[cases, 1, -1])
+    return [comparison.cases[case] for case in cases[missed]]
 
 
-@cached(version=1)
+@cached(title="Comparison of the models")
 def notable_models(study: Study, *, work: Work = LOCAL) -> tuple[str, ...]:
     """The models to highlight at first among many: those that the first findings name."""
     variable = study.variables[study.leading_variables()[0]]
+    question = Question((variable.name,), usual_time(variable), study.models)
     try:
-        pooled = compare(
-            study, Question((variable.name,), usual_time(variable), study.models), work=work
-        ).pooled()
+        question = without_sparse(question, coverages(study, question, None, work=work))
+        pooled = compare(study, question, work=work).pooled()
     except StookError:
         return study.models[:3]
-    found = filter(None, (best_fit(pooled), closest_pair(pooled), outlier(pooled)))
-    return tuple(dict.fromkeys(name for standout in found for name in standout.names))
+    names = [name for place in nearest(pooled, OBSERVED) for name in place.names][:2]
+    names += [name for pair in closest_pairs(pooled)[:1] for name in pair.names]
+    if apart := outlier(pooled):
+        names.append(apart.names[0])
+    return tuple(dict.fromkeys(names))

@@ -14,6 +14,7 @@ from ..work import Work
 from .distances import Comparison, Question
 from .observed import ErrorModel, distributions
 from .scalar import bias
+from .summary import FOLLOWED, first_members
 from .vector import mean_distances
 
 
@@ -24,6 +25,8 @@ class Vectors:
     case: str
     models: tuple[str, ...]
     counts: Ints
+    ids: Sequence[str]
+    """(runs,): the members' ids."""
     values: Floats
     """(runs, dimensions)"""
     observed: Floats
@@ -81,6 +84,7 @@ def vectors(
                 case,
                 present,
                 np.array([names.count(model) for model in present]),
+                [member for _, member in matched],
                 np.ascontiguousarray(np.vstack(values).T),
                 np.concatenate(observed),
                 np.repeat(np.arange(len(values)), [len(v) for v in values]),
@@ -117,7 +121,10 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
     squared, within = np.full((len(names), len(names)), np.nan), np.full((2, len(names)), np.nan)
     members = np.zeros(len(names), int)
 
-    between = mean_distances(case.weighted()[0], case.counts)
+    values, followed = case.weighted()[0], np.zeros((len(names), FOLLOWED), np.float32)
+    sums = first_members(values.sum(axis=1), case.counts)
+    followed[slots] = sums - sums.mean(axis=1, keepdims=True)
+    between = mean_distances(values, case.counts)
     within[0, slots], members[slots] = np.diag(between), case.counts
     squared[np.ix_(slots, slots)] = 2 * between - np.add.outer(np.diag(between), np.diag(between))
     if (seen := ~np.isnan(case.observed)).any():
@@ -127,4 +134,5 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
         within[1, slots], members[-1] = np.diag(between), 1
         squared[-1, slots] = squared[slots, -1] = 2 * between[-1] - np.diag(between)
     arrays = np.maximum(squared, 0), within, bias(within, members), [1, int(seen.any())], 0, members
-    return Comparison(names, (case.case,), *(np.array([a]) for a in (*arrays, members * np.nan)))
+    more = members * np.nan, followed, np.bincount(case.variable, seen) > 0
+    return Comparison(names, (case.case,), *(np.array([a]) for a in (*arrays, *more)))

@@ -14,12 +14,13 @@ from ..codec import fingerprint
 from ..kernel import in_slices, kernel
 from ..study import Study
 from ..work import LOCAL, Work, cached
+from .intervals import MANY_MEMBERS
 from .observed import PAPER, ErrorModel, distributions
 from .scalar import bias, less_bias, mean_gap, sweep
 
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100
-_VERSION = 1
+FOLLOWED = 32
 _PARTS_AT_ONCE = 2  # a part can be 100 MB, and its kernels use all cores anyway
 
 
@@ -46,6 +47,8 @@ class Summary:
     """(cells, names, up to `SKETCH`): evenly spaced order statistics, padded with NaN."""
     sd: Floats
     """(cells,): the sd of a Gaussian observation, and 0 for any other."""
+    followed: Floats
+    """(cells, names, `FOLLOWED` or 0): the first members less their mean, in large ensembles."""
 
     def estimate(self, fair: bool) -> tuple[Floats, Floats]:
         """D² and E_ii by either estimator. The fair D² may be negative: clip after pooling."""
@@ -85,13 +88,13 @@ def summaries(
         seen = distributions(seen[seen["case"].isin(stored.parts[part])], errors)
         return Part(study.models, study.part(variable, part), seen)
 
-    key = functools.partial(fingerprint, "summary", _VERSION, study, variable, errors)
+    key = functools.partial(fingerprint, "summary", study, variable, errors)
     parts = range(len(stored.parts)) if parts is None else parts
     items = {key(part): functools.partial(load, part) for part in parts}
     return work.map_cached(f"Comparing the models' {variable}", summarise, items, _PARTS_AT_ONCE)
 
 
-@cached(_VERSION)
+@cached(title="Comparison in one case")
 def case_summary(
     study: Study, variable: str, case: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Summary:
@@ -117,6 +120,7 @@ def summarise(part: Part) -> Summary:
         band=np.full((*shape, len(BAND)), np.nan),
         sketch=np.full((*shape, depth), np.nan, np.float32),
         sd=np.zeros(shape[0]),
+        followed=np.zeros((*shape, FOLLOWED * int(depth >= MANY_MEMBERS)), np.float32),
     )
     points = _enter_observations(summary, part.observed)
     slot_of, first = {name: slot for slot, name in enumerate(names)}, 0
@@ -157,9 +161,18 @@ def _enter_models(
     squared[:, slots[:, None], slots] = swept.squared
     members = swept.ordered, swept.starts, swept.count
     _describe(*members, slots, summary.mean[cells], summary.band[cells], summary.sketch[cells])
+    if summary.followed.size:
+        first_ones = first_members(block.values[steps], block.counts)
+        summary.followed[cells, slots] = first_ones - summary.mean[cells, slots, None]
     gaps = _gaps(*members, points[cells], summary.sd[cells])
     to_observed = np.maximum(2 * gaps - swept.within - summary.within[cells, -1:], 0)
     squared[:, slots, -1] = squared[:, -1, slots] = to_observed
+
+
+def first_members(values: Floats, counts: Ints) -> Floats:
+    """(…, runs) to (…, models, `FOLLOWED`). A model with fewer members repeats its last."""
+    ends = np.cumsum(counts)[:, None]
+    return values[..., np.minimum(ends - counts[:, None] + np.arange(FOLLOWED), ends - 1)]
 
 
 @kernel

@@ -47,7 +47,7 @@ def test_the_command_writes_a_file_that_draws_offline_and_says_what_made_it(
     assert [part for part in expected if part not in text] == []
     assert text.count("B is nearest the observations") == 1
 
-    workbook = io.BytesIO(tab.download("Download stook-tables.xlsx"))
+    workbook = io.BytesIO(tab.download("Download runs_yield_stook-tables.xlsx"))
     sheets = pd.read_excel(workbook, sheet_name=None, engine="calamine")
     assert list(sheets)[1:] == sheets["Contents"]["sheet"].tolist()
     fit = next(sheet for sheet in sheets.values() if "rmse" in sheet).set_index("model")

@@ -103,8 +103,10 @@ def test_charts_download_as_svg_png_and_numbers(new_tab, url):
     for kind in ("SVG", "CSV"):
         with tab.page.expect_download() as download:
             tab.click(kind, "radar")
-        assert download.value.suggested_filename == f"similarity-radar.{kind.lower()}"
+        name = f"_yield_t-ha_All-cases_end-of-season_similarity-radar.{kind.lower()}"
+        assert download.value.suggested_filename.endswith(name)
     numbers = pd.read_csv(io.BytesIO(tab.download("CSV", "heatmap")))
+    assert numbers.loc[0, ["variable", "unit", "case"]].tolist() == ["yield", "t/ha", "Pusa 2017"]
     assert numbers["distance"].max() == pytest.approx(max(map(max, tab.traces("heatmap")[0]["z"])))
 
 

@@ -151,7 +151,7 @@ def test_the_radars_numbers_say_what_they_are(demo_workspace, show):
     pairs = view.by_id["heatmap"].numbers().set_index(["a", "b"])
     distance = pytest.approx(pairs["distance"]["CERES", "NWheat"])
     expected = ["yield, end of season", "CERES", distance, "√(t/ha)"]
-    assert points.loc["Pusa 2017", "NWheat"].tolist() == expected
+    assert points.loc["Pusa 2017", "NWheat"].tolist()[:4] == expected
 
 
 def test_findings_in_one_case_name_no_other(demo_workspace, show):

@@ -112,7 +112,8 @@ def test_joint_comparison_sees_dependence_matches_ids_and_ignores_units(tmp_path
 def test_variables_on_a_radar_are_comparable_whatever_their_units(make_study):
     values = {"A": np.array([1.0, 2]), "B": np.array([4.0, 9])}
     study = make_study({"x": {"c": values}, "y": {"c": {m: 1000 * v for m, v in values.items()}}})
-    table = by_variable(study, Question(("x", "y"), "end", study.models), None, "A", False)
+    singles = tuple(Question((name,), "end", study.models) for name in "xy")
+    table = by_variable(study, singles, None, "A", False)
     assert table.loc["x", "B"] == pytest.approx(table.loc["y", "B"])
     assert table.loc["x", "B"] > 0
 
@@ -121,8 +122,8 @@ def test_findings_name_the_pair_the_outlier_the_best_and_the_shared_miss(make_st
     cases = {case: {"A": [5.0], "B": [5.1], "C": [6.0], "D": [8.0]} for case in ("hit", "miss")}
     comparison = ask(make_study({"x": cases}, [("hit", "x", END, 6.2), ("miss", "x", END, 1.0)]))
     hit = comparison.in_case("hit")
-    assert findings.closest_pair(hit).names == ("A", "B")
+    assert [pair.names for pair in findings.closest_pairs(hit)] == [("A", "B")]
     assert findings.outlier(hit).names == ("D",)
     assert findings.outlier(hit).distance == pytest.approx(np.sqrt([6, 5.8, 4]).mean())
-    assert findings.best_fit(hit).names == ("C", "B")
+    assert [place.names for place in findings.nearest(hit, "observed")] == [("C",), ("B",)]
     assert findings.agree_and_miss(comparison) == ["miss"]

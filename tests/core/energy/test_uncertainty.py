@@ -5,8 +5,8 @@ from scipy.spatial.distance import pdist, squareform
 
 from stook.core.energy.arrangement import plane, support, tree
 from stook.core.energy.comparison import compare
+from stook.core.energy.difference import paired_difference, told_apart
 from stook.core.energy.distances import Question
-from stook.core.energy.permutation import cases_differ, members_differ
 
 TRIALS = 400
 # Three standard errors of a 5% rate over that many trials.
@@ -18,6 +18,12 @@ def comparison_of(make_study, cases):
     return compare(study, Question(("x",), "end", study.models))
 
 
+def gaussian_distance(shift):
+    """Between two standard Gaussians."""
+    gap = stats.foldnorm.mean(shift / 2**0.5, scale=2**0.5)
+    return np.sqrt(max(0, 2 * gap - 4 / np.pi**0.5 - 1e-12))
+
+
 @pytest.mark.parametrize(("members", "shift"), [(5, 0), (40, 0), (5, 1), (40, 0.3), (200, 3)])
 def test_intervals_cover_the_true_distance_also_at_zero(make_study, members, shift):
     rng = np.random.default_rng(members)
@@ -25,15 +31,40 @@ def test_intervals_cover_the_true_distance_also_at_zero(make_study, members, shi
         {"A": rng.normal(size=members), "B": rng.normal(shift, size=2 * members)}
         for _ in range(TRIALS)
     ]
-    true = np.sqrt(
-        max(0, 2 * stats.foldnorm.mean(shift / 2**0.5, scale=2**0.5) - 4 / np.pi**0.5 - 1e-12)
-    )
+    true = gaussian_distance(shift)
     comparison = comparison_of(make_study, cases)
     found = [comparison.in_case(case) for case in comparison.cases]
     low, high = np.array([(d.low[0, 1], d.high[0, 1]) for d in found]).T
     assert np.mean((low <= true) & (true <= high)) >= 0.95
     assert np.median(high - low) < 6 / members**0.5
     assert (low > 0).all() or shift < 3
+
+
+def pooled_intervals(make_study, cases, members, shift, lasting=0.0):
+    """Of 39 pairs in each of three studies. `lasting` of a member's variance is in all cases."""
+    rng, models, found = np.random.default_rng(cases + members), 40, []
+    for _ in range(3):
+        runs = rng.normal(size=(cases, models, members)) * (1 - lasting) ** 0.5
+        runs += rng.normal(size=(models, members)) * lasting**0.5
+        runs += shift * (np.arange(models) % 2)[:, None]
+        named = [{f"M{i}": values for i, values in enumerate(case)} for case in runs]
+        pooled = comparison_of(make_study, named).pooled(fair=True)
+        found.append([np.diagonal(ends, 1) for ends in (pooled.low, pooled.high)])
+    return np.hstack(found)
+
+
+@pytest.mark.parametrize("shift", [0, 0.5, 2])
+@pytest.mark.parametrize(("members", "lasting"), [(2, 0), (4, 0), (30, 0), (30, 0.7)])
+def test_pooled_intervals_cover_and_narrow_with_independent_cases(
+    make_study, members, lasting, shift
+):
+    true, widths = gaussian_distance(shift), []
+    for cases in (2, 8, 64):
+        low, high = pooled_intervals(make_study, cases, members, shift, lasting)
+        assert np.mean((low <= true) & (true <= high)) >= 0.95
+        widths.append(np.median(high - low))
+    if not lasting:
+        assert widths[0] > 1.3 * widths[1] > 1.3**2 * widths[2]
 
 
 def test_single_runs_get_their_interval_from_the_scatter_across_cases(make_study):
@@ -49,41 +80,44 @@ def test_single_runs_get_their_interval_from_the_scatter_across_cases(make_study
     assert np.isnan(comparison.in_case("0").low).all()
 
 
-@pytest.mark.parametrize("dimensions", [1, 4])
-def test_the_test_on_members_holds_its_level_and_has_power(dimensions):
-    rng = np.random.default_rng(dimensions)
-
-    def rejected(scale, trials):
-        samples = (
-            (rng.gamma(2, size=(25, dimensions)), scale * rng.gamma(2, size=(15, dimensions)))
-            for _ in range(trials)
-        )
-        return np.mean(
-            [members_differ(x, y, seed).p <= 0.05 for seed, (x, y) in enumerate(samples)]
-        )
-
-    assert rejected(1, TRIALS) == pytest.approx(0.05, abs=SLACK)
-    assert rejected(3, 40) > 0.9
+def rejected(make_study, runs, when="end"):
+    """The share of pairs told apart. `runs` are (cases, models, [days,] members)."""
+    models = [f"M{i}" for i in range(runs.shape[1])]
+    cases = {str(i): dict(zip(models, case, strict=True)) for i, case in enumerate(runs)}
+    study, pairs = make_study({"x": cases}), zip(models[::2], models[1::2], strict=True)
+    verdicts = [told_apart(study, Question(("x",), when, pair), pair, None) for pair in pairs]
+    return np.mean([verdict.p <= 0.05 for verdict in verdicts])
 
 
-def test_the_test_across_cases_holds_its_level_and_has_power():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize(
+    ("cases", "members", "lasting", "when"),
+    [(1, 8, 0, "end"), (10, 3, 0, "end"), (6, 20, 0.7, "end"), (3, 6, 0, "curve")],
+)
+def test_the_pooled_test_holds_its_level_and_has_power(make_study, cases, members, lasting, when):
+    rng, shape = np.random.default_rng(cases), (members,) if when == "end" else (3, members)
 
-    def rejected(bias, trials):
-        runs = rng.normal(0, 9, (trials, 1, 15)) + rng.normal(size=(trials, 2, 15)) * np.linspace(
-            0.5, 2, 15
-        )
-        return np.mean(
-            [cases_differ(x + bias, y, seed).p <= 0.05 for seed, (x, y) in enumerate(runs)]
-        )
+    def null(pairs):
+        own = rng.gamma(2, size=(cases, 2 * pairs, *shape)) * (1 - lasting)
+        return own + lasting * rng.gamma(2, size=(2 * pairs, *shape))
 
-    assert rejected(0, TRIALS) == pytest.approx(0.05, abs=SLACK)
-    assert rejected(2, 40) > 0.9
+    rates = [rejected(make_study, null(20), when) for _ in range(8)]
+    assert 0 < np.mean(rates) < 0.1
+    shifted = null(10)
+    shifted[:, ::2] += 3 * (-1) ** np.arange(cases).reshape(-1, *[1] * (len(shape) + 1))
+    assert rejected(make_study, shifted, when) >= 0.9
 
 
-def test_equal_models_cannot_be_told_apart():
-    assert members_differ(np.ones((9, 1)), np.ones((9, 1))).p == 1
-    assert cases_differ(np.arange(5.0), np.arange(5.0)).p == 1
+def test_paired_runs_are_told_apart_however_far_the_members_spread(make_study):
+    runs = np.random.default_rng(0).normal(0, 5, (30, 1, 4))
+    assert rejected(make_study, np.hstack([runs, runs + 0.5])) == 1
+    assert rejected(make_study, np.hstack([runs, runs])) == 0
+
+
+def test_the_paired_difference_is_students():
+    x, y = np.random.default_rng(0).normal(size=(2, 9))
+    gap = paired_difference(np.append(x, 1), np.append(y, np.nan))
+    assert (gap.low, gap.high) == pytest.approx(stats.ttest_rel(x, y).confidence_interval())
+    assert (gap.cases, gap.higher, gap.lower) == (9, sum(x > y), sum(x < y))
 
 
 def test_a_real_group_has_support_and_a_chance_one_does_not(make_study):

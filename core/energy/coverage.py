@@ -1,0 +1,81 @@
+"""What each model has of the values that a question asks for, and so which are compared."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import median_high
+
+import numpy as np
+
+from ..block import Clock
+from ..study import Study
+from ..work import LOCAL, Work, cached
+from .comparison import cells_at, each_variable
+from .distances import Question, When
+from .summary import Summary, case_summary, summaries
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Counts of one variable's cells: its cases, or their days."""
+
+    variable: str
+    when: When
+    cells: int
+    """Those that any of the models has."""
+    of_model: dict[str, int]
+    observed: int
+    """How many of the `cells` were observed."""
+
+    @property
+    def absent(self) -> list[str]:
+        return [model for model, count in self.of_model.items() if not count]
+
+    @property
+    def partial(self) -> list[str]:
+        return [model for model, count in self.of_model.items() if 0 < count < self.cells]
+
+    @property
+    def sparse(self) -> list[str]:
+        """The models that have under half as many cells as most, if two others would be left."""
+        counts = [count for count in self.of_model.values() if count]
+        usual = median_high(counts) if len(counts) > 2 else 0
+        return [model for model in self.partial if self.of_model[model] < usual / 2]
+
+
+@cached(title="Comparison of the models")
+def coverages(
+    study: Study, question: Question, case: str | None, *, work: Work = LOCAL
+) -> list[Coverage]:
+    """One for each of the question's variables, in one case or in all."""
+
+    def pieces(variable: str) -> Iterable[Summary]:
+        if case is None:
+            return summaries(study, variable, question.errors, work=work)
+        if case not in study.cases_of(variable):
+            return []
+        return [case_summary(study, variable, case, question.errors, work=work)]
+
+    return [
+        _counted(pieces(name), single, study.variables[name].clock)
+        for single in each_variable(study, question)
+        for name in single.variables
+    ]
+
+
+def _counted(pieces: Iterable[Summary], single: Question, clock: Clock | None) -> Coverage:
+    cells, observed, counts = 0, 0, np.zeros(len(single.models), int)
+    for summary in pieces:
+        there = summary.count[:, [summary.names.index(model) for model in single.models]] > 0
+        asked = cells_at(summary, single.when, clock) & there.any(axis=1)
+        cells += int(asked.sum())
+        observed += int(np.count_nonzero(summary.count[asked, -1]))
+        counts += there[asked].sum(axis=0)
+    of_model = dict(zip(single.models, counts.tolist(), strict=True))
+    return Coverage(single.variables[0], single.when, cells, of_model, observed)
+
+
+def without_sparse(question: Question, covered: Sequence[Coverage]) -> Question:
+    """The question for the models that don't thin the others' comparison."""
+    sparse = {model for coverage in covered for model in coverage.sparse}
+    models = tuple(model for model in question.models if model not in sparse)
+    return replace(question, models=models) if len(models) > 1 else question

@@ -1,0 +1,141 @@
+"""Two questions about a pair of models: can they be told apart, and is one of them higher?"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import stdtrit
+
+from ..arrays import Floats
+from ..study import Study
+from ..work import LOCAL, Work, cached
+from .comparison import compare, spreads
+from .distances import Question
+from .intervals import LEVEL, MANY_MEMBERS
+from .joint import Vectors, vectors
+
+PERMUTATIONS = 999
+MOST_CASES = MOST_MEMBERS = 500
+_MOST_DISTANCES = 10_000_000
+"""A test takes a seeded sample of cases and members that keeps within these three."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    p: float
+    """NaN if there are too few ways to permute the members for any to be rare."""
+    cases: int
+    members: tuple[int, int]
+    """The most that each model had in a case."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One model's mean less the other's, paired by case."""
+
+    mean: float
+    low: float
+    high: float
+    cases: int
+    higher: int
+    lower: int
+    """In how many cases the first model is the higher, and the lower."""
+
+
+@dataclass(frozen=True)
+class _Members:
+    """Two models' members in a case, or in several cases that have the same ones."""
+
+    ids: tuple[tuple[str, ...], tuple[str, ...]]
+    distances: Floats
+    """Between all of them, the first model's first; summed over the cases."""
+    cases: int = 1
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return len(self.ids[0]), len(self.ids[1])
+
+
+@cached(title="Test of the pair")
+def told_apart(
+    study: Study, question: Question, pair: tuple[str, str], case: str | None, *, work: Work = LOCAL
+) -> Verdict:
+    """Székely and Rizzo's test, on the D² of one case or the pooled D² of all.
+
+    It uses the cases, days and scales of the question's comparison, so it tests the D² shown.
+    """
+    comparison, rng = compare(study, question, work=work), np.random.default_rng(0)
+    shared = np.sort(rng.permutation(comparison.used(case))[:MOST_CASES])
+    cases = [comparison.cases[i] for i in shared]
+    most = min(MOST_MEMBERS, math.isqrt(_MOST_DISTANCES // max(len(cases), 1)) // 2)
+    each = vectors(study, spreads(study, question, work=work), cases)
+    groups = (
+        _sampled(one, pair, most, question.joint)
+        for one in work.track("Testing the pair", each, len(cases))
+        if set(pair) <= set(one.models)
+    )
+    return _permuted(list(_followed(groups)), rng)
+
+
+def _sampled(case: Vectors, pair: tuple[str, str], most: int, joint: bool) -> _Members:
+    """The same places are sampled in every case and model, so that members can be followed."""
+    runs = []
+    for model in map(case.models.index, pair):
+        places = np.random.default_rng(0).permutation(case.counts[model])[:most]
+        runs.append(case.counts[:model].sum() + places)
+    first, second = (tuple(case.ids[run] for run in some) for some in runs)
+    both = replace(case, values=case.values[np.concatenate(runs)])
+    if not joint:  # pooled days add up their distances
+        return _Members((first, second), cdist(both.values, both.values, "cityblock"))
+    values = both.weighted()[0]
+    return _Members((first, second), cdist(values, values))
+
+
+def _followed(cases: Iterable[_Members]) -> Iterator[_Members]:
+    """Join the cases that have the same many members, so that each member moves with all its runs.
+
+    One parameter set tends to be high in all cases, which are then not so many proofs.
+    """
+    joined: dict[object, _Members] = {}
+    for case in cases:
+        if min(case.sizes) < MANY_MEMBERS:
+            yield case
+        elif before := joined.get(case.ids):
+            joined[case.ids] = _Members(
+                case.ids, before.distances + case.distances, before.cases + 1
+            )
+        else:
+            joined[case.ids] = case
+    yield from joined.values()
+
+
+def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> Verdict:
+    """Members of one id may share inputs, such as a year's weather, so many only swap in pairs."""
+    sizes = np.array([group.sizes for group in groups], int).reshape(-1, 2)
+    paired = all(g.ids[0] == g.ids[1] for g in groups) and sizes[:, 0].sum() >= MANY_MEMBERS
+    squared, scale, ways = np.zeros(1 + PERMUTATIONS), 0.0, 1
+    for group in groups:
+        n, m = group.sizes
+        signs = np.tile(np.repeat([1 / n, -1 / m], [n, m]), (1 + PERMUTATIONS, 1))
+        if paired:
+            signs[1:] *= np.tile(rng.choice([-1, 1], (PERMUTATIONS, n)), 2)
+        else:
+            signs[1:] = rng.permuted(signs[1:], axis=1)
+        squared -= np.einsum("pi,pi->p", signs @ group.distances, signs)
+        scale += group.distances.mean()
+        ways *= math.comb(n + m, n) // (1 + (n == m))
+    p = np.mean(squared >= squared[0] - 1e-11 * scale)  # ties must count as ties
+    first, second = sizes.max(axis=0, initial=0).tolist()
+    cases = sum(group.cases for group in groups)
+    return Verdict(float(p) if ways * (1 - LEVEL) > 1 else np.nan, cases, (first, second))
+
+
+def paired_difference(first: Floats, second: Floats) -> Difference | None:
+    """The mean over the cases that both have, with Student's interval; None for under two."""
+    gaps = (first - second)[~np.isnan(first - second)]
+    if (n := len(gaps)) < 2:
+        return None
+    mean, reach = gaps.mean(), stdtrit(n - 1, (1 + LEVEL) / 2) * gaps.std(ddof=1) / n**0.5
+    return Difference(mean, mean - reach, mean + reach, n, sum(gaps > 0), sum(gaps < 0))
