@@ -66,7 +66,7 @@ _RESPELLINGS = [
         (r"^(lbs?|pounds?|cwt|bu|bushels?|tons?)[/ _]a$", r"\1/ac"),  # but t/a is by the year
         (r"\btonnes?\b|^tons?\b(?![/ ]a)", "t"),
         (r"\bhectares?\b", "ha"),
-        (r"^(days?|das|dap)$", "d"),
+        (r"^(days?( (after|from) (sow|plant)ing)?|das|dap)$", "d"),
         (r"^(#|no\.?|number|grains)?/", "1/"),
         (r"^(m/m|m2/m2)$", "m2/m2"),
         (r"^(-|unitless|dimensionless)$", ""),

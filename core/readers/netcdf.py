@@ -3,7 +3,8 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ import pandas as pd
 
 from ..errors import InputError, StookError
 from ..units import spelt
+from . import netcdf_time
 from .cells import day_of, text_of
 from .headings import named_as_observations, variable_and_unit
 from .sheet import Column, Kind, NothingToImport, Role, Sheet, Source
@@ -23,6 +25,10 @@ if TYPE_CHECKING:
 NAME = "NetCDF"
 PIECE = 2_000_000
 """Values read at a time."""
+_LONGEST = 2_000_000
+"""Of a dimension: no study has more members, or as many cases."""
+_MOST_PACKED = 2000
+"""Values to a byte of the file. Deflate packs at most 1032 bytes into one."""
 _ROLES: dict[Role, str] = {
     "model": "(crop_?)?models?(_name)?|source",
     "member": "(ensemble_?)?members?|ens(emble)?|reali[sz]ations?|number|runs?|draws?|samples?",
@@ -35,6 +41,17 @@ _ROLES: dict[Role, str] = {
 }
 _NAMING: tuple[Role, ...] = ("model", "member", "site", "year", "case")
 _OBSERVED = re.compile(r"(?i)^(obs|observed|measured)[ _.]|[ _.](obs|observed|measured)$")
+_GRIDDED = {
+    "yield": "yield",
+    "biom": "biomass",
+    "anthday": "days to anthesis",
+    "matyday": "days to maturity",
+}
+"""ISIMIP's and GGCMI's names, which go on with a crop and its watering: yield-swh-noirr."""
+_WITH_CROP = re.compile(
+    r"(yield|biom|anth-?day|maty-?day)[-_]([sw]wh|whe|mai|soy|ri[c12]|bar|bea|cas|cot|euc|mgr|mil"
+    r"|mis|nut|oat|pea|pop|pot|rap|rye|sg[bc]|sor|su[gn])([-_](firr|noirr))?"
+)
 
 
 def recognises(source: Source) -> bool:
@@ -49,8 +66,14 @@ def _opened(source: Source) -> Iterator["xr.Dataset"]:
     engine = "scipy" if source.start[:4] in (b"CDF\x01", b"CDF\x02") else "netcdf4"
     try:
         with xr.open_dataset(
-            source.path, engine=engine, decode_times=False, decode_timedelta=False, cache=False
+            source.path,
+            engine=engine,
+            decode_times=False,
+            decode_timedelta=False,
+            cache=False,
+            create_default_indexes=False,  # they would be read before their size is checked
         ) as data:
+            _check_size(source, data)
             yield data
     except StookError:
         raise
@@ -58,8 +81,25 @@ def _opened(source: Source) -> Iterator["xr.Dataset"]:
         raise InputError(source.name, "this NetCDF file is damaged or cut short.") from None
 
 
+def _check_size(source: Source, data: "xr.Dataset") -> None:
+    """A file may declare any size, and store nothing of it."""
+    for dim, length in data.sizes.items():
+        if length > _LONGEST:
+            cause = f'the dimension "{dim}" is {length:,} long, and the limit is {_LONGEST:,}.'
+            raise InputError(source.name, cause)
+    declared = sum(math.prod(variable.shape) for variable in data.variables.values())
+    if declared > _MOST_PACKED * (stored := source.path.stat().st_size):
+        cause = (
+            f"it declares {declared:,} values, which its {stored:,} bytes can't hold. "
+            "Was it written to the end?"
+        )
+        raise InputError(source.name, cause)
+
+
 def read(source: Source) -> Iterator[Sheet]:
     with _opened(source) as data:
+        if str(data.attrs.get("product")) == "input" and "isimip" in str(data.attrs.get("project")):
+            raise NothingToImport(source.name, "it is one of ISIMIP's inputs to the models.")
         axes = {str(dim): _axis(source, data, str(dim)) for dim in data.sizes}
         figures = {str(name): v for name, v in data.data_vars.items() if v.dtype.kind in "fiu"}
         roles = {name: {axes[str(dim)][0] for dim in v.dims} for name, v in figures.items()}
@@ -70,8 +110,8 @@ def read(source: Source) -> Iterator[Sheet]:
             raise NothingToImport(source.name, cause)
         notes = tuple(f'"{name}" has layers or bounds, and is left out.' for name in layered)
         by_run = any(own & {"model", "member"} for own in roles.values())
-        for name in usable:
-            variable, within = variable_and_unit(_OBSERVED.sub("", name))
+        for name, meaning in _meanings(usable).items():
+            variable, within = variable_and_unit(_OBSERVED.sub("", meaning))
             unit = spelt(str(figures[name].attrs.get("units", within)))
             kind: Kind = "simulations"
             column = Column(name, "value", variable, None if unit in ("", "1") else unit)
@@ -86,6 +126,14 @@ def read(source: Source) -> Iterator[Sheet]:
                 keys = (Column(dim, axes[dim][0]) for dim in map(str, figures[name].dims))
                 yield Sheet(name, kind, frame, (*keys, column), _constants(data), notes=notes)
                 notes = ()
+
+
+def _meanings(names: Iterable[str]) -> dict[str, str]:
+    """Names without their crop, unless that is what tells two of them apart."""
+    matches = {name: _WITH_CROP.fullmatch(name) for name in names}
+    short = {name: _GRIDDED[m[1].replace("-", "")] if m else name for name, m in matches.items()}
+    counts = Counter(short.values())
+    return {name: meaning if counts[meaning] == 1 else name for name, meaning in short.items()}
 
 
 def _role(name: str) -> Role | None:
@@ -106,8 +154,8 @@ def _axis(source: Source, data: "xr.Dataset", dim: str) -> tuple[Role, Any]:
     axis = next(named, None)
     values = np.arange(data.sizes[dim]) + 1 if axis is None else axis.to_numpy()
     units = "" if axis is None else str(axis.attrs.get("units", ""))
-    if axis is not None and re.search(r" since +\d", units):
-        return _dates(source, dim, values, units, str(axis.attrs.get("calendar", "standard")))
+    if axis is not None and netcdf_time.is_time(units):
+        return _times(source, dim, values, units, str(axis.attrs.get("calendar", "standard")))
     if role in ("date", "days"):
         if axis is None:
             raise InputError(source.name, f'the dimension "{dim}" has no dates or day numbers.')
@@ -117,20 +165,18 @@ def _axis(source: Source, data: "xr.Dataset", dim: str) -> tuple[Role, Any]:
             cause = f'"{dim}" needs units such as "days since 2020-01-01" or "days after sowing".'
             raise InputError(source.name, cause)
         return "days", values.astype(float)
+    if axis is None:
+        return role, pd.Categorical.from_codes(values - 1, pd.Index(values).astype(str))
     if values.dtype.kind == "f":  # a label of 49.1, not of 49.099998474121094
         values = values.astype(str).astype(float)
     return role, pd.Categorical([text_of(value) for value in values.tolist()])
 
 
-def _dates(source: Source, dim: str, values: Any, units: str, calendar: str) -> tuple[Role, Any]:
-    import cftime
-
-    if re.match("(?i)(years|growing seasons) since", units):  # as in GGCMI and ISIMIP
-        first = int(re.findall(r"\d+", units)[0])
-        return "year", pd.Categorical([f"{first + math.floor(value)}" for value in values])
+def _times(source: Source, dim: str, values: Any, units: str, calendar: str) -> tuple[Role, Any]:
+    if (years := netcdf_time.years_of(values, units, source.path.name)) is not None:
+        return "year", pd.Categorical(years.astype(str))
     try:
-        times = cftime.num2date(values, units, calendar)
-        return "date", np.array([f"{t.year:04}-{t.month:02}-{t.day:02}" for t in times], "M8[s]")
+        return "date", netcdf_time.dates_of(values, units, calendar)
     except (ValueError, AttributeError) as error:
         raise InputError(source.name, f'"{dim}" does not hold real dates ({error}).') from None
 

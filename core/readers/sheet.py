@@ -125,10 +125,6 @@ def _cut(data: bytes, size: int) -> bytes:
     return data[: end + (-end % 4 if b"\0" in data else 0) or None]  # UTF-16 and UTF-32
 
 
-def decoded(data: bytes | bytearray, encoding: str) -> str:
-    return data.decode(encoding).removeprefix("\ufeff")
-
-
 @dataclass(frozen=True)
 class Column:
     name: str
