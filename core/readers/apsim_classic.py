@@ -10,6 +10,7 @@ from ..errors import InputError
 from .apsim_reports import report_sheets
 from .grid import Grid, split
 from .lines import Line, lines_of, whole_lines
+from .others import among, observed
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, days_of, new_year
 
@@ -41,11 +42,9 @@ _EVENTS = {
 
 
 def recognises(source: Source) -> bool:
-    start = source.head[:300].lstrip().lower()
-    if start.startswith("apsimversion"):
-        return True
-    is_titled = bool(re.match(r"(.*\n){0,3}title *=", start))
-    return is_titled and _layout(lines_of(source.name, source.head)[:40]) > 0
+    if re.match(r"(?i)(.*\n){0,3}title *=", source.head[:300].lstrip()) and not _is_output(source):
+        return _layout(lines_of(source.name, source.head)[:40]) > 0
+    return _is_output(source)
 
 
 def _layout(lines: list[Line]) -> int:
@@ -55,7 +54,27 @@ def _layout(lines: list[Line]) -> int:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    simulated = source.head.lstrip().lower().startswith("apsimversion")
+    if _is_output(source):
+        yield from _sheets(source, simulated=True)
+    else:
+        yield from observed(source, _sheets(source, simulated=False), lambda: _may_have_run(source))
+
+
+def _is_output(source: Source) -> bool:
+    return source.head.lstrip()[:12].lower() == "apsimversion"
+
+
+def _may_have_run(source: Source) -> bool:
+    """A file of observations may also name its simulations in a column."""
+    titles = {title for run in filter(_is_output, among(source)) for title in _titles(run)}
+    return not titles or any(title in source.text for title in titles)
+
+
+def _titles(source: Source) -> list[str]:
+    return re.findall(r"(?im)^\s*title *= *(.*\S)", source.head)
+
+
+def _sheets(source: Source, simulated: bool) -> Iterator[Sheet]:
     lines = whole_lines(source) if simulated else lines_of(source.name, source.text)
     lines = [(n, line) for n, line in lines if not line.lstrip().startswith("!")]
     if not (at := _layout(lines)):

@@ -60,14 +60,24 @@ def read(source: Source) -> Iterator[Sheet]:
             yield from _database(source, database)
         return
     for table in saved.tables(source, is_header):
-        grid = table.grid
-        if not (table.sheet.startswith("_") or grid.find(r"Predicted\..*")):
-            name = grid.find("SimulationName")
-            ids = grid.labels(name or grid.need("SimulationID"))
-            cases = ids if name else [f"{source.path.stem} {number}" for number in ids]
-            simulated = grid.find("Checkpoint(ID|Name)|SimulationID|Zone") or _is_daily(grid)
-            model = MODEL if simulated and "obs" not in table.sheet.lower() else None
-            yield from _report(source, grid, None, model, cases, table.units, table.sheet)
+        if not (table.sheet.startswith("_") or table.grid.find(r"Predicted\..*")):
+            yield from _saved(source, table)
+
+
+def _saved(source: Source, table: saved.Saved) -> Iterator[Sheet]:
+    """Like APSIM, it passes over observed rows that name no simulation, such as sums below."""
+    grid, notes = table.grid, tuple[str, ...]()
+    name = grid.find("SimulationName")
+    simulated = grid.find("Checkpoint(ID|Name)|SimulationID|Zone") or _is_daily(grid)
+    model = MODEL if simulated and "obs" not in table.sheet.lower() else None
+    named = np.array(grid.text(name or grid.need("SimulationID"))) != ""
+    if not model and named.any() and not named.all():
+        notes = (f"{(~named).sum()} rows name no simulation, and are left out.",)
+        grid = grid.where(named)
+    ids = grid.labels(name or grid.need("SimulationID"))
+    cases = ids if name else [f"{source.path.stem} {number}" for number in ids]
+    for sheet in _report(source, grid, None, model, cases, table.units, table.sheet):
+        yield replace(sheet, notes=(*sheet.notes, *notes))
 
 
 def _is_daily(grid: Grid) -> bool:

@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..errors import InputError
 from .grid import Grid
 from .lines import Line, lines_of, whole_lines
-from .others import beside
+from .others import beside, observed
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, by_season, new_year, series
 
@@ -37,12 +37,9 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    project = re.sub(
-        r"(?i)(PR[OM])?(day|season|crop|\d*evaluation)?$", "", source.path.stem, count=1
-    )
-    project = project or source.path.stem
+    project = _project(source)
     if "first day of observations" in source.head:
-        yield _field_data(source)
+        yield from observed(source, _field_data(source), lambda: _may_have_run(source))
     elif "Evaluation of simulation results" in source.head:
         yield from _evaluation(source, project)
     elif re.search(r"^ *(RunNr|Period) +Day1", source.head, re.MULTILINE):
@@ -51,6 +48,16 @@ def read(source: Source) -> Iterator[Sheet]:
         yield from _daily(source, project)
     else:
         raise NothingToImport(source.name, "this AquaCrop file has no results by day or season.")
+
+
+def _project(source: Source) -> str:
+    stem = source.path.stem
+    return re.sub(r"(?i)(PR[OM])?(day|season|crop|\d*evaluation)?$", "", stem, count=1) or stem
+
+
+def _may_have_run(source: Source) -> bool:
+    projects = {_project(other) for other in source.among if other.path.suffix.upper() == ".OUT"}
+    return not projects or source.path.stem in projects
 
 
 def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[Grid, Wide]:
@@ -125,7 +132,7 @@ def _observed(grid: Grid, names: list[str]) -> Wide:
     return wide
 
 
-def _field_data(source: Source) -> Sheet:
+def _field_data(source: Source) -> Iterator[Sheet]:
     lines, first = lines_of(source.name, source.text), []
     for part in ("year", "month", "day"):
         if not (match := re.search(rf"^\s*(\d+)\s*: *first {part} of obs", source.text, re.M)):
@@ -138,7 +145,7 @@ def _field_data(source: Source) -> Sheet:
     grid = Grid.of_lines(source.name, columns, lines[rule + 1 :])
     grid.check(~(np.abs(grid.number("Day")) < 10**5), "Day", "a day number")
     days = start.calendar(*start.names) + grid.number("Day") - 1
-    return _observed(grid, names).sheet("observations", {"case": source.path.stem, "date": days})
+    yield _observed(grid, names).sheet("observations", {"case": source.path.stem, "date": days})
 
 
 def _evaluation(source: Source, project: str) -> Iterator[Sheet]:

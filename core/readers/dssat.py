@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
-from .dssat_codes import EVENTS, vocabulary
+from .dssat_codes import EVENTS, SEQUENCE, vocabulary
 from .dssat_runs import (
     MODEL,
     Form,
@@ -90,7 +90,9 @@ def _by_crop(grid: Grid, form: Form, runs: Sequence[Run]) -> Iterator[Sheet]:
     """A table's rows, whose `runs` are given one a row, by the codes of their model and crop."""
     sown = np.array([run.sown for run in runs])
     usable = np.array([not (run.failed or run.fallow) for run in runs])
-    for model, crop in dict.fromkeys((run.model, run.crop) for run in runs):
+    # A Summary of failed runs alone still needs a sheet, to report them.
+    shown = list(itertools.compress(runs, usable)) or runs[: form == "summary"]
+    for model, crop in dict.fromkeys((run.model, run.crop) for run in shown):
         rows = np.flatnonzero(usable & [run.model == model and run.crop == crop for run in runs])
         kept = [runs[row] for row in rows.tolist()]
         keys: Keys = {
@@ -101,7 +103,7 @@ def _by_crop(grid: Grid, form: Form, runs: Sequence[Run]) -> Iterator[Sheet]:
         }
         # Summary's HWAM is whatever was harvested, fruit too.
         words = vocabulary(model, "" if form == "summary" else crop)
-        if form == "evaluation":
+        if form == "evaluation" and not grid.text("EXCODE")[0].endswith(SEQUENCE):
             yield _measured(grid, words, kept, rows)
         elif form == "summary":
             yield _facts(grid, kept, rows)

@@ -21,6 +21,8 @@ _COMMON: dict[str, tuple[str, str | None]] = {
 }
 MODULES = {"PT": "PTSUB", "TR": "TRARO", "TN": "TNARO", "PI": "PIALO", "BS": "BSCER", "SC": "SCCAN"}
 """By crop, where the module has codes of its own."""
+SEQUENCE = "SQ"
+"""Stands for the crop in the name of a rotation's experiment."""
 FRUITS = {"Tomato": "TM", "Bell pepper": "PR", "Cucumber": "CU", "Strawberry": "SR"}
 """The crops of CROPGRO whose harvest is the whole "pod", not its seeds (OPHARV.for)."""
 

@@ -9,11 +9,11 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from . import companions
-from .dssat_codes import EVENTS, MODULES, coded_days, vocabulary
+from .dssat_codes import EVENTS, MODULES, SEQUENCE, coded_days, vocabulary
 from .dssat_runs import Form, Run, counts_from_sowing, form_of, output, summary
 from .dssat_text import sections, typed_grid
 from .grid import Grid
-from .others import among, passed_over
+from .others import among, observed
 from .sheet import Column, NothingToImport, Sheet, Source
 from .wide import Wide, day_of, new_year, year_of
 
@@ -30,21 +30,17 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    """A crop's folder holds the observations of all its experiments, whichever of them was run."""
     experiment, crop = _experiment(source)
-    try:
-        sheets = list(_sheets(source, experiment, crop))
-    except InputError as error:
-        is_needed = len(source.among) < 2 or _was_run(source, experiment)
-        raise (error if is_needed else passed_over(error)) from None
-    yield from sheets
+    sheets = _sheets(source, experiment, crop)
+    yield from observed(source, sheets, lambda: _was_run(source, experiment))
 
 
 def _sheets(source: Source, experiment: str, crop: str) -> Iterator[Sheet]:
     grids = [typed_grid(source.name, section) for section in sections(source) if section.typed]
     if not grids:
         raise NothingToImport(source.name, "it has column names but no rows.")
-    cases = [_cases(grid, experiment) for grid in grids]
+    seasons = _seasons(source, experiment) if crop == SEQUENCE else {}
+    cases = [[seasons.get(case, case) for case in _cases(grid, experiment)] for grid in grids]
     sowings = _sowings(source, experiment, {case for own in cases for case in own})
     for number, (grid, own) in enumerate(zip(grids, cases, strict=True), 1):
         sown = np.array([sowings.get(case, np.nan) for case in own])
@@ -76,6 +72,12 @@ def _runs(source: Source, form: Form, experiment: str) -> Iterator[list[Run]]:
             with contextlib.suppress(InputError):  # reported when that file is read
                 found = summary(other) if form == "summary" else output(other, form)
                 yield [run for run in found.runs if run.experiment == experiment]
+
+
+def _seasons(source: Source, experiment: str) -> dict[str, str]:
+    """In a rotation's files TRNO counts its crops and fallows, as the runs' numbers do."""
+    runs = (run for form in _DATED for own in _runs(source, form, experiment) for run in own)
+    return {f"{experiment} {run.number}": run.case for run in reversed(list(runs))}
 
 
 def _was_run(source: Source, experiment: str) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from . import dssat_text
-from .dssat_codes import EVENTS, FRUITS, coded_days, full_years
+from .dssat_codes import EVENTS, FRUITS, SEQUENCE, coded_days, full_years
 from .dssat_text import Section, grid_of, sections, words
 from .grid import Grid, separator_of, split
 from .lines import Line, check_last_cells, whole_lines
@@ -132,10 +132,13 @@ def _csv(source: Source) -> Iterator[Grid]:
 
 def _listed(source: Source, form: Form) -> Iterator[Grid]:
     """Tables of a row a run. What only their titles tell becomes a column."""
-    told = {"EXNAME": "", "MODEL": ""}
+    told, titled = {"EXNAME": "", "MODEL": ""}, ""
     for section in sections(source):
         if title := re.search(r"^\*(?:SUMMARY|EVALUATION) *: *(\S*)(.*)", section.preamble, re.M):
             told = {"EXNAME": title[1], "MODEL": "".join(MODEL.findall(title[2][-12:]))}
+            titled = section.header
+        elif section.header != titled:  # the next crop of a rotation
+            told["MODEL"] = ""
         if form == "summary" and "SDAT" in section.names:
             yield _summary(source.name, section).plus(told)
         elif "EXCODE" in section.names:
@@ -285,7 +288,7 @@ def _run_above(file: str, section: Section, before: Run | None) -> Run:
     crop = next((c for name, c in FRUITS.items() if f" - {name}" in section.preamble), code)
     experiment, model = told.get("EXPERIMENT", "")[:8], told.get("MODEL", "")
     run = Run(told.get("RUN", ""), experiment, treatment, model, crop=crop)
-    return replace(run, replicate=_replicate(run, before)) if code == "SQ" else run
+    return replace(run, replicate=_replicate(run, before)) if code == SEQUENCE else run
 
 
 def _replicate(run: Run, before: Run | None) -> str:

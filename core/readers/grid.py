@@ -104,6 +104,10 @@ class Grid:
         joined = pa.concat_arrays([self.cells, flat]).take(at.ravel())
         return replace(self, names=(*self.names, *new), cells=joined)
 
+    def where(self, rows: Mask) -> "Grid":
+        kept = self.cells.filter(np.repeat(rows, len(self.names)))
+        return replace(self, rows=self.rows[rows], cells=kept)
+
     def __contains__(self, name: str) -> bool:
         return name in self.names
 
@@ -140,7 +144,8 @@ class Grid:
             yield
         except CellError as error:
             row, column = divmod(error.position, len(names))
-            raise self.fault(row, names[column], error.cause) from None
+            place = int(self.rows[row]), names[column]
+            raise InputError(self.file, error.cause, *place, error.question) from None
 
     def text(self, name: str) -> list[str]:
         return list(self._cells(name).to_pylist())

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..errors import InputError
 from .cells import Dialect
-from .sheet import NothingToImport, Source
+from .sheet import NothingToImport, Sheet, Source
 
 Result = TypeVar("Result")
 
@@ -29,6 +29,18 @@ def among(source: Source) -> Iterator[Source]:
 def passed_over(error: InputError) -> NothingToImport:
     """A fault in a file that the import can do without: it is listed, and the rest goes on."""
     return NothingToImport(error.file, error.cause, error.row, error.column)
+
+
+def observed(source: Source, sheets: Iterator[Sheet], is_needed: Callable[[], bool]) -> list[Sheet]:
+    """All the sheets of a file of observations, or none.
+
+    A model's folder holds the observations of every trial, whichever was run. So a fault
+    stops the import only if the file is needed, or is all there is.
+    """
+    try:
+        return list(sheets)
+    except InputError as error:
+        raise (error if len(source.among) < 2 or is_needed() else passed_over(error)) from None
 
 
 def remembered(files: int) -> Callable[[Callable[[Source], Result]], Callable[[Source], Result]]:

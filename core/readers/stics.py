@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import InputError
 from .grid import Grid, separator_of, split
 from .lines import Line, lines_of, whole_lines
-from .others import passed_over
+from .others import observed
 from .sheet import Sheet, Source
 from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
 
@@ -41,21 +40,14 @@ def read(source: Source) -> Iterator[Sheet]:
     if is_report or not _is_observed(source):
         for grid in _grids(source, whole_lines(source), Grid.of_output):
             yield from _report(source, grid) if is_report else _daily(source, grid)
-        return
-    try:
-        grids = _grids(source, lines_of(source.name, source.text), Grid.of_lines)
-        sheets = [sheet for grid in grids for sheet in _observations(source, grid)]
-    except InputError as error:
-        raise (passed_over(error) if _was_not_run(source) else error) from None
-    yield from sheets
+    else:
+        yield from observed(source, _observations(source), lambda: _may_have_run(source))
 
 
-def _was_not_run(source: Source) -> bool:
-    """A workspace holds the observations of every usm, also of those that it has no results of."""
+def _may_have_run(source: Source) -> bool:
     runs = [other for other in source.among if other.path.name.startswith(("mod_s", "mod_rap"))]
-    return bool(runs) and not any(
-        "rapport" in run.path.name or _usm(run) == source.path.stem for run in runs
-    )
+    usms = (source.path.stem if "rapport" in run.path.name else _usm(run) for run in runs)
+    return not runs or source.path.stem in usms
 
 
 def _is_observed(source: Source) -> bool:
@@ -108,15 +100,15 @@ def _daily(source: Source, grid: Grid) -> Iterator[Sheet]:
         yield events.sheet("simulations", {"model": NAME, "case": usm}, "stages", echo=True)
 
 
-def _observations(source: Source, grid: Grid) -> Iterator[Sheet]:
-    days, usm = _dates(grid), source.path.stem
-    spreads = {
-        n: (n[:-3], grid.number(n)) for n in grid.names if n[-3:] == "_sd" and n[:-3] in grid
-    }
-    wide = _wide(grid, {*_KEYS, *spreads}).plus_spread(spreads)
-    yield wide.sheet("observations", {"case": usm, "date": days})
-    if events := _events_in_series(grid, days):
-        yield events.sheet("observations", {"case": usm}, "stages")
+def _observations(source: Source) -> Iterator[Sheet]:
+    for grid in _grids(source, lines_of(source.name, source.text), Grid.of_lines):
+        days, usm = _dates(grid), source.path.stem
+        sds = (name for name in grid.names if name[-3:] == "_sd" and name[:-3] in grid)
+        spreads = {name: (name[:-3], grid.number(name)) for name in sds}
+        wide = _wide(grid, {*_KEYS, *spreads}).plus_spread(spreads)
+        yield wide.sheet("observations", {"case": usm, "date": days})
+        if events := _events_in_series(grid, days):
+            yield events.sheet("observations", {"case": usm}, "stages")
 
 
 def _events_in_series(grid: Grid, days: Floats) -> Wide | None:
