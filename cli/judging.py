@@ -11,19 +11,27 @@ from .terminal import note, terminal_work, write_table
 if TYPE_CHECKING:
     from stook.core.importing import Inputs
 
+When = Annotated[
+    Literal["end", "early", "middle", "late", "all"] | None,
+    Option(help="The part of the season to judge on; by default its end, if that was observed."),
+]
+
 
 @reads_files
 def fit(
     inputs: "Inputs",
     variables: Variables = None,
     by: Annotated[
-        str | None, Option(metavar="NAME", help='Score apart by "case" or by a covariate.')
+        str | None,
+        Option(metavar="NAME", help='Score apart by "case", "part of season" or a covariate.'),
     ] = None,
+    when: When = None,
     centre: Annotated[
         Literal["mean", "median"], Option(help="What stands for a model's members.")
     ] = "mean",
     threshold: Annotated[
-        list[str] | None, Option(metavar="INDEX=X", help="Change a threshold, as in rrmse=15.")
+        list[str] | None,
+        Option(metavar="INDEX=X", help="Change a threshold, as in rrmse=15 or yield:rmse=0.5."),
     ] = None,
     intervals: Annotated[
         bool, Option("--intervals", help="Add 90% intervals for every index and its ranks.")
@@ -35,16 +43,15 @@ def fit(
     """How well each model fits the observations."""
     from stook.core.energy.observed import ErrorModel
     from stook.core.fit.pairs import Scoring
-    from stook.core.fit.table import study_fit
-    from stook.core.fit.verdicts import parse_thresholds
+    from stook.core.fit.study_fit import study_fit
 
-    thresholds, scoring = parse_thresholds(threshold or []), Scoring(centre=centre, by=by)
+    scoring = Scoring(centre=centre, by=by, when=when)
     with opened_study(inputs, variables) as study:
         table, notes = study_fit(
             study,
             ErrorModel(observed_as),
             scoring,
-            thresholds,
+            threshold or (),
             intervals,
             seed,
             work=terminal_work(),
@@ -59,35 +66,33 @@ def weights(
     variable: Annotated[str, Option(metavar="V", help="The variable to weight the models for.")],
     show: Annotated[
         Literal["weights", "skill", "subsets", "prediction"],
-        Option(
-            help="Or the skill on left-out cases, the best subsets, or the weighted prediction."
-        ),
+        Option(help="Or the skill on left-out cases, the best subsets, or the prediction."),
     ] = "weights",
     method: Annotated[
-        Literal["equal", "dilution", "climwip", "stacking"] | None,
-        Option(help="Only this method; a prediction otherwise uses the one that is recommended."),
+        Literal["equal", "dilution", "climwip", "stacking", "calibrated"] | None,
+        Option(help="Only this method; a prediction is otherwise calibrated, given observations."),
     ] = None,
+    when: When = None,
     observed_as: ObservationForm = "paper",
     assumed_error: AssumedError = 0,
     seed: Seed = 0,
     out: Out = None,
 ) -> None:
-    """Weights for an ensemble of the models, by four methods."""
-    from stook.components.ensemble_sentences import about_subset, about_weights
+    """Weights for an ensemble of the models, and its calibrated prediction."""
+    from stook.components import ensemble_sentences as say
     from stook.core.energy.observed import ErrorModel
     from stook.core.ensemble.subsets import best_subsets
-    from stook.core.ensemble.tables import study_weights
+    from stook.core.ensemble.tables import ensemble_table, omissions, study_ensemble, unused_dates
 
-    errors, observed = ErrorModel(observed_as, assumed_error), bool(inputs.observations)
+    errors, work = ErrorModel(observed_as, assumed_error), terminal_work()
     with opened_study(inputs, [variable]) as study:
-        (variable,) = study.variables
-        table = "weights" if show == "subsets" else show
-        tables, weighted = study_weights(
-            study, variable, table, method, errors, seed, observed, work=terminal_work()
-        )
+        weighted = study_ensemble(study, errors, when, seed, bool(inputs.observations), work=work)
+        (unit,) = (each.unit for each in study.variables.values())
+        left_out = [*omissions(weighted.evidence), *([] if when else unused_dates(study, weighted))]
         if show == "subsets":
-            best, unit = best_subsets(weighted), study.variables[variable].unit
-            note(*about_subset(weighted, best, best.usual_size, unit))
+            best = best_subsets(weighted, work)
+            note(*say.about_subset(weighted, best, best.advised_size, unit), *left_out)
             return write_table([best.table()], out)
-        note(*about_weights(weighted))
+        tables = ensemble_table(study, weighted, show, method, errors, work=work)
+        note(*say.about_calibration(weighted, unit), *say.about_weights(weighted), *left_out)
         return write_table(tables, out)

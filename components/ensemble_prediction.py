@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.ensemble.calibration import CALIBRATED
 from .facets import line, named, points, segments
 from .labels import labels
 from .selection import link
@@ -14,10 +15,10 @@ from .theme import INK, PAPER, Figure, Trace, faded, figure, plain, rounded
 # Not the models' colours, so that the mixture is never taken for a model.
 _MIXTURE, _PALE = "#5883c2", "#d9c7a0"
 _SOURCES = {
-    "within": ("within models (parameters)", _PALE),
-    "between": ("between models (structure)", _MIXTURE),
+    "within": ("within models (among members)", _PALE),
+    "between": ("between models", _MIXTURE),
 }
-_BANDS = (("90% interval", "q05", "q95", 0.25), ("50% interval", "q25", "q75", 0.55))
+_BANDS = ((90, "q05", "q95", 0.25), (50, "q25", "q75", 0.55))
 NAMED_CASES = 50
 """Past this many cases, the axis has no room for their names."""
 
@@ -33,14 +34,12 @@ def by_case(table: pd.DataFrame, label: str, chosen: str | None) -> Figure:
             ),
             name,
         )
-        for name, low, high, opacity in _BANDS
+        for name, low, high, opacity in _bands(table)
     ]
     style = {"color": PAPER, "size": size, "line": {"color": _MIXTURE, "width": size / 5}}
     links = [link(case=case) for case in cases]
     traces.append(
-        named(
-            points(x, table["mean"].to_numpy(), style, _texts(table, cases), links), "weighted mean"
-        )
+        named(points(x, table["mean"].to_numpy(), style, _texts(table, cases), links), "mean")
     )
     traces += _observed(x, table, size, cases, links)
     return figure(
@@ -54,7 +53,7 @@ def by_case(table: pd.DataFrame, label: str, chosen: str | None) -> Figure:
 
 def through_season(table: pd.DataFrame, days: Sequence[Any], titles: tuple[str, str]) -> Figure:
     traces, outline = [], [*days, *days[::-1]]
-    for name, low, high, opacity in _BANDS:
+    for name, low, high, opacity in _bands(table):
         band = line(outline, np.concatenate([table[low], table[high][::-1]]), width=0)
         traces.append(
             named(band | {"fill": "toself", "fillcolor": faded(_MIXTURE, 0.8 * opacity)}, name)
@@ -63,7 +62,7 @@ def through_season(table: pd.DataFrame, days: Sequence[Any], titles: tuple[str, 
         "hoverinfo": "text",
         "hovertext": _texts(table, days),
     }
-    traces += [named(mean, "weighted mean"), *_observed(days, table, 9, days, None)]
+    traces += [named(mean, "mean"), *_observed(days, table, 9, days, None)]
     xaxis, yaxis = ({"title": {"text": plain(title)}} for title in titles)
     return figure(traces, 360, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
@@ -103,10 +102,26 @@ def sources_through_season(
     )
 
 
+def _bands(table: pd.DataFrame) -> list[tuple[str, str, str, float]]:
+    """Only a calibrated band is called an interval."""
+    calibrated = table["method"] == CALIBRATED
+    mixed = "{}% band" if calibrated.any() else "models' range ({}%)"
+    name = "{}% interval" if calibrated.all() else mixed
+    return [(name.format(percent), low, high, opacity) for percent, low, high, opacity in _BANDS]
+
+
+def with_shares(table: pd.DataFrame) -> pd.DataFrame:
+    """Add each source's percent of the spread; 0 where there is no spread."""
+    total = table["within"] + table["between"]
+    return table.assign(
+        **{f"{key}_percent": (100 * table[key] / total).fillna(0) for key in _SOURCES}
+    )
+
+
 def _sources(table: pd.DataFrame, places: Sequence[Any], shares: bool) -> list[Trace]:
-    traces = []
+    traces, table = [], with_shares(table)
     for key, (name, tint) in _SOURCES.items():
-        share = (100 * table[key] / (table["within"] + table["between"])).fillna(0)
+        share = table[f"{key}_percent"]
         texts = [f"{plain(place)}: {x:.0f}% {name}" for place, x in zip(places, share, strict=True)]
         style = {
             "marker": {"color": tint, "line": {"width": 0}},
@@ -114,7 +129,7 @@ def _sources(table: pd.DataFrame, places: Sequence[Any], shares: bool) -> list[T
             "hoverinfo": "text",
         }
         traces.append({"name": name, "y": (share if shares else table[key]).to_numpy()} | style)
-    return traces if table["within"].any() else traces[1:]
+    return [trace for trace, key in zip(traces, _SOURCES, strict=True) if table[key].any()]
 
 
 def _spread_layout(shares: bool, unit: str) -> dict[str, Any]:

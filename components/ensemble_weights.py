@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Mask
-from ..core.ensemble.methods import METHODS
+from ..core.ensemble.skill import BEST_SINGLE, MEDIAN
 from .facets import marker, named, on, points, right_column, segments, side_by_side, upright
 from .matrices import name_axis, rows_height
 from .selection import link
@@ -27,14 +27,25 @@ from .theme import (
     rounded,
 )
 
+_MOST_SIZES = 40
+
+
+def sizes_drawn(count: int, size: int) -> range:
+    """The sizes that `membership` has room for, about the chosen one."""
+    first = max(min(size - _MOST_SIZES // 2, count - _MOST_SIZES + 1), 1)
+    return range(first, min(first + _MOST_SIZES, count + 1))
+
 
 def membership(
     names: Sequence[str], kept: Mask, size: int, chosen: Floats | None, palette: Palette
 ) -> Figure:
     """`kept` is (sizes, names); `chosen` is how often each name is in the subset of this size."""
+    sizes = sizes_drawn(len(kept), size)
+    kept = kept & np.isin(np.arange(1, len(kept) + 1), sizes)[:, None]
     order = np.lexsort(
         (-kept.sum(axis=0), np.zeros(len(names)) if chosen is None else -chosen, ~kept[size - 1])
     )
+    order = order[kept[:, order].any(axis=0)]
     names, (column, row) = [names[i] for i in order], np.nonzero(kept[:, order])
     current, large = column == size - 1, 16 if len(names) < 12 else 10
     style = marker([names[i] for i in row], palette) | {
@@ -46,7 +57,6 @@ def membership(
         for now, tint in zip(current, style["color"], strict=True)
     ]
     dots = points(column + 1, row, style, []) | {"hoverinfo": "skip"}
-    sizes = range(1, len(kept) + 1)
     buttons = {
         "type": "bar",
         "x": list(sizes),
@@ -62,7 +72,7 @@ def membership(
     yaxis["ticktext"] = [
         f"<b>{label}</b>" if i < size else label for i, label in enumerate(yaxis["ticktext"])
     ]
-    layout = {"xaxis": _sizes(len(kept)), "yaxis": yaxis, "shapes": [_column(size)]}
+    layout = {"xaxis": _sizes(sizes), "yaxis": yaxis, "shapes": [_column(size)]}
     if chosen is not None:
         shares = [f"{share:.0%}" for share in chosen[order]]
         best = f"Among the best {size}" if size > 1 else "The best"
@@ -89,16 +99,22 @@ def size_curve(curve: pd.DataFrame, size: int, label: str, judged: bool) -> Figu
             traces.append(named(dots, name) | joined)
     yaxis = {"title": {"text": plain(label)}}
     return figure(
-        traces, 340, xaxis=_sizes(len(curve)), yaxis=yaxis, shapes=[_column(size)], showlegend=True
+        traces,
+        340,
+        xaxis=_sizes(range(1, len(curve) + 1)),
+        yaxis=yaxis,
+        shapes=[_column(size)],
+        showlegend=True,
     )
 
 
-def _sizes(count: int) -> dict[str, object]:
-    ticks = list(range(1, count + 1)) if count <= 15 else [1, *range(5, count + 1, 5)]
+def _sizes(sizes: range) -> dict[str, object]:
+    step = 1 if len(sizes) <= 15 else 5 * -(-len(sizes) // 50)
+    ticks = [size for size in sizes if size == 1 or size % step == 0]
     return {
         "title": {"text": "Number of models kept"},
         "tickvals": ticks,
-        "range": [0.4, count + 0.6],
+        "range": [sizes[0] - 0.6, sizes[-1] + 0.6],
         "showgrid": False,
         "fixedrange": True,
     }
@@ -152,32 +168,33 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
     """`table` is as `Ensemble.skill`."""
     names, y = table["method"].tolist(), np.arange(len(table), dtype=float)
     tints = [INK if name == method else GREY for name in names]
-    links = [link(method=name) if name in METHODS else None for name in names]
+    own = ~table["method"].isin([MEDIAN, BEST_SINGLE]).to_numpy()
+    links = [link(method=name) if can else None for name, can in zip(names, own, strict=True)]
     traces, axes = [], []
-    for panel, key in enumerate(("rmse", "crps")):
-        bars = _bars(table[key].to_numpy(), tints, [rounded(x) for x in table[key]])
+    in_unit = f" ({plain(unit)})" if unit else ""
+    titles = {"rmse": f"RMSE{in_unit}", "crps": f"CRPS{in_unit}", "coverage90": "In 90% band"}
+    for panel, (key, title) in enumerate(titles.items()):
+        texts = [f"{x:.0f}%" if key == "coverage90" else rounded(x) for x in table[key]]
+        bars = _bars(table[key].to_numpy(), tints, texts)
         traces.append(on(panel, bars | {"customdata": links, "hoverinfo": "none"}, shared_y=True))
-        axes.append(
-            _headed(key.upper() + (f" ({plain(unit)})" if unit else ""), 1.5 * table[key].max())
-            | {"side": "bottom"}
-        )
+        axes.append(_headed(title, 1.9 * table[key].max()) | {"side": "bottom"})
     gain, low, high = (table[key].to_numpy() for key in ("gain", "gain_low", "gain_high"))
     texts = [f"{g:+.1f}% ({a:+.1f} to {b:+.1f})" for g, a, b in zip(gain, low, high, strict=True)]
     dots = points(gain, y, {"color": tints, "size": 9}, texts) | {"customdata": links}
-    traces += [on(2, trace, shared_y=True) for trace in (segments(low, high, y, y), dots)]
+    traces += [on(3, trace, shared_y=True) for trace in (segments(low, high, y, y), dots)]
     # The references' intervals can be far wider than those of the methods, which matter here.
-    reach = 1.15 * np.nanmax(np.abs([1, *gain, *low[: len(METHODS)], *high[: len(METHODS)]]))
+    reach = 1.15 * np.nanmax(np.abs([1, *gain, *low[own], *high[own]]))
     axes.append(
         {
-            "title": {"text": "CRPS gain over equal (%)"},
+            "title": {"text": "CRPS gain (%)"},
             "range": [-reach, reach],
             "nticks": 5,
             "tickangle": 0,
         }
     )
-    layout = side_by_side(axes, (3, 3, 4.5))
+    layout = side_by_side(axes, (3, 3, 3, 4.5))
     return figure(
-        traces, 340, yaxis=name_axis(names), bargap=0.45, shapes=[upright(0, 2)], **layout
+        traces, 340, yaxis=name_axis(names), bargap=0.45, shapes=[upright(0, 3)], **layout
     )
 
 

@@ -1,11 +1,12 @@
 """Findings about goodness of fit, in plain words."""
 
+import math
 from collections.abc import Sequence
 
 import pandas as pd
 
 from ..core.fit.indices import INDICES
-from ..core.fit.intervals import FEWEST_CASES, LEVEL
+from ..core.fit.intervals import FEWEST_CASES, LEVEL, TIE
 from ..core.fit.verdicts import LEADING, Thresholds, accepted
 from .sentences import counted, listed
 from .theme import rounded
@@ -17,31 +18,49 @@ def amount(value: float, unit: str) -> str:
 
 def about_best(table: pd.DataFrame, unit: str) -> list[str]:
     """`table` is one group's, with its intervals if they are at hand."""
-    models = table[~table["reference"]].dropna(subset="rmse").sort_values("rmse", kind="stable")
-    best = models.iloc[0]
+    scored = table[~table["reference"]].dropna(subset="rmse").sort_values("rmse", kind="stable")
+    models = scored[2 * scored["n"] >= scored["n"].max()]  # a few easy values must not win
+    best, leaders = models.iloc[0], _lowest(models)
     relative = "" if pd.isna(best["rrmse"]) else f" ({best['rrmse']:.1f}% of the observed mean)"
-    has = "has an RMSE of" if len(models) == 1 else "has the lowest RMSE,"
-    first = f"{best['model']} {has} {amount(best['rmse'], unit)}{relative}."
-    if len(models) == 1:
-        return [first]
-    if "rmse_rank_low" in models:
-        rivals = models["model"][1:][~(models["rmse_rank_low"][1:] > 1)].tolist()
-        if pd.isna(best["rmse_rank_low"]):
-            first += f" Its lead can't be tested on fewer than {FEWEST_CASES} cases."
-        elif rivals:
-            first += f" The lead may be chance: {listed(rivals)} could also rank first."
-        else:
-            first += f" It stays first when the cases are resampled ({LEVEL:.0%} interval)."
-    if not table["reference"].any():
-        return [first]
-    reference = table[table["reference"]].sort_values("rmse", kind="stable").iloc[0]
-    beaten = int((models["rmse"] > reference["rmse"] * (1 + 1e-9)).sum())
-    how_many = {0: "none of the", len(models): "all"}.get(beaten, f"{beaten} of the")
-    return [
-        first,
-        f"The {reference['model']}, at {amount(reference['rmse'], unit)}, beats {how_many} "
-        f"{len(models)} models.",
-    ]
+    has = "tie for the lowest RMSE," if len(leaders) > 1 else "has the lowest RMSE,"
+    first = f"{listed(leaders)} {has if len(models) > 1 else 'has an RMSE of'} "
+    first += f"{amount(best['rmse'], unit)}{relative}."
+    sentences = [first + _about_lead(models, len(leaders))]
+    if few := [model for model in scored["model"] if model not in set(models["model"])]:
+        sentences.append(
+            f"Not compared, having under half the observations of the others: {listed(few)}."
+        )
+    return sentences + _about_references(table[table["reference"]], models, unit)
+
+
+def _lowest(table: pd.DataFrame) -> list[str]:
+    """Those that share the lowest RMSE."""
+    return list(table["model"][table["rmse"] <= table["rmse"].min() * (1 + TIE) + TIE**2])
+
+
+def _about_lead(models: pd.DataFrame, leaders: int) -> str:
+    """`models` are in order, and so many of them share the lead."""
+    if "rmse_rank_low" not in models or leaders == len(models):
+        return ""
+    ranks, its = models["rmse_rank_low"], "Its" if leaders == 1 else "Their"
+    if pd.isna(ranks.iloc[0]):
+        return f" {its} lead can't be tested on fewer than {FEWEST_CASES} cases."
+    if rivals := models["model"][leaders:][~(ranks[leaders:] > ranks.iloc[0])].tolist():
+        return f" The lead may be chance: {listed(rivals)} could also rank first."
+    stay = "It stays" if leaders == 1 else "They stay"
+    return f" {stay} first when the cases are resampled ({LEVEL:.0%} interval)."
+
+
+def _about_references(references: pd.DataFrame, models: pd.DataFrame, unit: str) -> list[str]:
+    if references.empty or len(models) == 1 or not models["rmse"].any():
+        return []
+    names, rmse = _lowest(references), references["rmse"].min()
+    who = names[0] if len(names) == 1 else "multi-model mean and median"
+    beaten = int((models["rmse"] > rmse * (1 + TIE) + TIE**2).sum())
+    everyone = "both" if len(models) == 2 else f"all {len(models)}"
+    how_many = everyone if beaten == len(models) else f"{beaten or 'none'} of the {len(models)}"
+    beats = "beats" if len(names) == 1 else "beat"
+    return [f"The {who}, at {amount(rmse, unit)}, {beats} {how_many} models."]
 
 
 def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> list[str]:
@@ -50,7 +69,9 @@ def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> li
         return []
     test = rule(thresholds, unit)
     passed = models["model"][models["verdict"] == "accept"].tolist()
-    sentence = f"No model meets {test}."
+    sentence = (
+        f"No model meets {test}." if len(models) > 1 else f"{models['model'].iloc[0]} fails {test}."
+    )
     if passed:
         who = "Every model" if len(passed) == len(models) > 1 else listed(passed)
         sentence = f"{who} {'meet' if 1 < len(passed) < len(models) else 'meets'} {test}."
@@ -64,6 +85,17 @@ def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> li
     return [sentence]
 
 
+def about_noise(table: pd.DataFrame, thresholds: Thresholds, observed_sd: float) -> list[str]:
+    """`observed_sd` is in percent of the observations' mean."""
+    most = thresholds.get("rrmse", math.inf)
+    if not (observed_sd > most and (table["rrmse"][~table["reference"]] > most).any()):
+        return []
+    return [
+        f"But the observations' own sd is {observed_sd:.0f}% of their mean, which is more than the "
+        f"{most:g}% allowed: their noise alone may fail a good model."
+    ]
+
+
 def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) -> list[str]:
     """`unscored` is as in `Pairs`, and `absent` are the chosen models that have no pair at all."""
     sentences, models, most = [], table[~table["reference"]], table["n"].max()
@@ -72,7 +104,7 @@ def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) 
             "Not scored, as no model has a value for the case and date: "
             f"{counted(len(unscored), 'observation')} in {listed(list(dict.fromkeys(unscored)))}."
         )
-    if fewer := models["model"][models["n"] < most].tolist():
+    if fewer := models["model"][models["n"].between(1, most - 1)].tolist():
         sentences.append(
             f"The scores of {listed(fewer)} rest on fewer observations, so compare them with care."
         )

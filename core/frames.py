@@ -14,9 +14,10 @@ import pandas as pd
 
 from .energy.observed import PAPER, ErrorModel, Form
 from .energy.pairs import pair_distances
-from .ensemble.tables import study_weights
+from .ensemble.tables import Show, ensemble_table, omissions, study_ensemble, unused_dates
 from .fit.pairs import Centre, Scoring
-from .fit.table import study_fit
+from .fit.study_fit import study_fit
+from .fit.when import When
 from .forecast import Forecast, Hindcast, Method, Options, Scheme, forecast, hindcast
 from .importing import Inputs, temporary_study, tidy_rows
 from .panels.panel import Panel
@@ -61,24 +62,38 @@ def judge_models(
     variable: str | None = None,
     by: str | None = None,
     centre: Centre = "mean",
+    when: When | None = None,
 ) -> pd.DataFrame:
-    """Every index of fit for each variable and model; `by` is "case" or a covariate in `cases`."""
+    """Every index of fit for each variable and model; `by` is "case" or a covariate in `cases`.
+
+    `when` is "end", "early", "middle", "late" or "all". By default, what accumulates is judged at
+    the end of the season if it was observed then.
+    """
     with _study(simulations, observations, cases, variable) as study:
-        table, notes = study_fit(study, PAPER, Scoring(centre=centre, by=by))
+        table, notes = study_fit(study, PAPER, Scoring(centre=centre, by=by, when=when))
     _warn(notes)
     return table
 
 
 def weigh_models(
-    simulations: Table, observations: Table | None = None, *, variable: str, seed: int = 0
+    simulations: Table,
+    observations: Table | None = None,
+    *,
+    variable: str,
+    show: Show = "weights",
+    method: str | None = None,
+    when: When | None = None,
+    seed: int = 0,
 ) -> pd.DataFrame:
-    """method, model, weight. Without observations, the methods are equal and dilution."""
+    """method, model, weight. Without observations, the methods are equal and dilution.
+
+    `show` may instead be "skill", on left-out cases, or "prediction", which with observations is
+    calibrated unless a `method` is given. `when` is as in `judge_models`.
+    """
     with _study(simulations, observations, None, variable) as study:
-        (name,) = study.variables
-        tables, _ = study_weights(
-            study, name, "weights", None, PAPER, seed, observations is not None
-        )
-        return _joined(tables)
+        weighted = study_ensemble(study, PAPER, when, seed, observations is not None)
+        _warn([*omissions(weighted.evidence), *([] if when else unused_dates(study, weighted))])
+        return _joined(ensemble_table(study, weighted, show, method))
 
 
 def forecast_yields(

@@ -1,6 +1,6 @@
 """The Fit page's charts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,23 @@ from ..components import fit_points, fit_scores
 from ..components import fit_sentences as say
 from ..components import taylor as diagram
 from ..components.facets import evenly
-from ..components.panels import Chart
+from ..components.fit_methods import OF_INTERVALS
+from ..components.panels import Chart, Table
 from ..components.selection import link
 from ..components.sentences import counted, listed
 from ..components.theme import placeholder
 from ..components.view import View
 from ..core.arrays import Ints
 from ..core.block import END, time_labels
+from ..core.fit.groups import BY_CASE
 from ..core.fit.indices import INDICES
 from ..core.fit.intervals import FEWEST_CASES
-from ..core.fit.pairs import Pairs
+from ..core.fit.pairs import Pairs, Scoring
 from ..core.fit.probabilistic import COVERAGES, POOL, probabilistic_table, rank_histograms
 from ..core.fit.table import member_spread, taylor_table
 from ..core.fit.verdicts import Thresholds
+from ..core.fit.when import When
+from .judging import subject
 from .scope import Scope
 
 _MOST_PANELS, _MOST_POINTS = 9, 2400
@@ -37,8 +41,21 @@ class Shown:
     pairs: Pairs
     table: pd.DataFrame
     thresholds: Thresholds
-    centre: str
-    where: str
+    scoring: Scoring
+
+    @property
+    def when(self) -> When:
+        return self.scoring.when or "all"
+
+    @property
+    def where(self) -> str:
+        return f"{self.scoring.by} = {self.pairs.groups[0]}" if self.scoring.by else ""
+
+    @property
+    def about(self) -> dict[str, str]:
+        """What tells this group's downloads from another's."""
+        key = "case" if self.scoring.by == BY_CASE else "group"
+        return {key: self.pairs.groups[0]} if self.scoring.by else {}
 
     @property
     def focus(self) -> str:
@@ -49,12 +66,14 @@ class Shown:
     def basis(self) -> str:
         observations = counted(len(self.pairs.case), "observation")
         cases = counted(len(np.unique(self.pairs.case)), "case")
-        subject = ", ".join(filter(None, [self.scope.variable.name, self.where]))
-        return f"{subject}: {observations} in {cases}"
+        about = ", ".join(filter(None, [subject(self.scope, self.when), self.where]))
+        return f"{about}: {observations} in {cases}"
 
     @property
     def caption(self) -> str:
-        members = f"; the {self.centre} of each model's members" if self.pairs.members else ""
+        members = (
+            f"; the {self.scoring.centre} of each model's members" if self.pairs.members else ""
+        )
         return f"{self.basis}{members}."
 
     def paneled(self, *last: str) -> list[str]:
@@ -84,6 +103,10 @@ class Shown:
             note += f" {len(rows):,} observations are drawn; the download has all."
         return rows, cells, note
 
+    def add(self, panel: Chart | Table) -> None:
+        """Show a result of this group."""
+        self.view.add(replace(panel, about=self.about))
+
     def numbers(self) -> pd.DataFrame:
         return self.pairs.table(self.scope.variable.clock)
 
@@ -98,7 +121,7 @@ def scatter(shown: Shown) -> None:
         for name in names
         if name in pairs.members
     }
-    shown.view.add(
+    shown.add(
         Chart(
             "scatter",
             "Simulated against observed",
@@ -125,7 +148,7 @@ def taylor(shown: Shown) -> None:
     missing, height = diagram.beyond(table), fit_points.scatter_height(len(shown.paneled()))
     drawn = len(missing) < len(table)
     nothing = placeholder("It needs observations and simulations that vary.", height)
-    shown.view.add(
+    shown.add(
         Chart(
             "taylor",
             "Taylor diagram",
@@ -150,11 +173,12 @@ def ranking(shown: Shown, ranked: pd.DataFrame) -> None:
     drawn, unit = table.dropna(subset=key), shown.scope.variable.unit
     threshold = shown.thresholds.get(key)
     caption = f"{shown.caption} {INDICES[key].convention.capitalize()}."
-    if table[f"{key}_low"].isna().all():
+    resampled = bool(table[f"{key}_low"].notna().any())
+    if not resampled and len(drawn):
         caption += f" Intervals need {FEWEST_CASES} cases or more."
     if threshold is not None:
         caption += f" Dotted: {say.limit(key, threshold, unit)}."
-    shown.view.add(
+    shown.add(
         Chart(
             "ranking",
             "Are the differences real?",
@@ -167,13 +191,14 @@ def ranking(shown: Shown, ranked: pd.DataFrame) -> None:
             else fit_scores.ranking(drawn, key, threshold, shown.scope.palette, unit),
             lambda: table,
             caption,
+            methods=[OF_INTERVALS] * resampled,
         )
     )
 
 
 def mse_parts(shown: Shown) -> None:
     table = shown.table.dropna(subset="rmse").sort_values("rmse", kind="stable")
-    shown.view.add(
+    shown.add(
         Chart(
             "mse",
             "Where the error comes from",
@@ -205,7 +230,14 @@ def residuals(shown: Shown) -> None:
         f"Observed {scope.variable.label}" if against == "Observed" else against,
         f"Simulated − observed{unit}",
     )
-    shown.view.add(
+
+    def numbers() -> pd.DataFrame:
+        table = shown.numbers()
+        if against in facts and against not in table:
+            table[against] = table["case"].map(scope.study.cases[against])
+        return table
+
+    shown.add(
         Chart(
             "residuals",
             "Residuals",
@@ -215,7 +247,7 @@ def residuals(shown: Shown) -> None:
             fit_points.residuals(
                 cells, simulated, axes[against], scope.palette, shown.focus, labels
             ),
-            shown.numbers,
+            numbers,
             shown.caption + note,
             wide=bool(pairs.members),  # or the rank histogram would stand alone
         )
@@ -233,7 +265,7 @@ def histograms(shown: Shown) -> None:
             " Each model has one run, whose CRPS is its MAE. Pooled, their central "
             f"{listed([f'{level}%' for level in COVERAGES])} hold {held} of the observations."
         )
-    shown.view.add(
+    shown.add(
         Chart(
             "ranks",
             "Rank histograms" if shown.pairs.members else "Rank histogram",

@@ -1,5 +1,7 @@
 """The Fit page's warning: made-up bad models, and the indices that accept them."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from ..components import fit_points
@@ -7,31 +9,48 @@ from ..components.facets import evenly
 from ..components.fit_sentences import about_distortions, limit
 from ..components.panels import Chart, Heading, Table
 from ..components.view import View
+from ..core.block import Variable
 from ..core.fit.distortions import distortion_table, fooled
-from ..core.fit.verdicts import Thresholds
+from ..core.fit.indices import INDICES
+from ..core.fit.verdicts import LEADING, Thresholds
 
 _MOST_DRAWN = 100
 
 
-def show(view: View, series: pd.DataFrame, thresholds: Thresholds, label: str, whose: str) -> None:
-    """`series` is as `distorted` gives it."""
-    table = distortion_table(series)
+def show(
+    view: View,
+    series: pd.DataFrame,
+    thresholds: Thresholds,
+    variable: Variable,
+    whose: str,
+    about: Mapping[str, str],
+) -> None:
+    """`series` is as `distorted` gives it, for `variable`. `about` is as in `Result`."""
+    table, unit = distortion_table(series), variable.unit
     misled = fooled(table, thresholds)
-    values = table.set_index("distortion")[list(misled)].T
-    headings = {"index": Heading("Accepts if")} | {
-        name: Heading(name[0], "z,.2f", name, ["bad" if bad else "" for bad in misled.iloc[i]])
+    keys = list(dict.fromkeys([*LEADING, "me", *misled]))
+    values, red = (
+        table.set_index("distortion")[keys].T,
+        misled.reindex(columns=keys, fill_value=False),
+    )
+    headings = {"index": Heading("Index")} | {
+        name: Heading(name[0], "", name, ["bad" if bad else "" for bad in red.iloc[i]])
         for i, name in enumerate(values)
     }
-    values.insert(0, "index", [limit(key, thresholds[key], "") for key in misled])
+    labels = [
+        limit(k, thresholds[k], unit) if k in thresholds else INDICES[k].titled(unit) for k in keys
+    ]
+    values.insert(0, "index", labels)
     view.add(
         Chart(
             "distorted",
             "Six made-up models",
             "These are the six kinds of distortion of Saldaña-Villota and Cotes-Torres (2021). "
             "Numbers 1 and 3 are near enough to accept; the other four are plainly bad.",
-            fit_points.distortions(series.iloc[evenly(len(series), _MOST_DRAWN)], label),
+            fit_points.distortions(series.iloc[evenly(len(series), _MOST_DRAWN)], variable.label),
             series.copy,
             f"Red dots distort {whose} (diamonds). A sound index rejects 2, 4, 5 and 6.",
+            about=about,
         ),
         Table(
             "distortions",
@@ -42,5 +61,6 @@ def show(view: View, series: pd.DataFrame, thresholds: Thresholds, label: str, w
             headings,
             caption=about_distortions(misled),
             wide=False,
+            about=about,
         ),
     )

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ..components.fit_methods import OF_MEMBERS
 from ..components.fit_sentences import limit, rule
 from ..components.grid import ROW_LIMIT
 from ..components.panels import Heading, Table
@@ -17,6 +18,7 @@ from ..core.fit.probabilistic import COVERAGES, POOL, probabilistic_table
 from ..core.fit.table import fit_table
 from ..core.fit.verdicts import LEADING, Thresholds, accepted
 from .fit_charts import Shown
+from .judging import subject
 
 _PAPERS = ("me", "ef", "ef1", "d", "d1", "dr", "r2")
 _FURTHER = tuple(key for key in INDICES if key not in (*LEADING, *_PAPERS))
@@ -24,11 +26,12 @@ JUDGED = (*LEADING, *_PAPERS, *(key for key in _FURTHER if INDICES[key].threshol
 """The indices whose thresholds can be edited."""
 
 
-def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
+def indices(shown: Shown, everything: Pairs) -> Table:
+    by = shown.scoring.by
     view, thresholds, unit = shown.view, shown.thresholds, shown.scope.variable.unit
     options = {"paper": "The paper's nine", "more": "Further indices"}
     columns = view.toggle("columns", "Columns", options, where="indices")
-    caption, table = shown.caption, shown.table
+    caption, table, about = shown.caption, shown.table, shown.about
     if len(everything.groups) * len(everything.names) > ROW_LIMIT:
         view.download(
             "fit.csv",
@@ -37,7 +40,11 @@ def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
             where="indices",
         )
     elif by:
-        caption, table = f"{shown.scope.variable.name}, by {by}.", fit_table(everything, thresholds)
+        caption, table = (
+            f"{subject(shown.scope, shown.when)}, by {by}.",
+            fit_table(everything, thresholds),
+        )
+        about = {}
     table = table.iloc[np.lexsort((table["rmse"], pd.factorize(table["group"])[0]))]
     passes = accepted(table, thresholds)
 
@@ -76,6 +83,7 @@ def indices(shown: Shown, everything: Pairs, by: str | None) -> Table:
         ],
         table["reference"].tolist(),
         f"{caption} Accepted if {rule(thresholds, unit)}. The thresholds are conventions.{gaps}",
+        about=about,
     )
 
 
@@ -99,13 +107,14 @@ def probabilistic(shown: Shown) -> Table:
         "The CRPS scores all of a model's members as one distribution; lower is better, and for a "
         "single run it is the mean absolute error. A 90% band should hold about 90% of the "
         "observations: far fewer means that the model is too sure of itself, or biased. "
-        "The pool's CRPS is that of equal weights, on the Ensemble page.",
+        "The Ensemble page scores and calibrates the pool.",
         table,
         headings,
         [link(model=name) for name in table["model"]],
         (table["model"] == POOL).tolist(),
         "CRPS, and the percent of observations inside each band.",
         wide=False,
+        methods=[OF_MEMBERS],
     )
 
 

@@ -30,12 +30,30 @@ class Method:
     settings: tuple[float, ...] = ()
 
 
+_AT_ONCE = 40
+
+
 def best_mixture(gram: Floats) -> Floats:
     """The weights on the simplex that minimise wᵀGw.
 
-    That is the point of a convex hull nearest the origin, which Lawson and Hanson's non-negative
-    least squares finds exactly.
+    Few of many models get any weight. So solve for some, and bring in those that would lower the
+    score until there are none.
     """
+    some, least = np.sort(np.argsort(np.diag(gram), kind="stable")[:_AT_ONCE]), np.inf
+    while True:
+        weights = np.zeros(len(gram))
+        weights[some] = _nearest_origin(gram[np.ix_(some, some)])
+        pull = gram @ weights
+        score, most_promising = float(weights @ pull), np.argsort(pull)[:_AT_ONCE]
+        helpful = np.setdiff1d(most_promising[pull[most_promising] < score * (1 - 1e-9)], some)
+        if not len(helpful) or score >= least:
+            return weights
+        some, least = np.union1d(np.flatnonzero(weights), helpful), score
+
+
+def _nearest_origin(gram: Floats) -> Floats:
+    """The best mixture is the point of a convex hull nearest the origin, which Lawson and Hanson's
+    non-negative least squares finds exactly."""
     values, vectors = np.linalg.eigh(gram / max(float(np.median(np.diag(gram))), 1e-100))
     points = np.vstack([np.sqrt(np.maximum(values, 0))[:, None] * vectors.T, np.ones(len(gram))])
     weights = optimize.nnls(points, np.eye(len(points))[-1], maxiter=100 * len(gram))[0]

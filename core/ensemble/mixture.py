@@ -9,9 +9,12 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..block import END, Clock, time_labels
 from ..energy.observed import PAPER, ErrorModel
-from ..energy.summary import Summary, case_summary, summaries
+from ..energy.summary import Summary, case_summary
+from ..fit.when import When, is_in
 from ..study import Study
 from ..work import LOCAL, Work, cached
+from .calibration import CALIBRATED, Calibration, Simulated
+from .seasons import parts_of, whole_seasons
 
 LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
@@ -22,6 +25,12 @@ class Mixture:
 
     models: tuple[str, ...]
     weights: tuple[float, ...]
+    method: str = "equal"
+    """What gave the weights."""
+    calibration: Calibration | None = None
+    """Of these models, which then weigh the same."""
+    parts: tuple[int, ...] = ()
+    """The parts of the season that the calibration was fitted on, and so applies to."""
 
     def by_cell(self, summary: Summary) -> Floats:
         """(cells, models) weights, without the observations' column; NaN where none has a value."""
@@ -41,7 +50,8 @@ def dispersion(summary: Summary, mixture: Mixture) -> pd.DataFrame:
 
 
 def predict(summary: Summary, mixture: Mixture) -> pd.DataFrame:
-    """case, time, mean, the quantiles `LEVELS`, observed, models, within and between, by cell."""
+    """case, time, mean, the quantiles `LEVELS`, observed, models, within, between and method, by
+    cell. Of each case, the summary must have all the days or none."""
     weights = mixture.by_cell(summary)
     table = pd.DataFrame(
         {
@@ -53,7 +63,18 @@ def predict(summary: Summary, mixture: Mixture) -> pd.DataFrame:
             "models": (weights > 0).sum(axis=1),
         }
     )
-    return table.join(dispersion(summary, mixture))[table["models"] > 0]
+    table = table.join(dispersion(summary, mixture)).assign(method=mixture.method)
+    present = table["models"].to_numpy() > 0
+    if mixture.calibration:
+        cells = present & np.isin(parts_of(summary), mixture.parts)
+        means = summary.mean[:, [summary.names.index(model) for model in mixture.models]]
+        gap = (table["within"] + table["between"]).to_numpy()
+        simulated = Simulated(means, gap, summary.time != END).select(cells)
+        corrected = mixture.calibration.predict(simulated)
+        quantiles = corrected.quantiles(np.array(list(LEVELS.values())))
+        table.loc[cells, list(LEVELS)] = quantiles.astype(np.float32)
+        table.loc[cells, "mean"], table.loc[cells, "method"] = corrected.mean, CALIBRATED
+    return table[present]
 
 
 def _quantiles(sketch: Floats, count: Ints, weights: Floats) -> dict[str, Floats]:
@@ -76,7 +97,7 @@ def predictions(
 ) -> Iterator[pd.DataFrame]:
     """`predict` for every case, `dated`, in pieces."""
     clock = study.stored(variable).variable.clock
-    for summary in summaries(study, variable, errors, work=work):
+    for summary in whole_seasons(study, variable, errors, work=work):
         yield dated(predict(summary, mixture), clock)
 
 
@@ -86,21 +107,29 @@ def dated(table: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
     return table.assign(time=dates).rename(columns={"time": "date"})
 
 
-@cached(version=1)
+@cached(title="Predicting every case")
 def by_case(
-    study: Study, variable: str, mixture: Mixture, errors: ErrorModel, *, work: Work = LOCAL
+    study: Study,
+    variable: str,
+    mixture: Mixture,
+    errors: ErrorModel,
+    when: When,
+    *,
+    work: Work = LOCAL,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`predict` at the end of the season, and each case's mean `dispersion` over its cells."""
+    """`predict` at the end of the season, and each case's mean `dispersion` in `when`."""
     ends, spreads = [], []
-    for summary in summaries(study, variable, errors, work=work):
+    for summary in whole_seasons(study, variable, errors, work=work):
         ends.append(predict(summary.select(summary.time == END), mixture))
-        spread = dispersion(summary, mixture).groupby(summary.case).mean()
+        spread = dispersion(summary, mixture)
+        spread[~is_in(parts_of(summary), when)] = np.nan
+        spread = spread.groupby(summary.case).mean()
         spread.insert(0, "case", summary.cases)
         spreads.append(spread.dropna())
     return pd.concat(ends, ignore_index=True), pd.concat(spreads, ignore_index=True)
 
 
-@cached(version=1)
+@cached(title="Predicting the season")
 def through_season(
     study: Study,
     variable: str,

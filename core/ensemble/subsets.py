@@ -12,12 +12,18 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask
 from ..energy.observed import PAPER, ErrorModel
 from ..energy.scalar import root
+from ..fit.intervals import TIE
+from ..fit.when import When
 from ..kernel import in_slices, kernel
 from ..study import Study
 from ..work import LOCAL, Work, cached
-from .weighting import Ensemble, crps, ensemble
+from .skill import crps
+from .weighting import Ensemble, ensemble
 
-_RESAMPLES = 200
+RESAMPLES = 200
+_USUAL_SIZE = 5
+_EFFORT = 64_000
+"""Starts × size × models in one search: enough to start from each of 40 models."""
 
 
 @dataclass(frozen=True)
@@ -29,40 +35,63 @@ class Subsets:
     """size, then the score of the `best` subset, of the same choice made without each fold in turn
     (`left_out`; NaN without folds) and of a `random` subset on average. A score is a CRPS or,
     without observations, the energy distance to the whole ensemble."""
+    gram: Floats
+    """(models, models): a subset's score rises with its mean over the subset's pairs."""
+    judged: bool
+    """Whether there are observations."""
 
     def of_size(self, size: int) -> list[str]:
         return [model for model, kept in zip(self.models, self.kept[size - 1], strict=True) if kept]
 
-    @property
-    def usual_size(self) -> int:
-        return min(5, max(len(self.models) - 1, 1))
+    def loses(self, size: int) -> bool:
+        """Whether keeping so many did worse than keeping all, on left-out cases."""
+        scores = self.curve["left_out"].to_numpy()
+        return bool(scores[size - 1] > scores[-1] * (1 + TIE))
+
+    def safe_size(self, least: int) -> int:
+        """The first size from `least` on that does not lose."""
+        return next(size for size in range(least, len(self.models) + 1) if not self.loses(size))
 
     @property
-    def enough(self) -> int:
-        """The size from which on no subset does worse than all the models on left-out cases."""
-        scores = self.curve["left_out"].to_numpy()
-        return int(np.flatnonzero(scores > scores[-1] * (1 + 1e-9)).max(initial=-1)) + 2
+    def advised_size(self) -> int:
+        """A handful, or as many more as lose nothing; all, if one case leaves that untested."""
+        if self.judged and self.curve["left_out"].isna().all():
+            return len(self.models)
+        return self.safe_size(min(_USUAL_SIZE, max(len(self.models) - 1, 1)))
+
+    def ties(self, size: int) -> list[tuple[str, str]]:
+        """Pairs of a kept model, and another that does just as well in its place."""
+        kept, own = self.kept[size - 1], np.diag(self.gram)
+        pull = self.gram @ kept
+        change = (own - 2 * pull)[:, None] + (own + 2 * pull) - 2 * self.gram
+        tied = np.outer(kept, ~kept) & (np.abs(change) <= TIE * pull[kept].sum())
+        return [(self.models[old], self.models[new]) for old, new in np.argwhere(tied)]
 
     def table(self) -> pd.DataFrame:
         return self.curve.assign(models=["; ".join(self.of_size(k)) for k in self.curve["size"]])
 
 
-@cached(version=1)
+@cached(title="Choosing the models")
 def subsets(
     study: Study,
     variable: str,
     models: tuple[str, ...] | None = None,
     errors: ErrorModel = PAPER,
+    when: When | None = None,
     *,
     work: Work = LOCAL,
 ) -> Subsets:
-    return best_subsets(ensemble(study, variable, models, errors, work=work))
+    return best_subsets(ensemble(study, variable, models, errors, when, work=work), work)
 
 
-def best_subsets(weighted: Ensemble) -> Subsets:
+def best_subsets(weighted: Ensemble, work: Work = LOCAL) -> Subsets:
     first, grams = _problem(weighted)
     total, sizes = grams.sum(axis=0), np.arange(1, len(first) + 1)
-    kept = _best_of_each(total[None], sizes)[:, 0]
+    problems = np.concatenate([total[None], total - grams if len(grams) > 1 else grams[:0]])
+    found = np.array(
+        [_best_of_each(problems, k) for k in work.track("Choosing models", sizes.tolist())]
+    )
+    kept, chosen = found[:, 0], found[:, 1:]
     alone = np.trace(total) / len(first)
     together = (total.sum() - np.trace(total)) / max(len(first) * (len(first) - 1), 1)
     scores = {
@@ -71,38 +100,41 @@ def best_subsets(weighted: Ensemble) -> Subsets:
         "random": (alone + (sizes - 1) * together) / sizes,
     }
     if len(grams) > 1:
-        chosen = _best_of_each(total - grams, sizes)
-        scores["left_out"] = crps(chosen / sizes[:, None, None], grams).sum(axis=1)
-    if not weighted.evidence.record:
+        by_fold = zip(chosen.swapaxes(0, 1) / sizes[:, None], grams, strict=True)
+        scores["left_out"] = np.sum([crps(weights, gram) for weights, gram in by_fold], axis=0)
+    if not (judged := bool(weighted.evidence.record)):
         scores = {name: root(2 * values) for name, values in scores.items()}
     models = tuple(weighted.evidence.models[i] for i in first)
-    return Subsets(models, kept, pd.DataFrame({"size": sizes, **scores}))
+    return Subsets(models, kept, pd.DataFrame({"size": sizes, **scores}), total, judged)
 
 
-@cached(version=1)
+@cached(title="Resampling the choice of models")
 def stability(
     study: Study,
     variable: str,
     models: tuple[str, ...] | None,
     errors: ErrorModel,
+    when: When | None,
     size: int,
     *,
     work: Work = LOCAL,
 ) -> Floats:
     """How often each distinct model is in the best subset when the folds are resampled."""
-    _, grams = _problem(ensemble(study, variable, models, errors, work=work))
+    _, grams = _problem(ensemble(study, variable, models, errors, when, work=work))
     even = np.full(len(grams), 1 / len(grams))
-    draws = np.random.default_rng(0).multinomial(len(grams), even, _RESAMPLES)
-    return np.asarray(_best_of_each(np.tensordot(draws, grams, 1), np.array([size]))[0].mean(0))
+    draws = np.random.default_rng(0).multinomial(len(grams), even, RESAMPLES)
+    pieces = work.track("Resampling the choice of models", np.array_split(draws, 10))
+    chosen = [_best_of_each(np.tensordot(piece, grams, 1), size) for piece in pieces]
+    return np.asarray(np.concatenate(chosen).mean(axis=0))
 
 
-def _best_of_each(grams: Floats, sizes: Ints) -> Mask:
-    """`best_subset`, shaped (sizes, grams, models)."""
+def _best_of_each(grams: Floats, size: int) -> Mask:
+    """`best_subset` for each of the Gram matrices."""
 
     def search(some: slice) -> Mask:
-        return np.array([[best_subset(gram, size) for gram in grams[some]] for size in sizes])
+        return np.array([best_subset(gram, size) for gram in grams[some]])
 
-    return np.hstack(in_slices(search, len(grams), int(sizes.sum()) * grams[0].size))
+    return np.concatenate(in_slices(search, len(grams), min(size * grams[0].size, _EFFORT)))
 
 
 def _problem(weighted: Ensemble) -> tuple[Ints, Floats]:
@@ -115,13 +147,19 @@ def _problem(weighted: Ensemble) -> tuple[Ints, Floats]:
     return first, (np.add.outer(half, half) / 2 - squared[first[:, None], first] / 4)[None]
 
 
-@kernel
 def best_subset(gram: Floats, size: int) -> Mask:
-    """The subset with the least sum of `gram`. From each model in turn, add the best model until
-    there are enough, and then swap one for another for as long as that helps."""
+    """The subset with the least sum of `gram`. Among many models, the best ones start a search."""
+    starts = np.argsort(np.diag(gram), kind="stable")[: max(_EFFORT // (size * len(gram)), 1)]
+    return _search(gram, size, np.sort(starts))
+
+
+@kernel
+def _search(gram: Floats, size: int, starts: Ints) -> Mask:
+    """From each start in turn, add the best model until there are enough, and then swap one for
+    another for as long as that helps."""
     count = len(gram)
     best, least = np.zeros(count, np.bool_), np.inf
-    for start in range(count):
+    for start in starts:
         kept, pull = np.zeros(count, np.bool_), np.zeros(count)  # pull is gram @ kept
         total, new = 0.0, start
         for _ in range(size):
@@ -136,7 +174,7 @@ def best_subset(gram: Floats, size: int) -> Mask:
                 better = new != old and cost < saved - 1e-12 * (abs(total) + gram[old, old])
                 total += _flip(gram, kept, pull, new if better else old) - saved
                 unchanged = 0 if better else unchanged
-        if start == 0 or total < least - 1e-12 * abs(least):
+        if start == starts[0] or total < least - 1e-12 * abs(least):
             best, least = kept, total
     return best
 

@@ -1,26 +1,24 @@
-"""Each method's weights, and its skill on cases that were left out of its fit."""
+"""An ensemble: each method's weights, the calibration, and their skill."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ..arrays import Floats
 from ..energy.observed import PAPER, ErrorModel
-from ..fit.intervals import LEVEL
-from ..fit.pairs import REFERENCES
-from ..fit.probabilistic import covered
+from ..fit.when import When
 from ..kernel import one_blas_thread
 from ..study import Study
 from ..work import LOCAL, Work, cached
+from .calibration import CALIBRATED, Calibration, calibrate
 from .distinct import Distinct, distinct
 from .evidence import Evidence, Record, evidence
 from .methods import METHODS, Method, Training
 from .mixture import Mixture
+from .skill import crps, skill_table
 
-MEDIAN, BEST_SINGLE = REFERENCES[1], "best single model"
 # A setting tuned on few cases is mostly noise: the middle one has a say worth this many cases.
 _CAUTION = 5
 WORTHWHILE = 2
@@ -34,8 +32,10 @@ class Ensemble:
     weights: dict[str, Floats]
     """By method; without observations, only for the methods that need none."""
     settings: dict[str, float]
+    calibration: Calibration | None
+    """None without observations."""
     skill: pd.DataFrame | None
-    """See `_skill`. None without two observed cases."""
+    """See `skill_table`. None without two observed cases."""
 
     @property
     def effective_models(self) -> float:
@@ -43,15 +43,22 @@ class Ensemble:
 
     @property
     def recommended(self) -> str:
-        """The best method that surely, and usefully, beats equal weights; or else `equal`."""
+        """The best weights that surely, and usefully, beat equal ones; or else `equal`."""
         if self.skill is None:
             return "equal"
         methods = self.skill[self.skill["method"].isin(METHODS)].set_index("method")
         better = methods["gain"][(methods["gain_low"] > 0) & (methods["gain"] >= WORTHWHILE)]
         return str(better.idxmax()) if len(better) else "equal"
 
+    @property
+    def methods(self) -> list[str]:
+        """The ways to predict, the default first."""
+        return [CALIBRATED] * bool(self.calibration) + list(self.weights)
+
     def mixture(self, method: str) -> Mixture:
-        return Mixture(self.evidence.models, tuple(self.weights[method].tolist()))
+        if method == CALIBRATED and (record := self.evidence.record):
+            return replace(self.mixture("equal"), calibration=self.calibration, parts=record.parts)
+        return Mixture(self.evidence.models, tuple(self.weights[method].tolist()), method)
 
     def table(self) -> pd.DataFrame:
         """method, model, weight. A model that was set aside weighs 0."""
@@ -61,21 +68,22 @@ class Ensemble:
         return pd.DataFrame({"weight": weights.ravel()}, rows).reset_index()
 
 
-@cached(version=2)
+@cached(title="Weighting the models")
 def ensemble(
     study: Study,
     variable: str,
     models: tuple[str, ...] | None = None,
     errors: ErrorModel = PAPER,
+    when: When | None = None,
     seed: int = 0,
     *,
     work: Work = LOCAL,
 ) -> Ensemble:
-    return weigh(evidence(study, variable, models, errors, seed, work=work))
+    return weigh(evidence(study, variable, models, errors, seed, when, work=work), work)
 
 
 @one_blas_thread()  # its hundreds of small matrices are several times slower on threads
-def weigh(found: Evidence) -> Ensemble:
+def weigh(found: Evidence, work: Work = LOCAL) -> Ensemble:
     models, record = distinct(found.likeness), found.record
     weights, settings, left_out = {}, {}, {}
     folds = range(len(record.gram) if record else 0)
@@ -85,11 +93,13 @@ def weigh(found: Evidence) -> Ensemble:
             left_out[name] = np.tile(weights[name], (len(folds), 1))
         elif record:
             tuner = _Tuner(method, models, record)
-            weights[name], settings[name] = tuner.fit(frozenset(folds))
             if len(folds) > 1:
-                left_out[name] = np.array([tuner.fit(frozenset(folds) - {f})[0] for f in folds])
-    skill = _skill(record, left_out) if record and len(folds) > 1 else None
-    return Ensemble(found, models, weights, settings, skill)
+                each = work.track(f"Tuning the {name} weights", folds)
+                left_out[name] = np.array([tuner.fit(frozenset(folds) - {f})[0] for f in each])
+            weights[name], settings[name] = tuner.fit(frozenset(folds))
+    calibration = calibrate(record.simulated, record.observed, record.case) if record else None
+    skill = skill_table(record, left_out, work) if record and len(folds) > 1 else None
+    return Ensemble(found, models, weights, settings, calibration, skill)
 
 
 class _Tuner:
@@ -104,8 +114,8 @@ class _Tuner:
 
     def _candidates(self, folds: frozenset[int]) -> Floats:
         assert self.method.candidates
-        rows = sorted(folds)
-        training = Training(self.gram[rows].sum(axis=0), self.to_observed[rows].sum(axis=0))
+        used = np.isin(np.arange(len(self.gram)), list(folds)).astype(float)
+        training = Training(np.tensordot(used, self.gram, 1), used @ self.to_observed)
         return self.method.candidates(self.models, training)
 
     def fit(self, folds: frozenset[int]) -> tuple[Floats, float]:
@@ -117,52 +127,3 @@ class _Tuner:
             cases = self.cases * len(folds) / len(self.gram)
             chosen = round((cases * int(best) + _CAUTION * chosen) / (cases + _CAUTION))
         return self.models.shares @ self.candidates(folds)[chosen], self.method.settings[chosen]
-
-
-def crps(weights: Floats, gram: Floats) -> Floats:
-    """wᵀGw for weights shaped (..., models), with one Gram matrix or one each."""
-    pulled = np.matmul(weights[..., None, :], gram)[..., 0, :]
-    return np.asarray((pulled * weights).sum(axis=-1).clip(0))
-
-
-def _skill(record: Record, left_out: dict[str, Floats]) -> pd.DataFrame:
-    """method, crps, rmse, coverage90; and `gain`, the percent by which its CRPS is below that of
-    equal weights, with an interval. `left_out` has the weights fitted without each fold."""
-    own = np.einsum("fii->fi", record.gram)
-    rest = own.sum(axis=0) - own  # a tie goes to the first, as among the subsets
-    best = np.argmax(rest <= rest.min(axis=1, keepdims=True) + 1e-12 * own.sum(axis=0), axis=1)
-    weights = left_out | {BEST_SINGLE: np.eye(own.shape[1])[best]}
-    equal, rows = crps(weights["equal"], record.gram), []
-
-    def row(method: str, scores: Floats, error: Floats, coverage: float) -> dict[str, object]:
-        gain, reach = _gain(scores, equal)
-        return {
-            "method": method,
-            "crps": scores.sum() / len(error),
-            "rmse": np.sqrt(np.mean(error**2)),
-            "coverage90": coverage,
-            "gain": gain,
-            "gain_low": gain - reach,
-            "gain_high": gain + reach,
-        }
-
-    for method, by_fold in weights.items():
-        mean, below, level = (
-            (by_fold[record.fold] * values).sum(axis=1)
-            for values in (record.mean, record.below, record.equal)
-        )
-        coverage = np.nan if method == BEST_SINGLE else 100 * covered(below, level, 90).mean()
-        rows.append(row(method, crps(by_fold, record.gram), mean - record.observed, coverage))
-    error = np.median(record.mean, axis=1) - record.observed
-    by_fold = np.bincount(record.fold, np.abs(error)).astype(float)
-    rows.insert(-1, row(MEDIAN, by_fold, error, np.nan))
-    return pd.DataFrame(rows)
-
-
-def _gain(scores: Floats, baseline: Floats) -> tuple[float, float]:
-    """The percent gain, and half the width of its paired t interval over folds."""
-    if not baseline.sum():
-        return np.nan, np.nan
-    folds, ratio = len(scores), scores.sum() / baseline.sum()
-    error = (scores - ratio * baseline).std(ddof=1) / np.sqrt(folds) / baseline.mean()
-    return 100 * (1 - ratio), 100 * error * special.stdtrit(folds - 1, (1 + LEVEL) / 2)

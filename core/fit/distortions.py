@@ -6,6 +6,7 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..block import OBSERVED
 from .indices import fit_indices
+from .intervals import TIE
 from .verdicts import Thresholds, accepted
 
 POTATO = np.ravel(
@@ -42,7 +43,8 @@ def distortion_table(series: pd.DataFrame) -> pd.DataFrame:
     """distortion, slight (whether the paper wants it accepted), and every index."""
     observed, series = series[OBSERVED], series.drop(columns=OBSERVED)
     kinds = {"distortion": series.columns, "slight": series.columns.isin(_SLIGHT)}
-    return pd.DataFrame(kinds | fit_indices(series, observed))
+    table = pd.DataFrame(kinds | fit_indices(series, observed))
+    return table.assign(me=table["me"].mask(table["me"].abs() < TIE * table["rmse"], 0))
 
 
 def fooled(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:

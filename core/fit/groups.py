@@ -5,9 +5,9 @@ import pandas as pd
 from natsort import natsorted
 
 from ..arrays import Ints
-from ..block import END
 from ..errors import StookError
 from .matched import Matched
+from .when import PARTS
 
 BY_CASE = "case"
 BY_SEASON = "part of season"
@@ -30,8 +30,8 @@ def grouped(found: Matched, facts: pd.DataFrame, by: str | None) -> tuple[Ints, 
         labels, order = _levels(facts[by].reindex(found.cases))
         labels = labels.iloc[found.case]
     elif by == BY_SEASON:
-        order = ["in season", "end of season"]
-        labels = pd.Series(np.array(order)[(found.time == END).astype(int)])
+        order = [*PARTS[:-1], "end of season", _NOT_GIVEN]  # which is where −1 falls
+        labels = pd.Series(np.array(order)[found.part])
     else:
         raise StookError(f'Cannot group by "{by}". Choose from: {", ".join(groupings(facts))}.')
     groups = pd.Categorical(labels, order).remove_unused_categories()

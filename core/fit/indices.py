@@ -68,9 +68,14 @@ class Index:
             return self.floor, 1
         return (0 if self.kind == "error" else -np.inf), np.inf
 
+    @property
+    def has_unit(self) -> bool:
+        """Whether it is in the variable's unit, and so means nothing for another variable."""
+        return "{}" in self.unit
+
     def titled(self, unit: str) -> str:
         """The label with its unit, given the variable's."""
-        shown = self.unit.format(unit) if unit or "{}" not in self.unit else ""
+        shown = self.unit.format(unit) if unit or not self.has_unit else ""
         return f"{self.label} ({shown})" if shown else self.label
 
     def __call__(self, totals: Sums) -> Floats:

@@ -16,6 +16,8 @@ from .sums import Sets, Sums, quantiles, sums
 
 LEVEL = 0.9
 FEWEST_CASES = 5
+TIE = 1e-9
+"""Scores that differ by less than this share are equal."""
 _JACKKNIFE = 12
 _MANY_CASES = 200  # from here on, studentising changes nothing
 _VALUES_AT_ONCE = 2_000_000
@@ -64,7 +66,7 @@ def intervals(
     enough = cases.sum(axis=0) >= FEWEST_CASES
     return {
         key: _interval(index, np.concatenate(found[key]), enough, ranked, _tails(count))
-        for key, index in INDICES.items()
+        for key, index in work.track("Ranking the models", INDICES.items())
     }
 
 
@@ -91,6 +93,14 @@ def _resamples(by_case: Sets, draws: Ints, kept: Mask) -> Sets:
     return Sets(by_case.rows[rows], np.concatenate([[0], ends[last]]))
 
 
+def _wins(shortfall: Floats) -> Ints:
+    """(series, series): in how many rows one is ahead of the other by more than rounding error."""
+    by_series = np.ascontiguousarray(shortfall.T)
+    return np.array(
+        [np.count_nonzero(own * (1 + TIE) + TIE**2 < by_series, 1) for own in by_series]
+    )
+
+
 def _interval(index: Index, values: Floats, enough: Mask, ranked: int, tails: Floats) -> Interval:
     """From an index's (resamples, jackknife, series) values, the sample's own first."""
     whole = values[:, 0]
@@ -101,16 +111,16 @@ def _interval(index: Index, values: Floats, enough: Mask, ranked: int, tails: Fl
     ends = np.vstack([whole[:1], quantiles(whole[1:], tails), studentised]).clip(*index.bounds)
 
     shortfall = np.where(np.arange(len(enough)) < ranked, index.shortfall(whole), np.nan)
-    beats = shortfall[:, :, None] < shortfall[:, None, :]
+    beats, wins = _wins(shortfall[:1]) > 0, _wins(shortfall[1:])
     defined = (~np.isnan(shortfall[1:])).astype(np.float32)
-    surely = (beats[1:].sum(axis=0) > tails[1] * (defined.T @ defined)) & beats[0]
+    surely = (wins > tails[1] * (defined.T @ defined)) & beats
     surely &= enough & enough[:, None]
     competes = np.where(np.isnan(shortfall[0]), np.nan, 0)
     blank = np.where(enough & ~np.isnan(whole[0]), 0, np.nan)
     return Interval(
         low=np.fmin.reduce(ends) + blank,
         high=np.fmax.reduce(ends) + blank,
-        rank=1 + beats[0].sum(axis=0) + competes,
+        rank=1 + beats.sum(axis=0) + competes,
         rank_low=1 + surely.sum(axis=0) + competes + blank,
         rank_high=np.sum(competes == 0) - surely.sum(axis=1) + competes + blank,
     )

@@ -5,23 +5,26 @@ Only observed cells are summarised, so that judging a study costs little more th
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from ..arrays import Floats, Ints
-from ..block import Block
+from ..arrays import Floats, Ints, Mask
+from ..block import END, Block
 from ..energy.observed import PAPER, ErrorModel, distributions
 from ..energy.summary import Part, summarise
 from ..kernel import kernel
 from ..study import Study
 from ..work import LOCAL, Work, cached
+from .when import When, is_in, season_part
 
 # Members are also scored one by one. Past this many values, an even sample of them is.
 _MEMBER_VALUES = 1_000_000
 _FEWEST_KEPT = 20
+_FULL_GROWN = 0.05
+"""What accumulates has reached its end once the runs' mean is within this share of their last."""
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,16 @@ class Matched:
 
     models: tuple[str, ...]
     cases: tuple[str, ...]
+    members: dict[str, Floats]
+    """(cells, members) for each model that has several; a column is one member id throughout."""
     case: Ints
     """(cells,): an index into `cases`."""
     time: Ints
+    part: Ints
+    """(cells,): as `season_part` gives it."""
+    final: Mask
+    """(cells,): whether it is its case's end-of-season value. That has no date or, for what
+    accumulates, is the case's last and was taken when the runs were full-grown."""
     observed: Floats
     sd: Floats
     """(cells,): the observation's sd, or 0."""
@@ -44,8 +54,22 @@ class Matched:
     below: Floats
     """The share of members below the observation."""
     equal: Floats
-    members: dict[str, Floats]
-    """(cells, members) for each model that has several; a column is one member id throughout."""
+
+    def cells_in(self, when: When) -> Mask:
+        return self.final if when == "end" else is_in(self.part, when)
+
+    def left_out_by(self, when: When) -> int:
+        """How many observations that could be scored lie in other parts of the season."""
+        return int(np.count_nonzero(self.count.any(axis=1) & ~self.cells_in(when)))
+
+    def during(self, when: When) -> "Matched":
+        """Only the cells of that part of the season."""
+        cells = self.cells_in(when)
+        if cells.all():
+            return self
+        members = {model: values[cells] for model, values in self.members.items()}
+        arrays = {field.name: getattr(self, field.name)[cells] for field in fields(self)[3:]}
+        return replace(self, members=members, **arrays)
 
     def cells_of(self, cases: tuple[str, ...], case: Ints, time: Ints) -> Ints:
         """Where the cells with these cases (indices into `cases`) and times are, or −1."""
@@ -58,7 +82,7 @@ def is_observed(study: Study, variable: str) -> bool:
     return not study.observations_of(variable).empty
 
 
-@cached(version=1)
+@cached(title="Matching the observations")
 def matched(
     study: Study, variable: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Matched:
@@ -68,7 +92,10 @@ def matched(
     parts = [part for part, cases in enumerate(stored.parts) if observed.intersection(cases)]
     slot_of, sample = {model: i for i, model in enumerate(study.models)}, _MemberSample(found)
     for part in work.track(f"Matching the observed {variable}", parts):
-        pieces = list(_observed_steps(study.part(variable, part), found))
+        blocks = study.part(variable, part)
+        if stored.variable.clock:
+            _enter_seasons(blocks, found, accumulates=stored.variable.after_end == "keep")
+        pieces = list(_observed_steps(blocks, found))
         if not pieces:
             continue
         for block, cells in pieces:
@@ -95,11 +122,15 @@ def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
     order = np.argsort(case, kind="stable")
     shape = (len(cells), len(study.models))
     blank = functools.partial(np.full, fill_value=np.nan)
+    time = cells["time"].to_numpy()[order]
     return Matched(
         study.models,
         cases,
-        case[order],
-        time=cells["time"].to_numpy()[order],
+        members={},
+        case=case[order],
+        time=time,
+        part=season_part(time, blank(len(time)), blank(len(time))),
+        final=time == END,
         observed=cells["value"].to_numpy()[order],
         sd=spread["sd"].to_numpy()[order],
         count=np.zeros(shape, np.int64),
@@ -108,8 +139,21 @@ def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
         crps=blank(shape),
         below=blank(shape),
         equal=blank(shape),
-        members={},
     )
+
+
+def _enter_seasons(blocks: list[Block], found: Matched, accumulates: bool) -> None:
+    """Fill `part` and `final` for the cases of these blocks."""
+    case = pd.Index(found.cases).get_indexer([block.case for block in blocks])
+    starts, stops = np.searchsorted(found.case, [case, case + 1])
+    for block, start, stop in zip(blocks, starts, stops, strict=True):
+        days, times = block.times[block.times != END], found.time[start:stop]
+        if len(days) and len(times):
+            found.part[start:stop] = season_part(times, days[0], days[-1])
+            if accumulates and times[-1] in days:
+                then, last = block.values[np.searchsorted(days, times[-1])], block.values[-1]
+                to_come, grown = np.nansum(last - then), np.nansum(last + 0 * then)
+                found.final[stop - 1] = abs(to_come) < _FULL_GROWN * abs(grown)
 
 
 def _observed_steps(blocks: list[Block], found: Matched) -> Iterator[tuple[Block, Ints]]:

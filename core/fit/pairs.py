@@ -12,6 +12,7 @@ from ..errors import StookError
 from .groups import grouped
 from .matched import Matched
 from .sums import Sets, Sums, quantiles, sums
+from .when import When
 
 Centre = Literal["mean", "median"]
 REFERENCES = ("multi-model mean", "multi-model median")
@@ -26,6 +27,8 @@ class Scoring:
     centre: Centre = "mean"
     """What stands for a model's members."""
     by: str | None = None
+    when: When | None = None
+    """None for the variable's default, which callers of `paired` must have looked up."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,23 @@ class Pairs:
     def sets(self) -> Sets:
         return Sets.of(self.group, len(self.groups))
 
+    @property
+    def observed_sd(self) -> float:
+        """The root mean square of the observations' sds, in percent of their mean; or NaN."""
+        given = self.sd > 0
+        if not self.observed[given].sum():
+            return np.nan
+        return float(100 * np.sqrt(np.mean(self.sd[given] ** 2)) / abs(self.observed[given].mean()))
+
     def totals(self) -> Sums:
         """By group and name."""
         return sums(self.simulated, self.observed, self.sets)
 
     def table(self, clock: Clock | None) -> pd.DataFrame:
-        """A row for each cell and name that has a value."""
+        """A row for each cell and name that has a value, with the band of its members."""
         cell, name = np.nonzero(~np.isnan(self.simulated))
+        bands = np.full((*self.simulated.shape, 3), np.nan)
+        bands[:, : len(self.models)] = np.where(self.count[:, :, None] > 1, self.band, np.nan)
         return pd.DataFrame(
             {
                 "model": np.array(self.names, dtype=object)[name],
@@ -78,6 +91,8 @@ class Pairs:
                 "sd": self.sd[cell],
                 "simulated": self.simulated[cell, name],
                 "residual": self.simulated[cell, name] - self.observed[cell],
+                "q05": bands[cell, name, 0],
+                "q95": bands[cell, name, 2],
             }
         )
 
@@ -96,6 +111,7 @@ class Pairs:
 
 def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
     """`facts` are the study's cases. Models, observations and groups with no pair are left out."""
+    found = found.during(scoring.when or "all")
     wanted = found.models if scoring.models is None else scoring.models
     slots = np.flatnonzero(np.isin(found.models, wanted) & found.count.any(axis=0))
     if not len(slots):

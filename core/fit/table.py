@@ -7,12 +7,11 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..energy.observed import ErrorModel
-from ..errors import StookError
 from ..study import Study
 from ..work import LOCAL, Work, cached
 from .indices import INDICES
 from .intervals import FEWEST_CASES, Interval, intervals
-from .matched import is_observed, matched
+from .matched import matched
 from .pairs import Pairs, Scoring, paired
 from .probabilistic import probabilistic_scores
 from .sums import Sums, quantiles, sums
@@ -20,40 +19,6 @@ from .verdicts import CONVENTIONS, Thresholds, with_verdicts
 
 # A member that lacks more of its model's values than this is scored on other cases: skip it.
 _MOST_LACKING = 0.2
-
-
-def study_fit(
-    study: Study,
-    errors: ErrorModel,
-    scoring: Scoring,
-    thresholds: Thresholds = CONVENTIONS,
-    with_intervals: bool = False,
-    seed: int = 0,
-    *,
-    work: Work = LOCAL,
-) -> tuple[pd.DataFrame, list[str]]:
-    """`fit_table` for every variable that can be scored, and notes on what could not."""
-    tables, notes = [], []
-    for variable in study.variables:
-        if not is_observed(study, variable):
-            continue
-        found = matched(study, variable, errors, work=work)
-        if not found.count.any():
-            notes.append(f'No observation of "{variable}" matches a simulated case and date.')
-            continue
-        pairs = paired(found, study.cases, scoring)
-        if absent := [model for model in study.models if model not in pairs.models]:
-            notes.append(f'No value for any observed "{variable}" from: {", ".join(absent)}.')
-        table = fit_table(pairs, thresholds)
-        table.insert(0, "variable", variable)
-        if with_intervals:
-            table = table.join(interval_table(pairs, seed, work=work))
-        tables.append(table)
-    if not tables:
-        names = ", ".join(f'"{name}"' for name in study.variables)
-        raise StookError(" ".join(notes) or f"There are no observations of {names}.")
-    table = pd.concat(tables, ignore_index=True)
-    return (table if scoring.by else table.drop(columns="group")), notes
 
 
 def fit_table(pairs: Pairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFrame:
@@ -133,7 +98,7 @@ def interval_table(pairs: Pairs, seed: int = 0, *, work: Work = LOCAL) -> pd.Dat
     return pd.DataFrame(found.reshape(-1, len(columns)), columns=columns)
 
 
-@cached(version=2)
+@cached(title="Resampling the cases")
 def group_intervals(
     study: Study,
     variable: str,

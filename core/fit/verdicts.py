@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import StookError
+from ..words import quoted
 from .indices import INDICES
 
 Thresholds = Mapping[str, float]
@@ -17,6 +18,27 @@ LEADING = ("rmse", "rrmse")
 """The indices that give the verdict, as the paper advises."""
 _LENIENT = ("r2", "d", "dr", "ef", "ef1", "d1", "kge", "ccc")
 _MOST_NAMED = 3
+
+
+def thresholds_by_variable(texts: list[str], units: Mapping[str, str]) -> dict[str, Thresholds]:
+    """`parse_thresholds` for each variable of `units`; a text such as "yield:rmse=1" is for one.
+
+    A threshold that has a unit and names no variable is in the unit of the first variable, and
+    holds only for the variables in that unit.
+    """
+    first, unit = next(iter(units.items()))
+    own: dict[str, list[str]] = {variable: [] for variable in units}
+    for text in sorted(texts, key=lambda text: ":" in text):  # so that the particular one wins
+        named, _, setting = (part.strip() for part in text.rpartition(":"))
+        variables = [name for name in units if named.casefold() in ("", name.casefold())]
+        if not variables:
+            raise StookError(f'"{named}" is not one of the observed variables, {quoted(units)}.')
+        index = INDICES.get(setting.partition("=")[0].strip().lower())
+        if not named and index and index.has_unit:
+            variables = [name for name in units if name == first or units[name] == unit != ""]
+        for variable in variables:
+            own[variable].append(setting)
+    return {variable: parse_thresholds(settings) for variable, settings in own.items()}
 
 
 def parse_thresholds(texts: list[str]) -> dict[str, float]:

@@ -45,15 +45,15 @@ def test_the_ensemble_page_predicts_through_the_season_with_the_clicked_size(tab
     tab.open(f"{url}/ensemble?variable=biomass")
     assert "no telling whether weighting helps" in tab.panel("findings").inner_text()
     tab.click_at("subsets", 2, 0)
-    assert "Which 2 to keep" in tab.panel("subsets").inner_text()
-    tab.choose("Predict with weights", "equal, on the 2 kept")
+    assert "The best 2 models in the one observed case" in tab.panel("findings").inner_text()
+    tab.choose("Predict with", "equal, on the 2 kept")
     assert tab.panel("season").locator(".scatterlayer .point").count() == 19
     table = pd.read_csv(io.BytesIO(tab.download("Download the prediction")))
     assert (table["case"].nunique(), table["models"].max()) == (15, 2)
     assert (table["q05"] <= table["q95"]).all()
 
 
-def test_thirty_models_are_ranked_and_five_are_kept(tab, serve, workspace, reference):
+def test_thirty_models_are_ranked_and_seven_are_kept(tab, serve, workspace, reference):
     folder = reference / "agmip-hsc"
     import_into(
         workspace, Inputs([folder / "simulations.csv"], [folder / "observations.csv"]), "HSC"
@@ -61,11 +61,12 @@ def test_thirty_models_are_ranked_and_five_are_kept(tab, serve, workspace, refer
     tab.open(f"{serve(workspace)}/fit")
     assert "LO has the lowest RMSE, 0.831 t/ha" in tab.panel("findings").inner_text()
     tab.click("Ensemble")
-    assert "The best 5 models to keep: EW, HE, LO, NP and SA." in tab.panel("findings").inner_text()
-    tab.click("Use only these 5 on all pages")
+    kept = "EW, HE, IC, LO, NP, S2 and SA"  # five did worse than all 30 on left-out cases
+    assert f"The best 7 models to keep: {kept}." in tab.panel("findings").inner_text()
+    tab.click("Use only these 7 on all pages")
     tab.click("Fit")
-    assert sorted(cells(tab, "indices", 0))[:5] == ["EW", "HE", "LO", "NP", "SA"]
-    assert len(cells(tab, "indices", 0)) == 7
+    assert sorted(cells(tab, "indices", 0))[:7] == ["EW", "HE", "IC", "LO", "NP", "S2", "SA"]
+    assert len(cells(tab, "indices", 0)) == 9
 
 
 def test_a_ranking_with_no_intervals_still_names_its_models(tab, serve, workspace, make_study):

@@ -71,8 +71,8 @@ def test_what_was_not_scored_is_said(trial, show):
     assert set(by_use["indices"].frame["group"]) == {"calibration", "evaluation"}
     assert show(fit.PAGE, workspace).by_id["distorted"].numbers()["observed"].tolist() == [5, 6, 7]
     said = findings(show(ensemble.PAGE, workspace))
-    assert "set aside with no weight: C" in said
-    assert "the 2 of 3 observations that every model has; leave out B" in said
+    assert 'Set aside with no weight, for lacking too many of the observations: "C"' in said
+    assert 'the 2 of 3 observations that every model has. To use more, leave out "B"' in said
 
 
 def test_findings_name_the_indices_that_would_accept_a_rejected_model(trial, show):
@@ -92,8 +92,11 @@ def test_the_ensemble_page_says_when_weighting_does_not_help(trial, show):
     errors = {name: np.roll([-1, 0, 1] * 4, shift) for shift, name in enumerate("ABC")}
     view = show(ensemble.PAGE, trial(errors))
     assert "Weighting doesn't help here" in findings(view)
-    assert "To lose nothing, keep all 3" in findings(view)
-    assert view.values["method"] == "equal"
+    assert "Keep all 3: on left-out cases" in findings(view)
+    assert (view.values["method"], view.values["keep"]) == ("calibrated", 3)
+    fewer = findings(show(ensemble.PAGE, view.workspace, "keep=2"))
+    assert "That is worse. To lose nothing, keep all 3." in fewer
+    assert "to keep:" not in fewer
 
 
 def test_observations_of_other_cases_are_not_taken_for_none(trial, show):

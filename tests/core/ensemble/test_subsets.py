@@ -41,8 +41,8 @@ def test_the_curve_agrees_with_scoring_every_subset(harvests, trial):
         expected = [scores.mean(axis=1).min(), scores[blind, range(7)].mean(), scores.mean()]
         assert row[["best", "left_out", "random"]].tolist() == pytest.approx(expected)
     left_out = found.curve["left_out"].to_numpy()
-    assert left_out[found.enough - 1 :].max() == left_out[-1]
-    assert found.enough == 1 or left_out[found.enough - 2] > left_out[-1]
+    assert left_out[found.advised_size - 1] <= left_out[-1]
+    assert [found.loses(size) for size in range(1, 6)] == (left_out > left_out[-1]).tolist()
 
 
 def test_models_whose_errors_cancel_beat_the_two_best_and_a_copy_is_not_kept(harvests):
@@ -51,7 +51,7 @@ def test_models_whose_errors_cancel_beat_the_two_best_and_a_copy_is_not_kept(har
     study = harvests({m: observed[:, None] + s for m, s in shifts.items()}, observed)
     found = best_subsets(ensemble(study, "x"))
     assert (found.models, found.of_size(2)) == (("high", "higher", "low"), ["high", "low"])
-    assert stability(study, "x", None, PAPER, 2).tolist() == [1, 0, 1]
+    assert stability(study, "x", None, PAPER, None, 2).tolist() == [1, 0, 1]
 
 
 def test_without_observations_the_best_subset_is_nearest_the_whole_ensemble(harvests, trial):

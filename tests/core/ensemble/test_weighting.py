@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+from stook.core.ensemble.calibration import Simulated
 from stook.core.ensemble.evidence import Evidence, Likeness, Record
 from stook.core.ensemble.methods import METHODS, best_mixture
 from stook.core.ensemble.weighting import ensemble, weigh
@@ -138,7 +139,7 @@ def test_left_out_skill_equals_refitting_without_each_cases_observation(harvests
             errors.setdefault(method, []).append(means[case] @ weights - observed[case])
     errors["multi-model median"] = np.median(means, axis=1) - observed
     scores["multi-model median"] = np.abs(errors["multi-model median"])
-    for method, row in skill.iterrows():
+    for method, row in skill.drop("calibrated").iterrows():  # see test_calibration.py
         assert row["crps"] == pytest.approx(np.mean(scores[method]))
         assert row["rmse"] == pytest.approx(np.sqrt(np.mean(np.square(errors[method]))))
 
@@ -155,11 +156,11 @@ def single_runs(errors):
         gram,
         2 * gap,
         np.arange(cases),
+        np.arange(cases),
         np.zeros(cases),
-        errors,
+        Simulated(errors, squared.mean(axis=(1, 2)) / 2, np.zeros(cases, bool)),
         errors < 0,
         0 * errors,
-        cases,
         cases,
     )
     likeness = Likeness(

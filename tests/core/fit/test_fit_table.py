@@ -10,7 +10,8 @@ from stook.core.fit import matched as matching
 from stook.core.fit.matched import matched
 from stook.core.fit.pairs import Scoring, paired
 from stook.core.fit.probabilistic import probabilistic_table, rank_histograms
-from stook.core.fit.table import fit_table, interval_table, study_fit, taylor_table
+from stook.core.fit.study_fit import study_fit
+from stook.core.fit.table import fit_table, interval_table, taylor_table
 from stook.core.study import write_study
 
 

@@ -1,0 +1,97 @@
+"""How each way to predict does on cases that were left out of its fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..arrays import Floats
+from ..fit.intervals import LEVEL
+from ..fit.pairs import REFERENCES
+from ..fit.probabilistic import covered
+from ..work import Work
+from .calibration import CALIBRATED, calibrate
+from .evidence import Record
+
+MEDIAN, BEST_SINGLE = REFERENCES[1], "best single model"
+
+
+class _Outcome(NamedTuple):
+    scores: Floats
+    """(folds,): the sum of the CRPS."""
+    means: Floats
+    """(cells,)"""
+    coverage: float = np.nan
+
+
+def crps(weights: Floats, gram: Floats) -> Floats:
+    """wᵀGw for weights shaped (..., models), with one Gram matrix or one each."""
+    pulled = weights @ gram if gram.ndim == 2 else np.matmul(weights[..., None, :], gram)[..., 0, :]
+    return np.asarray((pulled * weights).sum(axis=-1).clip(0))
+
+
+def skill_table(record: Record, left_out: dict[str, Floats], work: Work) -> pd.DataFrame:
+    """method, crps, rmse, coverage90; and `gain`, the percent by which its CRPS is below that of
+    equal weights, with an interval. `left_out` has the weights fitted without each fold."""
+    outcomes = {method: _weighted(record, weights) for method, weights in left_out.items()}
+    outcomes[CALIBRATED] = _calibrated(record, work)
+    outcomes[MEDIAN], outcomes[BEST_SINGLE] = _median(record), _best_single(record)
+    rows = []
+    for method, (scores, means, coverage) in outcomes.items():
+        gain, reach = _gain(scores, outcomes["equal"].scores)
+        rows.append(
+            {
+                "method": method,
+                "crps": scores.sum() / len(means),
+                "rmse": np.sqrt(np.mean((means - record.observed) ** 2)),
+                "coverage90": coverage,
+                "gain": gain,
+                "gain_low": gain - reach,
+                "gain_high": gain + reach,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _weighted(record: Record, weights: Floats) -> _Outcome:
+    """`weights` are by fold."""
+    means, below, equal = (
+        (weights[record.fold] * values).sum(axis=1)
+        for values in (record.simulated.means, record.below, record.equal)
+    )
+    return _Outcome(crps(weights, record.gram), means, 100 * covered(below, equal, 90).mean())
+
+
+def _calibrated(record: Record, work: Work) -> _Outcome:
+    scores, means, inside = np.zeros(len(record.gram)), np.zeros(len(record.fold)), 0
+    for fold in work.track("Testing the calibration", range(len(scores))):
+        out, rest = record.fold == fold, record.fold != fold
+        fitted = calibrate(record.simulated.select(rest), record.observed[rest], record.case[rest])
+        predicted, observed = fitted.predict(record.simulated.select(out)), record.observed[out]
+        low, high = predicted.quantiles(np.array([0.05, 0.95])).T
+        scores[fold], means[out] = predicted.crps(observed).sum(), predicted.mean
+        inside += int(np.sum((low <= observed) & (observed <= high)))
+    return _Outcome(scores, means, 100 * inside / len(means))
+
+
+def _median(record: Record) -> _Outcome:
+    medians = np.median(record.simulated.means, axis=1)
+    errors = np.bincount(record.fold, np.abs(medians - record.observed))
+    return _Outcome(errors.astype(float), medians)
+
+
+def _best_single(record: Record) -> _Outcome:
+    own = np.einsum("fii->fi", record.gram)
+    rest = own.sum(axis=0) - own  # a tie goes to the first, as among the subsets
+    best = np.argmax(rest <= rest.min(axis=1, keepdims=True) + 1e-12 * own.sum(axis=0), axis=1)
+    return _weighted(record, np.eye(own.shape[1])[best])._replace(coverage=np.nan)
+
+
+def _gain(scores: Floats, baseline: Floats) -> tuple[float, float]:
+    """The percent gain, and half the width of its paired t interval over folds."""
+    if not baseline.sum():
+        return np.nan, np.nan
+    folds, ratio = len(scores), scores.sum() / baseline.sum()
+    error = (scores - ratio * baseline).std(ddof=1) / np.sqrt(folds) / baseline.mean()
+    return 100 * (1 - ratio), 100 * error * special.stdtrit(folds - 1, (1 + LEVEL) / 2)

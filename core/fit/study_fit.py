@@ -1,0 +1,101 @@
+"""The fit of every observed variable of a study, as `stook fit` writes it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from ..block import Variable
+from ..energy.observed import ErrorModel
+from ..errors import StookError
+from ..study import Study
+from ..words import quoted
+from ..work import LOCAL, Work
+from .groups import BY_SEASON
+from .indices import INDICES
+from .matched import Matched, is_observed, matched
+from .pairs import Pairs, Scoring, paired
+from .table import fit_table, interval_table
+from .verdicts import Thresholds, thresholds_by_variable
+from .when import IN_WORDS, When, whens
+
+
+def study_fit(
+    study: Study,
+    errors: ErrorModel,
+    scoring: Scoring,
+    thresholds: Sequence[str] = (),
+    with_intervals: bool = False,
+    seed: int = 0,
+    *,
+    work: Work = LOCAL,
+) -> tuple[pd.DataFrame, list[str]]:
+    """`fit_table` for every variable that can be scored, and notes on what was left out.
+
+    `thresholds` are as `thresholds_by_variable` takes them.
+    """
+    units = {v: study.variables[v].unit for v in study.leading_variables() if is_observed(study, v)}
+    if not units:
+        raise StookError(f"There are no observations of {quoted(study.variables)}.")
+    limits, tables, notes = thresholds_by_variable(list(thresholds), units), [], []
+    for name, variable in study.variables.items():
+        if name not in units:
+            continue
+        found = matched(study, name, errors, work=work)
+        when = scoring.when or ("all" if scoring.by == BY_SEASON else whens(variable, found)[0])
+        if not found.during(when).count.any():
+            notes.append(unmatched(name, scoring.when))
+            continue
+        pairs = paired(found, study.cases, replace(scoring, when=when))
+        table = fit_table(pairs, limits[name])
+        table.insert(0, "variable", name)
+        if with_intervals:
+            table = table.join(interval_table(pairs, seed, work=work))
+        tables.append(table.assign(when=when))
+        notes += [] if scoring.when else other_dates(name, when, found.left_out_by(when))
+        notes += _cautions(variable, found, pairs, limits[name])
+    if not tables:
+        raise StookError(" ".join(notes))
+    table = pd.concat(tables, ignore_index=True)
+    return (table if scoring.by else table.drop(columns="group")), [*notes, *_partial(limits)]
+
+
+def unmatched(variable: str, when: When | None) -> str:
+    part = f" {IN_WORDS[when]}" if when and when != "all" else ""
+    return f'No observation of "{variable}"{part} matches a simulated case and date.'
+
+
+def other_dates(variable: str, when: When, others: int) -> list[str]:
+    """A note for a command whose default leaves so many observations out."""
+    if not others:
+        return []
+    return [
+        f'"{variable}" is judged {IN_WORDS[when]}. Set "when" to "all" to include its other '
+        f"observations ({others:,})."
+    ]
+
+
+def _cautions(
+    variable: Variable, found: Matched, pairs: Pairs, limits: Thresholds
+) -> Iterator[str]:
+    if absent := [model for model in found.models if model not in pairs.models]:
+        yield f'No value for any observed "{variable.name}" from: {", ".join(absent)}.'
+    gaps = (pairs.count == 0).any(axis=0)
+    if fewer := [model for model, gap in zip(pairs.models, gaps, strict=True) if gap]:
+        yield f'Scored on only some observations of "{variable.name}": {quoted(fewer)}.'
+    if pairs.observed_sd > limits.get("rrmse", float("inf")):
+        yield (
+            f'The observations of "{variable.name}" have an sd of {pairs.observed_sd:.0f}% of '
+            f"their mean, so their noise alone may fail a model at rRMSE ≤ {limits['rrmse']:g}%."
+        )
+
+
+def _partial(limits: dict[str, Thresholds]) -> Iterator[str]:
+    """Notes on the thresholds in a variable's unit that hold for only some variables."""
+    for key, index in INDICES.items():
+        having = [variable for variable, own in limits.items() if key in own]
+        if index.has_unit and 0 < len(having) < len(limits):
+            yield (
+                f"The threshold for {index.label} holds for {quoted(having)} only. Give another "
+                f"variable its own as VARIABLE:{key}=X."
+            )
