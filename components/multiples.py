@@ -32,7 +32,7 @@ def heatmaps(
     edges = np.linspace(0, _FILLED, pitch)
     cells = {
         "type": "heatmap",
-        "z": ((z / top).round(3) * top).astype(np.float32),
+        "z": z.astype(np.float32),
         "x": np.add.outer(np.arange(column.max() + 1), edges).ravel(),
         "y": np.add.outer(np.arange(row.max() + 1), edges).ravel(),
         "zmin": 0,
@@ -68,7 +68,7 @@ def dendrograms(
                 leaf_y.append(y + _TREE)
     most = max(len(each.leaves) for each in trees)
     traces = [
-        lines(np.concatenate(xs).round(4), np.concatenate(ys).round(4), width=1),
+        lines(np.concatenate(xs).round(4), np.concatenate(ys).astype(np.float32), width=1),
         markers(leaves, leaf_x, leaf_y, palette, _dot_size(most)),
         *_legend(names, palette),
     ]
