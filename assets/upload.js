@@ -34,6 +34,14 @@
     });
   }
 
+  /** Where a link or an address leads from here, without the app's prefix. */
+  function addressAfter(target) {
+    const url = new URL(target, location.href);
+    const query = new URLSearchParams(target.startsWith("?") ? location.search : "");
+    for (const [key, value] of url.searchParams) value ? query.set(key, value) : query.delete(key);
+    return `${url.pathname.split("/").filter(Boolean).pop()}?${query}`;
+  }
+
   async function upload(zone, files) {
     if (!files.length) return;
     const { folder, target } = zone.dataset;
@@ -46,23 +54,34 @@
     text.textContent = `Uploading ${files.length === 1 ? files[0][0] : `${files.length} files`}`;
     bar.max = files.reduce((sum, [, file]) => sum + file.size, 1);
     bar.value = 0;
-    const waiting = [...files];
+    // Files of one name, as a search gives them, go in separate drops, so that all are kept.
+    const [drops, seen] = [[], new Map()];
+    const waiting = files.map(([name, file]) => {
+      const earlier = seen.get(name.toLowerCase()) ?? 0;
+      seen.set(name.toLowerCase(), earlier + 1);
+      return [name, file, (drops[earlier] ??= random())];
+    });
+    const next = `${target}${target.includes("?") ? "&" : "?"}batch=${batch}`;
     const sender = async () => {
       while (waiting.length && !stop.signal.aborted) {
-        const [name, file] = waiting.shift();
+        const [name, file, drop] = waiting.shift();
         const path = [folder, ...name.split("/")].filter(Boolean).map(encodeURIComponent).join("/");
         let sent = 0;
         const advance = (bytes) => ((bar.value += bytes - sent), (sent = bytes));
         const url = stook.address(`upload/${batch}/${path}`);
         // A browser that is still sending hears no refusal, so ask first.
         if (file.size > LARGE) await send("GET", `${url}?size=${file.size}`, file, stop.signal);
-        await send("PUT", url, file, stop.signal, advance);
+        await send("PUT", `${url}?drop=${drop}`, file, stop.signal, advance);
       }
     };
     try {
       await Promise.all(Array.from({ length: AT_ONCE }, sender));
+      for (const drop of stop.signal.aborted ? [] : drops) {
+        const query = new URLSearchParams({ drop, address: addressAfter(next) });
+        await send("POST", stook.address(`upload/${batch}?${query}`), new File([], files[0][0]), stop.signal);
+      }
       box.remove();
-      if (!stop.signal.aborted) stook.go(`${target}${target.includes("?") ? "&" : "?"}batch=${batch}`);
+      if (!stop.signal.aborted) stook.go(next);
     } catch (message) {
       box.remove();
       if (!stop.signal.aborted) stook.complain(message);

@@ -69,7 +69,7 @@ def keep_importing(person: Visitor, file: Path) -> int:
     while time.monotonic() < end:
         with file.open("rb") as stream:
             study = person.study_from(person.save(f"batch{count:04}", stream))
-        person.press("studies", {"study": study, "act": "delete"})
+        person.press("studies", {"entry": study, "act": "delete"})
         count += 1
     return count
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from .inputs import opened_study, reads_files
 from .options import HOME, Out, Variables, WorkspaceFolder
-from .terminal import note, output, terminal_work, write_table
+from .terminal import note, output, terminal_work, write_table, writes
 
 if TYPE_CHECKING:
     from stook.core.importing import Inputs
@@ -51,7 +51,14 @@ def import_(
 
 def export(
     name: Annotated[str, Argument(help="Its name or id.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The file to write, such as trial.stook.")],
+    out: Annotated[
+        Path,
+        Option(
+            metavar="FILE",
+            help="The file to write, such as trial.stook.",
+            callback=writes(".stook", ".zip"),
+        ),
+    ],
     workspace: WorkspaceFolder = HOME,
 ) -> None:
     """Write a study or forecast data set to one file, to keep or to take to another server."""
@@ -75,3 +82,21 @@ def restore(
     from stook.core.workspace import open_workspace
 
     print(archive.restore(open_workspace(workspace), file, name, work=terminal_work()))
+
+
+def undo(
+    name: Annotated[str, Argument(help="Its name or id.")],
+    redo: Annotated[bool, Option("--redo", help="Make the undone change again.")] = False,
+    workspace: WorkspaceFolder = HOME,
+) -> None:
+    """Undo the last change to a study or forecast data set, or bring it back from the bin."""
+    from stook.core.shelf import find
+    from stook.core.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    shelf, entry = find(name, opened.studies, opened.panels, binned_too=True)
+    entry = shelf.redo(entry.id) if redo else shelf.undo(entry.id)
+    if entry.deleted or entry.is_unreadable:
+        print(f'"{entry.name}" is back.')
+    else:
+        print(f"{'Redone' if redo else 'Undone'}: {entry.change}")

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from . import integrity
 from .block import Block
 from .errors import InputError, StookError
 from .files import is_disk_full
@@ -46,9 +47,12 @@ class _Pipe(io.RawIOBase):
 
 
 def exported(shelf: Shelf, entry: Entry) -> Iterator[bytes]:
-    """The file's bytes, a piece at a time."""
-    folder, pipe = shelf.folder(entry), _Pipe()
-    files = sorted(filter(Path.is_file, folder.rglob("*")))
+    """The file's bytes, a piece at a time. Damage is refused before the first piece."""
+    return _zipped(shelf, entry, shelf.folder(entry, thorough=True))
+
+
+def _zipped(shelf: Shelf, entry: Entry, folder: Path) -> Iterator[bytes]:
+    files, pipe = integrity.stored_files(folder), _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         label = _Label(format=FORMAT, name=entry.name, files=len(files), kind=shelf.noun)
         archive.writestr(_LABEL, label.model_dump_json())
@@ -85,6 +89,8 @@ def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LO
             }[label.kind]
             with shelf.adding(name or label.name) as draft:
                 _unpack(archive, label, unpacked := draft.folder / "unpacked", work)
+                if found := integrity.damage_anywhere(unpacked):
+                    raise InputError(file.name, f"The {label.kind} in it is damaged: {found}.")
                 # A manifest taken on trust could name somebody else's files, or their digest,
                 # and with that their cached results.
                 rewrite(unpacked, draft.folder, work)

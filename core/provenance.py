@@ -5,10 +5,12 @@ import json
 import posixpath
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from natsort import natsorted
 
+from .errors import DamagedError
 from .study import Study
 
 MAPPING = "mapping.json"
@@ -30,7 +32,7 @@ def record(folder: Path, option: str, paths: Iterable[Path]) -> None:
 def recorded(study: Study) -> pd.DataFrame:
     """import (counted from 1), option, file, sha256"""
     records = natsorted(study.folder.glob(f"*/*/{_RECORD}"))
-    rows = [[n, *row] for n, path in enumerate(records, 1) for row in json.loads(path.read_bytes())]
+    rows = [[n, *row] for n, path in enumerate(records, 1) for row in _read(path)]
     table = pd.DataFrame(rows, columns=["import", "option", "file", "sha256"], dtype=object)
     # A file that is named as observations may also lie in a folder of simulations.
     same_file = [table["import"], table["file"].map(posixpath.basename), table["sha256"]]
@@ -41,5 +43,12 @@ def recorded(study: Study) -> pd.DataFrame:
 def mappings(study: Study) -> list[dict[str, object]]:
     """The choices of each import that had any, as a mapping file holds them."""
     files = natsorted(study.folder.glob(f"*/*/{MAPPING}"))
-    stated = ({k: v for k, v in json.loads(file.read_bytes()).items() if v} for file in files)
+    stated = ({k: v for k, v in _read(file).items() if v} for file in files)
     return [mapping for mapping in stated if mapping.keys() - {"format"}]
+
+
+def _read(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except ValueError:
+        raise DamagedError(f"This study is damaged: {file.name} is not as it was saved.") from None

@@ -1,47 +1,36 @@
 """Named folders that change atomically, and the one place that decides who may see them.
 
-An entry is `<id>/entry.json`, which names its current revision, the folder `<id>/<revision>`.
-Replacing or removing that one file is what changes or deletes the entry.
+A change makes a new revision, `<id>/<revision>`. The last few are kept, so it can be undone.
 """
 
-import logging
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
-from pydantic import TypeAdapter, ValidationError
 
-from .errors import NotFoundError, StookError
-from .files import is_held, is_id, patiently, read_if_there, sync, write_atomically
+from . import entries, integrity
+from .commit import committing
+from .entries import Entry as Entry
+from .errors import DamagedError, NotFoundError, StookError
+from .files import is_held, is_id, patiently, sync
 from .words import quoted
 
 NAME_LIMIT = 200
 
 
-@dataclass(frozen=True)
-class Entry:
-    id: str
-    name: str
-    revision: str
-    changed: datetime
-    owner: str | None = None
-    shared: bool = False
-
-
-@dataclass(frozen=True)
+@dataclass
 class Draft:
     id: str
     """The id that the entry will have."""
     folder: Path
-
-
-_ENTRY = TypeAdapter(Entry)
+    change: str
+    """The line that its history will show."""
 
 
 @dataclass(frozen=True)
@@ -55,35 +44,51 @@ class Shelf:
 
     def entries(self) -> list[Entry]:
         """What this user may see, last changed first."""
-        found = filter(None, (self._read(file.parent) for file in self.root.glob("*/entry.json")))
-        visible = [entry for entry in found if entry.shared or self.may_change(entry)]
-        return sorted(visible, key=lambda entry: entry.changed, reverse=True)
+        return [entry for entry in self._known() if not entry.deleted]
 
-    def get(self, id: str) -> Entry:
-        entry = self._read(self.root / id) if is_id(id) else None
-        if entry is None or not (entry.shared or self.may_change(entry)):
+    def binned(self) -> list[Entry]:
+        """What this user has deleted, and can still bring back."""
+        return [entry for entry in self._known() if entry.deleted]
+
+    def get(self, id: str, binned_too: bool = False) -> Entry:
+        entry = entries.read_entry(self.root / id) if is_id(id) else None
+        if entry is None or not self._may_see(entry) or (entry.deleted and not binned_too):
             raise NotFoundError(f"There is no such {self.noun}. It may have been deleted.")
         return entry
 
     def may_change(self, entry: Entry) -> bool:
         return self.user is None or entry.owner in (self.user, *self.inherits)
 
-    def folder(self, entry: Entry) -> Path:
-        return self.root / entry.id / entry.revision
+    def folder(self, entry: Entry, thorough: bool = False) -> Path:
+        """The current revision's folder, or `DamagedError` if its files have changed since.
+
+        The check reads a file only when it seems to have changed, unless it is `thorough`.
+        """
+        folder = self.root / entry.id / entry.revision
+        check = integrity.damage_anywhere if thorough else integrity.damage
+        if found := "entry.json is not as it was saved" if entry.is_unreadable else check(folder):
+            undo = (
+                "Undo goes back to the version before; or restore" if entry.earlier else "Restore"
+            )
+            raise DamagedError(
+                f"This {self.noun} is damaged: {found}. "
+                f"{undo} it from an export or a backup, or import its files again."
+            )
+        return folder
 
     @contextmanager
     def adding(self, name: str, id: str | None = None, shared: bool = False) -> Iterator[Draft]:
         """An empty folder to fill. It becomes an entry only if the block ends without error."""
         name, id = self._checked(name), id or secrets.token_hex(6)
-        with self._draft(id) as draft:
+        with self._draft(id, "") as draft:
             yield draft
             self._commit(draft, Entry(id, name, "", datetime.now(UTC), self.user, shared))
 
     @contextmanager
-    def replacing(self, entry: Entry) -> Iterator[Draft]:
-        """Like `adding`, for the next revision of an entry."""
+    def replacing(self, entry: Entry, change: str = "Changed it") -> Iterator[Draft]:
+        """Like `adding`, for the next revision of an entry. `change` says what it does."""
         self._own(entry.id)
-        with self._draft(entry.id) as draft:
+        with self._draft(entry.id, change) as draft:
             yield draft
             self._commit(draft, entry)
 
@@ -95,15 +100,45 @@ class Shelf:
         with self._lock():
             self._write(replace(self._own(id), shared=shared))
 
-    def delete(self, id: str) -> None:
+    def undo(self, id: str, seen: str | None = None) -> Entry:
+        """Take an entry out of the bin, or else go back a revision. Gives it as it was.
+
+        With `seen`, nothing happens unless that is still the current revision.
+        """
         with self._lock():
-            home = self.root / self._own(id).id
-            patiently((home / "entry.json").unlink)
-            sync(home)
+            entry = self._own(id, binned_too=True)
+            if entry.deleted:
+                entries.take_from_bin(self.root / id)
+            elif seen in (None, entry.revision):
+                if not entry.earlier:
+                    raise StookError(f'"{entry.name}" has no change to undo.')
+                self._write(entry.stepped_back())
+        return entry
+
+    def redo(self, id: str, seen: str | None = None) -> Entry:
+        """Make the change again that was last undone. Gives the entry as it is then."""
+        with self._lock():
+            entry = self._own(id)
+            if seen in (None, entry.revision):
+                if not entry.undone:
+                    raise StookError(f'"{entry.name}" has no change to redo.')
+                self._write(entry := entry.stepped_forward())
+        return entry
+
+    def move_to_bin(self, id: str) -> None:
+        """Hide an entry from everybody. `undo` brings it back, until the bin lets it go."""
+        with self._lock():
+            if not self._own(id, binned_too=True).deleted:
+                entries.move_to_bin(self.root / id)
+
+    def delete(self, id: str) -> None:
+        """Remove an entry and all its revisions for good."""
+        with self._lock():
+            entries.remove_entry(self.root / self._own(id, binned_too=True).id)
         self.sweep()
 
     def sweep(self) -> None:
-        """Remove old revisions, and whatever a killed process left behind."""
+        """Remove what can no longer be brought back, and whatever a killed process left."""
         with self._lock():
             for home in filter(Path.is_dir, list(self.root.iterdir())):
                 for folder in self._stale(home):
@@ -112,15 +147,20 @@ class Shelf:
     def _stale(self, home: Path) -> list[Path]:
         if home.suffix == ".draft":
             return [] if is_held(home / "lock") else [home]
-        if not (home / "entry.json").exists():
+        if (entry := entries.read_entry(home)) is None:
             return [home] if home.name.isalnum() else []
-        entry = self._read(home)
-        if entry is None or not self.folder(entry).is_dir():
+        if entry.deleted and datetime.now(UTC) - entry.deleted > entries.IN_BIN:
+            entries.remove_entry(home)
+            return [home]
+        kept = {home / revision.id for revision in (*entry.history, *entry.undone)}
+        if entry.is_unreadable or not all(map(Path.is_dir, kept)):
             return []  # it is damaged, and may yet be mended by hand
-        return [path for path in home.iterdir() if path.is_dir() and path.name != entry.revision]
+        with suppress(OSError):
+            entries.keep_spare(home, entry)
+        return [path for path in home.iterdir() if path.is_dir() and path not in kept]
 
     @contextmanager
-    def _draft(self, id: str) -> Iterator[Draft]:
+    def _draft(self, id: str, change: str) -> Iterator[Draft]:
         self.sweep()
         home = self.root / f"{secrets.token_hex(6)}.draft"
         alive = FileLock(home / "lock")
@@ -128,29 +168,37 @@ class Shelf:
             with self._lock():
                 (home / "content").mkdir(parents=True)
                 alive.acquire()
-            yield Draft(id, home / "content")
+            yield Draft(id, home / "content", change)
         finally:
             alive.release()
             self.sweep()
 
     def _commit(self, draft: Draft, entry: Entry) -> None:
+        integrity.seal(draft.folder)
         for path in (draft.folder, *draft.folder.rglob("*")):
             sync(path)
-        with self._lock():
-            current = self._read(self.root / entry.id)
-            if (current.revision if current else "") != entry.revision:
+        with self._lock(), committing(entry.id):
+            current = entries.read_entry(home := self.root / entry.id)
+            if (current.revision if current else "") != entry.revision or (
+                current and current.deleted
+            ):
                 raise StookError(f"The {self.noun} was changed or deleted meanwhile. Try again.")
-            entry = replace(
-                current or entry, revision=secrets.token_hex(6), changed=datetime.now(UTC)
-            )
-            self.folder(entry).parent.mkdir(exist_ok=True)
-            patiently(lambda: draft.folder.rename(self.folder(entry)))
-            sync(self.folder(entry).parent)
-            self._write(entry)
+            revision = entries.Revision(secrets.token_hex(6), datetime.now(UTC), draft.change)
+            home.mkdir(exist_ok=True)
+            patiently(lambda: draft.folder.rename(home / revision.id))
+            sync(home)
+            self._write((current or entry).revised(revision))
             sync(self.root)
 
-    def _own(self, id: str) -> Entry:
-        entry = self.get(id)
+    def _known(self) -> list[Entry]:
+        found = filter(None, map(entries.read_entry, self.root.glob("*/")))
+        return sorted(filter(self._may_see, found), key=lambda entry: entry.changed, reverse=True)
+
+    def _may_see(self, entry: Entry) -> bool:
+        return self.may_change(entry) or (entry.shared and not entry.deleted)
+
+    def _own(self, id: str, binned_too: bool = False) -> Entry:
+        entry = self.get(id, binned_too)
         if not self.may_change(entry):
             raise StookError(f"Only its owner can change this {self.noun}.")
         return entry
@@ -164,27 +212,23 @@ class Shelf:
     def _lock(self) -> FileLock:
         return FileLock(self.root / "lock")
 
-    def _read(self, home: Path) -> Entry | None:
-        data = read_if_there(home / "entry.json")
-        try:
-            return None if data is None else _ENTRY.validate_json(data)
-        except ValidationError:
-            logging.getLogger(__name__).error("%s is damaged: restore it from a backup", home)
-            return None
-
     def _write(self, entry: Entry) -> None:
-        write_atomically(self.root / entry.id / "entry.json", _ENTRY.dump_json(entry))
+        entries.write_entry(self.root / entry.id, entry)
 
 
-def find(name_or_id: str, *shelves: Shelf) -> tuple[Shelf, Entry]:
+def find(name_or_id: str, *shelves: Shelf, binned_too: bool = False) -> tuple[Shelf, Entry]:
     """The one entry that a user means by this."""
-    entries = [(shelf, entry) for shelf in shelves for entry in shelf.entries()]
-    found = [(shelf, entry) for shelf, entry in entries if name_or_id in (entry.id, entry.name)]
+    known = [
+        (shelf, entry)
+        for shelf in shelves
+        for entry in shelf.entries() + (shelf.binned() if binned_too else [])
+    ]
+    found = [(shelf, entry) for shelf, entry in known if name_or_id in (entry.id, entry.name)]
     if len(found) > 1:
-        ids = ", ".join(entry.id for _, entry in found)
+        ids = ", ".join(entry.id + " (deleted)" * bool(entry.deleted) for _, entry in found)
         raise StookError(f'Several are named "{name_or_id}". Give an id: {ids}.')
     if not found:
         nouns = " or ".join(shelf.noun for shelf in shelves)
-        known = quoted(entry.name for _, entry in entries) or "none"
-        raise NotFoundError(f'There is no {nouns} "{name_or_id}". The workspace has {known}.')
+        names = quoted(entry.name for _, entry in known) or "none"
+        raise NotFoundError(f'There is no {nouns} "{name_or_id}". The workspace has {names}.')
     return found[0]

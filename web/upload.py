@@ -32,5 +32,14 @@ def upload(batch: str, name: str) -> tuple[str, int]:
     request, uploads = flask.request, current_workspace().uploads
     if request.content_length is None:
         flask.abort(411)
-    uploads.receive(batch, name, request.stream, request.content_length)
+    drop = request.args.get("drop", "")
+    uploads.receive(batch, name, request.stream, request.content_length, drop)
+    return "", 204
+
+
+@blueprint.post("/upload/<batch>")
+def join(batch: str) -> tuple[str, int]:
+    """Sent when all the files of a drop have arrived."""
+    asked = flask.request.args
+    current_workspace().uploads.join(batch, asked["drop"], asked.get("address", ""))
     return "", 204

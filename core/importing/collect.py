@@ -73,6 +73,8 @@ class Collector:
         self.described: set[int] = set()
         self.loose: set[int] = set()
         self.by_year: set[int] = set()
+        self.typed: set[int] = set()
+        """The cases that plain tables give simulations of, where a date may be mistyped."""
         self.statistics: set[str] = set()
         self.empty: dict[int, set[int]] = defaultdict(set)
         """By case, the runs that have a row with no value."""
@@ -129,6 +131,8 @@ class Collector:
         numbered = self.number(rows)
         self.add_facts(rows.facts)
         values, run = numbered.values, numbered.run
+        if rows.typed:
+            self.typed.update(self.cases.numbers(rows.case.texts).tolist())
         if rows.by_year:
             self.by_year.update(self.cases.numbers(rows.case.texts).tolist())
 

@@ -117,6 +117,8 @@ class Reading:
         found, variable = self.found, conflict.variable
         places = self._places(conflict)
         here, value = next(places)
+        if conflict.cause:
+            return StookError(f"{here}: {conflict.cause}")
         there, other = next((p for p in places if differ(np.array(p[1]), np.array(value))), ("", 0))
         member = found.members.labels[conflict.run >> MODEL_BITS]
         model = found.models.labels[conflict.run & MODEL_MASK]

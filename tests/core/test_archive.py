@@ -3,6 +3,7 @@ import json
 import random
 import shutil
 import zipfile
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -27,10 +28,18 @@ def files_of(workspace, id):
 
 
 def edited(data, name, change):
-    out = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(out, "w") as new:
-        for member in old.namelist():
-            new.writestr(member, (change if member == name else bytes)(old.read(member)))
+    """With checksums to match, so that only its content can give it away."""
+    with zipfile.ZipFile(io.BytesIO(data)) as old:
+        members = {member: old.read(member) for member in old.namelist()}
+    content = change(members[name])
+    members[name] = content.encode() if isinstance(content, str) else content
+    kind, _, file = name.partition("/")
+    if sums := members.get(f"{kind}/checksums.json"):
+        sums = json.loads(sums) | {file: zlib.crc32(members[name])}
+        members[f"{kind}/checksums.json"] = json.dumps(sums)
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as new:
+        for member, content in members.items():
+            new.writestr(member, content)
     return out.getvalue()
 
 

@@ -54,7 +54,7 @@ def test_entries_are_added_renamed_replaced_and_deleted(shelf):
         shelf.rename(entry.id, "Trial 2")
     (entry,) = shelf.entries()
     assert entry.name == "Trial 2"
-    assert [file.read_text() for file in shelf.root.rglob("file")] == ["two"]
+    assert (shelf.folder(entry) / "file").read_text() == "two"
     shelf.delete(entry.id)
     assert shelf.entries() == []
     assert not list(shelf.root.rglob("file"))
@@ -68,7 +68,8 @@ def test_a_change_that_fails_or_comes_second_changes_nothing(shelf):
         (draft.folder / "file").write_text("lost update")
     with pytest.raises(FileNotFoundError), shelf.replacing(shelf.get(stale.id)) as draft:
         (draft.folder / "no" / "file").write_text("half")
-    assert [file.read_text() for file in shelf.root.rglob("file")] == ["two"]
+    assert (shelf.folder(shelf.get(stale.id)) / "file").read_text() == "two"
+    assert sorted(file.read_text() for file in shelf.root.rglob("file")) == ["one", "two"]
 
 
 def test_changes_made_at_once_all_land(shelf):
@@ -113,6 +114,7 @@ def test_a_damaged_entry_keeps_its_files_and_hides_no_other(shelf):
         ("fill(shelf.adding('Other'), 'new')", ["newnew", "oldold"]),
         ("fill(shelf.replacing(shelf.get('trial')), 'new')", ["newnew"]),
         ("shelf.delete('trial')", []),
+        ("shelf.move_to_bin('trial')", []),
     ],
 )
 def test_dying_at_any_step_leaves_the_old_state_or_the_new_and_no_litter(tmp_path, change, after):
@@ -123,7 +125,8 @@ def test_dying_at_any_step_leaves_the_old_state_or_the_new_and_no_litter(tmp_pat
         shelf.sweep()
         folders = [shelf.folder(entry) for entry in shelf.entries()]
         states.append(sorted("".join((f / name).read_text() for name in "ab") for f in folders))
-        assert len(list(shelf.root.rglob("[ab]"))) == 2 * len(folders)
+        revisions = sum(len(entry.history) for entry in shelf.entries() + shelf.binned())
+        assert len(list(shelf.root.rglob("[ab]"))) == 2 * revisions
     turn = states.index(after)
     assert 1 < turn < len(states) - 1
     assert states == [["oldold"]] * turn + [after] * (len(states) - turn)

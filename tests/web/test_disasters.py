@@ -62,7 +62,7 @@ def test_a_kill_during_upload_import_compute_and_delete_loses_nothing(launch, wo
         ending.callback(Stalling.resume.set)
         background.submit(admin.ask, "PUT", "upload/batch0003/files/x", data=Stalling())
         until(lambda: any(path.is_file() for path in workspace.uploads.root.iterdir()))
-        background.submit(admin.press, "studies", {"study": doomed.id, "act": "delete"})
+        background.submit(admin.press, "studies", {"entry": doomed.id, "act": "delete"})
         until(lambda: not (workspace.studies.root / doomed.id / "entry.json").exists(), pause=0)
         server.kill()
 
@@ -106,14 +106,14 @@ def test_a_full_disk_refuses_changes_and_loses_nothing(launch, workspace):
 
     leave(0)
     assert "no room" in admin.ask("PUT", "upload/batch0003/files/x", data=SMALL).text
-    assert "disk is full" in admin.press("studies", {"study": acknowledged, "act": "share"}).text
+    assert "disk is full" in admin.press("studies", {"entry": acknowledged, "act": "share"}).text
     server.popen.send_signal(signal.SIGHUP)  # so that it has to start on a full disk, too
     server.logged(r"(Worker exiting)")
     leave(0)
     admin = Visitor(server.url).sign_in("admin")
     assert content(admin, acknowledged) == before
     assert "First and Second" in admin.shown(f"similarity?study={acknowledged}")
-    admin.press("studies", {"study": acknowledged, "act": "delete"})
+    admin.press("studies", {"entry": acknowledged, "act": "delete"})
     assert admin.ask("GET", f"export/{acknowledged}").status_code == 404
 
     filler.unlink()
