@@ -7,7 +7,7 @@ from typer import Option
 
 from .inputs import opened_study, reads_files
 from .options import AssumedError, ObservationForm, Out, Variables
-from .terminal import terminal_work, write_table
+from .terminal import note, terminal_work, write_table
 
 if TYPE_CHECKING:
     from stook.core.importing import Inputs
@@ -23,10 +23,21 @@ def compare(
     out: Out = None,
 ) -> None:
     """The energy distance between every two models, and to the observations."""
+    from stook.components.omissions import about_rows
     from stook.core.energy.observed import ErrorModel
     from stook.core.energy.pairs import pair_distances
 
     errors, work = ErrorModel(observed_as, assumed_error), terminal_work()
     with opened_study(inputs, variables) as study:
-        tables = (pair_distances(study, v, errors, fair, work=work) for v in study.variables)
+        tables = (
+            pair_distances(
+                study,
+                name,
+                errors,
+                fair,
+                work=work,
+                covered=lambda coverage: note(*about_rows(coverage)),
+            )
+            for name in study.variables
+        )
         write_table(itertools.chain.from_iterable(tables), out)

@@ -16,6 +16,15 @@ def moment(when: When) -> str:
     return "at the end of the season" if when == "end" else "within the season"
 
 
+def about_rows(coverage: Coverage) -> list[str]:
+    """For a table in which each pair has the cells that both have."""
+    sentences = [f"{_lacking(coverage)}."] if coverage.absent else []
+    if coverage.partial:
+        having = _having(coverage.partial, coverage)
+        sentences.append(f"{having}; each pair has rows for the {_cell(coverage)}s that both have.")
+    return sentences
+
+
 def about_models(
     covered: Sequence[Coverage], question: Question, distances: Distances
 ) -> list[str]:
@@ -23,10 +32,7 @@ def about_models(
     sentences, explained = [], set(distances.models)
     for coverage in covered:
         if absent := coverage.absent:
-            what = f"{coverage.variable} {moment(coverage.when)}"
-            sentences.append(
-                f"{_subject(absent, 'has', 'have')} no {what}, and so {_are(absent)} left out."
-            )
+            sentences.append(f"{_lacking(coverage)}, and so {_are(absent)} left out.")
         if aside := [model for model in coverage.sparse if model not in question.models]:
             sentences.append(
                 f"{_having(aside, coverage)}, and so {_are(aside)} set aside rather than thin the "
@@ -84,6 +90,11 @@ def _are(models: Sequence[str]) -> str:
 
 def _cell(coverage: Coverage) -> str:
     return "day" if coverage.when == "season" else "case"
+
+
+def _lacking(coverage: Coverage) -> str:
+    who = _subject(coverage.absent, "has", "have")
+    return f"{who} no {coverage.variable} {moment(coverage.when)}"
 
 
 def _having(models: Sequence[str], coverage: Coverage) -> str:

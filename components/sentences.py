@@ -7,9 +7,7 @@ import numpy as np
 
 from ..core.block import OBSERVED
 from ..core.energy import findings
-from ..core.energy.difference import Difference, Verdict
 from ..core.energy.distances import Comparison, Distances
-from ..core.energy.intervals import LEVEL
 from .theme import rounded
 
 
@@ -35,7 +33,7 @@ def about_distances(distances: Distances, unit: str, fair: bool = False) -> list
     ]
 
 
-def _amount(value: float, unit: str) -> str:
+def amount(value: float, unit: str) -> str:
     return f"{rounded(value)} {unit}".strip()
 
 
@@ -43,7 +41,7 @@ def _about_closest(distances: Distances, unit: str, fair: bool) -> list[str]:
     pairs, closest = findings.between_models(distances), findings.closest_pairs(distances)
     if not closest:
         return []
-    distance = _amount(closest[0].distance, unit)
+    distance = amount(closest[0].distance, unit)
     if not pairs.any():
         sampled = fair and distances.members.max() > 1
         means = "differ no more than samples of one model would" if sampled else "say the same"
@@ -81,7 +79,7 @@ def _about_nearest(distances: Distances, unit: str) -> list[str]:
         return []
     best, *second = places
     if len(distances.models) == 1:
-        return [f"{best.names[0]} is {_amount(best.distance, unit)} from the observations."]
+        return [f"{best.names[0]} is {amount(best.distance, unit)} from the observations."]
     lead = "is nearest" if len(best.names) == 1 else "are equally near"
     then = "".join(f", followed by {listed(s.names)} at {rounded(s.distance)}" for s in second)
     return [f"{listed(best.names)} {lead} the observations, at {rounded(best.distance)}{then}."]
@@ -130,28 +128,3 @@ def _about_observed(cases: Mapping[str, int], of: int) -> str:
     unseen = [name for name, n in cases.items() if not n]
     but = f", but not {listed(unseen, 12)}" if unseen else ""
     return f"the observations cover {listed(seen, 12)}{but}"
-
-
-def about_test(pair: Sequence[str], case: str | None, verdict: Verdict) -> str:
-    where = f"In {case}" if case else f"Over {counted(verdict.cases, 'case')}"
-    if np.isnan(verdict.p):
-        return f"{where}, {listed(pair)} have too few members to test whether they differ."
-    outcome = "can" if verdict.p <= 1 - LEVEL else "can't"
-    members = listed([f"{size:,}" for size in verdict.members])
-    test = f"permutation test on {members} members{' a case' * (not case)}, p = {verdict.p:.3f}"
-    return f"{where}, {listed(pair)} {outcome} be told apart ({test})."
-
-
-def about_difference(pair: Sequence[str], what: str, gap: Difference, unit: str) -> str:
-    """`gap` is the first model's `what` less the second's."""
-    if not (gap.higher or gap.lower):
-        return f"{listed(pair)} have the same mean {what} in all {gap.cases:,} cases."
-    upper, under = pair if gap.mean >= 0 else pair[::-1]
-    low, high = (gap.low, gap.high) if gap.mean >= 0 else (-gap.high, -gap.low)
-    above = gap.higher if gap.mean >= 0 else gap.lower
-    lead = f"{upper} is" if low > 0 else f"Neither is clearly the higher: {upper} is"
-    return (
-        f"{lead} above {under} in {what} by {_amount(abs(gap.mean), unit)} on average "
-        f"({LEVEL:.0%} interval {rounded(low)} to {rounded(high)}), and in {above:,} of "
-        f"{gap.cases:,} cases."
-    )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from ..components import sentences, similarity_methods
+from ..components.pair_sentences import about_difference, about_test
 from ..components.panels import Findings
 from ..components.selection import link
 from ..components.view import Page, View
@@ -137,7 +138,7 @@ def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
         question = shown.scope.study, shown.question, pair, case
         verdict = shown.view.workspace.result(told_apart, *question)
         method = "" if math.isnan(verdict.p) else similarity_methods.PERMUTATION
-        found[sentences.about_test(pair, case, verdict)] = method
+        found[about_test(pair, case, verdict)] = method
     return found
 
 
@@ -150,7 +151,7 @@ def _differences(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
         if gap := paired_difference(*means):
             variable = study.variables[single.variables[0]]
             what = variable.name + " over the season" * (single.when == "season")
-            sentence = sentences.about_difference(pair, what, gap, variable.unit)
+            sentence = about_difference(pair, what, gap, variable.unit)
             found[sentence] = similarity_methods.DIFFERENCE
     return found
 

@@ -12,6 +12,7 @@ from ..study import Study
 from ..work import LOCAL, Work, cached
 from .distances import Comparison, Question, When
 from .joint import compare_jointly
+from .members import pairing
 from .scalar import bias
 from .summary import Summary, summaries
 
@@ -110,6 +111,12 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
     squared, observed = summary.squared[np.ix_(cells, slots, slots)], count[:, -1] > 0
     sizes = np.add.reduceat(np.stack([np.ones(len(cells), int), observed], axis=1), starts)
 
+    followed, lost = summary.followed[np.ix_(cells, slots)], np.zeros((len(cells), 0, 0))
+    if followed.size:
+        members = (followed + mean[:, :, None])[:, :-1, :, None]
+        between = (squared + within[:, None] + within[:, :, None])[:, :-1, :-1] / 2
+        lost = pairing(members, count[:, :-1], between)
+
     def both(values: Floats) -> Floats:
         sides = np.stack([values, np.where(observed[:, None], values, 0)], axis=1)
         with np.errstate(invalid="ignore"):
@@ -133,7 +140,8 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
         unshared[cases],
         np.minimum(most, fewest),
         both(mean)[:, 0],
-        np.add.reduceat(summary.followed[np.ix_(cells, slots)], starts) / sizes[:, :1, None],
+        np.add.reduceat(followed, starts) / sizes[:, :1, None],
+        np.add.reduceat(lost, starts) / sizes[:, :1, None],
         sizes[:, 1:] > 0,
     )
 

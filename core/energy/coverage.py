@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median_high
 
-import numpy as np
-
 from ..block import Clock
 from ..study import Study
 from ..work import LOCAL, Work, cached
@@ -23,8 +21,19 @@ class Coverage:
     cells: int
     """Those that any of the models has."""
     of_model: dict[str, int]
-    observed: int
-    """How many of the `cells` were observed."""
+
+    @staticmethod
+    def of_nothing(single: Question) -> "Coverage":
+        """The start of a count, for a question about one variable."""
+        return Coverage(single.variables[0], single.when, 0, dict.fromkeys(single.models, 0))
+
+    def plus(self, summary: Summary, clock: Clock | None) -> "Coverage":
+        """With a summary's cells counted too."""
+        there = summary.count[:, [summary.names.index(model) for model in self.of_model]] > 0
+        there = there[cells_at(summary, self.when, clock) & there.any(axis=1)]
+        counts = (there.sum(axis=0) + list(self.of_model.values())).tolist()
+        of_model = dict(zip(self.of_model, counts, strict=True))
+        return replace(self, cells=self.cells + len(there), of_model=of_model)
 
     @property
     def absent(self) -> list[str]:
@@ -55,23 +64,13 @@ def coverages(
             return []
         return [case_summary(study, variable, case, question.errors, work=work)]
 
-    return [
-        _counted(pieces(name), single, study.variables[name].clock)
-        for single in each_variable(study, question)
-        for name in single.variables
-    ]
+    def counted(single: Question) -> Coverage:
+        coverage = Coverage.of_nothing(single)
+        for summary in pieces(coverage.variable):
+            coverage = coverage.plus(summary, study.variables[coverage.variable].clock)
+        return coverage
 
-
-def _counted(pieces: Iterable[Summary], single: Question, clock: Clock | None) -> Coverage:
-    cells, observed, counts = 0, 0, np.zeros(len(single.models), int)
-    for summary in pieces:
-        there = summary.count[:, [summary.names.index(model) for model in single.models]] > 0
-        asked = cells_at(summary, single.when, clock) & there.any(axis=1)
-        cells += int(asked.sum())
-        observed += int(np.count_nonzero(summary.count[asked, -1]))
-        counts += there[asked].sum(axis=0)
-    of_model = dict(zip(single.models, counts.tolist(), strict=True))
-    return Coverage(single.variables[0], single.when, cells, of_model, observed)
+    return [counted(single) for single in each_variable(study, question)]
 
 
 def without_sparse(question: Question, covered: Sequence[Coverage]) -> Question:

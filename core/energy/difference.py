@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import stdtrit
 
 from ..arrays import Floats
 from ..study import Study
 from ..work import LOCAL, Work, cached
 from .comparison import compare, spreads
 from .distances import Question
-from .intervals import LEVEL, MANY_MEMBERS
+from .intervals import LEVEL, students_t
 from .joint import Vectors, vectors
+from .members import MANY_MEMBERS
 
 PERMUTATIONS = 999
 MOST_CASES = MOST_MEMBERS = 500
@@ -129,7 +129,7 @@ def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> Verdict:
     p = np.mean(squared >= squared[0] - 1e-11 * scale)  # ties must count as ties
     first, second = sizes.max(axis=0, initial=0).tolist()
     cases = sum(group.cases for group in groups)
-    return Verdict(float(p) if ways * (1 - LEVEL) > 1 else np.nan, cases, (first, second))
+    return Verdict(float(p) if ways > 1 / (1 - LEVEL) else np.nan, cases, (first, second))
 
 
 def paired_difference(first: Floats, second: Floats) -> Difference | None:
@@ -137,5 +137,5 @@ def paired_difference(first: Floats, second: Floats) -> Difference | None:
     gaps = (first - second)[~np.isnan(first - second)]
     if (n := len(gaps)) < 2:
         return None
-    mean, reach = gaps.mean(), stdtrit(n - 1, (1 + LEVEL) / 2) * gaps.std(ddof=1) / n**0.5
+    mean, reach = gaps.mean(), float(students_t(n - 1)) * gaps.std(ddof=1) / n**0.5
     return Difference(mean, mean - reach, mean + reach, n, sum(gaps > 0), sum(gaps < 0))

@@ -1,6 +1,6 @@
 """Distances among models and observations: by case, and for one case or all pooled."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from ..arrays import Floats, Ints, Mask
 from ..block import OBSERVED
 from ..errors import StookError
-from .intervals import over_cases, over_members, persistence
+from .intervals import over_cases, over_members
+from .members import persistence
 from .observed import PAPER, ErrorModel
 from .scalar import root
 
@@ -84,7 +85,9 @@ class Comparison:
     members: Ints
     mean: Floats
     followed: Floats
-    """(cases, names, some members): their deviations from their model's mean."""
+    """(cases, names, some members): their values, each model's from an origin of its own."""
+    pairing: Floats
+    """(cases, models, models): what the fair D² loses by paired members; empty for single runs."""
     observed: Mask
     """(cases, variables): which variables the distances to the observations rest on."""
 
@@ -93,14 +96,7 @@ class Comparison:
         cases = tuple(case for piece in pieces for case in piece.cases)
         if not cases:
             raise StookError("These models share no value here. Choose another time or variable.")
-        depth = max(piece.followed.shape[2] for piece in pieces)
-        pieces = [
-            p if p.followed.size else replace(p, followed=np.zeros((*p.mean.shape, depth)))
-            for p in pieces
-        ]
-        arrays = (
-            np.concatenate([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[2:]
-        )
+        arrays = (_stacked([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[2:])
         return Comparison(pieces[0].names, cases, *arrays)
 
     @property
@@ -179,11 +175,13 @@ class Comparison:
         noise = np.maximum((shares**2).sum(axis=0), lasting * shares.sum(axis=0) ** 2)
         with np.errstate(invalid="ignore", divide="ignore"):
             independent = (bias / _paired(np.sqrt(noise))) ** 2
-        low, high = over_members(squared - bias, bias, independent, members)
+        excess, models = bias.copy(), self.pairing.shape[1]
+        excess[:models, :models] -= np.tensordot(weights[:, 0], self.pairing[cases], 1)
+        low, high = over_members(squared, excess, bias, independent, members)
 
         scatter = np.array(over_cases(self.squared[cases], weights[:, 0]))
         scatter[:, -1] = scatter[:, :, -1] = over_cases(self.squared[cases, -1], weights[:, 1])
-        return np.fmin(low, scatter[0] - bias), np.fmax(high, scatter[1] - bias)
+        return np.fmin(low, scatter[0] - excess), np.fmax(high, scatter[1] - excess)
 
 
 def pool(squared: Floats, cells: Floats | Ints) -> Floats:
@@ -193,6 +191,13 @@ def pool(squared: Floats, cells: Floats | Ints) -> Floats:
     pooled = np.tensordot(shared, squared, axes=1)
     pooled[..., -1, :] = pooled[..., :, -1] = observed @ np.nan_to_num(squared[:, -1])
     return np.asarray(pooled)
+
+
+def _stacked(arrays: list[Floats]) -> Floats:
+    """Join arrays by case. Those of cases with fewer members are filled up with zeros."""
+    whole = np.max([array.shape for array in arrays], axis=0)
+    room = ([(0, 0), *((0, n) for n in (whole - array.shape)[1:])] for array in arrays)
+    return np.concatenate(list(map(np.pad, arrays, room)))
 
 
 def _between(squared: Floats, within: Floats, bias: Floats) -> Floats:

@@ -12,9 +12,9 @@ from ..errors import StookError
 from ..study import Study
 from ..work import Work
 from .distances import Comparison, Question
+from .members import FOLLOWED, first_members, pairing
 from .observed import ErrorModel, distributions
 from .scalar import bias
-from .summary import FOLLOWED, first_members
 from .vector import mean_distances
 
 
@@ -121,10 +121,9 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
     squared, within = np.full((len(names), len(names)), np.nan), np.full((2, len(names)), np.nan)
     members = np.zeros(len(names), int)
 
-    values, followed = case.weighted()[0], np.zeros((len(names), FOLLOWED), np.float32)
-    sums = first_members(values.sum(axis=1), case.counts)
-    followed[slots] = sums - sums.mean(axis=1, keepdims=True)
+    values = case.weighted()[0]
     between = mean_distances(values, case.counts)
+    dependence = _dependence(values, case.counts, between, slots, len(names))
     within[0, slots], members[slots] = np.diag(between), case.counts
     squared[np.ix_(slots, slots)] = 2 * between - np.add.outer(np.diag(between), np.diag(between))
     if (seen := ~np.isnan(case.observed)).any():
@@ -134,5 +133,18 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
         within[1, slots], members[-1] = np.diag(between), 1
         squared[-1, slots] = squared[slots, -1] = 2 * between[-1] - np.diag(between)
     arrays = np.maximum(squared, 0), within, bias(within, members), [1, int(seen.any())], 0, members
-    more = members * np.nan, followed, np.bincount(case.variable, seen) > 0
+    more = members * np.nan, *dependence, np.bincount(case.variable, seen) > 0
     return Comparison(names, (case.case,), *(np.array([a]) for a in (*arrays, *more)))
+
+
+def _dependence(
+    values: Floats, counts: Ints, between: Floats, slots: Ints, names: int
+) -> tuple[Floats, Floats]:
+    """A case's `followed` and `pairing`, for a `Comparison` that has the models at `slots`."""
+    if counts.max() == 1:
+        return np.zeros((names, 0)), np.zeros((0, 0))
+    members = first_members(values.T, counts, min(FOLLOWED, counts.max())).transpose(1, 2, 0)
+    followed, lost = np.zeros((names, members.shape[1])), np.zeros((names - 1, names - 1))
+    followed[slots] = members.sum(axis=2)
+    lost[np.ix_(slots, slots)] = pairing(members[None], counts[None], between[None])[0]
+    return followed, lost

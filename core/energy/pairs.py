@@ -1,6 +1,6 @@
 """Distances as a table, one row a pair."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from ..block import time_labels
 from ..study import Study
 from ..work import LOCAL, Work
+from .coverage import Coverage
+from .distances import Question
 from .observed import PAPER, ErrorModel
 from .scalar import root
 from .summary import summaries
@@ -20,10 +22,18 @@ def pair_distances(
     fair: bool = False,
     *,
     work: Work = LOCAL,
+    covered: Callable[[Coverage], None] = lambda _: None,
 ) -> Iterator[pd.DataFrame]:
-    """variable, case, date, a, b, distance, n_a, n_b for every pair in every cell, in pieces."""
+    """variable, case, date, a, b, distance, n_a, n_b for every pair in every cell, in pieces.
+
+    At the end, `covered` is told how many of the cells each model has.
+    """
     clock = study.stored(variable).variable.clock
+    coverage = Coverage.of_nothing(
+        Question((variable,), "season" if clock else "end", study.models)
+    )
     for summary in summaries(study, variable, errors, work=work):
+        coverage = coverage.plus(summary, clock)
         first, second = np.triu_indices(len(summary.names), 1)
         squared = summary.estimate(fair)[0][:, first, second]
         cell, pair = np.nonzero(~np.isnan(squared))
@@ -41,3 +51,4 @@ def pair_distances(
                 "n_b": summary.count[cell, second[pair]],
             }
         )
+    covered(coverage)

@@ -14,13 +14,12 @@ from ..codec import fingerprint
 from ..kernel import in_slices, kernel
 from ..study import Study
 from ..work import LOCAL, Work, cached
-from .intervals import MANY_MEMBERS
+from .members import FOLLOWED, first_members
 from .observed import PAPER, ErrorModel, distributions
 from .scalar import bias, less_bias, mean_gap, sweep
 
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100
-FOLLOWED = 32
 _PARTS_AT_ONCE = 2  # a part can be 100 MB, and its kernels use all cores anyway
 
 
@@ -48,7 +47,7 @@ class Summary:
     sd: Floats
     """(cells,): the sd of a Gaussian observation, and 0 for any other."""
     followed: Floats
-    """(cells, names, `FOLLOWED` or 0): the first members less their mean, in large ensembles."""
+    """(cells, names, up to `FOLLOWED`): the first members less their mean; none for single runs."""
 
     def estimate(self, fair: bool) -> tuple[Floats, Floats]:
         """D² and E_ii by either estimator. The fair D² may be negative: clip after pooling."""
@@ -120,7 +119,7 @@ def summarise(part: Part) -> Summary:
         band=np.full((*shape, len(BAND)), np.nan),
         sketch=np.full((*shape, depth), np.nan, np.float32),
         sd=np.zeros(shape[0]),
-        followed=np.zeros((*shape, FOLLOWED * int(depth >= MANY_MEMBERS)), np.float32),
+        followed=np.zeros((*shape, min(FOLLOWED, depth) if depth > 1 else 0), np.float32),
     )
     points = _enter_observations(summary, part.observed)
     slot_of, first = {name: slot for slot, name in enumerate(names)}, 0
@@ -162,17 +161,11 @@ def _enter_models(
     members = swept.ordered, swept.starts, swept.count
     _describe(*members, slots, summary.mean[cells], summary.band[cells], summary.sketch[cells])
     if summary.followed.size:
-        first_ones = first_members(block.values[steps], block.counts)
+        first_ones = first_members(block.values[steps], block.counts, summary.followed.shape[2])
         summary.followed[cells, slots] = first_ones - summary.mean[cells, slots, None]
     gaps = _gaps(*members, points[cells], summary.sd[cells])
     to_observed = np.maximum(2 * gaps - swept.within - summary.within[cells, -1:], 0)
     squared[:, slots, -1] = squared[:, -1, slots] = to_observed
-
-
-def first_members(values: Floats, counts: Ints) -> Floats:
-    """(…, runs) to (…, models, `FOLLOWED`). A model with fewer members repeats its last."""
-    ends = np.cumsum(counts)[:, None]
-    return values[..., np.minimum(ends - counts[:, None] + np.arange(FOLLOWED), ends - 1)]
 
 
 @kernel
