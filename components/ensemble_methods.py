@@ -1,5 +1,6 @@
 """How an ensemble was built, as sentences for a report's methods."""
 
+from ..core.ensemble.mixture import Mixture
 from ..core.ensemble.subsets import RESAMPLES, Subsets
 from ..core.ensemble.weighting import Ensemble
 from ..core.fit.when import IN_WORDS
@@ -13,7 +14,7 @@ def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
     if record:
         basis = f"{counted(len(record.fold), 'observation')} in {counted(record.cases, 'case')}"
     when = f", {IN_WORDS[found.when]}" * daily
-    sentences = [f"The ensemble of {models} rested on {basis}{when}."]
+    sentences = [f"The prediction by {models} rested on {basis}{when}."]
     if left_out := (*found.absent, *found.set_aside):
         sentences.append(f"For lack of values, it left out {listed(left_out, 12)}.")
     return sentences
@@ -51,12 +52,10 @@ def of_skill(weighted: Ensemble) -> list[str]:
     return [f"Predictions were scored on cases left out of all fitting and tuning, {how}."]
 
 
-def of_prediction(calibrated: bool, weights: str) -> list[str]:
+def of_prediction(calibrated: bool, mixture: Mixture) -> list[str]:
     if not calibrated:
-        return [
-            f"Uncalibrated bands show the range of the models' runs (weights: {weights}), and are "
-            "not prediction intervals."
-        ]
+        weights = f" (weights: {mixture.method})" * (len(mixture.models) > 1)
+        return [f"Uncalibrated bands show the range of the runs{weights}, not of the field."]
     return [
         "The prediction was calibrated on the observations by minimum CRPS (after Gneiting et al. "
         "2005), with a mean linear in the models and a variance linear in theirs and in their "

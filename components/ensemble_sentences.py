@@ -13,6 +13,11 @@ from .fit_sentences import amount
 from .sentences import counted, listed
 from .theme import rounded
 
+_NO_SIGNAL = (
+    "But its RMSE is no lower than that of simply taking the mean of the other cases' "
+    "observations, without any model."
+)
+
 
 def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
     if not (record := weighted.evidence.record):
@@ -30,7 +35,8 @@ def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
     error = amount(round(own["crps"], 6) if raw["crps"] == 0 else own["crps"], unit)
     return [
         f"On left-out cases, the calibrated prediction has an error (CRPS) of {error}, against "
-        f"{rounded(raw['crps'])} {plain}. {held}."
+        f"{rounded(raw['crps'])} {plain}. {held}.",
+        *[_NO_SIGNAL] * bool(0 < record.naive_rmse <= own["rmse"]),
     ]
 
 

@@ -74,7 +74,8 @@ def scatter(
             own.append(segments(o - cells.sd, o + cells.sd, s, s, faded(GREY, 0.7), 1))
         if bars and name in bands:
             own.append(segments(o, o, bands[name][:, 0], bands[name][:, 1], faded(tint, 0.45), 1))
-        reach = np.array([o.min(), o.max()])
+        paired = np.where(np.isnan(s), np.nan, o)
+        reach = np.array([np.fmin.reduce(paired), np.fmax.reduce(paired)])
         own.append(line(reach, score["intercept"] + score["slope"] * reach, tint, 1.8))
         texts = [
             f"{plain(where)}<br>observed {rounded(x)}, simulated {rounded(y)}"
@@ -137,7 +138,7 @@ def residuals(
 
 def distortions(series: pd.DataFrame, label: str) -> Figure:
     """A panel for each column but the observed one, which all panels show."""
-    names, x, traces = series.columns.drop(OBSERVED), series.index.to_numpy() + 1, []
+    names, x, traces = series.columns.drop(OBSERVED), series.index.to_numpy(), []
     for panel, name in enumerate(names):
         for column, tint, symbol in ((OBSERVED, INK, "diamond"), (name, _MADE_UP, "circle")):
             style = {"color": tint, "symbol": symbol, "size": 6 if len(x) <= 30 else 3}

@@ -110,7 +110,7 @@ def histograms(table: pd.DataFrame, palette: Palette) -> Figure:
     for panel, (name, bins) in enumerate(table.groupby("model", sort=False)):
         bars = {
             "type": "bar",
-            "x": ((bins["low"] + bins["high"]) / 2).to_numpy(),
+            "x": bins["middle"].to_numpy(),
             "y": bins["percent"].to_numpy(),
             "marker": {"color": colour(name, palette), "line": {"width": 0}},
             "hovertemplate": "%{y:.0f}% of the observations<extra></extra>",

@@ -35,7 +35,8 @@ def about_best(table: pd.DataFrame, unit: str) -> list[str]:
 
 def _lowest(table: pd.DataFrame) -> list[str]:
     """Those that share the lowest RMSE."""
-    return list(table["model"][table["rmse"] <= table["rmse"].min() * (1 + TIE) + TIE**2])
+    tied = table["rmse"] <= table["rmse"].min() * (1 + TIE) + TIE**2
+    return list(table["model"][tied].sort_index())
 
 
 def _about_lead(models: pd.DataFrame, leaders: int) -> str:

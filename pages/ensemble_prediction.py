@@ -85,7 +85,7 @@ def _at_end(scope: Scope, ends: pd.DataFrame, mixture: Mixture, wide: bool) -> C
         reading,
         draw.by_case(drawn, variable.label, None if scope.pooled else scope.case),
         lambda: dated(ends, variable.clock),
-        f"{variable.name}; {caption}{thinned}",
+        f"{variable.name}{caption}{thinned}",
         wide=wide,
         methods=methods,
     )
@@ -105,7 +105,7 @@ def _sources(
             drawn, shares, scope.variable.unit, None if scope.pooled else scope.case
         ),
         lambda: draw.with_shares(spreads),
-        f"{subject(scope, when)}; weights: {mixture.method}.{averaged}{thinned}",
+        f"{subject(scope, when)}{_weights(mixture)}.{averaged}{thinned}",
         wide=wide,
     )
 
@@ -124,7 +124,7 @@ def _season(view: View, scope: Scope, table: pd.DataFrame, mixture: Mixture, sha
             reading,
             draw.through_season(table, days, (axis, variable.label)),
             table.copy,
-            f"{variable.name}; {caption}{another}",
+            f"{variable.name}{caption}{another}",
             wide=not varied,
             methods=methods,
             about={"case": scope.case},
@@ -138,28 +138,32 @@ def _season(view: View, scope: Scope, table: pd.DataFrame, mixture: Mixture, sha
                 _SOURCES,
                 draw.sources_through_season(table, days, shares, variable.unit, axis),
                 lambda: draw.with_shares(table[["case", "date", "within", "between"]]),
-                f"{variable.name}; weights: {mixture.method}.",
+                f"{variable.name}{_weights(mixture)}.",
                 about={"case": scope.case},
             )
         )
 
 
 def _described(table: pd.DataFrame, mixture: Mixture) -> tuple[str, str, str, list[str]]:
-    """A prediction's title, help, caption and methods, by how much of it is calibrated."""
+    """A prediction's title, help, end of caption and methods, by how much of it is calibrated."""
     calibrated = table["method"] == CALIBRATED
     elsewhere = " The calibration covers only the observed parts of the season that When chooses."
     if not calibrated.any():
-        caption = f"weights: {mixture.method}.{elsewhere * bool(mixture.calibration)}"
+        caption = f"{_weights(mixture)}.{elsewhere * bool(mixture.calibration)}"
         return (
             "The models' range",
             _RANGE,
             caption + _inside(table),
-            of_prediction(False, mixture.method),
+            of_prediction(False, mixture),
         )
     fitted = _inside(table, ", to which it was fitted") if calibrated.all() else ""
     partly = f" on {calibrated.sum():,} of {len(table):,} days; the rest show the models' range"
-    caption = f"calibrated{partly * (not calibrated.all())}.{fitted}"
-    return "Calibrated prediction", _INTERVALS, caption, of_prediction(True, mixture.method)
+    caption = f"; calibrated{partly * (not calibrated.all())}.{fitted}"
+    return "Calibrated prediction", _INTERVALS, caption, of_prediction(True, mixture)
+
+
+def _weights(mixture: Mixture) -> str:
+    return f"; weights: {mixture.method}" * (len(mixture.models) > 1)
 
 
 def _thinned(table: pd.DataFrame, by: pd.Series) -> tuple[pd.DataFrame, str]:

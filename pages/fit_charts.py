@@ -137,9 +137,19 @@ def scatter(shown: Shown) -> None:
                 scope.palette,
                 scope.variable.label,
             ),
-            shown.numbers,
+            lambda: _with_bars_and_lines(shown.numbers(), shown.table.set_index("model")),
             shown.caption + note,
         )
+    )
+
+
+def _with_bars_and_lines(pairs: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """Add the ends of the observations' bars, and each model's regression line."""
+    observed, model = pairs["observed"], pairs["model"]
+    return pairs.assign(
+        observed_low=observed - pairs["sd"],
+        observed_high=observed + pairs["sd"],
+        regression=model.map(scores["intercept"]) + model.map(scores["slope"]) * observed,
     )
 
 

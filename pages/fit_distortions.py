@@ -48,7 +48,7 @@ def show(
             "These are the six kinds of distortion of Saldaña-Villota and Cotes-Torres (2021). "
             "Numbers 1 and 3 are near enough to accept; the other four are plainly bad.",
             fit_points.distortions(series.iloc[evenly(len(series), _MOST_DRAWN)], variable.label),
-            series.copy,
+            series.reset_index,
             f"Red dots distort {whose} (diamonds). A sound index rejects 2, 4, 5 and 6.",
             about=about,
         ),

@@ -39,8 +39,8 @@ def subject(scope: Scope, when: When) -> str:
 
 
 def about_other_dates(when: When, others: int) -> list[str]:
-    left = f"That leaves out {counted(others, 'observation')}, which When can bring in."
-    return [f"The models are judged {IN_WORDS[when]}. {left}"] if others else []
+    rest = f"use When for the other {counted(others, 'observation').removeprefix('1 ')}"
+    return [f"The models are judged {IN_WORDS[when]}; {rest}."] if others else []
 
 
 def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stook.core.demo import FOLDER
+
 
 @pytest.fixture
 def files(tmp_path):
@@ -95,3 +97,16 @@ def test_without_observations_fit_refuses_and_weights_gives_what_needs_none(stoo
     weights = "weights", files[0], "--variable", "yield"
     assert set(stook(*weights).table()["method"]) == {"equal", "dilution"}
     assert stook(*weights, "--method", "stacking").status == 2
+
+
+def test_a_threshold_with_a_unit_holds_only_for_variables_in_that_unit(stook):
+    def verdicts(*options):
+        result = stook("fit", FOLDER, "--threshold", "rrmse=", *options)
+        return result.table().query("model == 'CERES'").set_index("variable")["verdict"], result.err
+
+    usual, said = verdicts("--threshold", "rmse=0.8")
+    assert usual.dropna().to_dict() == {"yield": "accept", "biomass": "reject"}
+    assert 'RMSE holds for "yield", "biomass" only' in said
+    own, _ = verdicts("--threshold", "days to maturity:rmse=30")
+    assert own.dropna().to_dict() == {"days to maturity": "accept"}
+    assert "not one of the observed variables" in stook("fit", FOLDER, "--threshold", "x:me=1").err

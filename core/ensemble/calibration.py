@@ -32,6 +32,8 @@ _FREEDOM = 3, 10
 """The least and the most degrees of freedom of the errors' Student's t."""
 _SHAPE_CAUTION = 30
 """With this many cases, the errors' shape is halfway from Student's t to that of the residuals."""
+_BEND = 3
+"""The most, in sds, that the residuals bend that shape, so that one gross error can't set it."""
 _ROUNDS = 3
 _MOST_CELLS = 3000
 _GRID = (np.arange(250) + 0.5) / 250
@@ -220,7 +222,7 @@ def _shape(residuals: Floats, cases: float) -> Floats:
 
     usual = student(_GRID)
     expected = student(np.arange(1, len(residuals) + 1) / (len(residuals) + 1))
-    departure = np.interp(usual, expected, np.sort(residuals) - expected)
+    departure = np.interp(usual, expected, np.sort(residuals) - expected).clip(-_BEND, _BEND)
     return np.asarray(usual + cases / (cases + _SHAPE_CAUTION) * departure)
 
 

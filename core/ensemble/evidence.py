@@ -60,6 +60,13 @@ class Record:
     def cases(self) -> int:
         return int(self.case[-1]) + 1
 
+    @property
+    def naive_rmse(self) -> float:
+        """That of predicting each fold by the mean observation of the others, with no model."""
+        total, count = np.bincount(self.fold, self.observed), np.bincount(self.fold)
+        others = (total.sum() - total) / (count.sum() - count)
+        return float(np.sqrt(np.mean((others[self.fold] - self.observed) ** 2)))
+
 
 @dataclass(frozen=True)
 class Evidence:

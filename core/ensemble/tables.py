@@ -33,7 +33,7 @@ def study_ensemble(
     """The ensemble of all models, for a study of one variable."""
     (variable,) = study.variables
     weighted = ensemble(study, variable, None, errors, when, seed, work=work)
-    if weighted.evidence.record is None and needs_observations:
+    if weighted.evidence.record is None and (needs_observations or weighted.evidence.other_dates):
         raise StookError(unmatched(variable, when))
     return weighted
 

@@ -35,7 +35,8 @@ def distorted(observed: Floats, time: Ints, seed: int = 0) -> pd.DataFrame:
             "4: ×2.5": observed * 2.5,
             "5: high, one outlier": observed * shares,
             "6: high and shuffled": random.permutation(observed) * random.uniform(2, 4, n),
-        }
+        },
+        pd.RangeIndex(1, n + 1, name="observation"),
     )
 
 

@@ -55,19 +55,20 @@ def probabilistic_table(pairs: Pairs) -> pd.DataFrame:
 
 
 def rank_histograms(pairs: Pairs) -> pd.DataFrame:
-    """model, low, high, percent: where the observations rank among a model's members.
+    """model, low, middle, high, percent: where the observations rank among a model's members.
 
     An observation is spread evenly over the ranks that it could have, so that ties and unequal
     numbers of members leave a calibrated model flat. Models of one member have none.
     """
     names, below, equal, count = _positions(pairs)
-    tables = [pd.DataFrame({"model": [], "low": [], "high": [], "percent": []})]
+    tables = [pd.DataFrame({"model": [], "low": [], "middle": [], "high": [], "percent": []})]
     for i, name in enumerate(names):
         if (several := count[:, i] > 1).any():
             n = count[several, i]
             start, width = below[several, i] * n / (n + 1), (equal[several, i] * n + 1) / (n + 1)
             edges = np.linspace(0, 1, int(min(_MOST_BINS, n.max() + 1)) + 1)
             share = np.diff(np.clip((edges[:, None] - start) / width, 0, 1).mean(axis=1))
-            bins = {"low": 100 * edges[:-1], "high": 100 * edges[1:], "percent": 100 * share}
+            low, high = 100 * edges[:-1], 100 * edges[1:]
+            bins = {"low": low, "middle": (low + high) / 2, "high": high, "percent": 100 * share}
             tables.append(pd.DataFrame({"model": name, **bins}))
     return pd.concat(tables[1:] or tables, ignore_index=True)

@@ -1,16 +1,24 @@
 """The Fit and Ensemble pages, without a browser."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from stook.components.panels import Chart, Notice, Table
 from stook.core.block import END
+from stook.core.importing import Inputs
+from stook.core.importing.shelving import import_into
 from stook.pages import ensemble, fit
 
 
 def findings(view):
     return " ".join(view.by_id["findings"].sentences)
+
+
+def methods(view):
+    return " ".join(line for panel in view.panels for line in getattr(panel, "methods", ()))
 
 
 @pytest.fixture
@@ -132,3 +140,67 @@ def test_a_tie_for_the_best_single_model_is_broken_alike_in_both_charts(show, tr
     view = show(ensemble.PAGE, workspace, "keep=1")
     single = view.by_id["skill"].numbers().set_index("method")["crps"]["best single model"]
     assert single == pytest.approx(view.by_id["sizes"].numbers()["left_out"][0])
+
+
+def test_ties_are_reported_as_ties(show, trial):
+    workspace = trial({"A": [0.3] * 6, "B": [-0.3] * 6, "C": [2.0] * 6})
+    view = show(fit.PAGE, workspace)
+    assert findings(view).startswith("A and B tie for the lowest RMSE, 0.300 t/ha")
+    assert view.by_id["ranking"].numbers()["rmse_rank"].dropna().tolist() == [1, 1, 3]
+    alone = findings(show(ensemble.PAGE, trial({"A": [0.3, 1], "B": [-0.3, 1]}, ["0"]), "keep=1"))
+    assert "It is a tie: B in place of A would do just as well." in alone
+
+
+def test_a_model_with_a_few_easy_values_does_not_lead(show, trial):
+    said = findings(show(fit.PAGE, trial({"A": [1] * 6, "B": [2] * 6, "C": [0] + [np.nan] * 5})))
+    assert said.startswith("A has the lowest RMSE")
+    assert "Not compared, having under half the observations of the others: C." in said
+
+
+def test_a_threshold_with_a_unit_stays_with_its_variable(show, demo_workspace):
+    def rule(query):
+        return show(fit.PAGE, demo_workspace, query).by_id["indices"].caption
+
+    query = "accept-rmse=0.7&accept-rrmse=15"
+    assert "RMSE ≤ 0.7 t/ha and rRMSE ≤ 15%" in rule(query)
+    assert "Accepted if rRMSE ≤ 15%" in rule(f"{query}&variable=days to maturity")
+    assert "RMSE ≤ 4 d" in rule(f"{query}&variable=days to maturity&accept-rmse-days to maturity=4")
+
+
+def test_the_distortions_have_an_rmse_and_a_mean_error(show, trial):
+    table = show(fit.PAGE, trial({"A": [0, 1]})).by_id["distortions"].frame.set_index("index")
+    assert table.loc["ME (t/ha)", "4: ×2.5"] == pytest.approx(1.5 * 5.5)
+    assert table.loc["RMSE (t/ha)", "4: ×2.5"] == pytest.approx(1.5 * np.sqrt((25 + 36) / 2))
+
+
+def test_agmip_is_told_of_its_noise_and_of_the_model_without_biomass(show, workspace, reference):
+    folder = reference / "agmip-hsc"
+    inputs = Inputs([folder / "simulations.csv"], [folder / "observations.csv"])
+    import_into(workspace, inputs, "HSC")
+    assert "own sd is 16% of their mean" in findings(show(fit.PAGE, workspace))
+    assert "own sd" not in findings(show(fit.PAGE, workspace, "accept-rrmse=20"))
+    for page in (fit.PAGE, ensemble.PAGE):
+        view = show(page, workspace, "variable=biomass")
+        assert re.search(r'Left out, with no value [^.]*: "?LO"?\.', findings(view))
+        assert "29 models" in methods(view)
+
+
+def test_the_methods_claim_only_what_was_computed(show, trial):
+    one = trial({"A": [0.2, 1, 0.5, 0.4]})
+    said = methods(show(fit.PAGE, one)) + methods(show(ensemble.PAGE, one))
+    assert "calibrated on the observations" in said
+    assert not re.search("weight|bootstrap", said)
+    several = trial({"A": [0.2, 1] * 6, "B": [1, -1] * 6})
+    grouped = show(fit.PAGE, several, "by=use")
+    assert "separately by use (calibration and evaluation)" in methods(grouped)
+    assert "bootstrap" in methods(grouped)
+    assert list(grouped.by_id["findings"].groups) == ["use = calibration", "use = evaluation"]
+    assert "Uncalibrated bands" in methods(show(ensemble.PAGE, several, "method=stacking"))
+
+
+def test_without_observations_the_band_is_the_models_range(show, demo_workspace):
+    view = show(ensemble.PAGE, demo_workspace, "variable=days to anthesis")
+    chart = view.by_id["prediction"]
+    assert chart.title == "The models' range"
+    assert chart.figure["data"][0]["name"] == "models' range (90%)"
+    assert "among each one's members" in findings(view)

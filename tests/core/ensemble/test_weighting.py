@@ -235,3 +235,11 @@ def test_two_samples_of_one_model_are_merged_and_two_models_are_not(harvests):
 
     assert sum(merged(0) for _ in range(40)) >= 39
     assert not any(merged(1) for _ in range(10))
+
+
+def test_the_best_mixture_of_many_models_leaves_none_out_that_would_help():
+    errors = np.random.default_rng(0).normal(0.5, 1, (60, 200))
+    gram = single_runs(errors).record.gram.sum(axis=0)
+    weights = best_mixture(gram)
+    assert (weights.min(), weights.sum()) == (0, pytest.approx(1))
+    assert (gram @ weights).min() == pytest.approx(weights @ gram @ weights)  # so it is the least
