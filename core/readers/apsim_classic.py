@@ -89,7 +89,7 @@ def _sheets(source: Source, simulated: bool) -> Iterator[Sheet]:
         cause = f"it has {len(units)} units, but the header has {len(names)} names."
         raise InputError(source.name, cause, lines[at][0])
     parse = Grid.of_output if simulated else Grid.of_lines
-    grid = parse(source.name, names, lines[at + 1 :], separator)
+    grid = parse(source, names, lines[at + 1 :], separator)
     stated = dict(zip(grid.names, units, strict=True))
 
     title = grid.find("title" if "title" in settings else "title|SimulationName|FileName")

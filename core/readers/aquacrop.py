@@ -64,7 +64,7 @@ def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[
     """Names repeat, since each group of outputs has its own columns; the first one counts."""
     words = list(_NAME.finditer(header))
     names = [word[0] for word in words]
-    grid = Grid.of_output(source.name, names, lines)
+    grid = Grid.of_output(source, names, lines)
     stated = {}
     for unit in re.finditer(r"[^\s\d.]\S*", units):  # under WC 2 stands a depth, which is no unit
         middle = sum(unit.span())
@@ -142,9 +142,9 @@ def _field_data(source: Source) -> Iterator[Sheet]:
     rule = next((i for i, (_, line) in enumerate(lines) if line.startswith("===")), len(lines))
     names = list(_MEASURED.values())
     columns = ["Day", *(column for name in names for column in (name, f"{name} sd"))]
-    grid = Grid.of_lines(source.name, columns, lines[rule + 1 :])
+    grid = Grid.of_lines(source, columns, lines[rule + 1 :])
     grid.check(~(np.abs(grid.number("Day")) < 10**5), "Day", "a day number")
-    days = start.calendar(*start.names) + grid.number("Day") - 1
+    days = start.calendar("year", "month", "day") + grid.number("Day") - 1
     yield _observed(grid, names).sheet("observations", {"case": source.path.stem, "date": days})
 
 

@@ -21,6 +21,7 @@ from .dssat_runs import (
     daily_dates,
     form_of,
     output,
+    start_of,
     summary,
     summary_dates,
 )
@@ -66,8 +67,8 @@ def read(source: Source) -> Iterator[Sheet]:
 
 def _is_growth(source: Source) -> bool:
     """Whether it is PlantGro, parts of which other daily files repeat."""
-    header = re.search(r"^(@|RUN).*YEAR.*", source.head[:8000], re.MULTILINE)
-    names = set(re.split(r"[ ,;\r]+", header[0] if header else ""))
+    header = re.search(r"^(@|RUN).*YEAR.*", start_of(source), re.MULTILINE)
+    names = set(re.split(r"[ ,\r]+", header[0] if header else ""))
     return bool(names & {"LAID", "LAIGD"} and names & {"CWAD", "BADMD", "UWAD"})
 
 
@@ -82,8 +83,9 @@ def _sheets(source: Source, form: Form) -> Iterator[Sheet]:
         for sheet in _by_crop(grid, form, [runs[i] for i in of_row.tolist()]):
             yield replace(sheet, failed=failed, echo=echo)
             failed = ()
-    if not (listed or echo) and counts_from_sowing(source):
-        yield facts([run.case for run in runs], {"sowing": iso([run.sown for run in runs])})
+    grown = [run for run in runs if not (run.failed or run.fallow)]
+    if form == "daily" and not echo and grown and counts_from_sowing(source):
+        yield facts([run.case for run in grown], {"sowing": iso([run.sown for run in grown])})
 
 
 def _by_crop(grid: Grid, form: Form, runs: Sequence[Run]) -> Iterator[Sheet]:

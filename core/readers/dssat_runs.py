@@ -25,12 +25,13 @@ from .wide import by_season, days_of, year_of
 Form = Literal["summary", "evaluation", "daily"]
 MODEL = re.compile(r"\b[A-Z][A-Z0-9]{4}0\d\d\b")
 _FORMS: dict[Form, re.Pattern[str]] = {
-    "summary": re.compile(r"^(@ *RUNNO +TRNO .* SDAT |RUNNO([,;]) *TRNO\2.*SDAT)", re.MULTILINE),
+    "summary": re.compile(r"^(@ *RUNNO +TRNO .* SDAT |RUNNO, *TRNO,.*SDAT)", re.MULTILINE),
     "evaluation": re.compile(
-        r"^(@ *RUN +EXCODE |RUN[,;] *EXCODE[,;]).*[ ,;](\S{3,6})S[ ,;]+\2M", re.MULTILINE
+        r"^(@ *RUN +EXCODE |RUN, *EXCODE,).*[ ,](\S{3,6})S[ ,]+\2M", re.MULTILINE
     ),
-    "daily": re.compile(r"^(@ *YEAR +DOY |RUN([,;]) *EXP\2.*YEAR\2 *DOY\2)", re.MULTILINE),
+    "daily": re.compile(r"^(@ *YEAR +DOY |RUN, *EXP,.*YEAR, *DOY,)", re.MULTILINE),
 }
+_AS_COMMAS = str.maketrans(";\t", ",,", '"')
 _PIECE_ROWS = 20_000
 _FAILED = 9_000_000  # a run that never ends is dated about 9999999
 _CROP_CODE = re.compile(r"^ ?EXPERIMENT *: *\w{8} ?([A-Z]{2})\b", re.MULTILINE)
@@ -75,8 +76,14 @@ class Output:
     """Each with the run of every row."""
 
 
-def form_of(source: Source) -> Form | None:
+def start_of(source: Source) -> str:
+    """The first lines, as DSSAT wrote them even if a CSV file has been saved again."""
     start = source.head[:8000]
+    return start.translate(_AS_COMMAS) if _is_csv(source) else start
+
+
+def form_of(source: Source) -> Form | None:
+    start = start_of(source)
     if start.lstrip()[:1] not in ("*", "$", "@", "!", "R"):
         return None
     form = next((form for form, header in _FORMS.items() if header.search(start)), None)
@@ -105,11 +112,11 @@ def summary(source: Source) -> Output:
 
 def counts_from_sowing(source: Source) -> bool:
     """Whether a daily file has days after planting, so that its runs' `sown` is the sowing."""
-    return bool(re.search(r"[ ,;]DAP[ ,;]", source.head))
+    return bool(re.search(r"[ ,]DAP[ ,]", start_of(source)))
 
 
 def _is_csv(source: Source) -> bool:
-    return source.head.lstrip().startswith("RUN")
+    return source.head[:100].lstrip().startswith(("RUN", '"RUN'))
 
 
 def _csv(source: Source) -> Iterator[Grid]:
@@ -125,9 +132,9 @@ def _csv(source: Source) -> Iterator[Grid]:
             row = split(line.rstrip(f"{separator} "), separator)
             end = at + 1 + max(len(row) - len(names), 0)
             rows.append((number, [*row[:at], ", ".join(row[at:end]), *row[end:]]))
-        yield Grid.of_rows(source.name, names, rows)
+        yield Grid.of_rows(source.name, names, rows, source.dialect)
     else:
-        yield Grid.of_lines(source.name, names, lines, separator)
+        yield Grid.of_lines(source, names, lines, separator)
 
 
 def _listed(source: Source, form: Form) -> Iterator[Grid]:
@@ -150,7 +157,7 @@ def _under_own_header(names: Sequence[str], lines: list[Line], separator: str | 
     """In a rotation, Evaluate may put a crop's row under another module's names. Those go."""
     if "EXCODE" not in names or "CR" not in names:
         return lines
-    at, rows = names.index("CR"), [line.rstrip(", ;").split(separator) for _, line in lines]
+    at, rows = names.index("CR"), [split(line.rstrip(", ;\t"), separator) for _, line in lines]
     crops = [row[at].strip() if row[at + 1 :] else "" for row in rows]
     fitting = {crop for crop, row in zip(crops, rows, strict=True) if len(row) == len(names)}
     own = {"", *crops[:1], *fitting}
@@ -193,7 +200,7 @@ def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
         starts = np.array([a != b for a, b in itertools.pairwise([None, *keys])])
         sown = daily_dates(grid, np.nan) - (grid.number("DAP") if "DAP" in grid else 0)
         rows = np.flatnonzero(np.append(starts[1:], True) if "DAP" in grid else starts)
-        return [run(row, sown[row]) for row in rows], np.cumsum(starts) - 1
+        return [run(row, sown[row]) for row in rows.tolist()], np.cumsum(starts) - 1
     runs = list(map(run, range(len(grid))))
     return _summarised(grid, runs) if form == "summary" else runs, np.arange(len(runs))
 

@@ -105,13 +105,14 @@ def grid_of(file: str, header: str, lines: Sequence[Line]) -> Grid:
     if grid := Grid.if_regular(file, names, lines):
         return grid
     widths = [len(line.rstrip()) for _, line in lines]
+    shorter = statistics.median_low(widths)
     usual = {len(header.rstrip()), *([statistics.median_high(widths)] if widths[1:] else [])}
     rows = []
     for (number, line), width in zip(lines, widths, strict=True):
         if len(row := line.split()) != len(names):
             if width not in usual and len(line) < max(usual):
                 raise short_row(file, number)
-            if width > max(usual):
+            if width > max(len(header.rstrip()), shorter):  # two rows have run together
                 raise InputError(file, wrong_width(row, len(names)), number)
             row = _placed(file, number, line, ends)
         rows.append((number, row))

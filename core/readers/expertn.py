@@ -38,7 +38,7 @@ def read(source: Source) -> Iterator[Sheet]:
     notes = []
     if len(last_of_day) < len(lines):
         notes = ["It has several rows a day. The last one stands for the day; none are summed."]
-    grid = Grid.of_output(source.name, names, list(last_of_day.values()), separator)
+    grid = Grid.of_output(source, names, list(last_of_day.values()), separator)
     clock = {grid.names[0], "pTi.pSimTime.fTimeY"}
     wide = Wide.of(grid, _WORDS, clock, dict(zip(grid.names, units, strict=True)))
     # The file doesn't say which plant module ran, but its path often does.

@@ -18,7 +18,7 @@ from . import cells
 from .cells import CellError, DateOrder, Dialect
 from .header import distinct, wrong_width
 from .lines import Line, check_last_cells
-from .sheet import NothingToImport
+from .sheet import NothingToImport, Source
 from .tables import UNSTATED
 
 # Fortran prints stars for a number too wide for its field; C runtimes spell NaN in many ways.
@@ -59,20 +59,29 @@ class Grid:
 
     @classmethod
     def of_lines(
-        cls, file: str, names: Sequence[str], lines: Sequence[Line], separator: str | None = None
+        cls,
+        source: Source,
+        names: Sequence[str],
+        lines: Sequence[Line],
+        separator: str | None = None,
     ) -> "Grid":
         """Split at a separator, or else at blanks."""
-        if grid := cls.if_regular(file, names, lines, separator):
-            return grid
-        return cls.of_rows(file, names, [(n, split(line, separator)) for n, line in lines])
+        if grid := cls.if_regular(source.name, names, lines, separator):
+            return replace(grid, dialect=source.dialect)
+        rows = [(number, split(line, separator)) for number, line in lines]
+        return cls.of_rows(source.name, names, rows, source.dialect)
 
     @classmethod
     def of_output(
-        cls, file: str, names: Sequence[str], lines: Sequence[Line], separator: str | None = None
+        cls,
+        source: Source,
+        names: Sequence[str],
+        lines: Sequence[Line],
+        separator: str | None = None,
     ) -> "Grid":
         """As `of_lines`, for rows that a model wrote, and that therefore end alike."""
-        check_last_cells(file, lines, len(names), separator)
-        return cls.of_lines(file, names, lines, separator)
+        check_last_cells(source.name, lines, len(names), separator)
+        return cls.of_lines(source, names, lines, separator)
 
     @classmethod
     def if_regular(
@@ -217,6 +226,8 @@ def separator_of(header: str) -> str:
 
 
 def split(line: str, separator: str | None) -> list[str]:
+    if '"' not in line:
+        return line.split() if separator is None else list(map(str.strip, line.split(separator)))
     if separator is None:
         return [word.strip('"') for word in _QUOTED_OR_WORD.findall(line)]
     try:

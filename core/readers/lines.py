@@ -85,7 +85,8 @@ def check_last_cells(
         ends = word_ends(shortest)
         if len(ends) == columns and ends[:-1] == word_ends(usual)[:-1]:
             raise short_row(file, lines[texts.index(shortest)][0])
-    if separator and usual.endswith(separator) and usual.count(separator) >= columns:
-        unclosed = [at for at, text in enumerate(texts) if not text.endswith(separator)]
-        if 0 < len(unclosed) <= len(texts) / 2:
-            raise short_row(file, lines[unclosed[0]][0])
+    closed = [text.endswith(separator) for text in texts] if separator else []
+    if separator and len(texts) / 2 <= sum(closed) < len(texts):
+        _, whole = lines[closed.index(True)]
+        if whole.count(separator) >= columns:  # or else its last cell is merely empty
+            raise short_row(file, lines[closed.index(False)][0])

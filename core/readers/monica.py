@@ -14,7 +14,7 @@ from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, new_year, seasons_of, series
 
 NAME = "MONICA"
-_TITLE = re.compile(r'("[^",;\t]*"|"?[{\[].*[}\]]"?|daily|crop|yearly|monthly|run)[,;\t ]*')
+_TITLE = re.compile(r'("[^",;\t]*"|"?[{\[].*".*[}\]]"?|daily|crop|yearly|monthly|run)[,;\t ]*')
 _OWN_NAMES = re.compile(r"(?<![\w.])(AbBiom|CM-count|OrgBiom/|Mois_1|Globrad)|\[kgDM ha-1\]")
 _HARVESTED = {"Yield": ("yield", "kg/ha"), "AbBiom": ("biomass", "kg/ha")}
 _AT_HARVEST = Vocabulary(NAME, {**_HARVESTED, "max_?LAI|LAI_?max": ("maximum lai", "m2/m2")})
@@ -80,7 +80,7 @@ def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
     units = re.findall(r"\[(.*?)\]", lines[0][1]) if lines[0][1].lstrip('"')[:1] == "[" else []
     if not (lines := [line for line in lines if not re.match(r'"?(\[|[mj]:)', line[1])]):
         return
-    grid = Grid.of_output(source.name, names, lines, separator)
+    grid = Grid.of_output(source, names, lines, separator)
     stated = dict(zip(grid.names, units, strict=False))
     keys = {name for name in grid.names if re.fullmatch(f"(?i){_KEYS}", name)}
     date, year = grid.find("date"), grid.find("year")

@@ -70,7 +70,7 @@ def _grids(source: Source, lines: list[Line], parse: Callable[..., Grid]) -> Ite
     filled = {header: rows for header, rows in tables.items() if rows}
     for header, rows in (filled or tables).items():
         names = split(header.rstrip(f"{separator} "), separator)
-        yield parse(source.name, names, rows, separator)
+        yield parse(source, names, rows, separator)
 
 
 def _wide(grid: Grid, without: set[str]) -> Wide:

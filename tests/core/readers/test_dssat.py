@@ -132,9 +132,10 @@ def test_only_typed_files_have_comments_after_a_row(convert, edited, trial):
     assert convert(folder).rows.equals(trial.rows)
 
 
-def test_an_accent_in_a_name_does_not_shift_the_columns(convert, edited):
-    result = convert(edited("dssat", Summary={"NO NITROGEN      ": "SIN NITRÓGENO   "}))
-    assert result.study.cases.loc[ONE, "treatment"] == "SIN NITRÓGENO"
+@pytest.mark.parametrize("padding", [13, 10])  # by letters, and as Fortran does by bytes
+def test_an_accent_in_a_name_does_not_shift_the_columns(convert, edited, padding):
+    result = convert(edited("dssat", Summary={"NO NITROGEN      ": "Łódź" + " " * padding}))
+    assert result.study.cases.loc[ONE, "treatment"] == "Łódź"
     assert result.values("days to anthesis") == [215, 216]
 
 
