@@ -111,7 +111,8 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
     squared, observed = summary.squared[np.ix_(cells, slots, slots)], count[:, -1] > 0
     sizes = np.add.reduceat(np.stack([np.ones(len(cells), int), observed], axis=1), starts)
 
-    followed, lost = summary.followed[np.ix_(cells, slots)], np.zeros((len(cells), 0, 0))
+    followed = summary.followed[np.ix_(cells, slots)]
+    lost: Floats = np.zeros((len(cells), 0, 0))
     if followed.size:
         members = (followed + mean[:, :, None])[:, :-1, :, None]
         between = (squared + within[:, None] + within[:, :, None])[:, :-1, :-1] / 2
