@@ -28,6 +28,7 @@ for command in (
     forecasting.fetch,
     studies.export,
     studies.restore,
+    studies.undo,
     server.admin,
 ):
     app.command(command.__name__.rstrip("_"))(command)
