@@ -1,10 +1,15 @@
 """A report's methods, gathered from the results that it shows."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from ..core.energy.observed import ErrorModel
 from .panels import Panel, Result
 from .sentences import listed
+
+Part = tuple[str, str]
+"""A variable, and a group of its cases or ""."""
 
 _OBSERVED_AS = {
     "paper": "An end-of-season observation with replicates or a standard deviation was taken as a "
@@ -15,22 +20,37 @@ _OBSERVED_AS = {
 }
 
 
-def paragraph(parts: Mapping[str, Sequence[Panel]]) -> str:
-    """The methods of one page, from its panels for each variable or group that it was shown for.
+def paragraph(parts: Mapping[Part, Sequence[Panel]]) -> str:
+    """The methods of one page, from its panels for each variable and group that it was shown for.
 
     Every sentence is said once. One that holds for only some of the parts names them.
     """
-    holds_for: dict[str, dict[str, None]] = {}
+    order: list[str] = []
+    holds_for: dict[str, set[Part]] = defaultdict(set)
     for part, panels in parts.items():
-        for result in (panel for panel in panels if isinstance(panel, Result)):
-            for sentence in result.methods:
-                holds_for.setdefault(sentence, {})[part] = None
-    return " ".join(
-        sentence
-        if len(some) == len(parts) or all(part in sentence for part in some)
-        else f"{sentence[:-1]} (for {listed(list(some), 12)})."
-        for sentence, some in holds_for.items()
-    )
+        own = dict.fromkeys(s for p in panels if isinstance(p, Result) for s in p.methods)
+        place = len(order)
+        for sentence in reversed(own):  # a new one goes before the next that is already there
+            if sentence not in holds_for:
+                order.insert(place, sentence)
+            place = order.index(sentence)
+            holds_for[sentence].add(part)
+    return " ".join(_limited(sentence, holds_for[sentence], list(parts)) for sentence in order)
+
+
+def _limited(sentence: str, some: set[Part], parts: Sequence[Part]) -> str:
+    """The sentence, with the variables and groups that it holds for, unless that is plain."""
+    variables = list(dict.fromkeys(variable for variable, _ in parts))
+    names = []
+    for variable in variables:
+        groups = [part[1] for part in parts if part[0] == variable]
+        held = [group for group in groups if (variable, group) in some]
+        if held == groups:
+            names.append(variable)
+        elif held:
+            names.append(f"{variable} with " * (len(variables) > 1) + listed(held, 12))
+    said = all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sentence) for name in names)
+    return sentence if said or names == variables else f"{sentence[:-1]} (for {'; '.join(names)})."
 
 
 def about_observations(errors: ErrorModel) -> str:

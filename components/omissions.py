@@ -74,7 +74,7 @@ def about_unused(
     elif len(question.variables) == 1 and not asked:
         why = f"The observations of {names} are not {moment(question.when)}"
     else:
-        why = f"No observation {moment(question.when)} has a value from every model"
+        why = f"There is no observation {moment(question.when)} that every model has a value for"
     if len(distances.models) == 1:
         return [f"{why}, so there is nothing to compare {distances.models[0]} with."]
     return [f"{why}, so the models are compared with each other only."]

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs
 
 from ..components.document import document
 from ..components.downloads import file_stem
-from ..components.methods_text import paragraph
+from ..components.methods_text import Part, paragraph
 from ..components.panels import (
     Card,
     Chart,
@@ -152,9 +152,9 @@ def _evidence(sections: Sequence[_Section]) -> dict[str, list[Panel]]:
 
 def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Panel]:
     """A paragraph a page, and the works that they cite."""
-    pages: dict[str, dict[str, list[Panel]]] = {}
+    pages: dict[str, dict[Part, list[Panel]]] = {}
     for section in sections:
-        part = section.heading.removeprefix(f"{section.page.title}: ")
+        part = section.variable, section.group
         pages.setdefault(section.page.title, {})[part] = section.panels
     written = {title: text for title, parts in pages.items() if (text := paragraph(parts))}
     lines = [f"{title}. {text}" for title, text in written.items()]

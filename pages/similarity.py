@@ -76,9 +76,12 @@ def _findings(shown: Shown, omissions: list[str], tested: dict[str, str]) -> Fin
 
 
 def _times(variable: Variable, summary: Summary) -> dict[str, str]:
-    """The choices of when to compare a daily variable."""
-    times = {"end": "End of season"} if variable.final else {}
-    times |= {"season": "Season, days pooled", "curve": "Season, as one curve"}
+    """The choices of when to compare a daily variable; the first is the default."""
+    end = {"end": "End of season"} if variable.final or END in summary.time else {}
+    times = {"season": "Season, days pooled", "curve": "Season, as one curve"}
+    # Daily runs of what accumulates have an end only where a harvest was observed.
+    observed_days = summary.count[summary.time != END, -1].any()
+    times = times | end if observed_days and not variable.final else end | times
     daily = summary.time[summary.time != END]
     days, dates = season_days(summary.time, variable.clock), time_labels(daily, variable.clock)
     for day, date in zip(days.tolist(), dates.tolist(), strict=False):

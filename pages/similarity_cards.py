@@ -245,6 +245,8 @@ def multiples_card(shown: Shown) -> None:
 
 
 def map_card(shown: Shown) -> None:
+    if len(shown.distances.names) < 2:
+        return
     names, (points, stress) = shown.distances.names, plane(shown.distances.distance)
     subject, (x, y) = shown.subject, points.T
     quality = (

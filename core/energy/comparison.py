@@ -35,6 +35,8 @@ def each_variable(study: Study, question: Question) -> list[Question]:
     """The question asked of its variables one at a time, each at the nearest time that it has."""
 
     def when(variable: Variable) -> When:
+        if not question.joint and variable.clock:
+            return question.when
         if question.when == "end" or not variable.clock:
             return usual_time(variable)
         return "season" if question.when == "curve" else question.when

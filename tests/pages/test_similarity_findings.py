@@ -1,6 +1,7 @@
 """What Similarity, Season and the report say, on studies with gaps, ties and few members."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -84,7 +85,7 @@ def test_a_weekly_model_does_not_thin_the_others(stook, workspace, show, module)
 
     text = said(show(module.PAGE, workspace, "sparse=in"))
     assert "only 10 of the 70 days, so all are compared on the days that they share" in text
-    assert "No observation within the season has a value from every model" in text
+    assert "no observation within the season that every model has a value for" in text
 
 
 def test_the_command_compares_each_pair_on_its_own_days_and_names_the_gaps(stook):
@@ -133,6 +134,13 @@ def test_a_joint_comparison_says_what_it_used_and_whom_it_lost(page):
 )
 def test_ties_are_told_as_ties(page, values, expected):
     assert expected in said(page({"yield": single_runs(**values)}, [("c", "yield", END, 2.0)])())
+
+
+def test_daily_runs_are_held_against_a_harvest_if_nothing_else_was_observed(page):
+    runs = {"A": [[1.0], [4.0]], "B": [[1.0], [7.0]]}
+    view = page({"biomass": {"c": runs}}, [("c", "biomass", END, 6.0)])()
+    assert "B is nearest the observations, at 1.41, followed by A at 2.00." in said(view)
+    assert len(view.by_id["findings"].sentences) == 2
 
 
 def test_models_within_the_observations_error_do_not_miss_them(page):
@@ -212,6 +220,28 @@ def test_the_methods_follow_the_options(page, query, words):
     shown = page({"lai": runs}, [("c", "lai", 1, 1.0)])
     assert words in shown(query, report).by_id["methods"].text
     assert words not in shown("", report).by_id["methods"].text
+
+
+def test_a_report_has_every_group_and_says_what_holds_for_only_some(page):
+    rng, cases = np.random.default_rng(0), list("abcdefgh")
+    runs = {
+        name: {case: {model: rng.gamma(9, size=1) for model in models} for case in cases}
+        for name, models in (("yield", "ABC"), ("biomass", "AB"))
+    }
+    seen = [(case, name, END, rng.gamma(9)) for case in cases for name in runs]
+    facts = pd.DataFrame({"soil": ["clay"] * 6 + ["sand"] * 2}, cases)
+    view = page(runs, seen, facts)("by=soil&also=biomass", report)
+    titles = [panel.title for panel in view.panels if panel.title.startswith("Fit: yield")]
+    assert ["clay" in title for title in titles] == [True, False]
+    assert "sand" in titles[1]
+    text = view.by_id["methods"].text
+    assert "biomass (end of season) as simulated by 2 models" in text
+    assert "(for yield with soil = clay; biomass with soil = clay)" in text
+    assert text.count("Following Schäfer") == 1
+    years = [
+        re.search(r"\((\d{4})\)", line)[1] for line in view.by_id["references"].text.split("\n")
+    ]
+    assert set(years) == set(re.findall(r"\b20\d\d\b", text))
 
 
 @pytest.mark.parametrize(
