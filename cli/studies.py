@@ -32,11 +32,15 @@ def import_(
         bool,
         Option("--replace", help="Replace the study's models and observations of the same name."),
     ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only say what would be read and changed; save nothing.")
+    ] = False,
     variables: Variables = None,
     workspace: WorkspaceFolder = HOME,
 ) -> None:
     """Import files into the dashboard's workspace, without uploading them."""
-    from stook.core.importing.shelving import import_into
+    from stook.core.importing.changes import described
+    from stook.core.importing.shelving import import_into, rehearse
     from stook.core.shelf import find
     from stook.core.workspace import open_workspace
 
@@ -44,9 +48,13 @@ def import_(
     inputs = replace(inputs, variables=variables or (), replacing=replacing)
     name = name or inputs.files[0].resolve().stem
     into = into and find(into, opened.studies)[1].id
-    id, report = import_into(opened, inputs, name, into, work=terminal_work())
-    note(*report.remarks())
-    print(id)
+    if dry_run:
+        id, report = "", rehearse(opened, inputs, into, work=terminal_work())
+    else:
+        id, report = import_into(opened, inputs, name, into, work=terminal_work())
+    note(*report.remarks(), *(described(report.changes) if into else ()))
+    if id:
+        print(id)
 
 
 def export(

@@ -183,7 +183,8 @@ class Shelf:
                 current and current.deleted
             ):
                 raise StookError(f"The {self.noun} was changed or deleted meanwhile. Try again.")
-            revision = entries.Revision(secrets.token_hex(6), datetime.now(UTC), draft.change)
+            change = draft.change or ("Changed no value" if current else "")
+            revision = entries.Revision(secrets.token_hex(6), datetime.now(UTC), change)
             home.mkdir(exist_ok=True)
             patiently(lambda: draft.folder.rename(home / revision.id))
             sync(home)

@@ -39,7 +39,7 @@ _BLOCKS = pa.schema(
     }
 )
 _OBSERVATIONS = {"case": "str", "variable": "str", "time": "int32", "value": "f8", "sd": "f8"}
-_OBSERVATIONS |= {"unit": "str", "clock": "str"}
+_OBSERVATIONS |= {"unit": "str", "clock": "str", "echo": "bool"}
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,10 @@ class Study:
 
     @functools.cached_property
     def observations(self) -> pd.DataFrame:
-        """case, variable, time, value, sd (or NaN), unit, clock. Repeats are replicates."""
+        """case, variable, time, value, sd (or NaN), unit, clock. Repeats are replicates.
+
+        `echo`, if it is there, marks a model's copy of an observation, which the original replaces.
+        """
         return pq.ParquetFile(self.folder / "observations.parquet").read().to_pandas()
 
     @functools.cached_property
@@ -193,7 +196,8 @@ def write_study(
     folder.mkdir(parents=True, exist_ok=True)
     writer = _Writer(folder, room=_HELD_VALUES if temporary else 0)
     variables = tuple(itertools.starmap(writer.write, simulations))
-    seen = pd.DataFrame(observations).reindex(columns=list(_OBSERVATIONS)).astype(_OBSERVATIONS)
+    seen = pd.DataFrame(observations).reindex(columns=list(_OBSERVATIONS))
+    seen = seen.fillna({"echo": 0}).astype(_OBSERVATIONS)
     seen.to_parquet(folder / "observations.parquet", index=False)
     names = natsorted({case for stored in variables for part in stored.parts for case in part})
     facts = pd.DataFrame(cases).reindex(pd.Index(names, name="case"))

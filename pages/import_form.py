@@ -29,11 +29,23 @@ _ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 12
 
 
 def button(label: str, action: str, style: str = "") -> html.Button:
-    return html.Button(label, id={"import": action, "label": label}, className=f"button {style}")
+    """`action` must be ASCII, since Dash loses the clicks of a button whose id isn't."""
+    return html.Button(label, id={"import": action}, className=f"button {style}")
 
 
 def box(name: str, label: str, value: str, **props: Any) -> dmc.TextInput:
     return dmc.TextInput(id={"import-field": name}, label=label, value=value, size="xs", **props)
+
+
+def _select(name: str, label: str, options: dict[str, str], value: str) -> dmc.Select:
+    return dmc.Select(
+        id={"import-field": name},
+        label=label,
+        data=[{"value": key, "label": text} for key, text in options.items()],
+        value=value,
+        allowDeselect=False,
+        size="xs",
+    )
 
 
 def _grid(name: str, rows: list[dict[str, Any]], columns: list[dict[str, Any]]) -> Any:
@@ -64,16 +76,10 @@ def _editable(field: str, title: str, tip: str, where: str = "true", **more: Any
 
 
 def table_editor(group: Group, mapping: Mapping) -> html.Div:
-    stated = editing.rule_for(mapping, group).constants
+    stated, scopes = editing.rule_for(mapping, group).constants, _scopes(group)
     fields = [
-        dmc.Select(
-            id={"import-field": "kind"},
-            label="It holds",
-            data=[{"value": kind, "label": label} for kind, label in KINDS.items()],
-            value=group.kind,
-            allowDeselect=False,
-            size="xs",
-        ),
+        *([_select("scope", "Correct", scopes, editing.OWN)] if len(scopes) > 1 else []),
+        _select("kind", "It holds", KINDS, group.kind),
         box("names", "Names in its path", group.names, placeholder="{model}/{case}/run_{member}"),
         *(
             box(
@@ -111,6 +117,16 @@ def table_editor(group: Group, mapping: Mapping) -> html.Div:
     )
 
 
+def _scopes(group: Group) -> dict[str, str]:
+    """The tables that a correction can be for."""
+    several = group.count > 1
+    return {
+        editing.OWN: f"These {group.count:,} tables" if several else "Only this table",
+        **({editing.TWINS: "Every table with these columns"} if group.twins else {}),
+        **{f"/{path}": f"Only {path}" for path in group.paths if several},
+    }
+
+
 def _brief(cells: str) -> str:
     """The file's own text, without long tails of decimals.
 
@@ -121,11 +137,11 @@ def _brief(cells: str) -> str:
     return cells if len(cells) <= _SAMPLE else cells[:_SAMPLE].rstrip("…") + "…"
 
 
-def names_editor(report: Report, mapping: Mapping) -> html.Div:
+def names_editor(report: Report) -> html.Div:
     """What may be misspelt comes first, then what has been renamed."""
     nearest = {(name.what, name.name): name.nearest for name in report.unmatched}
     unmatched = [(sort, name) for sort, name in nearest if sort != "date"]
-    renames = editing.renames(mapping)
+    renames = editing.renames(report.mapping)
     listed = [
         *filter(nearest.get, unmatched),
         *((sort, name) for sort, names in renames.items() for name in names),
@@ -139,7 +155,7 @@ def names_editor(report: Report, mapping: Mapping) -> html.Div:
             "name": name,
             "nearest": "".join(nearest.get((sort, name), ())[:1]),  # type: ignore[arg-type]
             "new": renames[sort].get(name, ""),
-            "unit": mapping.units.get(name, "") if sort == "variable" else "",
+            "unit": report.mapping.units.get(name, "") if sort == "variable" else "",
         }
         for sort, name in list(dict.fromkeys(listed))[:_MOST_NAMES]
     ]
@@ -171,7 +187,8 @@ def edited(
         ]
         constants = {role: fields[role] or "" for role in _CONSTANTS}
         names = (fields["names"] or "").strip()
-        mapping = editing.with_table(mapping, group, fields["kind"], columns, names, constants)
+        kind, scope = fields["kind"], fields.get("scope") or editing.OWN
+        mapping = editing.with_table(mapping, group, kind, columns, names, constants, scope)
     rows, before = grids.get("names", []), editing.renames(mapping)
     changes = [(row["sort"], row["name"], row.get("new") or "") for row in rows]
     mapping = editing.with_names(

@@ -1,5 +1,6 @@
 """What the import screen says of a trial import: why it failed, or what it would save."""
 
+import itertools
 import re
 from dataclasses import replace
 
@@ -14,18 +15,14 @@ from ..components.view import View
 from ..components.widgets import link_button
 from ..core.block import OBSERVED
 from ..core.importing import Report
+from ..core.importing.changes import described
 from ..core.importing.paths import bare
 from ..core.importing.report import shortened, together
 from ..core.shelf import NAME_LIMIT
 from . import import_form as form
 
-QUESTIONS = {
-    "dates": {"day-first": "Day first", "month-first": "Month first"},
-    "decimal": {"point": "Decimal point", "comma": "Decimal comma"},
-}
 # Messages name the options of commands; here there are controls for them.
 _IN_PAGE_TERMS = {
-    r" Set the (date order|decimal mark): .*": "",
     r": --unit .*": " under Names and units.",
     r', as in --names "(.*)"\.': r" under Names in its path, as in \1.",
     r", or use --replace": "",
@@ -37,14 +34,15 @@ _ALL = "*"
 
 def show_problem(view: View, report: Report) -> None:
     text, answers = report.problem, []
-    for key, options in QUESTIONS.items():
-        if f"--{key} " in text:
-            answers = [link_button(label, link(**{key: value})) for value, label in options.items()]
     for pattern, words in _IN_PAGE_TERMS.items():
         text = re.sub(pattern, words, text)
-    title = "Which is it?" if answers else "These files can't be imported yet"
-    view.add(Notice(title, text, "warning" if answers else "error", "problem"))
-    if report.culprit and not answers:
+    if question := report.question:
+        choices = question.answers.items()
+        answers = [link_button(label, link(**{question.option: x})) for x, label in choices]
+        view.add(Notice("Which is it?", text, "warning", "problem"))
+    else:
+        view.add(Notice("These files can't be imported yet", text, "error", "problem"))
+    if report.culprit and not question:
         answers = [form.button("Leave this file out", "skip")]
     view.controls["problem"].append(html.Div(answers, className="import-row"))
 
@@ -53,7 +51,7 @@ def show_summary(view: View, report: Report, target: str | None) -> None:
     coverage = report.coverage
     observed = coverage["model"] == OBSERVED
     simulated, seen = coverage[~observed], int(coverage["members"][observed].sum())
-    models = [name for name in report.names["model"] if name in set(simulated["model"])]
+    models = simulated["model"].unique().tolist()
     sentence = (
         f"{counted(len(models), 'model')} ({listed(models)}), "
         f"{counted(simulated['case'].nunique(), 'case')} and "
@@ -63,10 +61,13 @@ def show_summary(view: View, report: Report, target: str | None) -> None:
         if seen
         else "No observations."
     )
-    name = [] if target else [form.box("name", "Name of the study", _suggested_name(report), w=420)]
+    typed = view.selection.text("name") or _suggested_name(report)
+    name = [] if target else [form.box("name", "Name of the study", typed, w=420)]
     saving = form.button(f"Save to {target}" if target else "Save study", "save", "primary")
-    content = html.Div([html.P(sentence), html.Div([*name, saving], className="import-row")])
-    view.add(Card("summary", "Ready to save", content))
+    said = [_changes(report), html.P(f"It will hold {sentence}")] if target else [html.P(sentence)]
+    content = html.Div([*said, html.Div([*name, saving], className="import-row")])
+    again = "Not saved yet: your correction may have changed what is replaced. Check, then save."
+    view.add(Card("summary", "Ready to save", content, again * bool(view.selection.text("again"))))
 
     if report.unmatched:
         title = "Observations that match no simulation"
@@ -83,6 +84,16 @@ def show_summary(view: View, report: Report, target: str | None) -> None:
         view.add(Findings(shortened(report.notes, _MOST_LINES), "Notes", "notes"))
 
     _show_coverage(view, report)
+
+
+def _changes(report: Report) -> html.Ul:
+    """What is replaced or removed stands out."""
+    lines = itertools.zip_longest(described(report.changes), report.changes)
+    items = [
+        html.Li(line, className="lossy" if change and change.verb != "Adds" else "")
+        for line, change in lines
+    ]
+    return html.Ul(items, className="import-changes")
 
 
 def _suggested_name(report: Report) -> str:

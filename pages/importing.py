@@ -16,10 +16,20 @@ from ..core.importing import Mapping, Report, editing, preview
 from ..core.importing.preview import Request, Upload
 from ..core.importing.report import Group
 from ..core.readers.cells import DateOrder, Decimal
+from ..core.readers.encoding import CODE_PAGES
 from ..core.workspace import Workspace
 from . import import_form as form
-from .import_report import QUESTIONS, show_problem, show_summary
+from . import uploads
+from .import_report import show_problem, show_summary
 from .studies import FORMATS, page_button
+
+_ANSWERS = {
+    "dates": {"day-first": "Day first", "month-first": "Month first"},
+    "decimal": {"point": "Decimal point", "comma": "Decimal comma"},
+    "encoding": CODE_PAGES,
+}
+"""To the questions that an import can ask. They stand in the address."""
+_REMARKS = {"observations": "(observations)", "cases": "(covariates)", "mapping": "(corrections)"}
 
 
 def show(view: View) -> None:
@@ -34,34 +44,39 @@ def show(view: View) -> None:
         return
     if target:
         view.toggle("mode", "Same model or observations", {"add": "Add to", "replace": "Replace"})
-    for key in filter(selection.text, QUESTIONS):  # an answer stays in sight, to be changed
-        view.toggle(key, key.capitalize(), QUESTIONS[key])
+    for key in filter(selection.text, _ANSWERS):  # an answer stays in sight, to be changed
+        control = view.toggle if len(_ANSWERS[key]) == 2 else view.select
+        control(key, key.capitalize(), _ANSWERS[key])
     view.controls["toolbar"].append(form.button("Discard", "discard", "danger"))
     if any(file.is_file() and archive.is_export(file) for file in upload.dropped("files")):
         restoring = form.button("Restore", "restore", "primary")
         caption = "It becomes a new study, or forecast data set, of your own."
         view.add(Card("export", "A file that Stook exported", restoring, caption))
+        uploads.uploaded_files(view, upload.batch, _REMARKS)
         return
     if upload.dropped("mapping"):
         view.controls["toolbar"].append(form.button("Undo all corrections", "reset"))
     with view.section("check"):
         request = _request(workspace, selection)
-        view.download("mapping.json", "Download mapping", request.mapping.to_json)
         report = workspace.result(preview.check, request, patience=2)
+        view.download("mapping.json", "Download mapping", report.mapping.to_json)
         if report.problem:
             show_problem(view, report)
         else:
             show_summary(view, report, target.name if target else None)
-        _editors(view, report, request.mapping)
+        _editors(view, report)
+    uploads.uploaded_files(view, upload.batch, _REMARKS)
     view.add(_zones("Add more files"))
 
 
 def _request(workspace: Workspace, selection: Selection) -> Request:
     upload = Upload(workspace, selection.text("batch"))
-    dates, decimal = (
-        selection.one_of(key, options, "") or None for key, options in QUESTIONS.items()
+    dates, decimal, encoding = (
+        selection.one_of(key, options, "") or None for key, options in _ANSWERS.items()
     )
-    mapping = upload.mapping().amended(None, (), cast(DateOrder, dates), cast(Decimal, decimal))
+    mapping = upload.mapping().amended(
+        None, (), cast(DateOrder, dates), cast(Decimal, decimal), encoding
+    )
     return Request.of(upload, mapping, selection.text("into"), selection.text("mode") == "replace")
 
 
@@ -109,7 +124,7 @@ def _chosen(report: Report, selection: Selection) -> Group | None:
     return groups.get(selection.one_of("table", groups, next(at_fault, None)))
 
 
-def _editors(view: View, report: Report, mapping: Mapping) -> None:
+def _editors(view: View, report: Report) -> None:
     if group := _chosen(report, view.selection):
         frame = pd.DataFrame(
             {
@@ -120,16 +135,19 @@ def _editors(view: View, report: Report, mapping: Mapping) -> None:
                 "Columns": [", ".join(g.header[:12]) for g in report.groups],
             }
         )
-        help = "Tables with the same format and columns are read alike. Click one to correct it."
+        help = "Files with the same format and columns are read alike. Click one to correct it."
         links = [link(table=at) for at in range(len(frame))]
         marked = [g is group for g in report.groups]
         caption = "Click a row to correct it below." * (len(frame) > 1)
         view.add(Table("tables", "What was recognised", help, frame, {}, links, marked, caption))
-        editor, caption = form.table_editor(group, mapping), "Click a shaded cell to change it."
+        editor, caption = (
+            form.table_editor(group, report.mapping),
+            "Click a shaded cell to change it.",
+        )
         view.add(Card("table", f"How to read {group.first}", editor, caption))
     if any(report.names.values()):
         caption = "Click a shaded cell to rename a case, variable or model. Equal names merge."
-        view.add(Card("names", "Names and units", form.names_editor(report, mapping), caption))
+        view.add(Card("names", "Names and units", form.names_editor(report), caption))
 
 
 def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[str, Any]) -> None:
@@ -148,25 +166,38 @@ def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[
     request = _request(workspace, selection)
     if (report := workspace.peek(preview.check, request)) is None:
         return  # the screen is out of date
-    mapping = form.edited(request.mapping, _chosen(report, selection), fields, grids)
-    if action == "skip":
-        mapping = editing.without_file(mapping, report.culprit)
-    elif action.startswith("same "):
-        at, near = map(int, action.split()[1:])
-        name = report.unmatched[at]
-        mapping = editing.with_names(
-            mapping, [(cast(editing.Sort, name.what), name.name, name.nearest[near])]
-        )
-    if mapping != request.mapping:  # even on Save, changes are previewed first
+    mapping = _corrected(action, report, _chosen(report, selection), fields, grids)
+    if corrected := mapping != report.mapping:
         request.upload.set_mapping(mapping)
-    elif action == "save":
-        title = (fields.get("name") or "").strip() or "Untitled study"
-        navigate(link(job=workspace.submit(preview.save, request, title).id))
+        request = _request(workspace, selection)
+    name = (fields.get("name") or selection.text("name")).strip()
+    if action != "save":
+        navigate(link(name=name, again=None))
+    elif corrected and request.replacing:  # the study may now lose something else
+        navigate(link(again="yes"))
+    else:
+        job = workspace.submit(preview.save, request, name or "Untitled study")
+        navigate(link(job=job.id, name=name, again=None))
+
+
+def _corrected(
+    action: str, report: Report, group: Group | None, fields: dict[str, Any], grids: dict[str, Any]
+) -> Mapping:
+    """The mapping with what the editors say, and with what the clicked button says."""
+    mapping = form.edited(report.mapping, group, fields, grids)
+    match action.split():
+        case ["skip"]:
+            return editing.without_file(mapping, report.culprit)
+        case ["same", at, near]:
+            name = report.unmatched[int(at)]
+            change = (cast(editing.Sort, name.what), name.name, name.nearest[int(near)])
+            return editing.with_names(mapping, [change])
+    return mapping
 
 
 def wire(app: Dash) -> None:
     @app.callback(
-        Input({"import": ALL, "label": ALL}, "n_clicks"),
+        Input({"import": ALL}, "n_clicks"),
         State({"import-field": ALL}, "value"),
         State({"import-grid": ALL}, "rowData"),
         State("url", "href"),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from .names import Names, same
 from .rows import MAX_MEMBERS, Rows
 from .spill import Spill
 
+STUDY = "the study"
+"""In place of a file's name, for the rows of the study that files are added to."""
 MODEL_BITS = 10
 """A run's number is its member's, then this many bits for its model's."""
 MODEL_MASK = 2**MODEL_BITS - 1
@@ -38,6 +40,8 @@ class Series(NamedTuple):
     echo: bool
     model: int | None
     """Given for observations and, where it may tell the unit, for a model's own file."""
+    saved: bool = False
+    """Whether they are from the study that the files are added to."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,13 @@ class Collector:
         self.members = Names("members", MAX_MEMBERS)
         self.variables = Names("variables", 10_000, mapping.variables, _common_variable)
         self.covariates = Names("covariates", 10_000)
-        self.models.number(OBSERVED)  # so that model 0 is the observations
+        self.models.number_as_is(OBSERVED)  # so that model 0 is the observations
         self.only = {same(_common_variable(form)) for v in only for form in (v, split_unit(v)[0])}
         self.series: dict[Series, int] = {}
+        self.saved_names: dict[int, dict[str, str]] = defaultdict(dict)
+        """What the study that is added to calls each variable, by each unit that it has it in."""
+        self.kept_cases: set[int] = set()
+        """Those in which runs of that study stay."""
         self.origins: list[str] = []
         """For each series, the first file that has it."""
         self.observed: list[pd.DataFrame] = []
@@ -80,31 +88,48 @@ class Collector:
         """By case, the runs that have a row with no value."""
 
     def wants(self, variable: str) -> bool:
-        number = self.variables.number(variable)
-        return not self.only or same(self.variables.labels[number]) in self.only
+        """Whether a variable of a file is to be imported."""
+        return self.wants_number(self.variables.number(variable))
+
+    def wants_number(self, variable: int) -> bool:
+        return not self.only or same(self.variables.labels[variable]) in self.only
 
     def describe(self, facts: Facts) -> None:
         """Take in a table of cases, whose word counts more than other tables'."""
         self.described.update(map(self.cases.number, facts))
         self.add_facts(facts, overriding=True)
 
-    def add_facts(self, facts: Facts, overriding: bool = False) -> None:
+    def add_facts(self, facts: Facts, overriding: bool = False, saved: bool = False) -> None:
+        number = self.cases.number_as_is if saved else self.cases.number
         for case, covariates in facts.items():
-            known = self.facts[self.cases.number(case)]
+            known = self.facts[number(case)]
             for name, value in covariates.items():
                 label = self.covariates.labels[self.covariates.number(name)]
                 known[label] = value if overriding else known.get(label, value)
 
     def _series(self, rows: Rows, model: int | None) -> Ints:
-        numbers = []
+        numbers, saved = [], rows.file == STUDY
+        number = self.variables.number_as_is if saved else self.variables.number
         for variable, unit, in_days in rows.series:
             whose = None if unit and model else model
-            series = Series(self.variables.number(variable), unit, in_days, rows.echo, whose)
+            series = Series(number(variable), unit, in_days, rows.echo, whose, saved)
             numbers.append(self.series.setdefault(series, len(self.series)))
             self.origins += [rows.file] * (len(self.series) - len(self.origins))
         return _looked_up(np.array(numbers, np.int64), rows.series_codes)
 
+    def _number_saved(self, rows: Rows) -> Numbered:
+        """One model's saved rows were renamed and sifted when they were imported, so not again."""
+        case = np.array([self.cases.number_as_is(name) for name in rows.case.texts], np.int32)
+        model = self.models.number_as_is(rows.model.texts[0])
+        members = cast(Coded, rows.member)
+        run = _looked_up(self.members.numbers(members.texts), members.codes) << MODEL_BITS | model
+        series, case = self._series(rows, model), _looked_up(case, rows.case.codes)
+        return Numbered(series, case, run, rows.values, np.ones(1, bool))
+
     def number(self, rows: Rows) -> Numbered:
+        if rows.file == STUDY:
+            return self._number_saved(rows)
+
         def numbers(names: Names, coded: Coded | Ints) -> Ints:
             if not isinstance(coded, Coded):
                 return names.numbers_of_whole(coded)
@@ -127,6 +152,11 @@ class Collector:
             values = np.where(coded, np.nan, values)
         return Numbered(series, numbers(self.cases, rows.case), run, values, wanted)
 
+    def _has_observations(self, rows: Rows) -> bool:
+        if rows.file == STUDY:
+            return OBSERVED in rows.model.texts
+        return 0 in self.models.numbers(rows.model.texts)
+
     def add(self, rows: Rows) -> None:
         numbered = self.number(rows)
         self.add_facts(rows.facts)
@@ -144,7 +174,7 @@ class Collector:
             return [array[at] for array in full]
 
         simulated = numbered.wanted
-        if 0 in self.models.numbers(rows.model.texts):
+        if self._has_observations(rows):
             simulated = simulated & (run & MODEL_MASK != 0)
             sd = np.full(1, np.nan) if rows.sd is None else rows.sd
             arrays = (numbered.series, numbered.case, run >> MODEL_BITS, rows.time, values, sd)

@@ -13,12 +13,23 @@ from .report import Group
 Sort = Literal["model", "case", "variable"]
 
 
-def rule_for(mapping: Mapping, group: Group) -> Rule:
-    """What has been said about the group so far."""
-    own = (
+OWN, TWINS = "own", "twins"
+"""What a correction is for: a group's tables, or all that have its columns. Or one `/path`."""
+
+
+def rule_for(mapping: Mapping, group: Group, scope: str = OWN) -> Rule:
+    """What has been said so far about just those tables."""
+    covering = [
         r for r in mapping.tables if r.header and r.covers(group.first, group.header, group.sheet)
-    )
-    return next(own, Rule(group.files, group.header, group.sheet if group.shares_file else None))
+    ]
+    if scope == OWN and any(rule.is_exact for rule in covering):
+        scope = f"/{group.first}"
+    sheet = group.sheet if group.by_sheet and scope != TWINS else None
+    blank = Rule({OWN: group.files, TWINS: "*"}.get(scope, glob.escape(scope)), group.header, sheet)
+    if scope == OWN and not group.twins:  # more files may have come since, changing the pattern
+        return next((rule for rule in covering if rule.sheet == sheet), blank)
+    alike = (r for r in mapping.tables if Rule(r.files, r.header, r.sheet) == blank)
+    return next(alike, blank)
 
 
 def with_table(
@@ -28,9 +39,10 @@ def with_table(
     columns: Sequence[Column],
     names: str,
     constants: dict[Role, str],
+    scope: str = OWN,
 ) -> Mapping:
     """Only what differs from how the group was read is noted."""
-    before = rule_for(mapping, group)
+    before = rule_for(mapping, group, scope)
     changed = [new for new, old in zip(columns, group.columns, strict=True) if new != old]
     after = replace(
         before,
@@ -41,7 +53,9 @@ def with_table(
     )
     if after == before:
         return mapping
-    return replace(mapping, tables=(*(rule for rule in mapping.tables if rule != before), after))
+    rules = [*(rule for rule in mapping.tables if rule != before), after]
+    # What is said of one path stays last, and so overrides what is said of many.
+    return replace(mapping, tables=tuple(sorted(rules, key=lambda rule: rule.is_exact)))
 
 
 def renames(mapping: Mapping) -> dict[Sort, dict[str, str]]:
@@ -70,4 +84,4 @@ def with_units(mapping: Mapping, units: dict[str, str]) -> Mapping:
 
 
 def without_file(mapping: Mapping, path: str) -> Mapping:
-    return replace(mapping, tables=(*mapping.tables, Rule(glob.escape(path), kind="skip")))
+    return replace(mapping, tables=(*mapping.tables, Rule(f"/{glob.escape(path)}", kind="skip")))

@@ -1,7 +1,7 @@
 """Which series make up one variable, and the unit and clock that they are brought to."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,13 +62,12 @@ def merge(
             by_variable[series.variable][number] = series
     for variable, members in sorted(by_variable.items()):
         name = found.variables.labels[variable]
-        given = {
-            n: spelt(series.unit) or stated.get(same(name), "") for n, series in members.items()
-        }
-        groups = _by_unit(name, _with_units(name, given, reach, found, notes))
+        saved_names = found.saved_names[variable]
+        given = _given_units(members, stated.get(same(name), ""))
+        groups = _by_unit(name, _with_units(name, given, reach, found, notes), saved_names)
         if len(groups) > 1:
-            (usual, _), (odd, others) = list(groups.items())[:2]
             if name in KNOWN:
+                (usual, _), (odd, others) = list(groups.items())[:2]
                 cause = (
                     f'"{name}" is in {odd} here and in {usual} elsewhere, and no factor converts '
                     "one to the other. Convert it in the file, or give it another name."
@@ -80,12 +79,34 @@ def merge(
             clocks = {n: members[n].in_days for n in factors if reach[n].daily}
             dated = not all(clocks.values())
             yield Merged(
-                name if len(groups) == 1 else f"{name} ({unit or _NONE})",
+                saved_names.get(unit) or name + _suffix(unit) * (len(groups) > 1),
                 unit,
                 "date" if dated else "days" if clocks else None,
                 factors,
                 frozenset(n for n, in_days in clocks.items() if in_days and dated),
             )
+
+
+def plain_name(name: str, unit: str) -> str:
+    """Without the unit that set a variable apart from another of its name.
+
+    >>> plain_name("HWUM (mg)", "mg"), plain_name("height (top)", "m")
+    ('HWUM', 'height (top)')
+    """
+    return name.removesuffix(_suffix(unit))
+
+
+def _suffix(unit: str) -> str:
+    return f" ({unit or _NONE})"
+
+
+def _given_units(members: dict[int, Series], stated: str) -> dict[int, str]:
+    """A `stated` unit is about the added files, unless only the saved study's values lack one."""
+    for_saved = all(series.unit or series.saved for series in members.values())
+    return {
+        number: spelt(series.unit) or (stated if for_saved or not series.saved else "")
+        for number, series in members.items()
+    }
 
 
 def _with_units(
@@ -126,10 +147,11 @@ def _with_units(
     return given
 
 
-def _by_unit(name: str, given: dict[int, str]) -> dict[str, dict[int, float]]:
-    """The factor of each series, under the unit that it converts to."""
-    groups: dict[str, dict[int, float]] = {KNOWN[name].unit: {}} if name in KNOWN else {}
+def _by_unit(name: str, given: dict[int, str], saved: Iterable[str]) -> dict[str, dict[int, float]]:
+    """The factor of each series, under the unit that it converts to: a `saved` one if it can."""
+    usual = [KNOWN[name].unit] if name in KNOWN else saved
+    groups: dict[str, dict[int, float]] = {unit: {} for unit in usual}
     for number, unit in given.items():
-        target = next((target for target in groups if factor(unit, target)), unit)
+        target = unit if unit in groups else next((to for to in groups if factor(unit, to)), unit)
         groups.setdefault(target, {})[number] = factor(unit, target) or 1
     return {unit: factors for unit, factors in groups.items() if factors}

@@ -27,6 +27,8 @@ class Names:
         self.plural, self.limit, self.common = plural, limit, common
         self.renames = renames or {}
         self.labels: list[str] = []
+        self.met: dict[str, None] = {}
+        """The labels that files have named, in order."""
         self._by_spelling: dict[str, int] = {}
         self._by_name: dict[str, int] = {}
         self._by_whole = np.zeros(0, np.int32)
@@ -39,17 +41,27 @@ class Names:
         return self.common(self.renames.get(text) or self._loosely.get(same(text)) or text)
 
     def number(self, text: str) -> int:
+        """Of a name in a file, which may be renamed."""
         if text not in self._by_spelling:
-            label = self.renamed(text)
-            self._by_spelling[text] = self._by_name.setdefault(same(label), len(self.labels))
-            if len(self._by_name) > len(self.labels):
-                self.labels.append(label)
-            if len(self.labels) > self.limit:
-                raise StookError(
-                    f"A study can have {self.limit:,} {self.plural}, and these files name more, "
-                    f'such as "{label}". Check which column names them.'
-                )
+            number = self._by_spelling[text] = self.number_as_is(self.renamed(text))
+            self.met[self.labels[number]] = None
         return self._by_spelling[text]
+
+    def number_as_is(self, label: str) -> int:
+        """Of a name that is settled, as those of a saved study are."""
+        number = self._by_name.setdefault(same(label), len(self.labels))
+        if number == len(self.labels):
+            self.labels.append(label)
+        if len(self.labels) > self.limit:
+            raise StookError(
+                f"A study can have {self.limit:,} {self.plural}, and these files name more, "
+                f'such as "{label}". Check which column names them.'
+            )
+        return number
+
+    def alias(self, label: str, number: int) -> None:
+        """Let a further name stand for a number."""
+        self._by_name.setdefault(same(label), number)
 
     def numbers(self, texts: Sequence[str]) -> Ints:
         try:

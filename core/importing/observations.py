@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from ..block import END
 from .blocks import Conflict, as_dates, differ
-from .collect import MODEL_BITS, Collector
+from .collect import MODEL_BITS, STUDY, Collector
 from .merge import Merged
 from .names import same
 
@@ -32,9 +33,10 @@ def settled(
     found: Collector,
     variables: Sequence[Merged],
     simulated: Collection[int],
+    replacing: bool,
     notes: list[str],
 ) -> pd.DataFrame:
-    """case, variable, time, value, sd, unit and clock, under the study's names and units."""
+    """case, variable, time, value, sd, unit, clock and echo, under the study's names and units."""
     moved = {case: _simulated_case(found, case, simulated) for case in found.loose}
     rows = rows.assign(read_as=rows["case"], case=rows["case"].replace(moved))
     owner = {series: at for at, variable in enumerate(variables) for series in variable.factors}
@@ -47,8 +49,9 @@ def settled(
                 time[at[within]] = as_dates(found, variable, series, case, time[at[within]])
     echoes = [number for series, number in found.series.items() if series.echo]
     rows = rows.assign(time=time, value=value, sd=sd, variable=rows["series"].map(owner))
+    rows = _not_superseded(rows.assign(echo=rows["series"].isin(echoes)), found, replacing)
     if rows.duplicated(_KEY).any():
-        rows = _once(rows.assign(echo=rows["series"].isin(echoes)), variables)
+        rows = _once(rows, variables)
         if repeats := int(rows.duplicated(_KEY).sum()):
             groups = len(rows[rows.duplicated(_KEY)].drop_duplicates(_KEY))
             notes.append(
@@ -63,6 +66,7 @@ def settled(
             **{name: rows[name].to_numpy() for name in ("time", "value", "sd")},
             "unit": pd.array([variable.unit for variable in of], "str"),
             "clock": pd.array([variable.clock or "" for variable in of], "str"),
+            "echo": rows["echo"].to_numpy(),
         }
     )
 
@@ -75,6 +79,25 @@ def _simulated_case(found: Collector, case: int, simulated: Collection[int]) -> 
     return max(
         simulated if len(simulated) == 1 else within, key=lambda c: len(labels[c]), default=case
     )
+
+
+def _not_superseded(rows: pd.DataFrame, found: Collector, replacing: bool) -> pd.DataFrame:
+    """Settle what both a saved study and the files that are added to it have observed.
+
+    When `replacing`, added observations take the place of the saved ones of their variable and
+    case: those within the season, or those at its end. A model's echo of an observation takes
+    the place only of another echo, in a case in which none of the study's runs stay.
+    """
+    saved = rows["file"] == STUDY
+    if not saved.any():
+        return rows
+
+    def shares(with_rows: pd.Series, when: pd.Series) -> pd.Series:
+        return with_rows.groupby([rows["variable"], rows["case"], when]).transform("any")
+
+    replaced = saved & shares(~saved & ~rows["echo"], rows["time"] == END) & replacing
+    repeated = rows["echo"] & shares(saved, rows["time"]) & rows["case"].isin(found.kept_cases)
+    return rows[~replaced & (saved | ~repeated)]
 
 
 def _once(rows: pd.DataFrame, variables: Sequence[Merged]) -> pd.DataFrame:

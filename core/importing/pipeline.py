@@ -22,15 +22,16 @@ from ..words import quoted
 from ..work import LOCAL, Work
 from . import observations
 from .blocks import Assembler, Conflict
+from .changes import changes
 from .checks import Checks
-from .collect import Collector
+from .collect import STUDY, Collector
 from .facts import cases_frame
 from .inputs import Inputs
 from .merge import Merged, Reach, merge
 from .reading import Reading
 from .report import Log, Report
+from .sources import given_files, with_mappings
 from .spill import Extent, spilling
-from .stored import STUDY
 
 _IN_MEMORY = 18_000_000
 """How many values may be on their way into blocks at once."""
@@ -39,19 +40,19 @@ _WORTH_THREADS = 50_000
 
 def import_study(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> tuple[Study, Report]:
     """Write a study into `folder`. Bad input raises `StookError`."""
-    return _run(folder, inputs, Log(), work)
+    return _run(folder, inputs, Log(inputs.mapping), work)
 
 
 @contextmanager
 def temporary_study(inputs: Inputs, *, work: Work = LOCAL) -> Iterator[tuple[Study, Report]]:
     """The files as a study that is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as folder:
-        yield _run(Path(folder), inputs, Log(), work, temporary=True)
+        yield _run(Path(folder), inputs, Log(inputs.mapping), work, temporary=True)
 
 
 def try_import(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> Report:
     """An import whose fault is the report's `problem`, beside what was recognised until then."""
-    log = Log()
+    log = Log(inputs.mapping)
     try:
         return _run(folder, inputs, log, work)[1]
     except InputError as error:
@@ -69,15 +70,19 @@ def _run(
         tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch,
         spilling(Path(scratch)) as spill,
     ):
+        given = given_files(inputs, Path(scratch), work)
+        given, log.mapping = with_mappings(given, inputs.mapping, log.notes)
+        inputs = replace(inputs, mapping=log.mapping)
         found = Collector(spill, inputs.mapping, inputs.variables)
         named = {"model": found.models, "variable": found.variables, "case": found.cases}
-        log.names = {sort: names.labels for sort, names in named.items()}
-        reading = Reading(inputs, found, Path(scratch), work)
+        log.names = {sort: names.met for sort, names in named.items()}
+        reading = Reading(inputs, given, found, work)
         reading.collect(log)
         try:
-            return _store(folder, inputs, found, log, work, temporary)
+            study, report = _store(folder, inputs, found, log, work, temporary)
         except Conflict as conflict:
             raise reading.explained(conflict) from None
+    return study, replace(report, changes=changes(inputs.base, study, work) if inputs.base else ())
 
 
 def _store(
@@ -90,7 +95,8 @@ def _store(
         cases[key >> 32].add(key & 0xFFFFFFFF)
     reach = _reach(extents, rows)
     merged = list(merge(found, reach, inputs.mapping.units, log.notes))
-    seen = observations.settled(rows, found, merged, set().union(*cases.values()), log.notes)
+    all_cases = set[int]().union(*cases.values())
+    seen = observations.settled(rows, found, merged, all_cases, inputs.replacing, log.notes)
 
     ranks, plan = found.cases.ranks(), {}
     for variable in natsorted(merged, key=lambda v: (v.name not in KNOWN, v.name.lower())):
@@ -109,6 +115,7 @@ def _store(
     blocks = _blocks(Assembler(found, extents), plan, checks, work)
     simulations = ((v, itertools.islice(blocks, len(tasks))) for v, tasks in plan.items())
     facts = cases_frame({found.cases.labels[case]: row for case, row in found.facts.items()})
+    facts = facts[[label for label in found.covariates.labels if label in facts]]
     return write_study(folder, simulations, seen, facts, temporary), checks.report(merged)
 
 
@@ -150,7 +157,7 @@ def _require_data(
         )
     if simulated or (observed and not inputs.needs_simulations):
         return
-    others = [name for name in found.variables.labels if name and not found.wants(name)]
+    others = [name for name in found.variables.met if name and not found.wants(name)]
     if others:
         asked = " or ".join(f'"{name}"' for name in inputs.variables)
         raise NotFoundError(f"No model simulates {asked}. The files have: {', '.join(others)}.")

@@ -11,6 +11,7 @@ from ..errors import StookError
 from ..files import write_atomically
 from ..work import LOCAL, Work, cached
 from ..workspace import Workspace
+from .changes import in_one_line
 from .inputs import Inputs
 from .mapping import Mapping, read_mapping
 from .pipeline import import_study, try_import
@@ -40,7 +41,7 @@ class Upload:
 
     def mapping(self) -> Mapping:
         """The one that was last dropped or edited."""
-        files = [file for file in self.dropped("mapping") if file.is_file()]
+        files = [file for file in (self.folder / "mapping").rglob("*") if file.is_file()]
         return read_mapping(max(files, key=lambda f: f.stat().st_mtime_ns)) if files else Mapping()
 
     def set_mapping(self, mapping: Mapping) -> None:
@@ -56,7 +57,6 @@ class Upload:
 
     def discard(self) -> None:
         self.workspace.uploads.discard(self.batch)
-        shutil.rmtree(self.checked, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Request:
         return Inputs(files, observations, cases, self.mapping, (), base, self.replacing)
 
 
-@cached(version=1)
+@cached(title="Checking the upload")
 def check(request: Request, *, work: Work = LOCAL) -> Report:
     """Import for trial. The study is kept aside, so that saving it takes no second import."""
     home = request.upload.checked
@@ -110,7 +110,9 @@ def save(request: Request, name: str, *, work: Work = LOCAL) -> str:
     with drafting(upload.workspace, request.inputs(), name, request.into) as (draft, kept):
         if Request.of(upload, request.mapping, request.into, request.replacing) != request:
             raise StookError("The files or the study have changed since the preview. Check again.")
-        taken = draft.folder / "checked"
+        if (report := check(request, work=work)).problem:
+            raise StookError(report.problem)
+        draft.change, taken = in_one_line(report.changes), draft.folder / "checked"
         try:
             request.folder.rename(taken)
         except FileNotFoundError:

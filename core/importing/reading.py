@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,83 +10,44 @@ from ..block import END, time_labels
 from ..errors import StookError
 from ..executor import LocalExecutor
 from ..kernel import CORES
-from ..readers.sheet import Kind, Source
 from ..readers.table import Piece
-from ..study import Study
 from ..work import Work
 from .blocks import Conflict, as_dates, differ
-from .collect import MODEL_BITS, MODEL_MASK, Collector
+from .collect import MODEL_BITS, MODEL_MASK, STUDY, Collector
 from .facts import Facts
 from .inputs import Inputs
 from .layout import Layout, Planner
-from .names import same
 from .report import Log
 from .rows import Rows, code_cases, code_rows, pieces
+from .saved import Saved
 from .siblings import in_batches
-from .sources import Gatherer, Given
-from .stored import STUDY, stored_rows
+from .sources import Given
 
 _THREADS = min(CORES + 1, 8)  # the extra one fills the gaps while others wait for the GIL
 _Task = Callable[[], tuple[Rows | Facts, float]]
 
 
 class Reading:
-    def __init__(self, inputs: Inputs, found: Collector, scratch: Path, work: Work) -> None:
-        self.inputs, self.found, self.work = inputs, found, work
-        gatherer = Gatherer(scratch, work)
-        told: dict[Kind, list[Given]] = {
-            "observations": list(gatherer.gather(inputs.observations, "observations")),
-            "cases": list(gatherer.gather(inputs.cases, "cases")),
-        }
-        flagged = [file for files in told.values() for file in files]
-        taken = {file.source.path.resolve() for file in flagged}
-        self.given = [
-            file
-            for file in gatherer.gather(inputs.files, None)
-            if file.named or not taken or file.source.path.resolve() not in taken
-        ] + flagged
-        for kind, frame in inputs.frames.items():
-            source = Source(Path(kind), kind, frame=frame)
-            self.given.append(
-                Given(source, None if kind == "simulations" else kind, True, frame.size)
-            )
-        self.replaced_models: set[str] = set()
-        self.replaced_observations: set[tuple[int, int]] = set()
+    def __init__(self, inputs: Inputs, given: list[Given], found: Collector, work: Work) -> None:
+        self.inputs, self.given, self.found, self.work = inputs, given, found, work
+        self.saved = Saved(inputs.base, inputs.replacing, found, work) if inputs.base else None
 
     def collect(self, log: Log) -> None:
-        found, base = self.found, self.inputs.base
-        if base:  # its spellings come first
-            found.cases.numbers(base.cases.index.tolist())
-            found.variables.numbers(list(base.variables))
+        tables_of_cases = []
+        if self.saved:
+            self.saved.claim_names()
         for coded in self._from_files(log, "Reading files"):
             if not isinstance(coded, Rows):
-                found.describe(coded)
+                self.found.describe(coded)
+                tables_of_cases.append(coded)
             elif coded.values.size:
-                found.add(coded)
+                self.found.add(coded)
             else:
                 log.skipped.append(f"{coded.file}: it has column names but no rows.")
-        if not base:
-            return
-        if self.inputs.replacing:
-            self.replaced_models = {same(model) for model in found.models.labels}
-            variables = [series.variable for series in found.series]
-            for rows in found.observed:
-                pairs = zip(rows["series"], rows["case"], strict=True)
-                self.replaced_observations |= {(variables[series], case) for series, case in pairs}
-        for coded in self._from_base():
-            found.add(coded)
-        found.add_facts({case: row.dropna().to_dict() for case, row in base.cases.iterrows()})
-
-    def _from_base(self) -> Iterator[Rows]:
-        def keeps_observed(variable: str, case: str) -> bool:
-            key = (self.found.variables.number(variable), self.found.cases.number(case))
-            return key not in self.replaced_observations
-
-        def keeps_model(model: str) -> bool:
-            return same(model) not in self.replaced_models
-
-        if self.inputs.base:
-            yield from stored_rows(self.inputs.base, keeps_model, keeps_observed, self.work)
+        if self.saved:
+            self.saved.collect()
+            for facts in tables_of_cases:  # their word counts more than the study's too
+                self.found.describe(facts)
 
     def _from_files(self, log: Log, label: str) -> Iterator[Rows | Facts]:
         self.work.progress(label, 0)
@@ -96,7 +56,8 @@ class Reading:
             self.work.progress(label, share)
 
     def _tasks(self, log: Log) -> Iterator[_Task]:
-        planner = Planner(self.given, self.inputs.mapping, log, _sowing_dates(self.inputs.base))
+        sown = self.saved.sowing_dates if self.saved else {}
+        planner = Planner(self.given, self.inputs.mapping, log, sown)
         done, total = 0, max(sum(file.size for file in self.given), 1)
         for layouts, size in in_batches(self.given, planner):
             for layout in filter(None, map(self._narrowed, layouts)):
@@ -148,7 +109,8 @@ class Reading:
 
     def _places(self, conflict: Conflict) -> Iterator[tuple[str, float]]:
         variable, cases = conflict.variable, [conflict.case, *conflict.cases]
-        sources = (self._from_base(), self._from_files(Log(), "Finding a conflict"))
+        saved = self.saved.rows() if self.saved else ()
+        sources = (saved, self._from_files(Log(self.inputs.mapping), "Finding a conflict"))
         for rows in (rows for source in sources for rows in source):
             if not isinstance(rows, Rows) or rows.echo or not rows.values.size:
                 continue
@@ -164,12 +126,6 @@ class Reading:
                 values = variable.converted(number, at.values[*mine.T])
                 for first in np.sort(np.unique(values, return_index=True)[1]):
                     yield rows.place(*mine[first]), float(values[first])
-
-
-def _sowing_dates(study: Study | None) -> dict[str, str]:
-    """By case. Readers date by them what a file counts from sowing."""
-    known = study.cases.get("sowing") if study else None
-    return {} if known is None else dict(known.dropna().astype(str))
 
 
 def _coded(

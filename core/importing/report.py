@@ -4,7 +4,7 @@ import difflib
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -15,9 +15,12 @@ from ..errors import Question
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, Role
 from ..words import quoted
+from .changes import Change
+from .mapping import Mapping
 from .names import same
 
 _REMARKS = 20
+_LISTED = 200
 _SUGGESTED = 200
 """How many unmatched names get their nearest ones looked up."""
 
@@ -39,8 +42,12 @@ class Group:
     constants: dict[Role, str]
     """Of the first table."""
     sheet: str
-    shares_file: bool = False
-    """Whether its files hold another group's table too, with the same columns."""
+    paths: tuple[str, ...] = ()
+    """Of its first tables, so that one of them can be corrected alone."""
+    by_sheet: bool = False
+    """Whether it takes its sheet's name to tell it from other tables in its files."""
+    twins: int = 0
+    """How many other groups have the same columns."""
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -72,13 +79,17 @@ class Report:
     failed: tuple[str, ...]
     notes: tuple[str, ...]
     names: dict[str, tuple[str, ...]]
-    """Under "model", "variable" and "case"."""
+    """Those in the files, under "model", "variable" and "case"."""
+    mapping: Mapping
+    """With what any mapping among the files says."""
     unmatched: tuple[Unmatched, ...] = ()
     matched: int = 0
     """How many observations a simulation answers."""
     units: dict[str, str] = field(default_factory=dict)
     coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
     """variable, case, model, members; the observations' members are their rows."""
+    changes: tuple[Change, ...] = ()
+    """To the study that the files are added to."""
     problem: str = ""
     """Why there is no study, if there is none."""
     culprit: str = ""
@@ -132,13 +143,15 @@ def unmatched_names(
 class Log:
     """A report in the making."""
 
-    def __init__(self) -> None:
+    def __init__(self, mapping: Mapping) -> None:
+        self.mapping = mapping
         self.skipped: list[str] = []
         self.failed: list[str] = []
         self.notes: list[str] = []
-        self.names: dict[str, list[str]] = {}
+        self.names: dict[str, Iterable[str]] = {}
         self._last: list[str] = []
         self._groups: dict[object, tuple[Group, list[str]]] = {}
+        self._sorts: set[object] = set()
 
     @property
     def read(self) -> list[str]:
@@ -158,31 +171,29 @@ class Log:
         if found.sheet and kind != "skip":
             self.failed += [f"{run} ({path})" for run in found.sheet.failed]
             self.notes += [f"{path}: {note}" for note in found.sheet.notes]
-        key = (found.format, found.table.header, kind)
-        if key not in self._groups:
-            samples = tuple(", ".join(found.table.sample(c.name)[:3]) for c in columns)
-            group = Group(
-                found.format,
-                kind,
-                "",
-                path,
-                0,
-                columns,
-                samples,
-                names,
-                dict(constants),
-                found.table.sheet,
-            )
+        table = found.table
+        sort = (found.format, table.header, kind)
+        covering = tuple(r.covers(path, table.header, table.sheet) for r in self.mapping.tables)
+        if (key := (sort, found.several and table.sheet, covering)) not in self._groups:
+            samples = tuple(", ".join(table.sample(c.name)[:3]) for c in columns)
+            read = (columns, samples, names, dict(constants), table.sheet)
+            group = Group(found.format, kind, "", path, 0, *read, by_sheet=found.several)
             self._groups[key] = group, []
-            ignored = [
-                c.name for c, s in zip(columns, samples, strict=True) if c.role == "ignore" and s
-            ]
-            if ignored and not found.sheet and kind != "skip":
-                self.notes.append(f"{path}: left out the columns {quoted(ignored)}.")
-            if names:
-                self.notes.append(f"{path} and files like it are named by their path, as {names}.")
+            if sort not in self._sorts:
+                self._sorts.add(sort)
+                self._remark_on(group, native=bool(found.sheet))
         self._last = self._groups[key][1]
         self._last.append(path)
+
+    def _remark_on(self, group: Group, native: bool) -> None:
+        filled = (c for c, cells in zip(group.columns, group.samples, strict=True) if cells)
+        ignored = [column.name for column in filled if column.role == "ignore"]
+        if ignored and not native and group.kind != "skip":
+            self.notes.append(f"{group.first}: left out the columns {quoted(ignored)}.")
+        if group.names:
+            self.notes.append(
+                f"{group.first} and files like it are named by their path, as {group.names}."
+            )
 
     def also(self, paths: Iterable[str]) -> None:
         """Files that were read as the last one was."""
@@ -190,17 +201,6 @@ class Log:
 
     def report(self) -> Report:
         """What has been recognised so far."""
-        headers = Counter(group.header for group, _ in self._groups.values())
-        firsts = Counter((group.header, group.first) for group, _ in self._groups.values())
-        groups = (
-            replace(
-                group,
-                count=len(set(paths)),
-                files=_pattern(paths) if headers[group.header] > 1 else "*",
-                shares_file=firsts[group.header, group.first] > 1,
-            )
-            for group, paths in self._groups.values()
-        )
         skipped, failed, notes = (
             tuple(dict.fromkeys(lines)) for lines in (self.skipped, self.failed, self.notes)
         )
@@ -208,7 +208,25 @@ class Log:
             sort: tuple(name for name in labels if name not in ("", OBSERVED))
             for sort, labels in self.names.items()
         }
-        return Report(tuple(groups), skipped, failed, notes, names)
+        return Report(tuple(self._finished_groups()), skipped, failed, notes, names, self.mapping)
+
+    def _finished_groups(self) -> Iterator[Group]:
+        """Each with what it takes to address its tables, and no others."""
+        groups = [group for group, _ in self._groups.values()]
+        headers = Counter(group.header for group in groups)
+        sheets = Counter((group.header, group.sheet) for group in groups)
+        firsts = Counter((group.header, group.first) for group in groups)
+        for group, paths in self._groups.values():
+            by_sheet = group.by_sheet or firsts[group.header, group.first] > 1
+            alike = sheets[group.header, group.sheet] if by_sheet else headers[group.header]
+            yield replace(
+                group,
+                count=len(set(paths)),
+                paths=tuple(dict.fromkeys(paths))[:_LISTED],
+                files=_pattern(paths) if alike > 1 else "*",
+                by_sheet=by_sheet,
+                twins=headers[group.header] - 1,
+            )
 
 
 def _pattern(paths: list[str]) -> str:

@@ -11,8 +11,9 @@ from .. import provenance
 from ..shelf import Draft
 from ..work import LOCAL, Work
 from ..workspace import Workspace
+from .changes import in_one_line
 from .inputs import Inputs
-from .pipeline import import_study
+from .pipeline import import_study, temporary_study
 from .report import Report
 
 IMPORTS = "imports"
@@ -65,5 +66,13 @@ def import_into(
     with drafting(workspace, inputs, name, into, id, shared) as (draft, _):
         inputs = replace(inputs, base=workspace.study(into) if into else None)
         _, report = import_study(draft.folder, inputs, work=work)
+        draft.change = in_one_line(report.changes)
         work.progress("Saving", 0)
     return draft.id, report
+
+
+def rehearse(workspace: Workspace, inputs: Inputs, into: str = "", *, work: Work = LOCAL) -> Report:
+    """What `import_into` would report, with nothing saved."""
+    inputs = replace(inputs, base=workspace.study(into) if into else None)
+    with temporary_study(inputs, work=work) as (_, report):
+        return report

@@ -14,6 +14,8 @@ from ..errors import InputError, StookError
 from ..readers import sheet, workbook
 from ..readers.sheet import Kind, Source
 from ..work import Work
+from .inputs import Inputs
+from .mapping import Mapping, is_mapping_file, read_mapping
 
 MAX_FILES = 1_000_000
 _MAX_NESTING = 3
@@ -31,11 +33,48 @@ class Given:
     size: int
 
 
+def given_files(inputs: Inputs, scratch: Path, work: Work) -> list[Given]:
+    """All that an import reads. A file that is named as observations or cases is only that."""
+    gatherer = Gatherer(scratch, work, inputs.mapping)
+    flagged = [
+        *gatherer.gather(inputs.observations, "observations"),
+        *gatherer.gather(inputs.cases, "cases"),
+    ]
+    taken = {file.source.path.resolve() for file in flagged}
+    others = [
+        file
+        for file in gatherer.gather(inputs.files, None)
+        if file.named or not taken or file.source.path.resolve() not in taken
+    ]
+    frames = [
+        Given(
+            Source(Path(kind), kind, frame=f), None if kind == "simulations" else kind, True, f.size
+        )
+        for kind, f in inputs.frames.items()
+    ]
+    return others + flagged + frames
+
+
+def with_mappings(
+    given: list[Given], mapping: Mapping, notes: list[str]
+) -> tuple[list[Given], Mapping]:
+    """Take out the mapping files among the files, and lay `mapping` over what they say."""
+    data, found = [], Mapping()
+    for file in given:
+        name = file.source.name
+        if is_mapping_file(file.source) and not mapping.skips(name):
+            found = found.overlaid(read_mapping(file.source.path, name))
+            notes.append(f"{name}: used as the mapping.")
+        else:
+            data.append(file)
+    return data, found.overlaid(mapping)
+
+
 class Gatherer:
     """Lists files, keeping what zips and pipes hold in `scratch`."""
 
-    def __init__(self, scratch: Path, work: Work) -> None:
-        self.scratch, self.work = scratch, work
+    def __init__(self, scratch: Path, work: Work, mapping: Mapping | None = None) -> None:
+        self.scratch, self.work, self.mapping = scratch, work, mapping or Mapping()
         self.files = self.unpacked = 0
 
     def gather(self, paths: Iterable[Path], kind: Kind | None) -> Iterator[Given]:
@@ -71,7 +110,16 @@ class Gatherer:
                     yield from self._within(path / entry.name, inner, nesting)
                 elif entry.is_file():
                     yield self._counted(Source(path / entry.name, inner)), entry.stat().st_size
-        elif _is_zip(Source(path, name)):
+        elif unpacked := self._unpacked(path, name, nesting):
+            yield from self._within(unpacked, name, nesting + 1)
+        else:
+            yield self._counted(Source(path, name)), path.stat().st_size
+
+    def _unpacked(self, path: Path, name: str, nesting: int) -> Path | None:
+        """A zip's files. None for any other file, and for a faulty one that is left out anyway."""
+        try:
+            if not _is_zip(Source(path, name)):
+                return None
             from ..archive import is_export  # it loads the workspace, which most commands lack
 
             if is_export(path):
@@ -79,9 +127,11 @@ class Gatherer:
                 raise InputError(name, cause)
             if nesting == _MAX_NESTING:
                 raise InputError(name, f"zips are nested over {_MAX_NESTING} deep. Unpack them.")
-            yield from self._within(self._unpack(path, name), name, nesting + 1)
-        else:
-            yield self._counted(Source(path, name)), path.stat().st_size
+            return self._unpack(path, name)
+        except InputError:
+            if self.mapping.skips(name):
+                return None
+            raise
 
     def _counted(self, source: Source) -> Source:
         self._count(1)

@@ -1,4 +1,4 @@
-"""A stored study as rows again: to add to it, or to write it out as a tidy table."""
+"""A stored study as rows again, to write it out as a tidy table."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,18 +6,15 @@ import numpy as np
 import pandas as pd
 
 from ..block import OBSERVED, Block, Variable, time_labels
-from ..readers.cells import Coded
 from ..study import Study
 from ..work import LOCAL, Work
-from .rows import Rows, constant
 
-STUDY = "the study"
-"""Its name in messages."""
 _PIECE = 2**20
 _TIDY = ["model", "case", "member", "variable", "date", "value", "unit"]
 
 
-def _blocks(study: Study, work: Work, label: str) -> Iterator[tuple[Variable, Block]]:
+def all_blocks(study: Study, work: Work, label: str) -> Iterator[tuple[Variable, Block]]:
+    """Every variable's blocks, exactly as they were imported."""
     parts = [(s.variable, at) for s in study.manifest.variables for at in range(len(s.parts))]
     for variable, part in work.track(label, parts):
         yield from ((variable, block) for block in study.raw_part(variable.name, part))
@@ -26,51 +23,12 @@ def _blocks(study: Study, work: Work, label: str) -> Iterator[tuple[Variable, Bl
 def observations_of(study: Study) -> pd.DataFrame:
     """With a unit and a clock for each; "" where there is none."""
     rows = study.observations
+    rows = rows.assign(echo=rows.get("echo", False))  # the first release didn't keep it
     for name in ("unit", "clock"):
         simulated = {key: getattr(variable, name) for key, variable in study.variables.items()}
         own = rows.get(name, pd.Series(index=rows.index, dtype="str"))
         rows = rows.assign(**{name: own.fillna(rows["variable"].map(simulated)).fillna("")})
     return rows
-
-
-def stored_rows(
-    study: Study,
-    keeps_model: Callable[[str], bool],
-    keeps_observed: Callable[[str, str], bool],
-    work: Work,
-) -> Iterator[Rows]:
-    """`keeps_observed` takes a variable and a case."""
-    for variable, block in _blocks(study, work, "Reading the study"):
-        for model in filter(keeps_model, block.models):
-            runs = block.runs_of(model)
-            members = block.members[runs].tolist()
-            yield Rows(
-                STUDY,
-                constant(model),
-                constant(block.case),
-                Coded(members, np.arange(len(members))),
-                [(variable.name, variable.unit, variable.clock == "days")],
-                np.zeros(1, int),
-                block.times[:, None],
-                block.values[:, runs],
-                lambda column, row: STUDY,
-            )
-    seen = observations_of(study)
-    seen = seen.loc[list(map(keeps_observed, seen["variable"], seen["case"]))]
-    for (name, unit, clock), rows in seen.groupby(["variable", "unit", "clock"], sort=False):
-        codes, cases = pd.factorize(rows["case"])
-        yield Rows(
-            STUDY,
-            constant(OBSERVED),
-            Coded(cases.tolist(), codes),
-            constant(""),
-            [(name, unit, clock == "days")],
-            np.zeros(1, int),
-            rows["time"].to_numpy(),
-            rows["value"].to_numpy()[None],
-            lambda column, row: STUDY,
-            sd=rows["sd"].to_numpy(),
-        )
 
 
 def tidy_rows(study: Study, *, work: Work = LOCAL) -> Iterator[pd.DataFrame]:
@@ -84,7 +42,7 @@ def tidy_rows(study: Study, *, work: Work = LOCAL) -> Iterator[pd.DataFrame]:
     columns = _TIDY + ["das"] * in_days + ["sd"] * bool(seen["sd"].notna().any())
     waiting: list[tuple[Variable, Block]] = []
     size = 0
-    for variable, block in _blocks(study, work, "Writing"):
+    for variable, block in all_blocks(study, work, "Writing"):
         waiting.append((variable, block))
         size += block.values.size
         if size >= _PIECE:

@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,8 @@ from stook.core.importing import Inputs
 from stook.core.importing.shelving import import_into
 from stook.core.importing.templates import TEMPLATES
 
+FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
+HEAD = "model,case,yield (t/ha)\n"
 TIDY = "model,case,variable,value,unit\nA,North,yield,4,t/ha\nB,North,yield,5,t/ha\n"
 
 
@@ -122,7 +125,7 @@ def test_corrections_save_as_a_mapping_that_commands_take(studies, workspace, fi
     studies.click("Apply and check again", "table")
     studies.click("Same as North")
     type_in(studies, "names", "GY", "new", "yield")
-    studies.click("Save study")  # with a change pending, this previews it
+    studies.click("Apply and check again", "names")
     assert "1 of 1 observation match" in studies.panel("summary").inner_text()
 
     assert studies.page.get_by_label("Name of the study").input_value() == "runs"
@@ -183,3 +186,91 @@ def test_a_study_is_added_to_renamed_deleted_and_restored(tab, serve, workspace,
     tab.upload(exported)
     tab.click("Restore")
     assert [entry.name for entry in workspace.studies.entries()] == ["<i>Second</i>"]
+
+
+def test_files_of_one_name_are_all_kept_and_an_upload_is_found_again(studies, workspace, file):
+    a, b, c = (file(f"{m}/Résumé.csv", f"{HEAD}{m},North,4\n") for m in "ABC")
+    studies.upload(a, b)
+    studies.upload(b)
+    studies.upload(c)
+    assert "3 files" in studies.panel("files").inner_text()
+    assert "3 models" in studies.panel("summary").inner_text()
+    studies.page.get_by_title("Remove upload 2/Résumé.csv").click()
+    studies.settle()
+    studies.click("Studies")
+    assert "Résumé.csv" in studies.panel("left").inner_text()
+    studies.click("Continue")
+    assert save(studies, workspace).models == ("A", "C")
+    studies.click("All studies")
+    assert studies.panel("left").count() == 0
+
+
+def test_damaged_workbooks_and_zips_are_left_out_and_a_mapping_is_used(studies, file, tmp_path):
+    whole = (FAULTS / "workbooks" / "twin_sheets.xlsx").read_bytes()
+    (tmp_path / "cut.xlsx").write_bytes(whole[: len(whole) // 2])
+    with zipfile.ZipFile(tmp_path / "runs.zip", "w") as archive:
+        archive.writestr("more.csv", TIDY)
+    (tmp_path / "runs.zip").write_bytes((tmp_path / "runs.zip").read_bytes().replace(b"No", b"So"))
+    mapping = file("mapping.json", '{"models": {"A": "Ähre"}}')
+    studies.upload(tmp_path / "cut.xlsx", tmp_path / "runs.zip", file("good.csv", TIDY), mapping)
+    for name in ("cut.xlsx", "runs.zip"):
+        assert name in studies.panel("problem").inner_text()
+        studies.click("Leave this file out")
+    assert "Ähre" in studies.panel("summary").inner_text()
+    studies.upload(file("mended/cut.xlsx", HEAD + "C,North,6\n"))  # its namesake stays out
+    assert "3 models" in studies.panel("summary").inner_text()
+
+
+def test_one_sheet_is_corrected_and_save_takes_a_pending_correction(studies, workspace):
+    studies.upload(FAULTS / "workbooks" / "twin_sheets.xlsx")
+    studies.page.get_by_label("Name of the study").fill("Köln – 2021")
+    type_in(studies, "table", "DSSAT", "unit", "g/m2")
+    studies.click("Apply and check again", "table")
+    type_in(studies, "names", "STICS", "new", "Stics 10")
+    studies.click("Save study")
+    (entry,) = workspace.studies.entries()
+    study = workspace.study(entry.id)
+    assert entry.name == "Köln – 2021"
+    assert simulated(study, "yield", "A 2019") == {"APSIM": 4.8, "DSSAT": 45, "Stics 10": 4.3}
+    assert simulated(study, "biomass", "A 2019")["DSSAT"] == 11.5
+
+
+@pytest.mark.parametrize(("scope", "other"), [("Only b.csv", 4), ("These 2 tables", 0.04)])
+def test_a_correction_is_for_one_file_or_for_all_like_it(studies, workspace, file, scope, other):
+    studies.upload(file("a.csv", HEAD + "A,North,4\n"), file("b.csv", HEAD + "B,North,500\n"))
+    studies.choose("Correct", scope)
+    type_in(studies, "table", "yield (t/ha)", "unit", "g/m2")
+    assert simulated(save(studies, workspace), "yield", "North") == {"A": other, "B": 5}
+
+
+def test_a_doubtful_name_is_asked_about(studies, workspace):
+    studies.upload(FAULTS / "windows_1250.csv")
+    studies.panel("problem").get_by_role("button", name="Łódź").click()
+    studies.settle()
+    assert any("Łódź" in case for case in save(studies, workspace).cases.index)
+
+
+def test_a_second_run_is_added_and_that_and_a_delete_are_undone(tab, serve, workspace, file):
+    id, _ = import_into(workspace, Inputs([file("first.csv", TIDY)]), "Köln 2021")
+    tab.open(f"{serve(workspace)}/studies")
+    tab.click("Add files")
+    tab.upload(file("again.csv", HEAD + "A,North,6\n"))
+    tab.click("Replace")
+    assert 'Replaces 1 value of "A"' in tab.panel("summary").inner_text()
+    type_in(tab, "names", "A", "new", "A again")
+    tab.click("Save to Köln 2021")
+    assert "Not saved yet" in tab.panel("summary").inner_text()
+    assert "Replaces and removes nothing" in tab.panel("summary").inner_text()
+    tab.click("Save to Köln 2021")
+    tab.click("All studies")
+    assert simulated(workspace.study(id), "yield", "North") == {"A": 4, "A again": 6, "B": 5}
+    assert 'Added 1 value of "A again"' in tab.panel(f"study-{id}").inner_text()
+
+    tab.click("Undo")
+    assert workspace.study(id).models == ("A", "B")
+    tab.click("Redo")
+    tab.click("Delete")
+    tab.click("Move to the bin")
+    assert tab.panel(f"study-{id}").count() == 0
+    tab.click("Bring back")
+    assert "3 models" in tab.panel(f"study-{id}").inner_text()
