@@ -36,7 +36,7 @@ def of_distances(
     members = comparison.members[used, :-1]
     fewest, most = members[members > 0].min(), members.max()
     sizes = counted(most, "member") if fewest == most else f"{fewest:,} to {most:,} members"
-    cases = counted(len(used), "case") if case is None else f"the case {case}"
+    cases = counted(len(used), "case") + f", {case}" * (case is not None)
     sentences = [
         f"We compared {subject} as simulated by {counted(len(models), 'model')} "
         f"({listed(models, 12)}), with {sizes}{' each' * (len(models) > 1)}, in {cases}, using "

@@ -40,7 +40,9 @@ from .scope import Scope, error_model, fair_estimator, study_scope
 R = TypeVar("R")
 
 HTML, WORKBOOK = "stook-report.html", "stook-tables.xlsx"
-_MOST_VARIABLES, _MOST_GROUPS = 6, 12
+_MOST_VARIABLES = 6
+_CHARTED_GROUPS, _MOST_GROUPS = 12, 60
+"""How many groups of a page can all have their charts, and how many their findings."""
 _SHEET_ROWS, _ATTACHED_ROWS = 50_000, 5_000
 """Where a sheet is cut: in the workbook, and in its copy inside the report."""
 
@@ -131,10 +133,17 @@ def _by_group(page: Page, workspace: Workspace, selection: Selection) -> dict[st
 
     panels = shown("")
     groups = next((p.groups for p in panels if isinstance(p, Findings) and p.groups), {})
-    if len(groups) > _MOST_GROUPS:
-        text = f"The table has all {len(groups):,} groups; the findings and charts are of one."
-        return {"": [Notice("Many groups", text, id="groups"), *panels]}
-    return {group: shown(link) for group, link in groups.items()} or {"": panels}
+    if len(groups) <= _CHARTED_GROUPS:
+        return {group: shown(link) for group, link in groups.items()} or {"": panels}
+    first, *others = list(groups)[:_MOST_GROUPS]
+    text = (
+        f"Of the {len(groups):,} groups, {len(others) + 1} have findings here, and the first has "
+        "charts. The table of indices is of all."
+    )
+    return {first: [Notice("Many groups", text, id="groups"), *shown(groups[first])]} | {
+        group: [panel for panel in shown(groups[group]) if isinstance(panel, Findings)]
+        for group in others
+    }
 
 
 def _evidence(sections: Sequence[_Section]) -> dict[str, list[Panel]]:
@@ -147,7 +156,8 @@ def _evidence(sections: Sequence[_Section]) -> dict[str, list[Panel]]:
         first = tables.setdefault((section.page.path, section.variable, panel.id), panel)
         return first is panel or not first.frame.equals(panel.frame)
 
-    return {s.heading: [panel for panel in s.panels if is_new(s, panel)] for s in sections}
+    kept = {s.heading: [panel for panel in s.panels if is_new(s, panel)] for s in sections}
+    return {heading: panels for heading, panels in kept.items() if panels}
 
 
 def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Panel]:

@@ -50,6 +50,10 @@ def show(view: View) -> None:
             f"{variable.name} (day by day)", question, comparison, pooled, scope.case, fair
         )
         found += omitted + _about_widest(series, widest) * (len(pooled.models) > 1)
+        if question != asked:
+            found.append(
+                "The charts below also have the sparse models, on the days that they have."
+            )
         title = f"Findings in {scope.case}, over the season"
         view.add(Findings(found, title, methods=methods + omitted))
     view.add(_season_card(view, scope, series, series.days.index(day), errors, root_score))

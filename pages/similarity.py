@@ -19,7 +19,8 @@ from ..core.energy.observed import ErrorModel
 from ..core.energy.summary import Summary, case_summary
 from .distances import omitted, root_unit, well_covered
 from .scope import Scope, error_model, fair_estimator, study_scope
-from .similarity_cards import CARDS, MOST_VARIABLES, Shown
+from .similarity_cards import CARDS
+from .similarity_shown import MOST_VARIABLES, Shown
 
 _LARGE = 20_000_000
 """A joint comparison of more values than this goes straight to a job."""

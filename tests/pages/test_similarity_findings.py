@@ -206,7 +206,7 @@ def test_the_methods_claim_only_the_intervals_that_are_drawn(page, cases, member
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ("case=d", "in the case d,"),
+        ("case=d", "in 1 case, d,"),
         ("day=curve", "as one vector"),
         ("day=2", "day 2 of the season"),
         ("error=5", "Gaussians, with a standard deviation of 5%"),
@@ -242,6 +242,13 @@ def test_a_report_has_every_group_and_says_what_holds_for_only_some(page):
         re.search(r"\((\d{4})\)", line)[1] for line in view.by_id["references"].text.split("\n")
     ]
     assert set(years) == set(re.findall(r"\b20\d\d\b", text))
+
+
+def test_a_report_of_many_groups_has_the_findings_of_each(page):
+    cases = [f"c{i}" for i in range(13)]
+    seen = [(case, "yield", END, 1.0 + i) for i, case in enumerate(cases)]
+    view = page({"yield": single_runs(cases, A=1, B=2)}, seen)("by=case", report)
+    assert sum(panel.title.startswith("Fit: yield") for panel in view.panels) == 13
 
 
 @pytest.mark.parametrize(
