@@ -9,6 +9,8 @@ from typing import Annotated, Literal, TypeAlias
 import platformdirs
 from typer import Argument, Option
 
+from .terminal import writes
+
 HOME = platformdirs.user_data_path("stook", appauthor=False)
 Command: TypeAlias = Callable[..., None]
 Column = Annotated[str | None, Option(metavar="NAME", help="If its name is not a usual one.")]
@@ -26,7 +28,12 @@ Variables = Annotated[
     list[str] | None, Option("--variable", metavar="V", help="Only this variable; may be repeated.")
 ]
 Out = Annotated[
-    Path | None, Option(metavar="FILE", help="Write a .csv or .xlsx file, not standard output.")
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Write a .csv or .xlsx file, not standard output.",
+        callback=writes(".csv", ".xlsx", ".txt"),
+    ),
 ]
 Seed = Annotated[int, Option(min=0, help="Seed of the random steps.")]
 WorkspaceFolder = Annotated[
