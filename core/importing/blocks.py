@@ -16,6 +16,7 @@ from .collect import MODEL_BITS, MODEL_MASK, Collector
 from .facts import sowing_day
 from .merge import Merged
 from .spill import Extent
+from .strays import stray_in
 
 MAX_CELLS = 100_000_000
 """Days × runs of one variable in one case."""
@@ -114,7 +115,7 @@ class Assembler:
         return _Columns(runs, names, counts[counts > 0], self.members[runs >> MODEL_BITS], of)
 
     def block(self, variable: Merged, case: int) -> tuple[Block, Ints]:
-        """With the numbers of its runs."""
+        """The values of a variable in a case, and the number of the run in each column."""
         batches, label = self._batches(variable, case), self.found.cases.labels[case]
         times = np.unique(np.concatenate([batch.times for batch in batches]))
         columns = self._columns(b"".join(batch.runs.tobytes() for batch in batches))
@@ -141,7 +142,14 @@ class Assembler:
                     step, run = divmod(cells[wrong.argmax()], len(runs))
                     raise Conflict(variable, case, int(runs[run]), int(times[step]))
         shaped = values.reshape(len(times), len(runs))
-        return Block(label, times, columns.models, columns.counts, columns.members, shaped), runs
+        block = Block(label, times, columns.models, columns.counts, columns.members, shaped)
+        if (
+            variable.clock
+            and case in self.found.typed
+            and (stray := stray_in(block, variable.clock))
+        ):
+            raise Conflict(variable, case, int(runs[stray.run]), stray.time, cause=stray.cause)
+        return block, runs
 
 
 def _coded(numbers: Ints, repeating: bool = True) -> tuple[Ints, Ints]:
