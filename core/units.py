@@ -195,6 +195,6 @@ def _factor_by_pint(unit: str, target: str) -> float | None:
 def _registry() -> Any:
     import pint
 
-    registry = pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
     registry.define("@alias acre = ac")
     return registry

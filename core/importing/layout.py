@@ -1,13 +1,13 @@
 """How each table is to be read: what was recognised, with the user's corrections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..block import OBSERVED
 from ..errors import InputError
 from ..readers import registry, roles
 from ..readers.cells import fold, is_number
-from ..readers.headings import is_year
+from ..readers.header import UNNAMED, is_year
 from ..readers.registry import Found
 from ..readers.sheet import Column, Kind, NothingToImport, Role
 from ..readers.table import Table
@@ -35,6 +35,10 @@ class Layout:
     """By which some of the constants were read from the path."""
     loose: bool = False
     """Whether the case is only the file's path, to be matched to a simulated case."""
+    by_row: bool = False
+    """Whether each row is a case, named by its number after any name that the path gives."""
+    note: Callable[[str], object] = str
+    """Takes a remark for the user on how its rows were read."""
 
     def named(self, *wanted: Role) -> list[str]:
         return [c.name for role in wanted for c in self.columns if c.role == role]
@@ -51,7 +55,7 @@ class Layout:
         return bool(values) and all(is_year(c.name) and not (c.member or c.model) for c in values)
 
     def gives(self, role: Role) -> bool:
-        if role == "case" and self.wide_by_year:
+        if role == "case" and (self.wide_by_year or self.by_row):
             return True
         either = self.case_roles if role == "case" else (role,)
         in_heading = role in ("model", "member", "variable") and all(
@@ -97,7 +101,13 @@ class Planner:
     def _layout(self, file: Given, found: Found) -> Layout | None:
         table, sheet = found.table, found.sheet
         path = f"{file.source.name}/{table.sheet}" if found.several else file.source.name
-        rules = [r for r in self.mapping.tables if r.covers(path, table.header, table.sheet)]
+        # A mapping need not list the columns that have no heading.
+        headers = {table.header, tuple(n for n in table.header if not n.startswith(UNNAMED))}
+        rules = [
+            rule
+            for rule in self.mapping.tables
+            if any(rule.covers(path, header, table.sheet) for header in headers)
+        ]
         chosen = next((rule.kind for rule in reversed(rules) if rule.kind), None)
         insisted = bool(chosen) or (file.named and not found.several and not sheet)
         kind, columns = _recognised(found, path, file.kind, None if chosen == "skip" else chosen)
@@ -115,7 +125,9 @@ class Planner:
         for rule in rules:
             constants |= rule.constants
         layout = Layout(table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo))
-        layout = _completed(self._from_path(layout, file, found, path, rules), path)
+        layout = self._from_path(layout, file, found, path, rules)
+        layout = replace(layout, by_row=_holds_bare_pairs(layout), note=self.log.notes.append)
+        layout = _completed(layout, path)
         self.log.recognised(found, path, kind, columns, layout.pattern, layout.constants)
         _check(layout)
         return layout
@@ -161,6 +173,16 @@ def _corrected(columns: tuple[Column, ...], rules: list[Rule]) -> tuple[Column, 
     # A column of values that is said to be nothing else is the variable in its heading.
     unnamed = {c for c in columns if c.role == "value" and not (c.variable or c.model or c.member)}
     return tuple(replace(c, variable=c.name) if c in unnamed else c for c in columns)
+
+
+def _holds_bare_pairs(layout: Layout) -> bool:
+    """Whether values stand side by side in rows that no case, time or member tells apart."""
+    models = {column.model for column in layout.columns if column.role == "value"}
+    keys = layout.named(*CASE_ROLES, "member", "date", "days", "doy", "month")
+    others = layout.named("model", "variable")
+    # With a row for each model or variable, the first two rows may well be of one case.
+    repeated = not all(map(layout.table.tells_rows_apart, others)) or not others
+    return len(models) > 1 and not keys and layout.table.sampled > 1 and repeated
 
 
 def _completed(layout: Layout, path: str) -> Layout:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from ..errors import StookError
 from ..readers.cells import tidy
-from ..readers.headings import MODEL_NAMES, common_name, is_year, named_as_observations
+from ..readers.header import is_year
+from ..readers.headings import MODEL_NAMES, common_name, named_as_observations
 from ..readers.sheet import Role
 
 ROLES: tuple[Role, ...] = ("model", "site", "year", "case", "member", "variable")

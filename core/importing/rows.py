@@ -1,20 +1,24 @@
 """A piece of a table as coded rows: the same shape for long tables and wide ones."""
 
+import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..arrays import Floats, Ints, Mask
 from ..block import END, OBSERVED
 from ..errors import InputError
-from ..readers.cells import Coded, fold, is_missing, whole_numbers
+from ..readers.cells import Coded, is_missing, whole_numbers
 from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
+from ..readers.summaries import summary_rows
 from ..readers.table import Piece, Pieces
-from ..units import factor
+from ..units import factor, kg_ha_per
 from ..variables import DAY_NUMBER
+from ..words import quoted
 from .facts import Facts, facts_in, sowing_in
 from .layout import Layout
 from .replicates import once, refuse_false_replicates
@@ -22,7 +26,8 @@ from .times import dates_of, days_of, time_of
 
 MAX_MEMBERS = 2_000_000
 _APART = "\0"
-_TOTALS = {"total", "totals", "grand total"}
+_ROW = "{row}"
+"""The column that numbers the rows of a table in which each is a case."""
 
 
 @dataclass(frozen=True)
@@ -57,26 +62,54 @@ def pieces(layout: Layout) -> Pieces:
     numeric = layout.named("value", "sd", "days", "doy", "month", "day")
     numbers = dict.fromkeys(name for name in numeric if name not in dated)
     texts = [c.name for c in layout.columns if c.role != "ignore" and c.name not in numbers]
-    return layout.table.pieces(texts, numbers)
+    found = layout.table.pieces(texts, numbers)
+    return _numbered(found) if layout.by_row else found
+
+
+def _numbered(pieces: Pieces) -> Pieces:
+    """With a column that counts the rows that are not empty."""
+    before = 0
+    for parse in pieces:
+        piece = parse()
+        given = [~_where(piece.names(column), is_missing) for column in piece.columns]
+        filled = np.broadcast_to(functools.reduce(np.logical_or, given), len(piece))
+        numbers = pa.array(before + np.cumsum(filled))
+        before += int(filled.sum())
+        yield functools.partial(replace, piece, columns=piece.columns | {_ROW: numbers})
+
+
+def _without_summaries(layout: Layout, piece: Piece, *roles: Role) -> Piece:
+    """Without the rows that the columns with these roles name as a total, a mean or the like."""
+    for column in layout.named(*roles):
+        names = piece.names(column)
+        if (rows := summary_rows(names, piece.share == 1)) is not None:
+            listed = quoted(names.texts[code] for code in pd.unique(names.codes[rows]))
+            layout.note(f"{layout.table.place}: left out the rows {listed}, which sum up others.")
+            piece = piece.without(rows)
+    return piece
 
 
 def code_cases(layout: Layout, piece: Piece) -> Facts:
+    piece = _without_summaries(layout, piece, *layout.case_roles)
     case = _name(layout, piece, layout.case_roles)
-    blank = _where(case, lambda text: not text or fold(text) in _TOTALS)
+    blank = _where(case, lambda text: not text)
     return facts_in(layout, piece, case, np.broadcast_to(~blank, len(piece)))
 
 
 def code_rows(layout: Layout, piece: Piece) -> Rows:
     columns = [column for column in layout.columns if column.role == "value"]
+    piece = _without_summaries(layout, piece, "model", *layout.case_roles)
+    member: Coded | Ints | None = _member_numbers(layout, piece, columns)
+    if member is None:
+        piece = _without_summaries(layout, piece, "member")
+        member = _by_column(layout, piece, columns, "member")
     arrays = [_numbers(layout, piece, column) for column in columns]
     values = arrays[0][None] if len(arrays) == 1 else np.stack(arrays)
-    for name in layout.named("model", *layout.case_roles):
-        if (total := _where(piece.names(name), lambda text: fold(text) in _TOTALS)).any():
-            values = np.where(total, np.nan, values)
     needed: Mask = np.logical_or.reduce(~np.isnan(values))
     case = _name(layout, piece, layout.case_roles, needed)
+    if layout.by_row:
+        case = _spaced([case, piece.names(_ROW)])
     model = _by_column(layout, piece, columns, "model", needed)
-    member = _members(layout, piece, columns)
     variable = _by_column(layout, piece, columns, "variable", needed)
     dates, days = dates_of(layout, piece), days_of(layout, piece)
     time, clock = time_of(dates, days)
@@ -200,7 +233,7 @@ def _by_column(
     return Coded(shared.texts + own, np.where(stated, each + len(shared.texts), shared.codes))
 
 
-def _members(layout: Layout, piece: Piece, columns: list[Column]) -> Coded | Ints:
+def _member_numbers(layout: Layout, piece: Piece, columns: list[Column]) -> Ints | None:
     """Where row after row has another member's number, making a text of each would cost most."""
     named = layout.named("member")
     if len(named) == 1 and "member" not in layout.constants and not any(c.member for c in columns):
@@ -209,7 +242,7 @@ def _members(layout: Layout, piece: Piece, columns: list[Column]) -> Coded | Int
             numbers = whole_numbers(cells)
             if numbers is not None and ((numbers >= 0) & (numbers < MAX_MEMBERS)).all():
                 return numbers
-    return _by_column(layout, piece, columns, "member")
+    return None
 
 
 def _series(text: str, stated: set[str | None], native: bool) -> tuple[str, str, bool]:
@@ -222,9 +255,13 @@ def _holds_dates(layout: Layout, column: Column) -> bool:
     return column.unit == DAY_NUMBER and not layout.table.holds_numbers(column.name)
 
 
+def _is_in_tonnes(unit: str | None) -> bool:
+    return kg_ha_per(unit or "") == 1000
+
+
 def _numbers(layout: Layout, piece: Piece, column: Column) -> Floats:
     if not _holds_dates(layout, column):
-        return piece.numbers(column.name)
+        return piece.numbers(column.name, _is_in_tonnes(column.unit))
     days = piece.dates(column.name)
     return np.where(days == END, np.nan, days)
 
@@ -239,7 +276,7 @@ def _spread(layout: Layout, piece: Piece, columns: list[Column]) -> Floats:
             if scale is None:
                 cause = f'"{spread.name}" is in {spread.unit}, but its values are in {column.unit}.'
                 raise InputError(layout.table.place, cause)
-            sd[at] = piece.numbers(spread.name) * scale
+            sd[at] = piece.numbers(spread.name, _is_in_tonnes(spread.unit or column.unit)) * scale
             if (negative := sd[at] < 0).any():
                 cause = f"{sd[at][negative][0]:g} is negative, so it is no standard deviation."
                 raise piece.fault(int(negative.argmax()), spread.name, cause)

@@ -48,7 +48,7 @@ def _alike(waiting: deque[Given], layout: Layout, table: Delimited) -> Iterator[
     preamble, size = table.preamble(table.source.start), 0
     if not preamble.endswith(b"\n"):
         return
-    if layout.constants and not layout.pattern:  # a name may be the file's own
+    if layout.by_row or (layout.constants and not layout.pattern):  # names may be the file's own
         return
     while waiting and waiting[0].size < _SMALL and size < _BATCH:
         source = waiting[0].source

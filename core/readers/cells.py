@@ -29,6 +29,7 @@ _WHICH_ORDER = Question(
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "nat", "?"}
 _MISSING |= {".", "-", "--", "*", "–", "—"}
+_MISSING |= {"#div/0!", "#value!", "#num!", "#ref!", "#name?"}  # as they are within a workbook
 MISSING_SPELLINGS = sorted({f(m) for m in _MISSING for f in (str, str.upper)} | {"NaN", "None"})
 _MISSING_CODES = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999]
 
@@ -93,13 +94,19 @@ class Coded:
         return int(np.argmax(self.codes == code))
 
 
+class Stored(str):
+    """The text of a cell that holds a number. Its point says nothing of how people typed others."""
+
+    __slots__ = ()
+
+
 def text_of(cell: object) -> str:
     """A typed cell as a person would write it."""
     match cell:
         case None:
             return ""
         case float():
-            return "" if cell != cell else f"{cell:.0f}" if cell.is_integer() else repr(cell)
+            return "" if cell != cell else f"{cell:.0f}" if cell.is_integer() else Stored(cell)
         case dt.datetime():
             return cell.date().isoformat()
         case bytes():
@@ -186,19 +193,22 @@ def decimal_shown(texts: Iterable[str]) -> Decimal | None:
     marks: set[Decimal] = set()
     for text in texts:
         telling = "," in text or ("." in text and "point" not in marks)
-        if telling and len(readings := _readings(text)) == 1:
+        if telling and not isinstance(text, Stored) and len(readings := _readings(text)) == 1:
             marks.update(readings)
     return marks.pop() if len(marks) == 1 else None
 
 
-def numbers(cells: pa.Array, decimal: Decimal | None = None) -> Floats:
-    """Floats, with NaN for every missing-value code. `decimal` settles cells such as 1,234."""
+def numbers(cells: pa.Array, decimal: Decimal | None = None, as_typed: bool = True) -> Floats:
+    """Floats, with NaN for every missing-value code.
+
+    `decimal` settles cells such as 1,234. Failing that the other cells do, if all are `as_typed`.
+    """
     values: Floats
     if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
         values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     else:
         column = coded(cells)
-        decimal = decimal or decimal_shown(column.texts)
+        decimal = decimal or (decimal_shown(column.texts) if as_typed else None)
         distinct = [_number(column, code, decimal) for code in range(len(column.texts))]
         values = np.array(distinct, float)[column.codes]
     if (extreme := np.isinf(values)).any():
@@ -206,6 +216,15 @@ def numbers(cells: pa.Array, decimal: Decimal | None = None) -> Floats:
     if (values <= -99).any():
         values = np.where(np.isin(values.round(4), _MISSING_CODES), np.nan, values)
     return values
+
+
+def without_thousands(cells: pa.Array) -> pa.Array:
+    """For a quantity that never reaches a thousand, where 4,521 and 4.521 are both 4.521."""
+    if cells.type not in _OFFSETS:
+        return cells
+    import pyarrow.compute as pc
+
+    return pc.replace_substring_regex(cells, r"^\s*(\d{1,3})[.,](\d{3})\s*$", r"\1\2e-3")
 
 
 def _number(column: Coded, code: int, decimal: Decimal | None) -> float:

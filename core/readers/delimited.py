@@ -44,7 +44,8 @@ def read(source: Source, dialect: Dialect) -> Table:
     separator = _separator(lines)
     ends, rows = zip(*_split(source.name, lines, separator), strict=True)
     header = find_header(rows)
-    if header is None or sum(map(bool, header.names)) < 2:
+    one_column = separator == " " and {len(row) for row in rows[1:] if row} == {1}
+    if header is None or one_column or sum(map(bool, header.names)) < 2:
         raise NothingToImport(source.name, "it has no table with a row of column names.")
     return Delimited(source, separator, header, ends[header.end - 1], list(rows), dialect)
 
@@ -126,7 +127,8 @@ class Delimited(Table):
         rows: list[Row],
         dialect: Dialect,
     ) -> None:
-        super().__init__(source.name, "", header.names, header.units, rows[header.end :], dialect)
+        sample = rows[header.end :]
+        super().__init__(source.name, "", header.names, header.units, sample, dialect, header.title)
         self.source, self.separator, self.skip = source, separator, skip
         self.width = len(header.names)
         self.headings = rows[header.end - 1]

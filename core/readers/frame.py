@@ -16,6 +16,8 @@ _CELLS = 2**21
 
 
 class Frame(Table):
+    stores_numbers = True
+
     def __init__(self, name: str, frame: pd.DataFrame, dialect: Dialect) -> None:
         levels = [name for name in frame.index.names if name and name not in frame.columns]
         self.held = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)

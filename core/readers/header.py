@@ -1,6 +1,8 @@
 """Finding a table's column names and units among the first rows of a file."""
 
 import functools
+import itertools
+import operator
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -12,12 +14,14 @@ Row = Sequence[str]
 
 SAMPLE_ROWS = 60
 """How many rows are looked at."""
+UNNAMED = "unnamed column "
+"""With its number, the heading of a column that names the rows but has no name itself."""
 _TELLING = {
     "model", "case", "site", "year", "member", "variable", "date", "value", "unit", "sd", "yield",
     "treatment", "region", "day", "das", "doy", "lai", "biomass",
 }  # fmt: skip
 _BRACKETS = str.maketrans("（）［］", "()[]")
-_WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])")
+_WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])(\s+[^()\[\]]+)?")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(\S*[^\W\d]|1) ?/ ?[^\W\d].*|.*[%°].*|yyyy.*|units?"
     r"|.*\w[ ._·](ha|m|d)\^?[-−⁻][\d¹²³]|(k?g|t)[ _](ha|m2)"
@@ -34,10 +38,34 @@ class Header:
     """From a row of units; "" where there is none."""
     end: int
     """How many rows come before the data."""
+    title: Row = ()
+    """The cells above it."""
 
 
 def find_header(rows: Sequence[Row]) -> Header | None:
     """Look past titles and notes. None if the rows don't begin a table."""
+    at = _header_row(rows)
+    if at is None or not _words(rows[at]):
+        return None
+    at += _goes_on_below(*rows[at : at + 3])
+    names = _with_row_above([tidy(cell) for cell in rows[at]], rows[at - 1] if at else ())
+    title = tuple(tidy(cell) for row in rows[:at] for cell in row if cell)
+    units, end = [""] * len(names), at + 1
+    below = rows[end : end + 2]
+    if len(below) == 2 and _is_units(*below):
+        units = [bare_unit(tidy(cell)) for cell in [*below[0], *units][: len(names)]]
+        end += 1
+    data = list(filter(any, rows[end:]))
+    if data and Counter(map(len, data)).most_common(1)[0][0] == len(names) + 1:
+        if any(row[-1] for row in data):  # R gives its row names no heading
+            names, units = ["", *names], ["", *units]
+        else:
+            names, units = [*names, ""], [*units, ""]
+    return Header(distinct(_with_corner(names, data)), tuple(units), end, title)
+
+
+def _header_row(rows: Sequence[Row]) -> int | None:
+    """Of the full rows down to the data, the one that is most like column names."""
     filled = {i: n for i, row in enumerate(rows) if (n := sum(map(bool, row)))}
     if not filled:
         return None
@@ -47,24 +75,44 @@ def find_header(rows: Sequence[Row]) -> Header | None:
         candidates.append(i)
         if len(candidates) > 3 and all(_is_data(rows[j], typical) for j in candidates[-3:]):
             break
-    at = max(candidates, key=lambda i: (_telling(rows[i]), _words(rows[i])))
-    names = [tidy(cell) for cell in rows[at]]
-    if not _words(names):
-        return None
-    if at and len(set(filter(None, names))) < filled[at] and filled.get(at - 1, 0) > 1:
-        names = _grouped(names, rows[at - 1])
-    units, end = [""] * len(names), at + 1
-    below = rows[end : end + 2]
-    if len(below) == 2 and _is_units(*below):
-        units = [bare_unit(tidy(cell)) for cell in [*below[0], *units][: len(names)]]
-        end += 1
-    widths = Counter(len(rows[i]) for i in filled if i >= end)
-    if widths and widths.most_common(1)[0][0] == len(names) + 1:
-        if any(rows[i][-1] for i in filled if i >= end):  # R gives its row names no heading
-            names, units = ["", *names], ["", *units]
+    return max(candidates, key=lambda i: (_telling(rows[i]), _words(rows[i])))
+
+
+def _goes_on_below(names: Row, below: Row = (), data: Row = ()) -> bool:
+    """Whether the next row heads columns of numbers that this one leaves blank."""
+    if _words(below) < sum(map(bool, below)) or _is_units(below, data):
+        return False
+    cells = zip(names, below, data, strict=False)
+    return any(lower and not upper and is_number(value) for upper, lower, value in cells)
+
+
+def _with_row_above(names: Row, above: Row) -> list[str]:
+    """Names from a header of two rows, whose upper one groups the names that repeat."""
+    if sum(map(bool, above)) < 2:
+        return list(names)
+    counts, group, result = Counter(names), "", []
+    is_grouped = any(name and count > 1 for name, count in counts.items())
+    for name, upper in zip(names, [*map(tidy, above), *[""] * len(names)], strict=False):
+        group = upper or group
+        if not name:
+            result.append(upper if is_grouped or upper.lower() in _TELLING else "")
         else:
-            names, units = [*names, ""], [*units, ""]
-    return Header(distinct(names), tuple(units), end)
+            result.append(f"{group} {name}".strip() if counts[name] > 1 else name)
+    return result
+
+
+def _with_corner(names: Row, data: Sequence[Row]) -> list[str]:
+    """Headings for the blank corner above rows' names, dates or years; not above row numbers."""
+    result = list(names)
+    for at, _ in enumerate(itertools.takewhile(operator.not_, names)):
+        cells = [row[at] for row in data if at < len(row) and not is_missing(row[at])]
+        if any(not is_number(cell) or is_year(cell) for cell in cells[:1]):
+            result[at] = f"{UNNAMED}{at + 1}"
+    return result
+
+
+def is_year(text: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", text))
 
 
 @functools.lru_cache(2**14)
@@ -82,15 +130,6 @@ def _telling(row: Row) -> int:
 
 def _is_data(row: Row, width: int) -> bool:
     return not _telling(row) and _words(row) < sum(map(bool, row)) >= width
-
-
-def _grouped(names: Row, groups: Row) -> list[str]:
-    """Repeated names, told apart by the row of group names above them."""
-    counts, group, result = Counter(names), "", []
-    for name, above in zip(names, [*groups, *[""] * len(names)], strict=False):
-        group = tidy(above) or group
-        result.append(f"{group} {name}".strip() if name and counts[name] > 1 else name)
-    return result
 
 
 def _is_units(row: Row, data: Row) -> bool:
@@ -128,11 +167,11 @@ def wrong_width(row: Row, width: int) -> str:
 
 def split_unit(name: str) -> tuple[str, str]:
     """
-    >>> split_unit("Yield (kg/ha)"), split_unit("sw(1)")
-    (('Yield', 'kg/ha'), ('sw(1)', ''))
+    >>> split_unit("Yield (kg/ha)"), split_unit("Yield [t/ha] DSSAT"), split_unit("sw(1)")
+    (('Yield', 'kg/ha'), ('Yield DSSAT', 't/ha'), ('sw(1)', ''))
     """
     match = _WITH_UNIT.fullmatch(name.translate(_BRACKETS))
     unit = (match[2] or match[3] or "").strip() if match else ""
     if match and (match[3] or unit in ("", "-") or _UNIT.fullmatch(unit)):
-        return match[1], bare_unit(unit)
+        return match[1] + (match[4] or ""), bare_unit(unit)
     return name, ""

@@ -46,7 +46,9 @@ _UNIT_SUFFIX = re.compile(
     r"(.+?)[ _.,]+(kg|t|mg|g|q|dt)(?:[ _./]|[ _]per[ _])?(ha|m2|m²)(?:-1)?", re.IGNORECASE
 )
 _SIMULATED = {"simulated", "sim", "predicted", "pred", "simulation", "modelled", "modeled"}
+_SIMULATED |= {"estimated", "simuliert", "simulé", "simulado"}
 _OBSERVED = {OBSERVED, "obs", "observation", "observations", "measured", "measurement"}
+_OBSERVED |= {"gemessen", "beobachtet", "observé", "mesuré", "observado", "medido"}
 _OBSERVATIONS_FILE = re.compile(
     r"(?<![a-z])(obs(?![a-df-z])|measure|field[ _-]?data)", re.IGNORECASE
 )
@@ -104,10 +106,6 @@ def is_treatment(name: str, surely: bool = False) -> bool:
     return bool(
         _TREATMENT.fullmatch(word) or (not surely and _TREATMENT_OR_VARIABLE.fullmatch(word))
     )
-
-
-def is_year(name: str) -> bool:
-    return bool(re.fullmatch(r"(19|20)\d\d", name))
 
 
 def means_observed(name: str) -> bool:

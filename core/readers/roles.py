@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 from ..block import OBSERVED
-from ..variables import DAY_NUMBER, KNOWN
+from ..variables import EVENTS, KNOWN
 from .cells import is_date
-from .header import split_unit
+from .header import UNNAMED, is_year, split_unit
 from .headings import (
     MODEL_NAMES,
     ROLES,
     common_name,
     is_treatment,
-    is_year,
     key,
     means_observed,
     means_simulated,
@@ -21,14 +19,15 @@ from .headings import (
     variable_and_unit,
 )
 from .sheet import Column, Kind, Role
+from .summaries import is_summary_column
 from .table import Table
+from .value_columns import UNKNOWN, titled, value_columns
 
-_SPREAD = re.compile(r"(?:sd|std|stdev)[ _.](.+)|(.+?)[ _.](?:sd|std|stdev)", re.IGNORECASE)
-_MEMBER = re.compile(
-    r"(?:member|mem|run|sim|ens|real[a-z]*|draw|rep|[mrvx])?[ _.-]?(\d+)", re.IGNORECASE
-)
-_ASIDE = {"remarks", "remark", "notes", "note", "comment", "comments", "id", "index", "plot", "x"}
-_ASIDE |= {"unnamed0"}  # the index of a frame that pandas has saved twice
+_CASES: set[Role] = {"case", "site", "year"}
+_TIMES: set[Role] = {"date", "days", "doy", "month"}
+_EVENT_DATES = {f"{event} date" for event in EVENTS}
+_PLOT = re.compile(r"(plot)?(no|nr|number|id)|plot")
+_NOTE = re.compile(r"remark|note|comment")
 _PLACES = ("region", "field", "farm", "county", "district")
 """They stand for the site where nothing else does."""
 _WEATHER = {"tmin", "tmax", "srad", "mint", "maxt", "radn"}
@@ -43,33 +42,38 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
     roles = _key_roles(table)
     found = set(roles.values())
     variable = None if "variable" in found else _variable_in(path)
-    values: list[Column] = []
-    if "value" not in found:
-        numeric = [c for name in table.header if name not in roles and (c := _numeric(table, name))]
-        observed = kind == "observations" or named_as_observations(path)
-        values = _wide(numeric, found, variable, observed)
+    observed = kind == "observations" or named_as_observations(path)
+    values = [] if "value" in found else value_columns(table, roles, variable, observed)
     kind = kind or _kind(found, values, path)
     if kind == "cases":
-        keys = {name: role for name, role in roles.items() if role in ("case", "site", "year")}
+        keys = {name: role for name, role in roles.items() if role in _CASES}
         return kind, tuple(Column(name, keys.get(name, "covariate")) for name in table.header)
+    if len({column.model for column in values}) > 1:
+        roles |= {n: "covariate" for n in table.header if variable_and_unit(n)[0] in _EVENT_DATES}
+        if not found & (_CASES | _TIMES | {"member", "model", "variable"}) and table.sampled > 1:
+            roles |= _row_names(table, {*roles, *(column.name for column in values)})
     roles |= {n: "covariate" for n in table.header if n not in roles and is_treatment(n)}
     columns = {name: Column(name, roles.get(name, "ignore")) for name in table.header}
     for name in (name for name, role in roles.items() if role == "value"):
         values.append(Column(name, "value", variable, split_unit(name)[1] or table.units.get(name)))
-    return kind, _with_spreads([*(columns | {column.name: column for column in values}).values()])
+    columns |= {column.name: column for column in titled(values, table.title)}
+    return kind, _with_spreads([*columns.values()])
 
 
 def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
-    """Among several variables, a column headed only "sd" is of the one before it."""
-    if len({column.variable for column in columns if column.role == "value"}) > 1:
-        bare = [at for at, c in enumerate(columns) if c.role == "sd" and not c.variable]
-        for at in bare:
-            before = columns[at - 1]
-            is_clear = at and before.role == "value" and bare != [len(columns) - 1]
-            name = columns[at].name
-            columns[at] = (
-                Column(name, "sd", before.variable) if is_clear else Column(name, "ignore")
-            )
+    """A column headed only "sd" is of the one before it, among several variables.
+
+    After the models' mean it is their spread, and not the observations'.
+    """
+    values = [column for column in columns if column.role == "value"]
+    several = len({column.variable for column in values}) > 1
+    bare = [at for at, c in enumerate(columns) if c.role == "sd" and not c.variable]
+    for at in bare:
+        name, before = columns[at].name, columns[at - 1]
+        if several and at and before.role == "value" and bare != [len(columns) - 1]:
+            columns[at] = Column(name, "sd", before.variable)
+        elif several or (before.role == "ignore" and is_summary_column(before.name)):
+            columns[at] = Column(name, "ignore")
     return tuple(columns)
 
 
@@ -82,6 +86,9 @@ def _key_roles(table: Table) -> dict[str, Role]:
             roles[name] = role
     if not {"case", "site"} & set(roles.values()):
         roles |= dict.fromkeys([names[word] for word in _PLACES if word in names][:1], "site")
+    if _is_a_models_values(table, names):
+        del roles[names["model"]]
+    roles |= _corner_roles(table, set(roles.values()))
     _settle_time(table, roles)
     # A heading that stands twice is in doubt, so neither column may be passed over.
     roles |= {n: roles[first] for n in table.header if (first := n.partition(" #")[0]) in roles}
@@ -90,6 +97,14 @@ def _key_roles(table: Table) -> dict[str, Role]:
         parts = ("case", "site") if dated_by_year else ("case", "site", "year")
         roles |= {name: "covariate" for name in roles if roles[name] in parts and name != whole}
     return roles
+
+
+def _is_a_models_values(table: Table, names: dict[str, str]) -> bool:
+    """Whether "Model" beside "Observed" heads what it simulated, as no other column does."""
+    if "model" not in names or not any(map(means_observed, names)):
+        return False
+    others = any(means_simulated(word) or word == "value" or common_name(word) for word in names)
+    return not others and table.holds_numbers(names["model"])
 
 
 def _settle_time(table: Table, roles: dict[str, Role]) -> None:
@@ -112,111 +127,33 @@ def _settle_time(table: Table, roles: dict[str, Role]) -> None:
         roles[named["doy"]] = "ignore"
 
 
+def _corner_roles(table: Table, taken: set[Role]) -> dict[str, Role]:
+    """What the columns with no heading hold, where the table has none for that yet."""
+    roles: dict[str, Role] = {}
+    for name in (name for name in table.header if name.startswith(UNNAMED)):
+        sample = table.sample(name)
+        if all(map(is_date, sample)):
+            roles |= {} if taken & _TIMES else {name: "date"}
+        elif all(map(is_year, sample)):
+            roles |= {} if taken & {"case", "year"} else {name: "year"}
+        elif "model" not in taken and any(map(MODEL_NAMES.search, sample)):
+            roles[name] = "model"
+        elif not taken & {"case", "site"}:
+            roles[name] = "site"
+    return roles
+
+
+def _row_names(table: Table, taken: Collection[str]) -> dict[str, Role]:
+    """Whatever tells rows of simulated and observed values apart is their case, as a plot is."""
+    for name in (name for name in table.header if name not in taken):
+        is_text = not (table.holds_numbers(name) or _NOTE.match(key(name)))
+        if (is_text or _PLOT.fullmatch(key(name))) and table.tells_rows_apart(name):
+            return {name: "case"}
+    return {}
+
+
 def _variable_in(path: str) -> str:
-    return next(filter(None, map(common_name, reversed(re.split(r"[\W_]+", path)))), "value")
-
-
-def _numeric(table: Table, name: str) -> Column | None:
-    """A column of values or of their sd, taking its heading for the variable."""
-    heading, unit = variable_and_unit(name)
-    spread = _SPREAD.fullmatch(heading)
-    variable, inner = variable_and_unit(spread[1] or spread[2]) if spread else (heading, "")
-    if variable in KNOWN and KNOWN[variable].unit == DAY_NUMBER:
-        if all(map(is_date, table.sample(name))):
-            return Column(name, "value", variable, DAY_NUMBER)
-        variable = f"{variable} (as a number)"  # a day of the year, or after sowing
-    # Text among a known variable's numbers is a fault, but a stage may well be given in words.
-    numeric = (variable in KNOWN and variable != "stage") or table.holds_numbers(name)
-    if key(name) in _ASIDE or not numeric:
-        return None
-    return Column(
-        name, "sd" if spread else "value", variable, unit or inner or table.units.get(name)
-    )
-
-
-def _wide(
-    columns: list[Column], roles: set[Role], variable: str | None, observed: bool
-) -> list[Column]:
-    """Whether headings are dates, years, members, models or variables. `variable` is the file's."""
-    labels = {column: str(column.variable) for column in columns if column.role == "value"}
-    if dated := [column for column in labels if is_date(column.name)]:
-        return [replace(column, variable=variable) for column in dated]
-    years = [column for column in labels if is_year(column.name)]
-    members = {c: match[1] for c, label in labels.items() if (match := _MEMBER.fullmatch(label))}
-    if len(years) == len(members) > 1 and "year" not in roles:
-        return [replace(column, variable=variable) for column in years]
-    seen = [column for column, label in labels.items() if means_observed(label)]
-    # Beside observations, M1 and M2 are models.
-    are_models = seen and "model" not in roles and all(re.match(r"M\d", c.name) for c in members)
-    if len(members) > 1 and "member" not in roles and not are_models:
-        runs = [replace(c, variable=variable, member=member) for c, member in members.items()]
-        return runs + [replace(c, variable=variable, model=OBSERVED) for c in seen]
-
-    pairs = {c: pair for c, label in labels.items() if (pair := _model_and_variable(label))}
-    models = {model for model, _ in pairs.values()}
-    if len(models) > 1 and _are_models(models, "model" in roles):
-        paired = [replace(c, model=_model(model), variable=v) for c, (model, v) in pairs.items()]
-        taken = {common for _, common in pairs.values()}
-        others = [c for c, label in labels.items() if label in KNOWN.keys() - taken]
-        return paired + (others if "model" in roles else [])
-
-    sides = {
-        c: label for c, label in labels.items() if means_observed(label) or means_simulated(label)
-    }
-    if sides and ("model" in roles or any(map(means_simulated, sides.values()))):
-        return [replace(c, variable=variable, model=_model(side)) for c, side in sides.items()]
-
-    one_variable = variable != "value" and not KNOWN.keys() & labels.values()
-    several = one_variable and len(labels) > 1 and not observed
-    if "model" not in roles and (several or _are_models(labels.values(), False)):
-        return [replace(c, variable=variable, model=_model(label)) for c, label in labels.items()]
-    if variable is None:
-        return [replace(column, variable=None) for column in labels] if len(labels) == 1 else []
-    return _told_apart([_sided(column, labels.values()) for column in columns])
-
-
-def _sided(column: Column, labels: Collection[str]) -> Column:
-    """A heading such as "observed yield" says whose values they are."""
-    words = re.split(r"[ _.]+", str(column.variable))
-    for side, rest in ((words[0], words[1:]), (words[-1], words[:-1])):
-        name = " ".join(rest)
-        variable = common_name(name) or next((x for x in labels if key(x) == key(name)), None)
-        if variable and (means_observed(side) or means_simulated(side)):
-            return replace(column, variable=variable, model=_model(side))
-    return column
-
-
-def _model(label: str) -> str | None:
-    return OBSERVED if means_observed(label) else None if means_simulated(label) else label
-
-
-def _are_models(labels: Collection[str], has_model: bool) -> bool:
-    """Tells "CERES" in yield_CERES from "leaf" in leaf_biomass."""
-    if all(means_observed(label) or means_simulated(label) for label in labels):
-        return True
-    return not has_model and any(MODEL_NAMES.search(m) or means_observed(m) for m in labels)
-
-
-def _model_and_variable(label: str) -> tuple[str, str] | None:
-    """
-    >>> _model_and_variable("Yield_CERES-Wheat"), _model_and_variable("obs LAI")
-    (('CERES-Wheat', 'yield'), ('obs', 'lai'))
-    """
-    for gap in () if label in KNOWN else re.finditer(r"[ _.]", label):
-        before, after = label[: gap.start()], label[gap.end() :]
-        for model, variable in ((after, before), (before, after)):
-            if common := common_name(variable):
-                return model, common
-    return None
-
-
-def _told_apart(columns: list[Column]) -> list[Column]:
-    """Where two columns would be one variable, the later keeps its whole heading."""
-    first = {(c.role, c.variable, c.model): c for c in reversed(columns)}
-    return [
-        c if first[c.role, c.variable, c.model] is c else replace(c, variable=c.name)
-        for c in columns
-    ]
+    return next(filter(None, map(common_name, reversed(re.split(r"[\W_]+", path)))), UNKNOWN)
 
 
 def _kind(roles: set[Role], values: list[Column], path: str) -> Kind | None:
@@ -228,9 +165,9 @@ def _kind(roles: set[Role], values: list[Column], path: str) -> Kind | None:
     if named_as_observations(path) and (values or measured):
         return "observations"
     of_runs = "member" in roles or any(c.member for c in values) or MODEL_NAMES.search(path)
-    timed = roles & {"date", "days", "doy", "month"}
+    timed = roles & _TIMES
     listed = not measured or (_CASES_FILE.search(path) and "value" not in roles)
-    if roles & {"case", "site", "year"} and listed and not timed and not of_runs:
+    if roles & _CASES and listed and not timed and not of_runs:
         return "cases"
     weather = any(key(column.variable or "") in _WEATHER for column in values)
     if measured or (values and (timed or (of_runs and roles)) and not weather):

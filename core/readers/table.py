@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Mask
 from ..block import END
 from ..errors import InputError, Question
 from . import cells
@@ -43,6 +43,12 @@ class Piece:
     ) -> InputError:
         return self.table.fault(int(self.rows()[position]), column, cause, question)
 
+    def without(self, unwanted: Mask) -> "Piece":
+        """The piece with these rows left out."""
+        kept = pa.array(~unwanted)
+        columns = {name: column.filter(kept) for name, column in self.columns.items()}
+        return Piece(self.table, columns, lambda: self.rows()[~unwanted], self.share)
+
     @contextmanager
     def _cells(self, column: str) -> Iterator[pa.Array]:
         try:
@@ -58,9 +64,11 @@ class Piece:
                     raise self.fault(names.first(code), column, *doubt)
         return self._names[column]
 
-    def numbers(self, column: str) -> Floats:
-        with self._cells(column) as column_cells:
-            return cells.numbers(column_cells, self.table.decimal)
+    def numbers(self, column: str, small: bool = False) -> Floats:
+        """`small` numbers are known to have no thousands."""
+        with self._cells(column) as given:
+            plain = cells.without_thousands(given) if small else given
+            return cells.numbers(plain, self.table.decimal, not self.table.stores_numbers)
 
     def dates(self, column: str) -> Ints:
         """Days since 1970; `END` for an empty cell."""
@@ -78,6 +86,9 @@ Pieces: TypeAlias = Iterator[Callable[[], Piece]]
 class Table:
     """Each kind of file says how to get the pieces."""
 
+    stores_numbers = False
+    """Whether a column may mix numbers that are stored as such with ones typed as text."""
+
     def __init__(
         self,
         file: str,
@@ -86,8 +97,11 @@ class Table:
         units: Sequence[str],
         sample: Sequence[Row],
         dialect: Dialect,
+        title: Row = (),
     ) -> None:
         self.file, self.sheet, self.dialect = file, sheet, dialect
+        self.title = title
+        """The cells above the header."""
         self.positions = {name: i for i, name in enumerate(header) if name}
         self.header = tuple(self.positions)
         """The columns that have a name."""
@@ -122,6 +136,15 @@ class Table:
         """The first few cells that hold something."""
         at = self.positions[column]
         return [row[at] for row in self._sample if at < len(row) and not cells.is_missing(row[at])]
+
+    def tells_rows_apart(self, column: str) -> bool:
+        """Whether each of the first rows has something else in this column."""
+        return len(set(self.sample(column))) == self.sampled
+
+    @property
+    def sampled(self) -> int:
+        """How many rows `sample` looks at."""
+        return sum(map(any, self._sample))
 
     def holds_numbers(self, column: str) -> bool:
         """Whether most of the first cells are numbers, or all are empty."""
