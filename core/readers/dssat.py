@@ -17,7 +17,6 @@ from .dssat_runs import (
     Form,
     Output,
     Run,
-    counts_from_sowing,
     daily_dates,
     form_of,
     output,
@@ -80,28 +79,30 @@ def _sheets(source: Source, form: Form) -> Iterator[Sheet]:
     lost = (run for run in runs if run.failed and not run.fallow and form == "summary")
     failed = tuple(f"{run.model} {run.case}, run {run.number}" for run in lost)
     for grid, of_row in found.tables():
-        for sheet in _by_crop(grid, form, [runs[i] for i in of_row.tolist()]):
+        for sheet in _by_crop(grid, form, runs, of_row):
             yield replace(sheet, failed=failed, echo=echo)
             failed = ()
-    grown = [run for run in runs if not (run.failed or run.fallow)]
-    if form == "daily" and not echo and grown and counts_from_sowing(source):
-        yield facts([run.case for run in grown], {"sowing": iso([run.sown for run in grown])})
 
 
-def _by_crop(grid: Grid, form: Form, runs: Sequence[Run]) -> Iterator[Sheet]:
-    """A table's rows, whose `runs` are given one a row, by the codes of their model and crop."""
-    sown = np.array([run.sown for run in runs])
-    usable = np.array([not (run.failed or run.fallow) for run in runs])
+def _by_crop(grid: Grid, form: Form, runs: Sequence[Run], of_row: Ints) -> Iterator[Sheet]:
+    """A table's rows, each of which is of one of the runs, by the codes of their model and crop."""
+    numbers, at = np.unique(of_row, return_inverse=True)
+    own = [runs[number] for number in numbers.tolist()]
+    sown = np.array([run.sown for run in own])[at]
+    usable = np.array([not (run.failed or run.fallow) for run in own])
     # A Summary of failed runs alone still needs a sheet, to report them.
-    shown = list(itertools.compress(runs, usable)) or runs[: form == "summary"]
+    shown = list(itertools.compress(own, usable)) or own[: form == "summary"]
     for model, crop in dict.fromkeys((run.model, run.crop) for run in shown):
-        rows = np.flatnonzero(usable & [run.model == model and run.crop == crop for run in runs])
-        kept = [runs[row] for row in rows.tolist()]
+        rows = np.flatnonzero((usable & [(r.model, r.crop) == (model, crop) for r in own])[at])
+        kept = [own[i] for i in at[rows].tolist()]
+        days = daily_dates(grid, sown) if form == "daily" else None
         keys: Keys = {
             "model": model or NAME,
             "case": [run.case for run in kept],
             "member": [run.member for run in kept] if runs[0].member else None,
-            "date": daily_dates(grid, sown)[rows] if form == "daily" else None,
+            "date": None if days is None else days[rows],
+            # With both, the study learns the sowing date even if it gets no Summary.
+            "days": (days - sown)[rows] if days is not None and "DAP" in grid else None,
         }
         # Summary's HWAM is whatever was harvested, fruit too.
         words = vocabulary(model, "" if form == "summary" else crop)

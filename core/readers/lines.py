@@ -76,9 +76,9 @@ def check_last_cells(
 
     That shows where columns have fixed widths, or where a separator closes each row.
     """
-    texts = [text.rstrip() for _, text in lines]
-    if not texts:
+    if not lines or (len(lines) > 1 and len({len(text) for _, text in lines}) == 1):
         return
+    texts = [text.rstrip() for _, text in lines]
     by_length = sorted(texts, key=len)
     shortest, usual = by_length[0], by_length[len(texts) // 2] if texts[1:] else header.rstrip()
     if len(shortest) < len(usual) and "  " in shortest:

@@ -22,7 +22,7 @@ from .sheet import Column, Kind, Role, Sheet, Source
 
 Names: TypeAlias = str | Sequence[str]
 Keys: TypeAlias = dict[Role, Names | Floats | None]
-"""For each role: one name for all rows, a name or a day (since 1970) for each, or nothing."""
+"""For each role: one name for all rows, a name or a number of days for each, or nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,9 +142,10 @@ class Wide:
         given = {role: key for role, key in keys.items() if not isinstance(key, str | None)}
         columns = _distinctly((*self.columns, *(Column(role, role) for role in given)))
         labels = pd.Index([column.name for column in columns[: len(self.columns)]], object)
-        frame = pd.DataFrame(self.values, pd.Index(self.rows), labels, copy=False)
-        for column, key in zip(columns[len(self.columns) :], given.values(), strict=True):
-            frame[column.name] = as_dates(key) if column.role == "date" else pd.array(key, "str")
+        named = zip(columns[len(self.columns) :], given.values(), strict=True)
+        index, cells = pd.Index(self.rows), {c.name: _cells(c.role, key) for c, key in named}
+        values = pd.DataFrame(self.values, index, labels, copy=False)
+        frame = pd.concat([values, pd.DataFrame(cells, index, copy=False)], axis=1)
         return Sheet(name, kind, frame, columns, constants, **rest)
 
 
@@ -157,6 +158,10 @@ def _distinctly(columns: tuple[Column, ...]) -> tuple[Column, ...]:
 def as_dates(days: Any) -> NDArray[np.datetime64]:
     """Days since 1970 as dates, with NaT for NaN and for what no calendar holds."""
     return np.asarray(np.where(np.abs(days) < 4e6, days, np.nan) * 86400, "datetime64[s]")
+
+
+def _cells(role: Role, key: Any) -> Any:
+    return as_dates(key) if role == "date" else key if role == "days" else pd.array(key, "str")
 
 
 def iso(days: Any) -> list[str]:
