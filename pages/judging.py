@@ -1,6 +1,6 @@
 """What Fit and Ensemble share: the part of the season, and the lack of observations."""
 
-from typing import cast
+from typing import Any, cast
 
 from dash import html
 
@@ -54,8 +54,12 @@ def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:
         title, how = f"There are no observations of {name}", f"Observed are {listed(others)}."
     else:
         title = "This study has no observations"
-        how = "On the Studies page, add a table with the columns case, variable and value."
-    view.add(Notice(title, f"{meanwhile} {how}", id="unobserved"))
-    buttons = [link_button(f"Show {name}", link(variable=name)) for name in others[:4]]
-    studies = html.A("Add observations", href=address("studies"), className="button inside")
-    view.controls["unobserved"].append(html.Div([*buttons, studies], className="controls"))
+        how = "Add a table with the columns case, variable and value."
+    may_add = view.workspace.studies.may_change(scope.entry)
+    whose = " Only the study's owner can add observations." * (not may_add)
+    view.add(Notice(title, f"{meanwhile} {how}{whose}", id="unobserved"))
+    buttons: list[Any] = [link_button(f"Show {name}", link(variable=name)) for name in others[:4]]
+    if may_add:
+        adding = address(f"import{link(into=scope.entry.id)}")
+        buttons.append(html.A("Add observations", href=adding, className="button inside"))
+    view.controls["unobserved"].append(html.Div(buttons, className="controls"))

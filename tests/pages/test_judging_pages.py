@@ -110,6 +110,8 @@ def test_the_ensemble_page_says_when_weighting_does_not_help(trial, show):
 def test_observations_of_other_cases_are_not_taken_for_none(trial, show):
     view = show(ensemble.PAGE, trial({"A": [0, 1], "B": [1, 0]}, seen=["7"]))
     assert view.by_id["unobserved"].title == "No observation of yield matches these models"
+    (button,) = view.controls["unobserved"][0].children
+    assert button.href.endswith(f"import?into={view.values['study']}")
 
 
 def test_a_study_that_brings_its_own_multi_model_mean_gets_no_second_one(trial, show):
