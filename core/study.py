@@ -22,7 +22,7 @@ from natsort import natsorted
 from pydantic import TypeAdapter
 
 from .block import Block, Variable
-from .errors import NotFoundError
+from .errors import DamagedError, NotFoundError
 from .variables import KNOWN
 
 # A part closes at this weight: its values, plus the pairs of models that comparing it yields.
@@ -130,8 +130,12 @@ class Study:
 
     def raw_part(self, variable: str, part: int) -> list[Block]:
         """Blocks exactly as they were imported."""
-        file = pq.ParquetFile(self.folder / self.stored(variable).file)
-        table = file.read_row_group(part, use_threads=False)
+        path = self.folder / self.stored(variable).file
+        try:  # a disk can change a bit without a trace in the file's dates
+            file = pq.ParquetFile(path, page_checksum_verification=True)
+            table = file.read_row_group(part, use_threads=False)
+        except (OSError, pa.ArrowInvalid) as error:
+            raise DamagedError(f"This study is damaged: {path.name} can't be read.") from error
         columns = [_split(table[name].chunk(0)) for name in _BLOCKS.names[1:]]
         return [
             Block(case, times, tuple(models), counts, members, values.reshape(len(times), -1))
@@ -225,7 +229,7 @@ class _Writer:
         path, parts, size = self.folder / f"variable-{len(self.held)}.parquet", [], 0
         held = self.held[variable.name] = []
         options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-        with pq.ParquetWriter(path, _BLOCKS, **options) as file:
+        with pq.ParquetWriter(path, _BLOCKS, write_page_checksum=True, **options) as file:
             for part in _in_parts(blocks):
                 values = sum(block.values.size for block in part)
                 size, self.room = size + values, self.room - values

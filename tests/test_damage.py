@@ -7,12 +7,14 @@ import time
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from stook.app import PAGES, create_app
 from stook.components.panels import Notice
 from stook.components.theme import to_json
 from stook.core import integrity
+from stook.core.errors import StookError
 from stook.core.workspace import Workspace, open_workspace
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
@@ -151,3 +153,10 @@ def test_the_bin_keeps_a_study_for_its_owner_for_a_week(run, save, workspace):
     os.utime(shelf.root / id / "deleted.json", (0, time.time() - 8 * 24 * 3600))
     assert "There is no study" in run("undo", "Trial").err
     assert not (shelf.root / id).exists()
+
+
+def test_values_that_change_after_the_check_are_refused_as_they_are_read(make_study):
+    study = make_study({"yield": {"c": {"A": np.random.default_rng(1).random(5000)}}})
+    flip(study.folder / "variable-0.parquet")
+    with pytest.raises(StookError, match="This study is damaged"):
+        study.block("yield", "c")

@@ -224,15 +224,15 @@ def test_damaged_workbooks_and_zips_are_left_out_and_a_mapping_is_used(studies, 
 def test_one_sheet_is_corrected_and_save_takes_a_pending_correction(studies, workspace):
     studies.upload(FAULTS / "workbooks" / "twin_sheets.xlsx")
     studies.page.get_by_label("Name of the study").fill("Köln – 2021")
-    type_in(studies, "table", "DSSAT", "unit", "g/m2")
+    type_in(studies, "table", "DSSAT", "model", "CERES")
     studies.click("Apply and check again", "table")
     type_in(studies, "names", "STICS", "new", "Stics 10")
     studies.click("Save study")
     (entry,) = workspace.studies.entries()
     study = workspace.study(entry.id)
     assert entry.name == "Köln – 2021"
-    assert simulated(study, "yield", "A 2019") == {"APSIM": 4.8, "DSSAT": 45, "Stics 10": 4.3}
-    assert simulated(study, "biomass", "A 2019")["DSSAT"] == 11.5
+    assert study.block("yield", "A 2019").models == ("APSIM", "CERES", "Stics 10")
+    assert study.block("biomass", "A 2019").models == ("APSIM", "DSSAT", "Stics 10")
 
 
 @pytest.mark.parametrize(("scope", "other"), [("Only b.csv", 4), ("These 2 tables", 0.04)])
