@@ -22,6 +22,8 @@ Facts: TypeAlias = dict[str, dict[str, object]]
 SOWING = "sowing"
 """The covariate that links days after sowing to dates."""
 _SOWING_NAMES = re.compile(r"(sowing|planting)([ _.]?date)?|date[ _.](of.)?sowing|pdate?|sdate?")
+_DATED = re.compile(r"(?i)^(sowing|planting)$|(?<![a-z])date(?![a-z])")
+"""Headings under which a number such as 44122 is a spreadsheet's date."""
 
 
 def _first_rows(case: Coded, usable: Mask) -> dict[str, int]:
@@ -69,7 +71,8 @@ def _are_names(label: str, texts: Iterable[str]) -> bool:
 
 def _parsed(piece: Piece, column: str) -> np.ndarray:
     sample = piece.table.sample(column)
-    if sample and all(map(cells.is_date, sample)):
+    serials = _DATED.search(column) and all(re.fullmatch(r"[2-6]\d{4}", cell) for cell in sample)
+    if sample and (serials or all(map(cells.is_date, sample))):
         days = piece.dates(column)
         return np.where(days == END, "", days.astype("datetime64[D]").astype(str))
     if piece.table.holds_numbers(column) and not _are_names(column, sample):

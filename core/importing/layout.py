@@ -75,8 +75,7 @@ class Planner:
 
     def layouts(self, file: Given) -> Iterator[Layout]:
         name = file.source.name
-        rules = [rule for rule in self.mapping.tables if rule.kind and rule.covers(name)]
-        if rules and rules[-1].kind == "skip":
+        if self.mapping.skips(name):
             self.log.skipped.append(f"{name}: the mapping says so.")
             return
         try:

@@ -16,6 +16,7 @@ from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
 from ..readers.summaries import summary_rows
 from ..readers.table import Piece, Pieces
+from ..readers.value_columns import names_observations
 from ..units import factor, kg_ha_per
 from ..variables import DAY_NUMBER
 from ..words import quoted
@@ -110,6 +111,7 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
     if layout.by_row:
         case = _spaced([case, piece.names(_ROW)])
     model = _by_column(layout, piece, columns, "model", needed)
+    model = Coded([OBSERVED if names_observations(m) else m for m in model.texts], model.codes)
     variable = _by_column(layout, piece, columns, "variable", needed)
     dates, days = dates_of(layout, piece), days_of(layout, piece)
     time, clock = time_of(dates, days)

@@ -47,6 +47,7 @@ _DIGITS = {
     mark: str.maketrans(sign, ".", f"{groups} '’") for mark, (sign, groups) in _MARKS.items()
 }
 
+_NEEDLESS_POINT = r"(?<=\d)\.0+$|(?<=[^\W\d])\.(?= |$)"
 _OFFSETS = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 _EPOCH = dt.date(1970, 1, 1)
@@ -128,7 +129,7 @@ def fold(name: str) -> str:
     >>> fold("Ludhiana 2015.0") == fold("LUDHIANA 2015")
     True
     """
-    return re.sub(r"(?<=\d)\.0+$|(?<=[^\W\d])\.$", "", unicodedata.normalize("NFKC", name).lower())
+    return re.sub(_NEEDLESS_POINT, "", unicodedata.normalize("NFKC", name).lower())
 
 
 def is_missing(text: str) -> bool:

@@ -48,7 +48,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
     if at is None or not _words(rows[at]):
         return None
     at += _goes_on_below(*rows[at : at + 3])
-    names = _with_row_above([tidy(cell) for cell in rows[at]], rows[at - 1] if at else ())
+    names = _with_row_above([tidy(cell) for cell in rows[at]], _row_above(rows[:at]))
     title = tuple(tidy(cell) for row in rows[:at] for cell in row if cell)
     units, end = [""] * len(names), at + 1
     below = rows[end : end + 2]
@@ -84,6 +84,14 @@ def _goes_on_below(names: Row, below: Row = (), data: Row = ()) -> bool:
         return False
     cells = zip(names, below, data, strict=False)
     return any(lower and not upper and is_number(value) for upper, lower, value in cells)
+
+
+def _row_above(rows: Sequence[Row]) -> Row:
+    """The last of these rows; or, if it holds units, the one before it with them."""
+    if len(rows) < 2 or not _is_units(rows[-1], ()):
+        return rows[-1] if rows else ()
+    pairs = itertools.zip_longest(*rows[-2:], fillvalue="")
+    return [f"{name} ({bare_unit(unit)})" if name and unit else name for name, unit in pairs]
 
 
 def _with_row_above(names: Row, above: Row) -> list[str]:

@@ -1,7 +1,6 @@
 """A first guess at what a plain table holds, and at what each of its columns is."""
 
 import re
-from collections.abc import Collection
 
 from ..block import OBSERVED
 from ..variables import EVENTS, KNOWN
@@ -50,8 +49,8 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
         return kind, tuple(Column(name, keys.get(name, "covariate")) for name in table.header)
     if len({column.model for column in values}) > 1:
         roles |= {n: "covariate" for n in table.header if variable_and_unit(n)[0] in _EVENT_DATES}
-        if not found & (_CASES | _TIMES | {"member", "model", "variable"}) and table.sampled > 1:
-            roles |= _row_names(table, {*roles, *(column.name for column in values)})
+        if not found & (_CASES | _TIMES | {"model", "variable"}) and table.sampled > 1:
+            roles |= _row_names(table, roles, values)
     roles |= {n: "covariate" for n in table.header if n not in roles and is_treatment(n)}
     columns = {name: Column(name, roles.get(name, "ignore")) for name in table.header}
     for name in (name for name, role in roles.items() if role == "value"):
@@ -143,8 +142,14 @@ def _corner_roles(table: Table, taken: set[Role]) -> dict[str, Role]:
     return roles
 
 
-def _row_names(table: Table, taken: Collection[str]) -> dict[str, Role]:
+def _row_names(table: Table, roles: dict[str, Role], values: list[Column]) -> dict[str, Role]:
     """Whatever tells rows of simulated and observed values apart is their case, as a plot is."""
+    if members := [name for name, role in roles.items() if role == "member"]:
+        # Members share one observation, and replicates one simulation.
+        varied = all(len(set(table.sample(column.name))) > 1 for column in values)
+        paired = varied and any(column.model == OBSERVED for column in values)
+        return dict.fromkeys(members if paired else [], "case")
+    taken = {*roles, *(column.name for column in values)}
     for name in (name for name in table.header if name not in taken):
         is_text = not (table.holds_numbers(name) or _NOTE.match(key(name)))
         if (is_text or _PLOT.fullmatch(key(name))) and table.tells_rows_apart(name):

@@ -11,11 +11,14 @@ from .headings import key
 _OF_ALL = r"(grand|overall|general|ensemble|ens|mme|(multi)?models?|sites?|trial|all)"
 _CENTRE = r"(means?|average|avg|median)"
 _SURE = re.compile(
-    rf"(sub|{_OF_ALL})?(totals?|sum|means?|avg)|{_OF_ALL}{_CENTRE}|{_CENTRE}(of|over|across|all).*"
+    rf"(sub|{_OF_ALL})?(totals?|sum|means?|avg)|{_OF_ALL}{_CENTRE}|overall"
+    rf"|{_CENTRE}((of|over|across|all).*|s[de]m?|n\d+|yield|values?)|all(sites|years|cases)"
     r"|mme|ensemble(sd|std|min|max)|std(ev|dev|err(or)?)|standard(deviation|error)|(lsd|hsd)\d*"
-    r"|[nr]?rmse|mittelwert|summe|gesamt|moyenne|promedio|média"
+    r"|[nr]?rmse|pbias|dindex|mittelwert|summe|gesamt|moyenne|promedio|média"
 )
-_LIKELY = re.compile(r"average|median|min(imum)?|max(imum)?|range|count|std?|s[de]|sem|cv|bias|r2")
+_LIKELY = re.compile(
+    r"average|median|min(imum)?|max(imum)?|range|count|std|s[de]|sem|cv|bias|r2|m[ab]e|nse|ef"
+)
 """These may as well name a scenario, a state or a country."""
 _SCENARIO = re.compile(r"dry|wet|drought|low|high|poor|good|early|late|cold|cool|warm|hot", re.I)
 _COMPARISON = re.compile(
@@ -55,6 +58,6 @@ def summary_rows(names: Coded, ends_table: bool) -> Mask | None:
 
 def _is_a_name(word: str, others: list[str]) -> bool:
     """SD beside ND is a state, and "average" beside "dry" a scenario."""
-    if len(word) == 2:
+    if len(word) == 2 and word.isalpha():
         return not others or any(len(name) == 2 and name.isalpha() for name in others)
     return not others or any(_SCENARIO.fullmatch(name.split()[0]) for name in others)

@@ -28,6 +28,7 @@ _SPREAD = re.compile(r"(?:sd|std|stdev)[ _.]+(.+)|(.+?)[ _.]+(?:sd|std|stdev)", 
 _MEMBER = re.compile(
     r"(?:member|mem|run|sim|ens|real[a-z]*|draw|rep|[mrvx])?[ _.-]?(\d+)", re.IGNORECASE
 )
+_REPLICATE = re.compile(r"(r|rep|replicate|block)? ?\d\d?", re.IGNORECASE)
 _ASIDE = {"remarks", "remark", "notes", "note", "comment", "comments", "id", "index", "plot", "x"}
 _ASIDE |= {"unnamed0"}  # the index of a frame that pandas has saved twice
 _ABOUT_THE_ROW = re.compile(
@@ -53,6 +54,16 @@ def value_columns(
     if any(column.model for column in columns):
         columns = _without_summaries(columns) + _observed_spreads(numeric, columns)
     return columns
+
+
+def names_observations(model: str) -> bool:
+    """Whether a name that stands among models' is the observations'.
+
+    >>> [names_observations(name) for name in ("Observed yield", "measured data", "obs weather")]
+    [True, True, False]
+    """
+    name, variable = _whose(_without_fillers(model))
+    return means_observed(name) and (not variable or variable in KNOWN)
 
 
 def titled(columns: list[Column], title: Iterable[str]) -> list[Column]:
@@ -148,6 +159,8 @@ def _by_model_and_variable(labels: Labels, has_model: bool) -> list[Column]:
 def _by_side(labels: Labels, has_model: bool, variable: str | None) -> list[Column]:
     """A column "simulated" beside one "observed"."""
     sides = {column: label for column, label in labels.items() if _is_side(label)}
+    if len(sides) == 1:  # elsewhere "actual" is the yield that falls short of the potential
+        sides |= {column: OBSERVED for column, label in labels.items() if key(label) == "actual"}
     if not (has_model or any(map(means_simulated, sides.values()))):
         return []
     return [replace(c, variable=variable, model=_model(side)) for c, side in sides.items()]
@@ -155,7 +168,8 @@ def _by_side(labels: Labels, has_model: bool, variable: str | None) -> list[Colu
 
 def _by_model(labels: Labels, variable: str | None, observed: bool) -> list[Column]:
     """A column for each model, if a heading says so or the file is named for one variable."""
-    headed = {c: _whose(label) for c, label in labels.items() if _may_be_model(c)}
+    measured = [pair[1] for pair in map(_side_and_rest, labels.values()) if pair]
+    headed = {c: _whose(label, measured) for c, label in labels.items() if _may_be_model(c)}
     sides = [model for model, _ in headed.values() if _is_side(model)]
     no_variables = not any(x in KNOWN and c.unit != DAY_NUMBER for c, x in labels.items())
     unnamed = len(headed) - len(sides)
@@ -179,9 +193,17 @@ def _may_be_model(column: Column) -> bool:
     return not (heading in KNOWN or is_treatment(heading) or _ABOUT_THE_ROW.fullmatch(key(heading)))
 
 
-def _whose(label: str) -> tuple[str, str | None]:
-    """The model in a heading, and the variable if it names one."""
-    return _model_and_variable(label) or _side_and_rest(label) or (label, None)
+def _whose(label: str, variables: Collection[str] = ()) -> tuple[str, str | None]:
+    """The model in a heading, and the variable if it names a common one or one of these.
+
+    >>> [_whose(label, ["height"]) for label in ("Height DSSAT", "Obs rep 2", "APSIM 7")]
+    [('DSSAT', 'height'), ('Obs', None), ('APSIM 7', None)]
+    """
+    side = _side_and_rest(label)
+    if side and means_observed(side[0]) and _REPLICATE.fullmatch(side[1]):
+        return side[0], None
+    others = [name for name in variables if not _REPLICATE.fullmatch(name)]
+    return _model_and_variable(label, others) or side or (label, None)
 
 
 def _without_summaries(columns: list[Column]) -> list[Column]:
@@ -247,7 +269,7 @@ def _model(label: str) -> str | None:
     return OBSERVED if means_observed(label) else None if means_simulated(label) else label
 
 
-def _model_and_variable(label: str) -> tuple[str, str] | None:
+def _model_and_variable(label: str, others: Collection[str] = ()) -> tuple[str, str] | None:
     """
     >>> _model_and_variable("Yield_CERES-Wheat"), _model_and_variable("obs LAI")
     (('CERES-Wheat', 'yield'), ('obs', 'lai'))
@@ -255,8 +277,9 @@ def _model_and_variable(label: str) -> tuple[str, str] | None:
     for gap in () if label.removesuffix(_AS_A_NUMBER) in KNOWN else re.finditer(r"[ _.]", label):
         before, after = label[: gap.start()], label[gap.end() :]
         for model, variable in ((after, before), (before, after)):
-            if common := common_name(variable):
-                return model, common
+            alike = (name for name in others if key(name) == key(variable))
+            if known := common_name(variable) or next(alike, None):
+                return model, known
     return None
 
 

@@ -176,7 +176,7 @@ def test_only_the_variables_asked_for_are_imported(imported, refusal):
 def test_models_and_observations_can_be_added_or_replaced(imported, refusal):
     base = imported(RUNS, "case,yield (t/ha),h (cm)\nNorth,4.4,80\nSouth,5.5,").study
     added = imported("model,case,yield (kg/ha),h (m)\nB,north,3000,0.7", base=base)
-    assert added.rows[2:5] == ["B|North|h|0.7|m", "B|North|yield|3|t/ha", "observed|North|h|0.8|m"]
+    assert added.rows[2:5] == ["B|North|h|70|cm", "B|North|yield|3|t/ha", "observed|North|h|80|cm"]
     assert len(added.rows) == 7
 
     newer, seen = "model,case,yield (t/ha)\nA,North,9", "case,yield (t/ha)\nSouth,6"

@@ -36,7 +36,7 @@ WORKBOOKS = {
 
 def yields(table):
     """The cases, the unit and each model's values."""
-    table = table[table["variable"] == "yield"].fillna("")
+    table = table[table["variable"] == "yield"].astype({"unit": object}).fillna({"unit": ""})
     cases, units = ("|".join(map(str, table[name].unique())) for name in ("case", "unit"))
     return cases, units, table.groupby("model")["value"].agg(list).to_dict()
 
@@ -73,6 +73,17 @@ def test_two_rows_of_headings_name_the_variable_and_the_model(stook):
     assert dict(biomass[["model", "value"]].values) == {"DSSAT": 12, "APSIM": 13, "observed": 12.5}
 
 
+def test_the_upper_heading_may_be_any_variable_with_its_unit_below(imported):
+    table = ",Height,,Tillers,\n,cm,,1/m2,\nSite,DSSAT,Observed,DSSAT,Observed\nX,80,82,300,"
+    rows = ["DSSAT|X|Height|80|cm", "DSSAT|X|Tillers|300|1/m2", "observed|X|Height|82|cm"]
+    assert imported(table).rows == rows
+
+
+def test_a_covariate_headed_as_a_date_may_be_a_serial_number(imported):
+    files = {"runs.csv": "model,case,h\nA,X,1", "cases.csv": "case,sowing,rain\nX,44122,44122"}
+    assert imported(files).study.cases.loc["X"].tolist() == ["2020-10-18", 44122]
+
+
 def test_the_observed_sd_is_kept_and_the_mean_is_said_to_be_left_out(stook):
     result = stook("convert", FAULTS / "workbooks" / "yield_mean_row.xlsx")
     assert result.table()["sd"].dropna().tolist() == [0.3, 0.4, 0.2]
@@ -96,6 +107,9 @@ def test_a_stored_number_does_not_settle_the_decimal_mark_of_text(imported, refu
         "Site,DSSAT,APSIM,Mean,SD,Observed,Total\nX,1,2,1.5,0.7,3,6",
         "Site,DSSAT,APSIM,Observed mean,Observed SE,DSSAT error,Diff (%),n\nX,1,2,3,0.2,-2,9,4",
         "Site,Lat,N rate,Maturity date,No.,DSSAT,APSIM,Measured wheat yield\nX,49,0,141,7,1,2,3",
+        "Site,DSSAT,APSIM,Observed\nX,1,2,3\nMean (n=1),1,2,3\nMAE,2,1,\nNSE,0.1,0.2,",
+        "model,case,yield\nDSSAT,X,1\nAPSIM,X,2\nObserved yield,X,3",
+        "Site,DSSAT,APSIM,Obs rep 1,Obs rep 2\nX,1,2,,3",
         "Site,DSSAT yield,APSIM yield,Observed\nX,1,2,3",
         "Site,Yield,,,Biomass\n,DSSAT,APSIM,Observed,Observed\nX,1,2,3,",
         "Standort;DSSAT;APSIM;Gemessen\nX;1;2;3\nMittelwert;1;2;3",
@@ -144,6 +158,8 @@ def test_each_row_of_bare_pairs_is_a_case(stook, file, errors):
     "table",
     [
         "Predicted,Measured\n1,2\n\n1,2\n",
+        "Predicted,Actual\n1,2\n1,2",
+        "Sample,sim,obs\n1,1,2\n2,3,4",
         "Model,Observed\n1,2\n1,2",
         "Simulated height,Observed height\n1,2\n1,2",
         "model,sim,obs\nA,1,2\nA,1,2",
@@ -151,7 +167,7 @@ def test_each_row_of_bare_pairs_is_a_case(stook, file, errors):
     ],
 )
 @pytest.mark.parametrize("chunk", [8, 2**20])
-def test_equal_pairs_are_still_two(imported, monkeypatch, table, chunk):
+def test_two_rows_of_pairs_are_two_cases_even_if_equal(imported, monkeypatch, table, chunk):
     monkeypatch.setattr("stook.core.readers.delimited.CHUNK", chunk)
     result = imported(table)
     assert (result.report.matched, [row.split("|")[1] for row in result.rows]) == (2, list("1212"))
