@@ -215,7 +215,7 @@ def test_a_pattern_for_runs_leaves_the_observations_their_own_cases(imported):
 
 
 def test_the_manuals_mapping_file_does_what_it_says(stook, write):
-    manual = (Path(__file__).parents[3] / "docs" / "formats.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "importing.md").read_text("utf-8")
     mapping = write({"m.json": manual.split("```json")[1].split("```")[0]}) / "m.json"
     folder = write({"runs/CSCER048_a.csv": "GY;TotalDM\n450,5;9000", "old/x.csv": "?"})
     assert stook("convert", folder, "--mapping", mapping).out.splitlines()[1:] == [
