@@ -193,7 +193,7 @@ def pool(squared: Floats, cells: Floats | Ints) -> Floats:
     return np.asarray(pooled)
 
 
-def _stacked(arrays: list[Floats]) -> Floats:
+def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
     """Join arrays by case. Those of cases with fewer members are filled up with zeros."""
     whole = np.max([array.shape for array in arrays], axis=0)
     room = ([(0, 0), *((0, n) for n in (whole - array.shape)[1:])] for array in arrays)

@@ -24,7 +24,7 @@ STARTS = [
     ("ensemble", ""),
     ("ensemble", "variable=lai"),
 ]
-FORECASTS = [("forecast", ""), ("forecast", "view=validation")]
+FORECASTS = ["", *(f"view=validation&run={run}" for run in ("", "methods", "predictors"))]
 REFITS = {"data", "crop", "year", "week", "method", "fit", "scheme", "predictors", "run"}
 """Choices that make another forecast, which takes long, and is drawn by the same code."""
 
@@ -126,7 +126,7 @@ def views(workspace, monkeypatch):
     monkeypatch.setattr(Workspace, "result", at_once)
 
     def each(path, query):
-        waiting, tried = [Selection(query)], {*REFITS, "study", "shown"}
+        waiting, tried = [Selection(query)], {*REFITS, "study", "shown", "view"}
         while waiting:
             offered.clear()
             yield (view := View(PAGE[path], workspace, waiting.pop()))
@@ -174,9 +174,9 @@ def test_a_studys_charts(views, workspace, make_study, path, query, models, memb
     check(views(path, query))
 
 
-@pytest.mark.parametrize(("path", "query"), FORECASTS)
-def test_the_forecasts_charts(views, path, query):
-    check(views(path, query))
+@pytest.mark.parametrize("query", FORECASTS)
+def test_the_forecasts_charts(views, query):
+    check(views("forecast", query))
 
 
 def test_a_table_that_ignores_an_option_is_caught(views, workspace, make_study):
