@@ -16,10 +16,12 @@ import flask
 from threadpoolctl import threadpool_limits
 
 from stook.components.view import Page
+from stook.core.build import build_id
 from stook.core.demo import add_demo
+from stook.core.errors import StookError
 from stook.core.settings import settings
 from stook.core.workspace import Workspace, open_workspace
-from stook.pages import frame, people
+from stook.pages import frame, jobs, people
 from stook.pages.catalogue import PAGES
 from stook.web import download, errors, export, health, listener, login, proxy, sessions, upload
 from stook.web.guard import guard_personal, guard_team, is_loopback
@@ -32,6 +34,7 @@ def create_app(
     """For one person on this computer, or a `team` that signs in, perhaps at a proxy's `url`."""
     server = flask.Flask(__name__, static_folder=None)
     server.config["MAX_CONTENT_LENGTH"] = upload.BODY_LIMIT
+    pages = (*pages, jobs.PAGE)
     if team:
         pages = (*pages, people.PAGE)
         sessions.recognise_people(server, workspace.people)
@@ -45,7 +48,7 @@ def create_app(
         server.register_blueprint(routes)
     dashboard = _dashboard(pages, proxy.prefix_of(url))
     dashboard.init_app(server)
-    add_headers(server, dashboard.csp_hashes())
+    add_headers(server, [*dashboard.csp_hashes(), login.SCRIPT_HASH])
     if url:
         server.wsgi_app = proxy.served_at(url, server.wsgi_app)  # type: ignore[assignment]
     return server
@@ -85,8 +88,9 @@ def _dashboard(pages: Sequence[Page], prefix: str) -> dash.Dash:
 def _opened(folder: Path, personal: bool) -> flask.Flask:
     """Login is left out only for a `personal` server whose workspace has no accounts."""
     workspace, url = open_workspace(folder), str(settings().url or "")
+    build_id()  # of the code that is loaded, before an upgrade can replace its files
+    team = bool(workspace.people.roster().people or url) or not personal
     add_demo(workspace)
-    team = not personal or bool(url or workspace.people.roster().people)
     if team and (token := workspace.people.prepare().setup_token):
         advice = "Open Stook and create the administrator with this token"
         print(f"There are no accounts yet. {advice}: {token}", file=sys.stderr, flush=True)
@@ -113,7 +117,11 @@ def __getattr__(name: str) -> flask.Flask:
     """`server` is made when it is asked for, so that an import leaves the disk alone."""
     if name != "server":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return _opened(settings().workspace, personal=False)
+    try:
+        return _opened(settings().workspace, personal=False)
+    except StookError as error:
+        print(f"stook: {error}", file=sys.stderr, flush=True)
+        sys.exit(4)  # which tells gunicorn not to try again
 
 
 if __name__ == "__main__":

@@ -25,10 +25,16 @@ stook.complain = (message) => {
   return box;
 };
 
+stook.causeOf = async (refusal) => {
+  const explained = refusal.headers.get("Content-Type")?.startsWith("text/plain");
+  return explained ? refusal.text() : "Stook ran into a fault of its own; see its log.";
+};
+
 // Dash shows nothing when a callback fails.
 (() => {
   const send = window.fetch;
-  let outage, retry;
+  let outage, retry, pressed;
+  let acting = 0;
 
   function wait() {
     if (!outage) outage = stook.complain("The server doesn't answer. This page carries on when it is back.");
@@ -38,19 +44,35 @@ stook.complain = (message) => {
 
   window.fetch = async (url, options) => {
     if (!String(url).includes("_dash-update-component")) return send(url, options);
-    const response = await send(url, options).catch((error) => {
-      wait();
-      throw error;
-    });
+    const isAction = !options.body.includes("shown.data");
+    const keepInput = isAction ? (reply) => reply : stook.guardInput();
+    acting += isAction;
+    const response = await send(url, options)
+      .catch((error) => {
+        wait();
+        throw error;
+      })
+      .finally(() => (acting -= isAction));
+    const read = response.json.bind(response);
+    response.json = async () => keepInput(await read());
     if ([502, 503, 504].includes(response.status)) return wait(), response;
     outage = outage?.remove();
     if (response.status === 401) location.reload(); // which leads to the login page, and back
-    else if (!response.ok) {
-      const explained = response.headers.get("Content-Type")?.startsWith("text/plain");
-      stook.complain(explained ? await response.clone().text() : "Stook ran into a fault of its own; see its log.");
-    }
+    else if (!response.ok) stook.complain(await stook.causeOf(response.clone()));
     return response;
   };
+
+  // An action is done once, however often its button is pressed meanwhile.
+  document.addEventListener(
+    "click",
+    (event) => {
+      const button = event.target.closest("button.button[id]");
+      if (!button) return;
+      if (event.detail > 1 || (acting && button.id === pressed)) event.stopPropagation();
+      pressed = button.id;
+    },
+    true,
+  );
 })();
 
 document.addEventListener("click", async (event) => {

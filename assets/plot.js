@@ -3,10 +3,17 @@
 window.stook = window.stook || {};
 
 (() => {
-  const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, scrollZoom: false };
+  const DOUBLE_CLICK = 500; // milliseconds
+  const CONFIG = {
+    displayModeBar: false,
+    showSendToCloud: false,
+    showTips: false,
+    scrollZoom: false,
+    doubleClickDelay: DOUBLE_CLICK,
+  };
   const plotlyLoaded = new Promise((go) => addEventListener("load", go));
   const waiting = new Set();
-  let turn;
+  let turn, click;
 
   const pixelsAway = (chart) => {
     const { top, bottom } = chart.getBoundingClientRect();
@@ -14,8 +21,22 @@ window.stook = window.stook || {};
   };
   const linkOf = (points) => points.map((p) => p.customdata).flat().find((x) => String(x).startsWith("?"));
 
+  const rangesOf = ({ layout }) => JSON.stringify(Object.values(layout).map((x) => (x?.radialaxis ?? x)?.range));
+
+  /** On a chart that is zoomed in, a click may be the first of two that zoom out, so it waits. */
+  function follow(chart, { points, event }) {
+    const link = linkOf(points);
+    if (!link || event?.detail > 1) return;
+    if (rangesOf(chart) === chart.unzoomed) stook.go(link);
+    else click = setTimeout(stook.go, DOUBLE_CLICK, link);
+  }
+  addEventListener("pointerdown", ({ target }) => target.closest(".plot") && clearTimeout(click), true);
+
+  // Plotly would zoom on a swipe. Unseen by it, a swipe scrolls, and a tap becomes a click.
+  addEventListener("touchstart", (event) => event.target.closest(".plot") && event.stopPropagation(), true);
+
   function wire(chart) {
-    chart.on("plotly_click", ({ points }) => linkOf(points) && stook.go(linkOf(points)));
+    chart.on("plotly_click", (event) => follow(chart, event));
     chart.on("plotly_hover", ({ points }) => chart.classList.toggle("linked", Boolean(linkOf(points))));
     chart.on("plotly_unhover", () => chart.classList.remove("linked"));
   }
@@ -30,6 +51,7 @@ window.stook = window.stook || {};
     const drawn = Plotly[anew ? "newPlot" : "react"](chart, data, { ...layout, width }, { ...CONFIG, topojsonURL });
     if (anew) wire(chart);
     await drawn;
+    chart.unzoomed = rangesOf(chart);
     chart.ariaBusy = waiting.has(chart);
   };
 

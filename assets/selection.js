@@ -1,18 +1,20 @@
-// The selection lives in the URL. Controls, links and chart clicks all change it through go().
+// The selection lives in the URL. Controls, links and chart clicks all change it through visit().
 
 window.stook = window.stook || {};
 
-/** Apply a change such as "?case=A&day=" (an empty value removes a key), or go to an address. */
-stook.go = (target, clears = "") => {
-  const url = new URL(target.startsWith("?") ? location.href : target, location.href);
-  if (target.startsWith("?")) {
-    const changes = new URLSearchParams(target);
-    if (clears === "*") url.search = "";
-    // The default study can change, so a view of it names it, and its link stays true.
-    for (const [key, value] of Object.entries(stook.subject ?? {})) url.searchParams.set(key, value);
-    for (const key of [...clears.split(" "), ...changes.keys()]) url.searchParams.delete(key);
-    for (const [key, value] of changes) if (value) url.searchParams.append(key, value);
-  }
+/** The address after a change such as "?case=A&day=", in which an empty value removes a key. */
+stook.changed = (change, clears = "") => {
+  const url = new URL(location.href);
+  if (clears === "*") url.search = "";
+  // The default study can change, so a view of it names it, and its link stays true.
+  for (const [key, value] of new URLSearchParams(stook.subject ?? "")) url.searchParams.set(key, value);
+  const changes = new URLSearchParams(change);
+  for (const key of [...clears.split(" "), ...changes.keys()]) url.searchParams.delete(key);
+  for (const [key, value] of changes) if (value) url.searchParams.append(key, value);
+  return url;
+};
+
+stook.visit = (url) => {
   if (url.href === location.href) return stook.refresh();
   if (url.pathname !== location.pathname) scrollTo(0, 0);
   stook.subject = null; // until the new selection is shown
@@ -20,56 +22,76 @@ stook.go = (target, clears = "") => {
   dispatchEvent(new PopStateEvent("popstate"));
 };
 
-/** A link's page as this tab last showed it, but for the keys that the link itself decides. */
-stook.resumed = ({ pathname, search, dataset }) => {
-  const query = new URLSearchParams(sessionStorage.getItem(pathname) ?? "");
-  for (const key of dataset.resumeBut.split(" ")) query.delete(key);
-  for (const [key, value] of new URLSearchParams(search)) query.append(key, value);
-  return query.size ? `${pathname}?${query}` : pathname;
+/** Apply a change, or go to an address. */
+stook.go = (target) => {
+  stook.stopTyping();
+  stook.visit(target.startsWith("?") ? stook.changed(target) : new URL(target, location.href));
 };
 
 stook.refresh = () => dash_clientside.set_props("refresh", { data: Date.now() });
 
-window.dash_clientside = window.dash_clientside || {};
-dash_clientside.stook = {
-  // Redrawing a control reports its value too, so only a difference is the user's doing.
-  chosen(_, shown) {
-    const changed = dash_clientside.callback_context.triggered.map((input) => input.prop_id);
-    for (const { id, value } of dash_clientside.callback_context.inputs_list[0]) {
-      const name = `${JSON.stringify({ choice: id.choice, clears: id.clears })}.value`;
-      if (!shown || !changed.includes(name)) continue;
-      if (JSON.stringify(value ?? "") === JSON.stringify(shown.values[id.choice])) continue;
-      shown.values[id.choice] = value ?? "";
-      const values = [value ?? ""].flat();
-      const pairs = (values.length ? values : [""]).map((one) => [id.choice, one]);
-      stook.go(`?${new URLSearchParams(pairs)}`, id.clears);
+(() => {
+  /** A link's page as this tab last showed it, but for the keys that the link itself decides. */
+  function resumed({ pathname, search, dataset }) {
+    const query = new URLSearchParams(sessionStorage.getItem(pathname) ?? "");
+    for (const key of dataset.resumeBut.split(" ")) {
+      query.delete(key);
+      for (const value of new URLSearchParams(search).getAll(key)) query.append(key, value);
     }
-  },
-  shown(shown) {
-    if (!shown) return;
-    stook.subject = shown.subject;
-    const { pathname, search } = new URL(shown.href);
-    sessionStorage.setItem(pathname, search);
-    document.title = `${shown.title} · Stook`;
-    document.body.dataset.shown = shown.working ? "" : shown.href;
-    clearTimeout(stook.poll);
-    if (shown.working) stook.poll = setTimeout(stook.refresh, 400);
-  },
-  navigate(destination) {
-    if (destination) stook.go(destination[0]);
-  },
-};
-
-document.addEventListener("click", (event) => {
-  const linked = event.target.closest("[data-link]");
-  if (linked) return stook.go(linked.dataset.link);
-  const anchor = event.target.closest("a");
-  if (anchor?.matches(".file")) anchor.search = location.search;
-  if (anchor?.matches(".inside") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
-    event.preventDefault();
-    stook.go(anchor.dataset.resumeBut ? stook.resumed(anchor) : anchor.href);
+    return query;
   }
-});
+
+  /** A file is of what is on the screen; the menu also has the changes that aren't shown yet. */
+  function updateLinks() {
+    if (!stook.shown) return;
+    const links = (selector) => document.querySelectorAll(selector);
+    for (const link of links("a.file")) link.search = stook.shown.query;
+    for (const link of links("a[data-resume-but]")) link.search = resumed(link);
+    if (new URL(stook.shown.href).pathname !== location.pathname) return;
+    for (const link of links("a[data-follows]")) link.search = stook.changed("").search;
+  }
+
+  /** The change that adds a value to a key or takes it away. A key that would hold all is emptied. */
+  function toggled({ toggle, among }) {
+    const [[key, value]] = new URLSearchParams(toggle);
+    const values = new Set(new URLSearchParams(location.search).getAll(key));
+    if (!values.delete(value)) values.add(value);
+    return stook.asChange(key, values.size < among ? [...values] : []);
+  }
+
+  window.dash_clientside = window.dash_clientside || {};
+  Object.assign((dash_clientside.stook ??= {}), {
+    shown(shown) {
+      if (!shown) return;
+      stook.shown = shown;
+      if (shown.href === location.href) stook.subject = shown.subject;
+      sessionStorage.setItem(new URL(shown.href).pathname, shown.query);
+      document.title = `${shown.title} · Stook`;
+      document.body.dataset.shown = shown.working ? "" : shown.href;
+      document.body.classList.toggle("late", Boolean(shown.late));
+      updateLinks();
+      requestAnimationFrame(updateLinks); // and those that are only now being drawn
+      stook.settleControls();
+      clearTimeout(stook.poll);
+      if (shown.working || shown.live) stook.poll = setTimeout(stook.refresh, shown.working ? 400 : 1500);
+    },
+    navigate(destination) {
+      if (destination) stook.go(destination[0]);
+    },
+  });
+
+  for (const type of ["popstate", "pointerdown", "focusin"]) addEventListener(type, updateLinks, true);
+
+  document.addEventListener("click", (event) => {
+    const linked = event.target.closest("[data-link]")?.dataset;
+    if (linked) return stook.go(linked.toggle ? `${linked.link}&${toggled(linked)}` : linked.link);
+    const anchor = event.target.closest("a.inside, a.file:not([target])");
+    if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (anchor.matches(".file")) stook.download(anchor.href);
+    else stook.go(anchor.href);
+  });
+})();
 
 // Folded options and help close on Escape, or on a click elsewhere.
 const unfolded = () => [...document.querySelectorAll(":is(.more, .help)[open]")];
@@ -77,6 +99,18 @@ document.addEventListener("pointerdown", ({ target }) => {
   if (target.closest("[data-portal]")) return; // a control's list of choices
   for (const fold of unfolded()) fold.open = fold.contains(target);
 });
+// They open to the left of their button, and move right where that would be off the screen.
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (!target.matches(":is(.more, .help)[open]")) return;
+    const content = target.lastElementChild;
+    content.style.translate = "";
+    const edge = document.getElementById("body").offsetLeft + 12;
+    content.style.translate = `${Math.max(0, edge - content.getBoundingClientRect().left)}px`;
+  },
+  true,
+);
 document.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Escape" || target.matches("[data-expanded]")) return;
   for (const fold of unfolded()) {

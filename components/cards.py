@@ -5,7 +5,6 @@ from typing import Any
 from dash import html
 
 from ..core.job import Job
-from .context import address
 from .downloads import panel_stem
 from .grid import grid, row_count
 from .panels import Card, Chart, Findings, Notice, Panel, Table, Waiting
@@ -66,7 +65,7 @@ def _card(view: View, panel: Chart | Table | Card, content: Any, actions: list[A
 
 
 def _csv(view: View, panel: Chart | Table) -> html.A:
-    href = address(f"download/{view.page.path}/{panel.id}.csv")
+    href = view.address(f"download/{view.page.path}/{panel.id}.csv")
     stem: dict[str, Any] = {"data-stem": panel_stem(view.page.path, view.about, panel)}
     return html.A("CSV", href=href, className="file", **stem)
 
@@ -75,21 +74,26 @@ def _help(panel: Chart | Table) -> html.Details:
     return html.Details([html.Summary("How to read this"), html.P(panel.help)], className="help")
 
 
+def job_button(job: Job, action: str, place: str, title: str = "") -> html.Button:
+    """Cancel or Retry, for this job alone. `action` is the method of `Jobs` that it calls."""
+    label = "Retry" if action == "retry" else "Cancel"
+    name: dict[str, Any] = {"aria-label": f"{label}: {title or job.title}"}
+    id = {"job": job.id, "do": action, "in": place}
+    return html.Button(label, id=id, className="button", title=name["aria-label"], **name)
+
+
 def _waiting(job: Job, id: str) -> html.Div:
-    action, title = ("cancel", job.message) if job.active else ("retry", job.state.capitalize())
-    button = html.Button(
-        action.capitalize(), id={"job": job.id, "do": action, "in": id}, className="button"
-    )
+    content: list[Any]
     if job.active:
-        bar = html.Progress(
-            value=f"{job.share:.2f}" if job.share else None, max="1", title="Progress"
-        )
+        share = f"{job.share:.2f}" if job.share else None
         content = [
-            html.H2(title),
-            bar,
-            html.P("You can reload or leave this page meanwhile."),
-            button,
+            html.H2(job.title),
+            html.Progress(value=share, max="1", title="Progress"),
+            html.P(job.message),
+            job_button(job, "cancel", id),
         ]
     else:
-        content = [html.H2(title), html.P(job.message if job.state == "failed" else ""), button]
+        state = job.state.capitalize()
+        cause = "" if job.message == state else job.message
+        content = [html.H2(f"{state}: {job.title}"), html.P(cause), job_button(job, "retry", id)]
     return html.Div(content, id=id, role="status", className=f"notice wide {job.state}")

@@ -36,6 +36,10 @@ class Selection:
         kept = {k: v for k, v in self._values.items() if keys is None or k in keys}
         return urlencode(kept, doseq=True)
 
+    def at(self, address: str) -> str:
+        """The address with this selection as its query."""
+        return f"{address}?{self.query()}".removesuffix("?")
+
 
 def link(**changes: str | float | Sequence[str] | None) -> str:
     """A change to the selection; None removes a key.

@@ -51,8 +51,19 @@ class View:
         self.about: dict[str, str] = {}
         """What the page is of: its study, variable, unit and case. Downloads are named by it."""
         self.files: dict[str, File] = {}
+        self.live = False
+        """Whether it shows something that changes by itself, and so is shown anew now and then."""
         with self.section("page"):
             page.show(self)
+
+    @property
+    def pinned(self) -> Selection:
+        """The selection with its `subject`, so that it means the same when the defaults change."""
+        return self.selection.changed(**self.subject)
+
+    def address(self, path: str) -> str:
+        """The URL of a path in the app, with this view's whole selection."""
+        return self.pinned.at(address(path))
 
     def add(self, *panels: Panel) -> None:
         self.panels.extend(panels)
@@ -184,7 +195,7 @@ class View:
     ) -> None:
         """A button for a file. A frame becomes CSV."""
         self.files[name] = File(name, make, inline)
-        href = address(f"download/{self.page.path}/{name}")
+        href = self.address(f"download/{self.page.path}/{name}")
         target = "_blank" if inline else None
         self.controls[where].append(
             html.A(label, href=href, target=target, className="button file")

@@ -1,9 +1,7 @@
 """The job queue. Its state is all on disk, so every server process and page load shares it."""
 
+import os
 import shutil
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,14 +10,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from . import codec
+from . import queueing
 from .errors import NotFoundError, StookError
 from .files import is_id, read_if_there, write_atomically
-from .job import CALL, CANCEL, LENGTHY, STARTER, Job, cancelled, load, save
-from .settings import settings
+from .job import CANCEL, Job, active_jobs, load, save, ticket, unasked_for, withdrawal
+from .spawning import spawn
 
-QUEUE_LIMIT = 24
 _KEEP_SECONDS = 24 * 3600
+_LEAVING_SECONDS = 2
 
 
 class Pending(Exception):
@@ -33,28 +31,26 @@ class Pending(Exception):
 class Jobs:
     """Each user who asks for a job leaves a ticket in it, which holds their own call.
 
-    One who cancels only withdraws. The work stops when all who asked for it have withdrawn.
+    One who cancels only withdraws. The work stops when nobody else is waiting for it.
     """
 
     root: Path
     user: str | None
+    oversees: bool
+    """Whether this user may see and stop everybody's jobs."""
+    tidy: Callable[[], None]
+    """Removes what a job that was stopped has left half done."""
 
-    def start(self, id: str, call: bytes, lengthy: bool = False) -> Job:
+    def start(self, job: Job, call: bytes) -> Job:
         """Run the call in a new process, unless it is being run already."""
         try:
             with FileLock(self.root / "lock"):
-                if (job := load(self.root / id)) is None or not job.active:
-                    if self._sweep() >= QUEUE_LIMIT:
-                        raise StookError("Too much work is waiting. Try again in a minute.")
-                    job = _spawn(self.root / id, call, lengthy)
-                    for ticket in set((self.root / id).glob("*.ticket")) - {self._ticket(id)}:
-                        if not _withdrawal(ticket).exists():  # who still waits will join again
-                            ticket.unlink()
-                write_atomically(self._ticket(id), call)
-                _withdrawal(self._ticket(id)).unlink(missing_ok=True)
+                if (present := load(self.root / job.id)) is None or not present.active:
+                    return self._enqueue(job, call, present)
+                self._sign(job.id, call)
+                return present
         except OSError as error:
             raise StookError(f"The work can't be started: {error.strerror}.") from error
-        return job
 
     def join(self, id: str, make_call: Callable[[], bytes]) -> Job | None:
         """The job for a call that this user has just made too, if there is one.
@@ -62,12 +58,22 @@ class Jobs:
         Their call may name another copy of the same data, so that is the one that they retry.
         """
         job = self._seen(id)
-        if job is None or (job.state == "cancelled" and not _withdrawal(self._ticket(id)).exists()):
+        if job is None or (job.state == "cancelled" and not self._has_withdrawn(id)):
             return None  # what only others have cancelled is started afresh
-        if read_if_there(self._ticket(id)) != (call := make_call()):
-            with suppress(OSError):  # swept this instant, or the disk is full
+        if job.state == "dropped":
+            return self.start(job, make_call())
+        with suppress(OSError):  # swept this instant, or the disk is full
+            if read_if_there(self._ticket(id)) != (call := make_call()):
                 write_atomically(self._ticket(id), call)
+            os.utime(self._ticket(id))
         return job
+
+    def leave(self, id: str) -> None:
+        """A page no longer shows the job. Any other that does has a moment to ask for it again."""
+        asked = time.time() - queueing.WANTED_SECONDS + _LEAVING_SECONDS
+        with suppress(OSError):
+            if is_id(id) and self._ticket(id).stat().st_mtime > asked:
+                os.utime(self._ticket(id), (asked, asked))
 
     def get(self, id: str) -> Job:
         """A job that this user has asked for."""
@@ -76,67 +82,82 @@ class Jobs:
         return job
 
     def active(self) -> list[Job]:
-        """This user's unfinished jobs."""
-        ids = (home.name for home in self.root.iterdir())
-        jobs = (self._seen(id) for id in ids if self._ticket(id).exists())
-        return [job for job in jobs if job and job.active]
+        """This user's unfinished jobs, oldest first."""
+        jobs = (job for job in self._all() if self._ticket(job.id).exists())
+        return [job for job in jobs if not self._has_withdrawn(job.id)]
+
+    def of_others(self) -> list[Job]:
+        """The other unfinished jobs, if this user oversees them."""
+        own = {job.id for job in self.active()}
+        return [job for job in self._all() if job.id not in own] if self.oversees else []
 
     def cancel(self, id: str) -> None:
         home = self.root / self.get(id).id
         with FileLock(self.root / "lock"):
-            _withdrawal(self._ticket(id)).touch()
-            if all(_withdrawal(ticket).exists() for ticket in home.glob("*.ticket")):
+            withdrawal(self._ticket(id)).touch()
+            if unasked_for(home) >= queueing.WANTED_SECONDS:
                 (home / CANCEL).touch()
+
+    def stop(self, id: str) -> None:
+        """Cancel a job for all who wait for it."""
+        if not (self.oversees and is_id(id) and load(home := self.root / id)):
+            raise NotFoundError("There is no such job.")
+        with FileLock(self.root / "lock"):
+            write_atomically(home / CANCEL, b"An administrator cancelled it.")
+            for file in home.glob("*.ticket"):
+                withdrawal(file).touch()
 
     def retry(self, id: str) -> Job:
         job = self.get(id)
-        return job if job.state == "done" else self.start(id, self._ticket(id).read_bytes())
+        return job if job.state == "done" else self.start(job, self._ticket(id).read_bytes())
+
+    def _enqueue(self, job: Job, call: bytes, before: Job | None) -> Job:
+        """A computation that finds no room is put off until its page asks again."""
+        self._forget_old()
+        home, active = self.root / job.id, active_jobs(self.root)
+        turn = queueing.next_turn(self.user, active)
+        job = job.now("starting", share=0, result="", owner=self.user, turn=turn, asked=time.time())
+        has_room = queueing.has_room(job, active)
+        if not (has_room or job.disposable):
+            raise StookError("Too much work is waiting. Try again in a minute.")
+        home.mkdir(exist_ok=True)
+        self._sign(job.id, call)
+        if not has_room:
+            if before is None or before.state != "dropped":
+                save(home, job.now("dropped"))
+            return job.now("queued", "Waiting for a place in the queue")
+        for other in set(home.glob("*.ticket")) - {self._ticket(job.id)}:
+            if not withdrawal(other).exists():  # who still waits will join again
+                other.unlink()
+        spawn(home, job, call, self.tidy)
+        return job
+
+    def _sign(self, id: str, call: bytes) -> None:
+        write_atomically(self._ticket(id), call)
+        withdrawal(self._ticket(id)).unlink(missing_ok=True)
 
     def _ticket(self, id: str) -> Path:
-        return self.root / id / f"{codec.fingerprint(self.user)}.ticket"
+        return ticket(self.root / id, self.user)
+
+    def _has_withdrawn(self, id: str) -> bool:
+        return withdrawal(self._ticket(id)).exists()
+
+    def _all(self) -> list[Job]:
+        return sorted(active_jobs(self.root), key=lambda job: job.asked)
 
     def _seen(self, id: str) -> Job | None:
-        """To a user who has withdrawn, a job that goes on for others is cancelled."""
-        job = load(home := self.root / id)
-        goes_on = job is not None and job.active and not (home / CANCEL).exists()
-        return cancelled(id) if goes_on and _withdrawal(self._ticket(id)).exists() else job
+        """To a user who has withdrawn, a computation is cancelled even if it goes on for others.
 
-    def _sweep(self) -> int:
-        """Forget old jobs, and count the active ones."""
-        active = 0
+        Only its own process knows whether a save was stopped in time.
+        """
+        job = load(home := self.root / id)
+        if job is None or not (job.disposable and self._has_withdrawn(id)):
+            return job
+        goes_on = job.active and not (home / CANCEL).exists()
+        return job.now("cancelled") if goes_on or job.state == "dropped" else job
+
+    def _forget_old(self) -> None:
         for home in filter(Path.is_dir, list(self.root.iterdir())):
             job = load(home)
-            if job and job.active:
-                active += 1
-            elif job is None or time.time() - job.updated > _KEEP_SECONDS:
+            if job is None or (not job.active and time.time() - job.updated > _KEEP_SECONDS):
                 shutil.rmtree(home, ignore_errors=True)
-        return active
-
-
-def _withdrawal(ticket: Path) -> Path:
-    return ticket.with_suffix(".withdrawn")
-
-
-def _spawn(home: Path, call: bytes, lengthy: bool) -> Job:
-    """A fresh process, never a fork. It carries on if the server process is replaced."""
-    home.mkdir(exist_ok=True)
-    if lengthy:
-        (home / LENGTHY).touch()
-    command = [sys.executable, "-P", "-m", "stook.core.worker", str(home), str(settings().jobs)]
-    starter = FileLock(home / STARTER, thread_local=False)
-    starter.acquire(timeout=60)  # the last run may have ended, and not yet been reaped
-    try:
-        (home / CANCEL).unlink(missing_ok=True)
-        write_atomically(home / CALL, call)
-        save(home, job := Job(home.name))
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-    except OSError:
-        starter.release()
-        raise
-
-    def reap() -> None:
-        process.wait()
-        starter.release()
-
-    threading.Thread(target=reap, daemon=True).start()
-    return job

@@ -1,10 +1,11 @@
 """A team server's accounts, and the one place that decides who may change them."""
 
 import functools
+import json
 import secrets
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -76,8 +77,18 @@ class People:
     """None is whoever runs the program, who can read the files anyway."""
 
     def roster(self) -> Roster:
-        data = read_if_there(self.root / "people.json")
-        return Roster() if data is None else _ROSTER.validate_json(data)
+        """A damaged file is never taken for an empty one, which would need no login."""
+        if (data := read_if_there(file := self.root / "people.json")) is None:
+            return Roster()
+        with suppress(ValueError):
+            roster = _ROSTER.validate_json(data)
+            is_complete = _ROSTER.dump_python(roster) == json.loads(data)
+            if is_complete and roster.secret and (roster.people or roster.setup_token):
+                return roster
+        raise StookError(
+            f"{file} is damaged, so nobody can sign in. Restore it from a backup; or, with the "
+            "server stopped, delete it and run `stook admin NAME` to start the accounts anew."
+        )
 
     def prepare(self) -> Roster:
         """The roster, stored if it wasn't yet, so that all processes have the same secrets."""

@@ -115,7 +115,8 @@ def cached(
                 cache.set(key, result := function(*args, **kwargs))
             return cast(R, result)
 
-        vars(remembering).update(title=title, lengthy=lengthy)
+        name = title or function.__name__.replace("_", " ").capitalize()
+        vars(remembering).update(as_job={"title": name, "lengthy": lengthy})
         return remembering
 
     return decorate

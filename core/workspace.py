@@ -1,8 +1,8 @@
 """The folder that holds everything, opened for one user. Pages reach data only through it."""
 
 import json
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar, cast
@@ -14,7 +14,8 @@ from .executor import LocalExecutor, chosen_executor
 from .files import DISK_FULL, is_disk_full, write_atomically
 from .job import Job
 from .jobs import Jobs, Pending
-from .people import People
+from .people import People, Person
+from .quick import TooSlow, attempt
 from .shelf import Shelf
 from .study import Study
 from .uploads import Uploads
@@ -23,10 +24,6 @@ from .work import Work, result_key
 R = TypeVar("R")
 
 FORMAT = 1
-
-
-class _TooSlow(Exception):
-    """Work that began inside a request, and belongs in a job."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,8 @@ class Workspace:
 
     @property
     def jobs(self) -> Jobs:
-        return Jobs(self.root / "jobs", self.user)
+        is_admin = self.user is None or None in self.inherits
+        return Jobs(self.root / "jobs", self.user, is_admin, self.sweep)
 
     @property
     def people(self) -> People:
@@ -71,10 +69,12 @@ class Workspace:
     def work(self, progress: Callable[[str, float], None]) -> Work:
         return Work(chosen_executor(), self.cache, progress)
 
-    def submit(self, task: Callable[..., object], *args: object) -> Job:
-        """Run `task(*args, work=...)` as a job. The task is a module-level function of Stook's."""
-        lengthy = getattr(task, "lengthy", False)
-        return self.jobs.start(result_key(task, *args), self._call(task, args), lengthy)
+    def submit(self, task: Callable[..., object], *args: object, title: str = "Saving") -> Job:
+        """Run `task(*args, work=...)` as a job, to its end even if nobody waits for it.
+
+        The task is a module-level function of Stook's.
+        """
+        return self.jobs.start(Job(result_key(task, *args), title=title), self._call(task, args))
 
     def peek(self, function: Callable[..., R], *args: object) -> R | None:
         """The result of a `cached` function, if it has been computed."""
@@ -83,7 +83,7 @@ class Workspace:
     def result(self, function: Callable[..., R], *args: object, patience: float = 1.0) -> R:
         """The result of a `cached` function: from the cache, computed here, or else `Pending`.
 
-        Work that is still reporting progress after `patience` seconds moves to a job.
+        Work that isn't done after `patience` seconds moves to a job.
         """
         key = result_key(function, *args)
         if (result := self.cache.get(key)) is not None:
@@ -93,21 +93,26 @@ class Workspace:
             raise Pending(job)
         if job and (result := self.cache.get(key)) is not None:  # it has only just finished
             return cast(R, result)
-        deadline = time.monotonic() + patience
 
-        def progress(label: str, share: float) -> None:
-            if time.monotonic() >= deadline:
-                raise _TooSlow
+        def compute(progress: Callable[[str, float], None]) -> R:
+            return function(*args, work=Work(LocalExecutor(), self.cache, progress))
 
         try:
-            progress("", 0)
-            return function(*args, work=Work(LocalExecutor(), self.cache, progress))
-        except _TooSlow:
-            raise Pending(self.submit(function, *args)) from None
+            return attempt(compute, patience)
+        except TooSlow:
+            job = Job(key, disposable=True, **vars(function)["as_job"])
+            raise Pending(self.jobs.start(job, self._call(function, args))) from None
         except OSError as error:
             if is_disk_full(error):
                 raise StookError(DISK_FULL) from error
             raise
+
+    def remove_person(self, id: str) -> Person:
+        """Remove somebody's account, and cancel their jobs."""
+        person, jobs = self.people.remove(id), Workspace(self.root, id).jobs
+        for job in jobs.active():
+            jobs.cancel(job.id)
+        return person
 
     def sweep(self) -> None:
         """Free the room that killed and cancelled work has left taken."""
@@ -128,9 +133,20 @@ def open_workspace(root: Path) -> Workspace:
         if any(any((root / name).glob("*")) for name in folders) and not stamp.exists():
             raise StookError(f"{root} holds other files and is not a workspace. Use a new folder.")
         write_atomically(stamp, json.dumps({"format": FORMAT}).encode())
-    if json.loads(stamp.read_bytes())["format"] > FORMAT:
+    if _format_of(stamp) > FORMAT:
         raise StookError(f"{root} was written by a newer Stook. Upgrade to open it.")
     for name in folders:
         (root / name).mkdir(mode=0o700, exist_ok=True)
     workspace.sweep()
     return workspace
+
+
+def _format_of(stamp: Path) -> int:
+    with suppress(ValueError):
+        match json.loads(stamp.read_bytes()):
+            case {"format": int(number)} if number > 0:
+                return number
+    raise StookError(
+        f"{stamp} is damaged. Restore it from a backup or, if no newer Stook has used this "
+        f"workspace, make its whole content {json.dumps({'format': FORMAT})}."
+    )

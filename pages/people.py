@@ -84,7 +84,7 @@ def _obey(action: str, id: str, typed: dict[str, str], admin: bool) -> str:
         return f"{person.name} can sign in now."
     if action == "reset":
         return f"{people.set_password(id, typed.get('new', '')).name} has the new password."
-    return f"{people.remove(id).name} was removed."
+    return f"{current_workspace().remove_person(id).name} was removed."
 
 
 def wire(app: Dash) -> None:

@@ -19,17 +19,6 @@ from ..core.energy.observed import ErrorModel, Form
 from ..core.shelf import Entry
 from ..core.study import Study
 
-SHARED_KEYS = (
-    "study",
-    "variable",
-    "case",
-    "without",
-    "highlight",
-    "observed",
-    "error",
-    "estimator",
-)
-"""The choices that stay on the way through pages that show no study."""
 ALL_CASES = "*"
 
 
@@ -133,10 +122,11 @@ def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], 
     same_keys = {"highlight": highlighted} if many else {}
 
     def key(model: str) -> html.Button:
-        others = [m for m in study.models if (m in models) == (m == model)]
         dot = html.Span(className="dot", style={"background": palette.colour(model)})
         state: dict[str, Any] = {"aria-pressed": str(model in models).lower(), "title": model}
-        return link_button([dot, short[model]], link(without=others, **same_keys), "key", **state)
+        # The browser works out the change, since an earlier click may not be answered yet.
+        state |= {"data-toggle": link(without=model), "data-among": len(study.models)}
+        return link_button([dot, short[model]], link(**same_keys), "key", **state)
 
     keys: list[Any] = [key(model) for model in highlighted]
     if observed:

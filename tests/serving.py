@@ -125,7 +125,13 @@ class Visitor:
         }
 
     def view(self, target):
-        return self.ask("POST", "_dash-update-component", json=self.showing(f"{self.url}/{target}"))
+        """The answer that draws a page, asked for again while the page is late."""
+        call = self.showing(f"{self.url}/{target}")
+        while (
+            '"late":true' in (answer := self.ask("POST", "_dash-update-component", json=call)).text
+        ):
+            time.sleep(0.1)
+        return answer
 
     def shown(self, target):
         """The page as JSON text, once it waits for no job."""
@@ -156,11 +162,17 @@ class Visitor:
         """Upload a file and have it saved as a study. Gives the job."""
         assert self.ask("PUT", f"upload/{batch}/files/runs", data=data).status_code == 204
         assert "Ready to save" in self.shown(f"import?batch={batch}")
-        answer = self.press(f"import?batch={batch}", {"import": "save", "label": "Save study"})
+        answer = self.press(f"import?batch={batch}", {"import": "save"})
         return re.search(r"job=(\w+)", answer.text)[1]
 
     def study_from(self, job):
         return re.search(r"study=(\w+)", self.shown(f"import?job={job}"))[1]
+
+
+@pytest.fixture(autouse=True)
+def _never_late(monkeypatch):
+    """On a busy machine, a server in this process would otherwise answer "ask again" at random."""
+    monkeypatch.setattr("stook.components.errands.FIRST_WAIT", 600)
 
 
 @pytest.fixture

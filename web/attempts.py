@@ -11,7 +11,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from ..core import codec
 from ..core.cache import Store
-from ..core.people import folded
+from ..core.people import People, folded
 
 # A stranger who fails on purpose locks a name only at their own address, unless they have many.
 _BY_ADDRESS = limits.parse("100 per 15 minutes")
@@ -20,25 +20,28 @@ _BY_NAME = limits.parse("50 per 15 minutes")
 
 
 class Attempts:
-    def __init__(self, folder: Path) -> None:
-        self._limiter = FixedWindowRateLimiter(_Shared(folder))
+    def __init__(self, people: People) -> None:
+        self._people = people
+        self._limiter = FixedWindowRateLimiter(_Shared(people.root / "attempts"))
 
     def count(self, name: str) -> None:
         """Call this before checking a password, so that guesses sent together all count."""
         by_address = (_BY_ADDRESS, str(flask.request.remote_addr))
-        if not all(self._limiter.hit(*limit) for limit in (by_address, *_limits_of(name))):
+        if not all(self._limiter.hit(*limit) for limit in (by_address, *self._limits_of(name))):
             raise TooManyRequests("Too many attempts. Wait 15 minutes, then try again.")
 
     def forgive(self, name: str) -> None:
-        for limit in _limits_of(name):
+        for limit in self._limits_of(name):
             self._limiter.clear(*limit)
 
-
-def _limits_of(name: str) -> list[tuple[limits.RateLimitItem, str]]:
-    return [
-        (_BY_NAME_AND_ADDRESS, codec.fingerprint(folded(name), flask.request.remote_addr)),
-        (_BY_NAME, codec.fingerprint(folded(name))),
-    ]
+    def _limits_of(self, name: str) -> list[tuple[limits.RateLimitItem, str]]:
+        """Guesses count against one password, so a new one lifts a lock-out."""
+        person = self._people.roster().named(name)
+        target = person.password_hash if person else folded(name)
+        return [
+            (_BY_NAME_AND_ADDRESS, codec.fingerprint(target, flask.request.remote_addr)),
+            (_BY_NAME, codec.fingerprint(target)),
+        ]
 
 
 class _Shared(MemoryStorage):

@@ -3,6 +3,7 @@
 import flask
 from flask_wtf.csrf import CSRFError
 
+from ..components.errands import Late
 from ..core.errors import NotFoundError, StookError
 from ..core.files import DISK_FULL, is_disk_full
 from ..core.jobs import Pending
@@ -33,9 +34,17 @@ def failed(error: OSError) -> flask.Response:
 
 @blueprint.app_errorhandler(Pending)
 def not_yet(pending: Pending) -> flask.Response:
+    job = pending.job
+    return _ask_again(f"{job.title}: {job.share:.0%}") if job.active else plain(job.message, 409)
+
+
+@blueprint.app_errorhandler(Late)
+def late(_: Late) -> flask.Response:
+    return _ask_again("The file is being made. It will be saved as soon as it is ready.")
+
+
+def _ask_again(text: str) -> flask.Response:
     """A browser that is waiting for a file asks again by itself."""
-    if not pending.job.active:
-        return plain(pending.job.message, 409)
-    response = plain(f"{pending.job.message}: {pending.job.share:.0%}", 202)
-    response.headers["Refresh"] = "2"
+    response = plain(text, 202)
+    response.headers["Refresh"] = response.headers["Retry-After"] = "1"
     return response

@@ -26,6 +26,11 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+def wants_a_page() -> bool:
+    """Whether a browser will show the answer, as opposed to a script that reads it."""
+    return "text/html" in flask.request.accept_mimetypes.values()
+
+
 def guard_personal(server: flask.Flask, workspace: Workspace) -> None:
     """One person, no login. Other computers, and other sites in their browser, are refused."""
 
@@ -46,7 +51,7 @@ def guard_team(server: flask.Flask, workspace: Workspace) -> None:
         if current_user.is_authenticated:
             flask.g.workspace = Workspace(workspace.root, current_user.id, current_user.inherits)
             return None
-        if request.method == "GET" and "text/html" in request.accept_mimetypes.values():
+        if wants_a_page():
             return flask.redirect(flask.url_for("login.login", next=request.full_path.rstrip("?")))
         return plain("Sign in first.", 401)
 

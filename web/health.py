@@ -2,6 +2,7 @@
 
 import flask
 
+from ..core.errors import StookError
 from ..core.workspace import Workspace
 
 
@@ -12,6 +13,10 @@ def blueprint(workspace: Workspace) -> flask.Blueprint:
     def health() -> tuple[dict[str, str], int]:
         if not workspace.studies.root.is_dir():
             return {"status": "the workspace is gone"}, 503
+        try:
+            workspace.people.roster()
+        except StookError:
+            return {"status": "people.json is damaged"}, 503
         return {"status": "ok"}, 200
 
     return routes

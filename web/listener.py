@@ -60,7 +60,7 @@ def create_server(app: WSGIApplication, listening: socket.socket) -> Any:
     server = waitress.create_server(
         app,
         sockets=[listening],
-        threads=8,
+        threads=16,
         connection_limit=400,
         recv_bytes=2**18,
         max_request_body_size=SIZE_LIMIT + 1,

@@ -69,7 +69,8 @@ def refuse_forgeries(server: flask.Flask) -> None:
 
     @server.after_request
     def hand_out_token(response: flask.Response) -> flask.Response:
-        if response.mimetype == "text/html" and response.status_code == 200:
+        is_page = response.mimetype == "text/html" and response.status_code == 200
+        if is_page or flask.session.modified:  # a new session needs a new token in every tab
             response.set_cookie(
                 "_csrf_token",
                 generate_csrf(),

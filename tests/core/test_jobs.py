@@ -1,21 +1,45 @@
+import os
 import shutil
+import time
 
 import numpy as np
 import psutil
 import pytest
 from filelock import FileLock
-from serving import until
+from serving import PASSWORD, until
 
-from stook.core import jobs
+from stook.core import queueing
 from stook.core.energy.summary import case_summary
 from stook.core.errors import NotFoundError, StookError
+from stook.core.job import load, ticket
 from stook.core.jobs import Pending
 from stook.core.study import Study
 from stook.core.workspace import Workspace
 
 
 def wait_for(workspace, job, *states):
-    return until(lambda: (now := workspace.jobs.get(job.id)).state in states and now)
+    def reached():
+        workspace.jobs.join(job.id, ticket(workspace.jobs.root / job.id, workspace.user).read_bytes)
+        return (now := workspace.jobs.get(job.id)).state in states and now
+
+    return until(reached)
+
+
+def forget(workspace, *jobs):
+    """As if the user's page had last asked for the jobs a minute ago."""
+    for job in jobs:
+        os.utime(ticket(workspace.jobs.root / job.id, workspace.user), (time.time() - 60,) * 2)
+
+
+def insist(workspace, *jobs):
+    """As if the user's page kept asking for the jobs."""
+    for job in jobs:
+        os.utime(ticket(workspace.jobs.root / job.id, workspace.user), (time.time() + 600,) * 2)
+    return jobs
+
+
+def state_of(workspace, job):
+    return load(workspace.jobs.root / job.id).state
 
 
 def pending(workspace, *args, patience=0):
@@ -57,7 +81,7 @@ def test_identical_requests_run_once_and_each_user_retries_on_their_own_copy(
     with pytest.raises(NotFoundError):
         other.jobs.cancel(job.id)
     assert pending(other, copy, "yield", "c", patience=99).id == job.id
-    assert other.submit(case_summary, copy, "yield", "c").id == job.id
+    insist(other, job)
     wait_for(workspace, job, "queued")
     assert len(processes_of(job)) == 1
 
@@ -74,7 +98,7 @@ def test_identical_requests_run_once_and_each_user_retries_on_their_own_copy(
 def test_cancelling_stops_a_job_for_nobody_else(workspace, study, slot):
     stays, comes_later = Workspace(workspace.root, "stays"), Workspace(workspace.root, "later")
     job = pending(workspace, study, "yield", "c")
-    pending(stays, study, "yield", "c")
+    insist(stays, pending(stays, study, "yield", "c"))
     workspace.jobs.cancel(job.id)
     assert pending(workspace, study, "yield", "c").state == "cancelled"
     assert workspace.jobs.active() == []
@@ -109,10 +133,10 @@ def test_a_lengthy_job_keeps_no_other_waiting(workspace, study, monkeypatch):
     monkeypatch.setenv("STOOK_JOBS", "2")
     with FileLock(workspace.jobs.root / "slot-1"):  # another lengthy job
         with monkeypatch.context() as patch:
-            patch.setattr(case_summary, "lengthy", True)
-            lengthy = workspace.submit(case_summary, study, "yield", "nowhere")
-        wait_for(workspace, lengthy, "queued")
-        wait_for(workspace, workspace.submit(case_summary, study, "yield", "c"), "done")
+            patch.setitem(case_summary.as_job, "lengthy", True)
+            lengthy = pending(workspace, study, "yield", "nowhere")
+        insist(workspace, wait_for(workspace, lengthy, "queued"))
+        wait_for(workspace, pending(workspace, study, "yield", "c"), "done")
         assert workspace.jobs.get(lengthy.id).state == "queued"
     assert wait_for(workspace, lengthy, "failed").message.endswith('"nowhere".')
 
@@ -127,14 +151,73 @@ def test_a_job_killed_even_as_it_starts_fails_and_can_be_retried(workspace, stud
     assert failed.message == 'No model simulates "yield" in the case "nowhere".'
 
 
-def test_the_queue_is_bounded_and_served_in_order(workspace, study, slot, monkeypatch):
-    monkeypatch.setattr(jobs, "QUEUE_LIMIT", 3)
-    queue = [wait_for(workspace, pending(workspace, study, "yield", c), "queued") for c in "xyz"]
-    with pytest.raises(StookError, match="Too much work"):
-        workspace.submit(case_summary, study, "yield", "c")
+def test_saves_go_first_and_then_people_take_turns(workspace, study, slot):
+    busy, other = (Workspace(workspace.root, name) for name in ("busy", "other"))
+    x, y, z = (insist(busy, pending(busy, study, "yield", case))[0] for case in "xyz")
+    (late,) = insist(other, pending(other, study, "yield", "late"))
+    save = other.submit(case_summary, study, "yield", "save")
+    queue = [save, x, late, y, z]
+    until(lambda: all(state_of(workspace, job) == "queued" for job in queue))
     slot.release()
-    ended = [wait_for(workspace, job, "failed").updated for job in queue]
+    until(lambda: all(state_of(workspace, job) == "failed" for job in queue))
+    ended = [load(workspace.jobs.root / job.id).updated for job in queue]
     assert ended == sorted(ended)
+
+
+def test_one_person_cant_fill_the_queue_and_computations_keep_no_save_out(
+    workspace, study, slot, monkeypatch
+):
+    monkeypatch.setattr(queueing, "PERSON_LIMIT", 2)
+    monkeypatch.setattr(queueing, "QUEUE_LIMIT", 3)
+    other = Workspace(workspace.root, "other")
+    asked = [insist(workspace, pending(workspace, study, "yield", case))[0] for case in "abdefg"]
+    assert all(job.waiting for job in asked)
+    assert [job.id for job in workspace.jobs.active()] == [job.id for job in asked[:2]]
+    insist(other, pending(other, study, "yield", "h"))
+    saves = [workspace.submit(case_summary, study, "yield", case) for case in "xy"]
+    assert len(other.jobs.active()) == 1
+    with pytest.raises(StookError, match="Too much work"):
+        workspace.submit(case_summary, study, "yield", "z")
+
+    workspace.jobs.cancel(asked[2].id)  # which has no place yet
+    assert pending(workspace, study, "yield", "d").state == "cancelled"
+    for job in (*saves, *asked[:2]):
+        workspace.jobs.stop(job.id)
+    wait_for(workspace, pending(workspace, study, "yield", "g"), "queued")
+
+
+def test_a_job_that_nobody_waits_for_is_dropped_but_never_a_save(workspace, study, slot):
+    left, kept = (pending(workspace, study, "yield", case) for case in ("c", "kept"))
+    save = workspace.submit(case_summary, study, "yield", "save")
+    insist(workspace, kept)
+    forget(workspace, save)
+    workspace.jobs.leave(left.id)
+    until(lambda: state_of(workspace, left) == "dropped")
+    assert {job.id for job in workspace.jobs.active()} == {kept.id, save.id}
+    slot.release()
+    assert wait_for(workspace, pending(workspace, study, "yield", "c"), "done")
+
+
+def test_an_administrator_stops_any_job_and_a_removed_persons_stop(workspace, study, slot):
+    admin, one, two = (
+        Workspace(workspace.root, workspace.people.add(name, PASSWORD).id, inherits)
+        for name, inherits in (("admin", (None,)), ("one", ()), ("two", ()))
+    )
+    shared = insist(one, pending(one, study, "yield", "c"))[0]
+    pending(two, study, "yield", "c")
+    save = one.submit(case_summary, study, "yield", "save")
+    assert ([job.id for job in admin.jobs.of_others()], two.jobs.of_others()) == (
+        [shared.id, save.id],
+        [],
+    )
+    with pytest.raises(NotFoundError):
+        two.jobs.stop(save.id)
+    admin.jobs.stop(shared.id)
+    assert "administrator" in wait_for(two, shared, "cancelled").message
+    assert pending(one, study, "yield", "c").state == "cancelled"
+    admin.remove_person(one.user)
+    until(lambda: not processes_of(save))
+    assert state_of(workspace, save) == "cancelled"
 
 
 def test_a_result_that_cant_be_kept_fails_instead_of_running_for_ever(

@@ -22,3 +22,10 @@ def test_an_empty_setting_is_the_default_and_a_bad_one_is_named(monkeypatch):
     monkeypatch.setenv("STOOK_URL", "example.org/stook")
     with pytest.raises(StookError, match=r'STOOK_URL is "example\.org/stook"'):
         settings()
+
+
+@pytest.mark.parametrize("content", [b"", b'{"form', b"{}", b"[1]", b'{"format": "1"}', b"\xff\0"])
+def test_a_damaged_stamp_is_named_with_its_remedy(workspace, stook, content):
+    (workspace.root / "workspace.json").write_bytes(content)
+    result = stook("export", "demo", "--workspace", workspace.root, "--out", workspace.root / "x")
+    assert (result.status, "workspace.json is damaged" in result.err) == (2, True)

@@ -8,6 +8,7 @@ import json
 import re
 import threading
 from types import SimpleNamespace
+from unittest.mock import Mock
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import numpy as np
@@ -20,6 +21,7 @@ from stook.app import PAGES
 from stook.core import codec
 from stook.core.block import END
 from stook.core.errors import StookError
+from stook.core.job import Job
 from stook.core.panels.dataset import Contents, write_dataset
 from stook.core.workspace import Workspace
 
@@ -34,8 +36,8 @@ def site(team, workspace, serve_team, make_study, monkeypatch):
     """The owner has a study, a data set, an upload and a job, all full of the secret."""
     owner, rng, finished = team["owner"], np.random.default_rng(1), threading.Event()
     # Jobs stay in the queue, and results are computed at once, and so are in the cache.
-    held = SimpleNamespace(Popen=lambda *_, **__: SimpleNamespace(wait=finished.wait), DEVNULL=None)
-    monkeypatch.setattr("stook.core.jobs.subprocess", held)
+    held = SimpleNamespace(Popen=lambda *_, **__: Mock(wait=finished.wait), DEVNULL=None)
+    monkeypatch.setattr("stook.core.spawning.subprocess", held)
     monkeypatch.setattr(
         Workspace, "result", lambda own, task, *args, **_: task(*args, work=own.work(print))
     )
@@ -59,7 +61,7 @@ def site(team, workspace, serve_team, make_study, monkeypatch):
         write_dataset(data.folder, Contents(table, geojson=json.dumps({"features": outlines})))
     (folder := owner.uploads.folder(BATCH) / "files").mkdir(parents=True)
     (folder / f"{SECRET}.csv").write_text(f"model,case,yield (t/ha)\n{SECRET},a,1\nB,a,2\n")
-    job = owner.jobs.start("job1", codec.pack((owner, "", ())))
+    job = owner.jobs.start(Job("job1", title=SECRET), codec.pack((owner, "", ())))
 
     app = serve_team(workspace)
     monkeypatch.setenv("STOOK_MIRROR", app.url)  # so that a fetch stays on this computer
@@ -142,7 +144,7 @@ def replays(screens, callbacks):
         query = urlsplit(target).query
         asks[target] = "POST", CALLBACK, Visitor.showing(f"/{target}")
         for file in (p["href"] for p in screen if "/download/" in p.get("href", "")):
-            asks.setdefault(file, ("GET", f"{file}?{query}", None))
+            asks.setdefault(urlsplit(file).path, ("GET", file, None))
         for call in (c for one in callbacks for c in presses(one, f"/{target}", screen)):
             asks.setdefault((*call["changedPropIds"], "into=" in query), ("POST", CALLBACK, call))
     return asks.values()
@@ -179,9 +181,10 @@ def test_nobody_else_sees_or_changes_anything_by_any_route_or_callback(site, tea
     starts = [f"{page.path}?{study}&{data}&method=trend" for page in PAGES]
     for page, into in (("import", ids[0]), ("forecast", ids[1])):
         starts += [f"{page}?{query}&view=data" for query in (batch, f"{batch}&into={into}", job)]
-    screens = crawl(owner, starts, ids) | crawl(admin, ["people"], ids)
+    screens = crawl(owner, starts, ids) | crawl(admin, ["people", "jobs"], ids)
     pages = {urlsplit(target).path for target, screen in screens.items() if SECRET in str(screen)}
     assert pages == {page.path for page in PAGES}
+    assert [SECRET in person.view("jobs").text for person in (owner, admin)] == [True, False]
 
     callbacks = owner.ask("GET", "_dash-dependencies").json()
     callbacks = [one for one in callbacks if not one["clientside_function"]]

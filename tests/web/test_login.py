@@ -95,7 +95,9 @@ def test_a_change_needs_this_sessions_own_token(team, url):
         for target in ("PUT upload/batch0001/x", "POST _dash-update-component", "POST logout"):
             answer = owner.ask(*target.split(), json={}, headers={"X-CSRFToken": token})
             assert (answer.status_code, "CSRF" in answer.text) == (400, True)
-    assert "CSRF" in Visitor(url).ask("POST", "login", data={"name": "owner"}).text
+    forger = Visitor(url)
+    answer = forger.ask("POST", "login", data={"name": "owner", "password": PASSWORD})
+    assert (answer.status_code, "out of date" in answer.text, is_in(forger)) == (400, True, False)
     assert owner.ask("PUT", "upload/batch0001/x", data=b"").status_code == 204
 
 
@@ -129,3 +131,34 @@ def test_behind_tls_cookies_are_secure_and_keep_to_the_prefix(team, workspace, p
     for attribute in ("Secure", "SameSite=Lax", "Path=/lab/stook"):
         assert [attribute in text.split("; ") for text in cookies.values()] == [True, True]
     assert "max-age" in page.headers["Strict-Transport-Security"]
+
+
+def test_a_new_password_lifts_a_lock_out(team, url):
+    assert [attempt(url, "owner", "a guess").status_code for _ in range(6)][-1] == 429
+    team["admin"].people.set_password(team["owner"].user, NEW)
+    assert attempt(url, "owner", NEW).status_code == 303
+
+
+def test_the_first_form_sent_twice_signs_the_administrator_in(url, workspace):
+    token = workspace.people.roster().setup_token
+    fields = {"token": token, "name": "admin", "new": PASSWORD, "again": PASSWORD}
+    assert [Visitor(url).submit("login", **fields).status_code for _ in range(2)] == [303, 303]
+
+
+@pytest.mark.parametrize("content", ["", '{"people": [{"na', "{}", "[]", '{"people": []}', "null"])
+def test_damaged_accounts_are_named_and_never_open_a_server_without_login(
+    team, workspace, url, stook, monkeypatch, content
+):
+    owner = Visitor(url).sign_in("owner")
+    (workspace.people.root / "people.json").write_text(content)
+    for answer in (
+        owner.view("studies"),
+        *(Visitor(url).ask("GET", p) for p in ("login", "health")),
+    ):
+        assert (answer.ok, "people.json is damaged" in answer.text) == (False, True)
+    monkeypatch.setattr("sys.stdin", io.StringIO(NEW))
+    monkeypatch.setattr("gc.disable", lambda: None)
+    for command in (["admin", "new"], ["serve", "--port", 0, "--no-browser"]):
+        result = stook(*command, "--workspace", workspace.root)
+        assert (result.status, "people.json is damaged" in result.err) == (2, True)
+    assert (workspace.people.root / "people.json").read_text() == content

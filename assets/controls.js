@@ -1,0 +1,77 @@
+// Controls change the selection, and no reply from the server overwrites what was entered since.
+
+window.stook = window.stook || {};
+
+(() => {
+  const TEXT_BOXES = ".mantine-NumberInput-input, .mantine-Autocomplete-input";
+  let typedIn; // the box that was last typed in, by its id
+  let asked = new Map(); // the controls' values when the page on the screen was asked for
+
+  const nameOf = ({ choice, clears }) => JSON.stringify({ choice, clears });
+  const valueOf = (name) => dash_component_api.getLayout(JSON.parse(name))?.props.value ?? "";
+  const equal = (one, other) => JSON.stringify(one ?? "") === JSON.stringify(other ?? "");
+  const controls = () => [...document.querySelectorAll(`[id^='{"choice":'][id$='}']`)].map(({ id }) => id);
+
+  /** Whether a box is still being typed in, or holds text that it hasn't reported yet. */
+  function isBeingTyped(name) {
+    const box = name === typedIn && document.getElementById(name);
+    if (!box) return false;
+    const value = valueOf(name);
+    const reported = box.value === String(value) || parseFloat(box.value) === value;
+    return box === document.activeElement || !reported;
+  }
+
+  const isNewer = (name, before) => isBeingTyped(name) || (before.has(name) && !equal(valueOf(name), before.get(name)));
+
+  function* propsOfControls(tree) {
+    if (typeof tree !== "object" || !tree) return;
+    if (tree.props?.id?.choice) yield tree.props;
+    else for (const part of tree.props ? [tree.props.children] : Object.values(tree)) yield* propsOfControls(part);
+  }
+
+  /** Call it as a page is asked for. It gives the function to pass the reply through. */
+  stook.guardInput = () => {
+    const href = location.href;
+    const before = new Map(controls().map((name) => [name, valueOf(name)]));
+    return (reply) => {
+      if (href !== location.href) return { ...reply, response: {} }; // a newer one is on its way
+      asked = before;
+      for (const props of propsOfControls([reply.response?.header, reply.response?.body])) {
+        if (isNewer(nameOf(props.id), before)) props.value = valueOf(nameOf(props.id));
+      }
+      return reply;
+    };
+  };
+
+  /** Show the values that were really used, such as the default in a box that was left empty. */
+  stook.settleControls = () => {
+    if (stook.shown?.href !== location.href || stook.shown.late) return;
+    for (const name of controls()) {
+      const value = stook.shown.values[JSON.parse(name).choice];
+      if (value === undefined || isNewer(name, asked) || equal(value, valueOf(name))) continue;
+      dash_clientside.set_props(JSON.parse(name), { value });
+    }
+  };
+
+  stook.stopTyping = () => (typedIn = undefined);
+
+  stook.asChange = (key, values) => new URLSearchParams((values.length ? values : [""]).map((one) => [key, one]));
+
+  window.dash_clientside = window.dash_clientside || {};
+  // Redrawing a control reports its value too, so only a difference is the user's doing.
+  (dash_clientside.stook ??= {}).chosen = (_, shown) => {
+    const changed = dash_clientside.callback_context.triggered.map((input) => input.prop_id);
+    for (const { id, value } of dash_clientside.callback_context.inputs_list[0]) {
+      if (!shown || !changed.includes(`${nameOf(id)}.value`)) continue;
+      const values = [value ?? ""].flat().map(String).filter(Boolean);
+      const inAddress = equal(values, new URLSearchParams(location.search).getAll(id.choice));
+      if (inAddress || equal(value, shown.values[id.choice])) continue;
+      shown.values[id.choice] = value ?? "";
+      stook.visit(stook.changed(stook.asChange(id.choice, values), id.clears));
+    }
+  };
+
+  document.addEventListener("input", ({ target }) => target.matches(TEXT_BOXES) && (typedIn = target.id));
+  document.addEventListener("focusout", ({ target }) => target.id === typedIn && setTimeout(stook.settleControls));
+  addEventListener("popstate", ({ isTrusted }) => isTrusted && stook.stopTyping());
+})();

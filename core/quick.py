@@ -1,0 +1,75 @@
+"""Trying a computation inside the server, in case it is quick, and giving it up if it isn't."""
+
+import ctypes
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+R = TypeVar("R")
+
+_GRACE_SECONDS = 2.0
+"""Beyond the patience, for work that reports no progress, such as loading a library."""
+_MOST_OVERDUE = 2
+_overdue: set[threading.Thread] = set()
+
+
+class TooSlow(BaseException):
+    """Work that belongs in a job. No `except Exception` in that work may swallow it."""
+
+
+def attempt(compute: Callable[[Callable[[str, float], None]], R], patience: float) -> R:
+    """What `compute(progress)` returns, or else `TooSlow` soon after `patience` seconds."""
+    if patience <= 0 or len(_overdue) >= _MOST_OVERDUE:
+        raise TooSlow
+    deadline = time.monotonic() + patience
+
+    def progress(label: str, share: float) -> None:
+        if time.monotonic() >= deadline:
+            raise TooSlow
+
+    thread, outcome = in_thread(lambda: compute(progress))
+    if wait([outcome], patience + _GRACE_SECONDS).done:
+        return outcome.result()
+    _overdue.add(thread)
+    in_thread(lambda: _interrupt(thread))
+    raise TooSlow
+
+
+def in_thread(function: Callable[[], R]) -> tuple[threading.Thread, Future[R]]:
+    """Start a call in a thread that, unlike a pool's, doesn't keep the server from stopping."""
+    outcome = Future[R]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(function())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    (thread := threading.Thread(target=run, daemon=True)).start()
+    return thread, outcome
+
+
+def _interrupt(thread: threading.Thread) -> None:
+    """Raise `TooSlow` in a thread, so that it stops competing with people's clicks."""
+    while thread.is_alive():
+        if _can_be_interrupted(id := thread.ident or 0):
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(id), ctypes.py_object(TooSlow)
+            )
+            break
+        time.sleep(0.01)
+    thread.join()
+    _overdue.discard(thread)
+
+
+def _can_be_interrupted(id: int) -> bool:
+    """Only in Stook's own code, and in no import: a library might be left in disorder."""
+    if (frame := sys._current_frames().get(id)) is None:
+        return False
+    module = frame.f_globals.get("__name__", "")
+    names = {outer.f_code.co_name for outer, _ in traceback.walk_stack(frame)}
+    return module.startswith("stook.") and module != __name__ and "<module>" not in names
