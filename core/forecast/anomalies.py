@@ -52,10 +52,20 @@ def usual(values: Floats) -> Floats:
     return np.asarray(np.where(counts > 0, totals / np.maximum(counts, 1), overall))
 
 
+def known_range(anomalies: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest over the years, which are both 0 where none is known."""
+    return np.nan_to_num(np.fmin.reduce(anomalies)), np.nan_to_num(np.fmax.reduce(anomalies))
+
+
 class GapFiller:
-    """Fills a region-year's missing anomalies by regression on those that it has."""
+    """Fills a region-year's missing anomalies by regression on those that it has.
+
+    What goes into the regression, and what comes out, is kept within the region's known range.
+    Otherwise one record value of a predictor that hardly varies would throw the guess far out.
+    """
 
     def __init__(self, anomalies: Floats) -> None:
+        self._range = known_range(anomalies)
         rows = np.concatenate(anomalies)
         scaled = np.nan_to_num(rows) / np.sqrt(np.maximum(np.isfinite(rows).sum(axis=0), 1))
         covariance = scaled.T @ scaled
@@ -63,7 +73,7 @@ class GapFiller:
         self._precision = np.linalg.inv(covariance + _RIDGE * np.diag(variances))
 
     def __call__(self, anomalies: Floats) -> Floats:
-        rows = np.concatenate(anomalies)
+        rows = np.concatenate(np.clip(anomalies, *self._range))
         filled, missing = np.nan_to_num(rows), np.isnan(rows)
         alike: dict[bytes, list[int]] = {}
         for row in np.flatnonzero(missing.any(axis=1)).tolist():
@@ -72,4 +82,5 @@ class GapFiller:
             precision = self._precision[gaps := missing[group[0]]]
             guess = np.linalg.solve(precision[:, gaps], -precision @ filled[group].T)
             filled[np.array(group)[:, None], gaps] = guess.T
-        return filled.reshape(anomalies.shape)
+        guesses = np.clip(filled.reshape(anomalies.shape), *self._range)
+        return np.where(np.isnan(anomalies), guesses, anomalies)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..panels.panel import Panel
+from .anomalies import known_range
 
 MONTH_ENDS = (4, 8, 13, 17, 22, 26, 30, 35, 39, 43, 48, 53)
 """The last week of each month, as AAFC counts them."""
@@ -42,9 +43,15 @@ def indices_of(panel: Panel) -> list[Index]:
 
 
 def averaged(anomalies: Floats, indices: list[Index]) -> Floats:
-    """Each index as the mean of those of its weeks that are there; NaN if none is."""
+    """(years, indices): each as the mean of those of its weeks that are there; NaN if none is.
+
+    A mean of some weeks is kept within the range of the years that have the most, since a single
+    stormy week is not a month of storms.
+    """
     members = np.zeros((anomalies.shape[-1], len(indices)))
     for j, index in enumerate(indices):
         members[list(index.columns), j] = 1
     counts = np.isfinite(anomalies) @ members
-    return np.asarray(np.nan_to_num(anomalies) @ members / np.where(counts > 0, counts, np.nan))
+    means = np.nan_to_num(anomalies) @ members / np.where(counts > 0, counts, np.nan)
+    fullest = np.where(counts == counts.max(axis=0), means, np.nan)
+    return np.asarray(np.clip(means, *known_range(fullest)))

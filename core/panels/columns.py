@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..readers.cells import Decimal
 from ..readers.table import Table
 from ..words import quoted
-from . import units
+from .. import units
 
 # Best first.
 _REGION = (

@@ -13,7 +13,7 @@ from . import prairies, sources
 from .dataset import About, Contents, write_dataset
 from .download import Downloader
 from .store import drafting, stored
-from .units import HA_PER_ACRE, KG_PER_POUND, kg_ha_per_bu_ac
+from ..units import HA_PER_ACRE, KG_PER_POUND, kg_ha_per_bu_ac
 
 NAME = "Prairies (official data)"
 MIRROR = "STOOK_MIRROR"

@@ -5,13 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 
+from ..arrays import Mask
 from ..errors import StookError
-from . import water
+from . import gaps, water
 
 SEASON = (18, 39)
 """The first and last week of the growing season: May to September."""
 BASE_TEMPERATURE = 5.0
-_BRIDGED_DAYS = 3
+_FEWEST_DAYS = 4
 _KEYS = ["region", "year", "week"]
 
 
@@ -30,11 +31,12 @@ def weather_indices(daily: pd.DataFrame, season: tuple[int, int] = SEASON) -> pd
     """region, year, then Rain, GDD, SoilWater and WaterDeficit of each whole week (`Rain18`).
 
     `daily` has region, station, date, tmin and tmax (°C), rain (mm), lat and perhaps capacity (mm).
-    Each station has its own soil budget, and a region is the mean of its stations.
+    Each station has its own soil budget, and a region is the mean of its stations. The budget of
+    one that opens later, or pauses, runs on the region's other stations meanwhile.
     """
-    stations = daily.groupby(["region", "station"], observed=True)
-    weekly = pd.concat(_weeks_of(days, season).assign(region=r) for (r, _), days in stations)
-    wide = weekly.groupby(_KEYS).mean().unstack("week")
+    regions = daily.groupby("region", observed=True)
+    weekly = pd.concat(_weeks_of(days, season).assign(region=region) for region, days in regions)
+    wide = weekly.set_index(_KEYS).unstack("week")
     wide.columns = [f"{index}{week}" for index, week in wide.columns]
     return _trimmed(wide)
 
@@ -57,35 +59,54 @@ def _trimmed(wide: pd.DataFrame) -> pd.DataFrame:
 
 
 def _weeks_of(days: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
-    """One station's indices, a row a week of the season."""
+    """One region's indices, a row a week of the season: the mean of the stations that reported."""
     first, last = days["date"].min(), days["date"].max()
     monday = first - pd.Timedelta(days=first.weekday())
     dates = pd.date_range(monday, last + pd.Timedelta(days=6 - last.weekday()))
-    record = days.set_index("date")[["tmin", "tmax", "rain"]].reindex(dates)
-    # Only earlier days fill a gap, so that no index knows of a later week.
-    known = record.where(record["tmin"].notna() & record["tmax"].notna())
-    bridged = known.ffill(limit=_BRIDGED_DAYS).where(pd.Series(dates <= last, dates), axis=0)
-    tmin, tmax = bridged["tmin"].to_numpy(), bridged["tmax"].to_numpy()
-    rain = record["rain"].to_numpy()
+    record = days.pivot(index="date", columns="station", values=gaps.MEASURED).reindex(dates)
+    paired = record["tmin"].notna() & record["tmax"].notna()
+    measured = record["tmin"].where(paired), record["tmax"].where(paired), record["rain"]
+    filled = map(gaps.filled, measured, (False, False, True))
+    tmin, tmax, rain = (values.loc[first:last].reindex(dates).to_numpy().T for values in filled)
 
     calendar = dates[::7].isocalendar().astype(int)
     week_so_far = (
         np.repeat(calendar["week"].to_numpy(), 7) + (dates.day_of_week.to_numpy() + 0.5) / 7
     )
     coefficient = water.crop_coefficient((week_so_far - season[0]) / (season[1] + 1 - season[0]))
-    radiation = water.extraterrestrial_radiation(days["lat"].iloc[0], dates.day_of_year)
+    sites = days.reindex(columns=["station", "lat", "capacity"]).groupby("station").last()
+    capacities = sites["capacity"].fillna(sites["capacity"].mean()).fillna(water.CAPACITY)
+    radiation = water.extraterrestrial_radiation(sites[["lat"]].to_numpy(), dates.day_of_year)
     demand = coefficient * water.hargreaves(tmin, tmax, radiation)
-    stated = days.get("capacity", pd.Series()).dropna()
-    capacity = float(stated.iloc[-1]) if len(stated) else water.CAPACITY
-    stored, used = water.soil_budget(rain.copy(), demand, capacity, water.START, water.DEPLETION)
+    budgets = [
+        water.soil_budget(np.array(r), np.array(d), capacity, water.START, water.DEPLETION)
+        for r, d, capacity in zip(rain, demand, capacities, strict=True)
+    ]
+    stored, used = np.swapaxes(budgets, 0, 1)
 
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.asarray(values.reshape(-1, 7).sum(axis=1))
-
-    weekly = calendar[["year", "week"]].assign(
-        Rain=total(rain),
-        GDD=total(np.maximum((tmin + tmax) / 2 - BASE_TEMPERATURE, 0)),
-        SoilWater=100 * total(stored) / (7 * capacity),
-        WaterDeficit=total(demand - used) / np.where(total(demand) == 0, 1, total(demand)),
-    )
+    has_rain, has_heat = (_reported(known.to_numpy().T) for known in (measured[2].notna(), paired))
+    has_both = (has_rain | has_heat) & has_rain.any(axis=0) & has_heat.any(axis=0)
+    needed = _weekly(demand)
+    indices = {
+        "Rain": (_weekly(rain), has_rain),
+        "GDD": (_weekly(np.maximum((tmin + tmax) / 2 - BASE_TEMPERATURE, 0)), has_heat),
+        "SoilWater": (100 * _weekly(stored) / (7 * capacities.to_numpy()[:, None]), has_both),
+        "WaterDeficit": (_weekly(demand - used) / np.where(needed == 0, 1, needed), has_both),
+    }
+    means = {
+        name: np.ma.masked_invalid(np.where(counted, values, np.nan)).mean(axis=0).filled(np.nan)
+        for name, (values, counted) in indices.items()
+    }
+    weekly = calendar[["year", "week"]].assign(**means)
     return weekly[weekly["week"].between(*season)]
+
+
+def _weekly(values: np.ndarray) -> np.ndarray:
+    """(stations, days) summed to (stations, weeks)."""
+    return np.asarray(values.reshape(len(values), -1, 7).sum(axis=2))
+
+
+def _reported(known: Mask) -> Mask:
+    """(stations, weeks): those with a measurement, in weeks of which most days have one."""
+    enough = _weekly(known.any(axis=0, keepdims=True)) >= _FEWEST_DAYS
+    return np.asarray(enough & (_weekly(known) > 0))

@@ -20,7 +20,7 @@ from .dataset import KEYS, Contents, DataSet, crops_in, overlay
 from .panel import name_predictors
 from .reading import Layout, one_spelling, read_table
 from .regions import Regions, read_regions
-from .units import crop_in
+from ..units import crop_in
 
 UNNAMED_CROP = "crop"
 

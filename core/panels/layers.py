@@ -12,7 +12,7 @@ from . import prairies
 from .outlook import LEVELS, Issue
 from .panel import Panel
 from .regions import Regions
-from .units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
+from ..units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
 from .weeks import Calendar, month_of
 
 # The columns, in any table here, whose numbers are yields.

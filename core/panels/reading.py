@@ -12,7 +12,7 @@ from ..readers.cells import Dialect, fold
 from ..readers.header import split_unit
 from ..readers.sheet import Source
 from ..words import quoted
-from . import units
+from .. import units
 from .columns import Columns, Layout, find_columns
 from .panel import LAST_WEEK, Panel, name_predictors
 
@@ -152,7 +152,7 @@ class _Reading:
 
     def _yield_factor(self, column: str, crops: pd.Series) -> "float | pd.Series":
         unit = self.layout.yield_unit or self.found.units[column] or self._guess_unit(column)
-        self.units[column] = units.as_written(unit)
+        self.units[column] = units.spelt(unit)
         if factor := units.kg_ha_per(unit):
             return factor
         if not units.in_bushels(unit):

@@ -11,7 +11,8 @@ from .regions import Regions
 def locate(weather: pd.DataFrame, regions: Regions | None) -> tuple[pd.DataFrame, list[str]]:
     """Give every row a region and a latitude. Also names the stations that lie in no region.
 
-    What one row says of a station holds for its other rows. The outlines supply the rest.
+    What one row says of a station holds for its other rows. The outlines, and the latitude of the
+    region's other stations, supply the rest.
     """
     keys = ["region", "station"]
     sites = weather.groupby(keys, as_index=False)[["lat", "lon"]].last()
@@ -27,6 +28,7 @@ def locate(weather: pd.DataFrame, regions: Regions | None) -> tuple[pd.DataFrame
         namesake = sites["station"].where(sites["station"].isin(regions.ids))
         sites["home"] = sites["home"].fillna(around).fillna(namesake)
         middles = pd.Series(shapely.bounds(shapes)[:, 1::2].mean(axis=1), regions.ids)
+        sites["lat"] = sites["lat"].fillna(sites.groupby("home")["lat"].transform("mean"))
         sites["lat"] = sites["lat"].fillna(sites["home"].map(middles[middles.abs() <= 90]))
 
     if len(lost := sites[sites["home"].isna() & (sites["lon"].isna() | (regions is None))]):
