@@ -8,13 +8,17 @@ from typer import Argument, Option
 
 from stook.core.errors import StookError
 
-from .options import HOME, Column, Dates, Decimal, Out, Seed, WorkspaceFolder, sharing
+from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
 from .terminal import note, terminal_work, write_table
 
 if TYPE_CHECKING:
     from stook.core.forecast import Options
     from stook.core.panels.panel import Panel
     from stook.core.panels.regions import Regions
+
+_Numbered = Annotated[
+    Literal["weeks", "months"] | None, Option(help="What the 7 counts in a name like rain_7.")
+]
 
 
 def _forecasting(
@@ -42,11 +46,14 @@ def _forecasting(
     known_from: Annotated[
         list[str] | None, Option(metavar="COLUMN=WEEK", help="When a predictor becomes known.")
     ] = None,
+    numbered: _Numbered = None,
     decimal: Decimal = None,
+    encoding: Encoding = None,
 ) -> "tuple[Panel, Regions, Options]":
     from stook.core.forecast import Options
     from stook.core.panels.reading import Layout, read_table
     from stook.core.panels.regions import read_regions
+    from stook.core.readers.cells import Dialect
     from stook.core.readers.sheet import Source
 
     weeks = {}
@@ -56,9 +63,11 @@ def _forecasting(
         weeks[match[1]] = int(match[2])
     options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
     columns = region_column, year_column, yield_column, area_column
-    layout = Layout(*columns, yield_unit, area_unit, crop, weeks, decimal)
+    layout = Layout(*columns, yield_unit, area_unit, crop, weeks, decimal, encoding, numbered)
     read = read_table(Source(panel, str(panel)), layout).panel(crop)
-    outlines = read_regions(Source(regions, str(regions)), read.regions)
+    outlines = read_regions(
+        Source(regions, str(regions), dialect=Dialect(encoding=encoding)), read.regions
+    )
     note(*read.notes)
     return read, outlines, options
 
@@ -140,7 +149,9 @@ def indices(
     weeks: Annotated[str, Option(metavar="A-B", help="The growing season.")] = "18-39",
     crop: Annotated[str | None, Option(help="The crop of a yield table that names none.")] = None,
     dates: Dates = None,
+    numbered: _Numbered = None,
     decimal: Decimal = None,
+    encoding: Encoding = None,
     out: Out = None,
 ) -> None:
     """Weekly degree days, rain, soil water, water deficit and 3-week NDVI, as a panel."""
@@ -149,7 +160,8 @@ def indices(
     from stook.core.panels.reading import Layout
 
     paths = (*files, regions) if regions else tuple(files)
-    intake = Intake(Inputs(paths, Layout(crop=crop, decimal=decimal), dates, parse_season(weeks)))
+    layout = Layout(crop=crop, decimal=decimal, encoding=encoding, numbered=numbered)
+    intake = Intake(Inputs(paths, layout, dates, parse_season(weeks)))
     table = intake.read(terminal_work()).panel_table()
     note(*intake.notes)
     write_table([table], out)

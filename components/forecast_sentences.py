@@ -22,6 +22,19 @@ def about_threshold(threshold: Threshold, unit: Unit) -> str:
     return _amount(threshold.value, unit)
 
 
+def is_partial(surveyed_percent: float) -> bool:
+    """Whether a survey leaves some region out."""
+    return bool(surveyed_percent < 100 - 1e-9)
+
+
+def about_share(surveyed_percent: float) -> str:
+    """
+    >>> about_share(81.4), about_share(99.8)
+    ('81%', 'over 99%')
+    """
+    return "over 99%" if surveyed_percent > 99 else f"{surveyed_percent:.0f}%"
+
+
 def about_outlook(
     totals: pd.DataFrame, regions: pd.DataFrame, usual: float, unit: Unit
 ) -> list[str]:
@@ -37,7 +50,9 @@ def about_outlook(
     ]
     if pd.notna(now["observed"]):
         share = now["surveyed_percent"]
-        part = f" on {share:.0f}% of the area" if share < 99.5 else ""
+        there = f"{now['mean_where_surveyed']:{form}}"
+        part = f" on {about_share(share)} of the area, where the forecast is {there}"
+        part *= is_partial(share)
         sentences[0] += (
             f" The survey found {now['observed']:{form}}{part}: a departure of "
             f"{now['departure_percent']:+z.1f}%."

@@ -47,7 +47,7 @@ def _outlook(scope: Scope) -> None:
     view, issues = scope.view, _issues(scope)
     record, instead = None, list[Panel]()
     try:
-        record = scope.record(when_idle=True)
+        record = scope.record()
     except Pending as pending:  # the map doesn't wait for the hindcasts
         instead.append(Waiting(pending.job, "hindcasts"))
     except StookError as error:

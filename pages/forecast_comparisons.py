@@ -99,6 +99,7 @@ def _results(scope: Scope, what: Comparison, scores: pd.DataFrame) -> None:
         skill.runs(runs, unit),
         lambda: runs,
         "The method without each variable in turn." if what == "sensitivity" else topic.about,
+        about=_about(scope, what),
     )
     scope.add(boxes, _table(scope, boxes, runs))
     if len(settings):
@@ -112,6 +113,7 @@ def _results(scope: Scope, what: Comparison, scores: pd.DataFrame) -> None:
             skill.settings(settings, unit),
             lambda: settings,
             "The median region's RMSE as each setting is varied. The table pools all regions.",
+            about=_about(scope, what),
         )
         table = _table(scope, lines, settings)
         caption = f"{table.caption} The defaults are in italics."
@@ -145,7 +147,14 @@ def _table(scope: Scope, chart: Chart, scores: pd.DataFrame) -> Table:
         headings,
         caption=f"All regions together. {_tested(scope, chart.id)}",
         wide=False,
+        about=chart.about,
     )
+
+
+def _about(scope: Scope, what: Comparison) -> dict[str, str]:
+    """What its downloads hold. The setting that the comparison varies is not the page's."""
+    varied = {"methods": {"method": "all methods"}, "weeks": {"as of": "each month"}}
+    return {"as of": f"week {scope.week}", "hindcasts": scope.scheme} | varied.get(what, {})
 
 
 def _tested(scope: Scope, what: str) -> str:
@@ -189,4 +198,5 @@ def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
         lambda: rows,
         caption,
         wide=True,
+        about={"unit": sign.strip(), "layer": choices[layer]},
     )

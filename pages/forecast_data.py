@@ -1,24 +1,25 @@
 """The Forecast page's data view: getting data in, and looking after a data set."""
 
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from dash import ALL, Dash, Input, State, ctx, html
 
-from ..components.context import address, current_workspace, navigate, refresh
+from ..components.context import current_workspace, navigate
 from ..components.panels import Card
 from ..components.selection import Selection, link
 from ..components.sentences import counted, listed
 from ..components.view import View
-from ..components.widgets import drop_zone, link_button
-from ..core.errors import NotFoundError, StookError
+from ..components.widgets import drop_zone
+from ..core.errors import DamagedError, NotFoundError, StookError
 from ..core.job import Job
 from ..core.panels.fetch import NAME, fetch_prairies
 from ..core.panels.store import save_upload
-from ..core.shelf import Entry
-from . import forecast_upload
-from .forecast_actions import NAME_BOX, action, name_box
+from . import forecast_crops, forecast_upload
+from .forecast_actions import NAME_BOX, action
 from .forecast_scope import Chosen
+from .manage import leftovers, management
 
 
 def named_job(view: View) -> Job | None:
@@ -71,38 +72,27 @@ def show(view: View, chosen: Chosen) -> None:
         Card("fetch", "Official data for the Prairies", html.Div([about, button]), wide=False),
         _about(view, chosen),
     )
+    if chosen.entry and view.workspace.panels.may_change(chosen.entry):
+        with suppress(DamagedError):  # which the card above reports
+            forecast_crops.show(view, chosen.data, chosen.entry)
+    leftovers(view, view.workspace.panels)
 
 
 def _about(view: View, chosen: Chosen) -> Card:
-    data, entry = chosen.data, chosen.entry
-    facts = [
-        f"{listed(data.crops, 12)}; {counted(len(data.regions.ids), 'region')}.",
-        data.about.credit,
-        *data.about.notes,
-    ]
-    content: list[Any] = [html.P(fact[:1].upper() + fact[1:]) for fact in facts if fact]
+    entry = chosen.entry
+    try:
+        data = chosen.data
+        regions = counted(len(data.regions.ids), "region")
+        facts = [f"{listed(data.crops, 12)}; {regions}.", data.about.credit, *data.about.notes]
+        content: list[Any] = [html.P(fact[:1].upper() + fact[1:]) for fact in facts if fact]
+    except DamagedError as error:
+        content = [html.P(str(error), className="damaged")]
     if entry:
-        content.append(html.Div(_buttons(view, entry), className="controls"))
+        content.append(management(view, view.workspace.panels, entry))
     changed = (
         f"Last changed on {entry.changed:%Y-%m-%d}." if entry else "Simulated, and part of Stook."
     )
     return Card("data-set", chosen.name, html.Div(content), changed, wide=False)
-
-
-def _buttons(view: View, entry: Entry) -> list[Any]:
-    export = html.A("Export", href=address(f"export/{entry.id}"), className="button")
-    if not view.workspace.panels.may_change(entry):
-        return [export]
-    if view.selection.text("delete") == entry.id:
-        return [
-            action("Delete it for good", "delete", entry.id, "danger"),
-            link_button("Keep it", link(delete=None)),
-        ]
-    buttons = [name_box(entry.name), action("Rename", "rename", entry.id), export]
-    if view.workspace.user is not None:
-        verb, label = ("hide", "Make private") if entry.shared else ("share", "Share with team")
-        buttons.append(action(label, verb, entry.id))
-    return [*buttons, link_button("Delete", link(delete=entry.id), "button danger")]
 
 
 def wire(app: Dash) -> None:
@@ -122,24 +112,17 @@ def _act(verb: str, on: str, name: str, selection: Selection) -> None:
     match verb:
         case "fetch":
             navigate(f"forecast?job={workspace.submit(fetch_prairies, workspace).id}")
-        case "save":
+        case "save" | "insist":
             inputs, into = (
                 forecast_upload.inputs_of(workspace, selection, on),
                 selection.text("into"),
             )
             if not (into or name.strip()):
                 raise StookError("Give the data set a name.")
-            job = workspace.submit(save_upload, workspace, on, inputs, name, into)
+            job = workspace.submit(save_upload, workspace, on, inputs, name, into, verb == "insist")
             navigate(f"forecast?job={job.id}")
         case "discard":
             workspace.uploads.discard(on)
             navigate(f"forecast{link(view='data', data=selection.text('data'))}")
-        case "rename":
-            workspace.panels.rename(on, name)
-            refresh()
-        case "share" | "hide":
-            workspace.panels.share(on, verb == "share")
-            refresh()
-        case "delete":
-            workspace.panels.delete(on)
-            navigate("forecast?view=data")
+        case "change-crop":
+            forecast_crops.change(workspace, on, name, selection)

@@ -19,7 +19,7 @@ _MOST_ROWS = 100  # a document cuts longer tables short
 
 def offer(outlook: Outlook) -> None:
     scope, regions = outlook.scope, outlook.scope.data.regions
-    view, stem = scope.view, scope.file_name(f"forecast-{scope.calendar.year}-week-{scope.week}")
+    view, stem = scope.view, scope.file_name("forecast")
     view.download(f"{stem}.csv", "CSV", lambda: _rows(outlook))
     view.download(f"{stem}.geojson", "GeoJSON", lambda: feature_collection(_rows(outlook), regions))
     label = "Bulletin" if outlook.record is not None else "Bulletin, without the method's record"

@@ -12,7 +12,7 @@ from ..components.forecast_sentences import about_threshold, forecast_name
 from ..components.panels import Chart
 from ..components.theme import plain
 from ..core.panels.atlas import atlas
-from ..core.panels.layers import Threshold
+from ..core.panels.layers import Threshold, Unit
 from .forecast_scope import Outlook, Scope
 
 ID = "regional-map"
@@ -136,9 +136,14 @@ def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) ->
         title,
         f"{layer.help} Click a region to see it in detail.",
         choropleth(outlines, values, tips, scale, region, scope.stamp, height),
-        lambda: rows[["name", "province", "year", "week", layer.column, "unit"]].reset_index(),
+        lambda: rows[["name", "province", "year", "week", layer.column]].reset_index(),
         caption + " The largest regions run off the map." * outlines.cropped,
+        about={"unit": _unit_of(layer, unit), "layer": title},
     )
+
+
+def _unit_of(layer: _Layer, unit: Unit) -> str:
+    return "%" if "percent" in layer.column else "" if layer.column == "skill" else unit.name
 
 
 def _scale(scope: Scope, key: str, values: pd.Series) -> Scale:

@@ -1,10 +1,13 @@
 """The Forecast page's cards about one region."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ..components import yields
 from ..components.choropleth import HEIGHT
 from ..components.panels import Chart
+from ..core.forecast.results import QUANTILES
 from ..core.panels import layers
 from .forecast_scope import Outlook
 
@@ -34,9 +37,10 @@ def charts(outlook: Outlook, region: str) -> list[Chart]:
     effects = effects.sort_values("effect", key=abs, ascending=False)
     past = unit.convert(layers.history(scope.panel, region, outlook.record))
     so_far = pd.concat(issue.table.assign(week=issue.week) for issue in issues)
-    so_far = unit.convert(so_far[so_far["region"] == region])
+    so_far = unit.convert(so_far[so_far["region"] == region]).assign(five_year_mean=usual)
+    this_forecast = now.set_index("year")[["mean", *QUANTILES]].add_prefix("forecast_")
     names = [calendar.name(week) for week in so_far["week"]]
-    return [
+    shown = [
         Chart(
             "drivers",
             "What drives it",
@@ -54,7 +58,9 @@ def charts(outlook: Outlook, region: str) -> list[Chart]:
             "would have said in each year, with its 80% and 90% intervals. The large dot is this "
             "forecast, with the same two intervals. Click a diamond to go to its year.",
             yields.history(past, now, unit),
-            lambda: past,
+            lambda: past.merge(this_forecast, "outer", on="year").assign(
+                region=region, unit=unit.name
+            ),
             scope.tested,
         ),
         Chart(
@@ -67,6 +73,7 @@ def charts(outlook: Outlook, region: str) -> list[Chart]:
             f"{name}, {calendar.year}.",
         ),
     ]
+    return _named(shown, region)
 
 
 def diagnostics(outlook: Outlook, region: str) -> list[Chart]:
@@ -78,7 +85,7 @@ def diagnostics(outlook: Outlook, region: str) -> list[Chart]:
         return []
     series = scope.view.toggle("lagged", "Of", _SERIES, where="autocorrelation")
     lags = layers.autocorrelation(past[series])
-    return [
+    shown = [
         Chart(
             "agreement",
             "Survey and hindcast",
@@ -105,5 +112,12 @@ def diagnostics(outlook: Outlook, region: str) -> list[Chart]:
             yields.correlogram(lags, _SERIES[series].lower()),
             lambda: lags,
             f"{name}.",
+            about={"unit": "", "of": _SERIES[series].lower()},
         ),
     ]
+    return _named(shown, region)
+
+
+def _named(charts: list[Chart], region: str) -> list[Chart]:
+    """The charts, with downloads that say which region they hold."""
+    return [replace(chart, about={"region": region, **chart.about}) for chart in charts]

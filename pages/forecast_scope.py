@@ -11,18 +11,20 @@ from ..components.forecast_sentences import about_outlook, about_scheme
 from ..components.panels import Chart, Findings, Notice, Table
 from ..components.sentences import listed
 from ..components.view import View
+from ..components.widgets import entry_labels
 from ..core.errors import NotFoundError
 from ..core.forecast import Method, Options, Scheme
-from ..core.jobs import Pending
+from ..core.forecast.slips import without_slips
 from ..core.panels.dataset import DataSet
 from ..core.panels.demo import DEMO, bundled
+from ..core.panels.gaps import about_missing
 from ..core.panels.layers import Threshold, Unit, percent_of_usual, regional, totals, units_for
 from ..core.panels.outlook import Issue, forecast_years, track_record
 from ..core.panels.panel import Panel
 from ..core.panels.store import stored
 from ..core.panels.weeks import Calendar
 from ..core.shelf import Entry
-from ..core.work import result_key
+from ..core.workspace import Workspace
 
 R = TypeVar("R")
 
@@ -41,9 +43,14 @@ _SCHEMES = {"leave-one-year-out": "Leave one year out", "forward": "Earlier year
 @dataclass(frozen=True)
 class Chosen:
     name: str
-    data: DataSet
+    workspace: Workspace
     entry: Entry | None
     """None for the demo, which is in no workspace."""
+
+    @cached_property
+    def data(self) -> DataSet:
+        """Raises `DamagedError` if its files are no longer what was saved."""
+        return stored(self.workspace, self.entry) if self.entry else DEMO
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,7 @@ class Scope:
     name: str
     data: DataSet
     panel: Panel
+    """For showing: without the yields that are set aside, which its notes name."""
     calendar: Calendar
     week: int
     method: Method
@@ -102,16 +110,7 @@ class Scope:
             return result
         return self.view.workspace.result(function, self.data, self.panel.crop, *args, patience=0)
 
-    def record(self, when_idle: bool = False) -> pd.DataFrame:
-        """`when_idle` lets the user's other jobs end first, so that hindcasts of weeks that they
-        only passed through never fill the queue ahead of the next map."""
-        if when_idle and self.ready(track_record, self.options, self.scheme) is None:
-            own = result_key(track_record, self.data, self.panel.crop, self.options, self.scheme)
-            busy = {job.id: job for job in self.view.workspace.jobs.active()}
-            if busy and own not in busy:
-                other = next(iter(busy.values()))
-                message = f"The hindcast starts after your other job: {other.message}"
-                raise Pending(replace(other, message=message))
+    def record(self) -> pd.DataFrame:
         return self.result(track_record, self.options, self.scheme)
 
     def file_name(self, name: str) -> str:
@@ -153,7 +152,7 @@ class Outlook:
 
     @property
     def findings(self) -> Findings:
-        usual = percent_of_usual(self.scope.panel, self.table)
+        usual = percent_of_usual(self.table)
         sentences = about_outlook(self.totals, self.table, usual, self.scope.unit)
         if variables := self.scope.variables:
             sentences.append(f"Of the predictors, it uses only {listed(variables, 6)}.")
@@ -161,18 +160,20 @@ class Outlook:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.scope.data.about.notes, *self.scope.panel.notes, *self.issues[-1].notes]
+        scope = self.scope
+        missing = about_missing(scope.data.frame("gaps"), scope.calendar.year, scope.week)
+        notes = [*scope.data.about.notes, *scope.panel.notes, *missing, *self.issues[-1].notes]
+        return list(dict.fromkeys(notes))
 
 
 def choose_data(view: View, default: str = "") -> Chosen:
     entries = {entry.id: entry for entry in view.workspace.panels.entries()}
-    names = {id: entry.name for id, entry in entries.items()} | {DEMO_ID: DEMO_NAME}
+    names = entry_labels(view.workspace, list(entries.values())) | {DEMO_ID: DEMO_NAME}
     first = default if default in names else None
     id = view.select("data", "Data set", names, first, where="header", clears="*", width=210)
     if view.selection.text("data", id) != id:
         raise NotFoundError("There is no such data set. It may have been deleted; choose another.")
-    entry = entries.get(id)
-    return Chosen(names[id], stored(view.workspace, entry) if entry else DEMO, entry)
+    return Chosen(names[id], view.workspace, entries.get(id))
 
 
 def forecast_scope(view: View, chosen: Chosen) -> Scope:
@@ -190,6 +191,8 @@ def forecast_scope(view: View, chosen: Chosen) -> Scope:
     crops = {crop: crop[:1].upper() + crop[1:] for crop in chosen.data.crops}
     panel = chosen.data.panel(select("crop", "Crop", crops, 130))
     years = forecast_years(panel)
+    panel, slips = without_slips(panel, chosen.data.regions.neighbours(panel.regions))
+    panel = replace(panel, notes=(*panel.notes, *slips.values()))
     latest = max(int(panel.years[-1]), years[0])
     year = select("year", "Year", {str(y): str(y) for y in reversed(years)}, 85, latest)
     calendar = Calendar.of(panel, int(year))
@@ -200,6 +203,9 @@ def forecast_scope(view: View, chosen: Chosen) -> Scope:
     unit = units[view.toggle("unit", "Unit", list(units), where="header")]
     scheme = cast(Scheme, view.toggle("scheme", "Hindcasts", _SCHEMES, where="more", clears="run"))
     variables = None if method == "trend" else _variables(view, panel)
+    view.about = {"data set": chosen.name, "crop": panel.crop, "method": method}
+    view.about |= {"as of": f"{year} week {week}", "unit": unit.name}
+    view.about |= {"predictors used": ", ".join(variables)} if variables else {}
     return Scope(
         view, chosen.name, chosen.data, panel, calendar, week, method, variables, scheme, unit
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..components.forecast_sentences import about_threshold
+from ..components.forecast_sentences import about_share, about_threshold, is_partial
 from ..components.panels import Heading, Table
 from ..components.selection import link
 from .forecast_map import FEW_SURVEYS
@@ -15,8 +15,9 @@ def totals(outlook: Outlook) -> list[Table]:
     """Yield in each of the season's forecasts so far; production, if known, in the chosen one."""
     scope, rows = outlook.scope, outlook.totals
     latest = rows[rows["week"] == scope.week]
-    partial = latest.dropna(subset="observed").query("surveyed_percent < 99.5")
-    shares = [f"{row.total} {row.surveyed_percent:.0f}%" for row in partial.itertuples()]
+    shares = [
+        f"{name} {about_share(share)}" for name, share in _partly_surveyed(latest, "").items()
+    ]
     covered = f" The survey and the departure cover only part of the area: {', '.join(shares)}."
     covered = covered if shares else ""
     yields = Table(
@@ -39,10 +40,17 @@ def totals(outlook: Outlook) -> list[Table]:
             "they don't allow for more or less being sown, or for fields left unharvested.",
             known,
             caption=f"{scope.subject}, if the areas are as they were last known.{areas}{covered}",
+            about={"unit": known["production_unit"].iloc[0]},
         )
         form = ",.1f" if known["production_mean"].max() < 5000 else ",.0f"
         tables.append(_with_columns(harvest, "production_", "Production", form))
     return tables
+
+
+def _partly_surveyed(rows: pd.DataFrame, prefix: str) -> pd.Series:
+    """By total, the percent of its area that its survey covers, where that is not all."""
+    shares = rows.dropna(subset=f"{prefix}observed").set_index("total")["surveyed_percent"]
+    return shares[shares.map(is_partial).astype(bool)]
 
 
 def _with_columns(table: Table, prefix: str, quantity: str, form: str) -> Table:
@@ -55,6 +63,9 @@ def _with_columns(table: Table, prefix: str, quantity: str, form: str) -> Table:
     for level, low, high in ((80, "q10", "q90"), (90, "q05", "q95")):
         rows[f"{prefix}interval_{level}"] = _between(rows[prefix + low], rows[prefix + high], form)
         headings[f"{prefix}interval_{level}"] = Heading(f"{level}% interval")
+    if len(_partly_surveyed(rows, prefix)):
+        tip = "The forecast for the regions that were surveyed, which the departure compares"
+        headings[f"{prefix}mean_where_surveyed"] = Heading("Forecast where surveyed", form, tip)
     if rows[f"{prefix}observed"].notna().any():
         headings[f"{prefix}observed"] = Heading("Survey", form)
         headings[f"{prefix}departure_percent"] = Heading("Departure (%)", "+z.1f")
@@ -72,6 +83,7 @@ def regions(outlook: Outlook) -> Table:
         "province": Heading("Province"),
         "mean": Heading(f"Yield ({unit.name})", unit.format),
         "interval_80": Heading("80% interval"),
+        "last_known_area_ha": Heading("Area (ha)", ",.0f", "The last known, which totals weigh by"),
         "percent_of_mean": Heading("% of 5-year mean", ".0f"),
         "change": Heading("Change", f"+z{unit.format}"),
         "chance_below_percent": Heading("% chance poor", ".0f"),

@@ -10,20 +10,22 @@ from dash import html
 
 from ..components.choropleth import GREENS, Scale, choropleth
 from ..components.panels import Card, Chart, Heading, Notice, Table
-from ..components.selection import Selection
+from ..components.selection import Selection, link
 from ..components.sentences import counted
 from ..components.theme import plain
 from ..components.view import View
-from ..components.widgets import drop_zone
+from ..components.widgets import drop_zone, link_button
 from ..core.panels.atlas import atlas
 from ..core.panels.indices import SEASON, parse_season
 from ..core.panels.intake import Inputs
 from ..core.panels.preview import Preview, preview
 from ..core.panels.reading import Layout
 from ..core.panels.store import stored
+from ..core.readers.encoding import CODE_PAGES
 from ..core.words import quoted
 from ..core.workspace import Workspace
-from .forecast_actions import action, name_box
+from .forecast_actions import action, changes_table, name_box
+from .uploads import uploaded_files
 
 _AUTOMATIC = {"-": "Automatic"}
 _COLUMNS = ("region", "year", "yield", "area")
@@ -32,9 +34,12 @@ _CHOICES = {
     "area-unit": ("ha", "1000 ha", "acres", "1000 acres"),
     "dates": ("day-first", "month-first"),
     "decimal": ("point", "comma"),
+    "numbered": ("weeks", "months"),
+    "encoding": tuple(CODE_PAGES),
 }
+_LABELS = {"numbered": "The 7 of rain_7 counts"}
 _CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
-_MOST_UNDATED = 24
+_MOST_UNDATED, _MOST_DOUBTS = 24, 12
 _LARGE = 10**7
 """An upload of this many bytes is read in a job."""
 
@@ -59,6 +64,8 @@ def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
         crop=said("grown") and " ".join(said("grown").split()),
         known_from={name: int(week) for name, week in weeks.items() if week},
         decimal=said("decimal"),
+        encoding=said("encoding"),
+        numbered=said("numbered"),
     )
     into = selection.text("into")
     base = stored(workspace, workspace.panels.get(into)) if into else None
@@ -77,26 +84,41 @@ def show(view: View, batch: str) -> None:
         found = workspace.result(
             preview, inputs_of(workspace, view.selection, batch), stamp, patience=3 * small
         )
-        if found.problem:
-            view.add(
-                Notice("This can't be saved yet", _for_screen(found.problem), "error", "problem")
-            )
+        _questions(view, found)
 
     buttons: list[Any] = [action("Discard", "discard", batch)]
     if found and not found.problem:
-        save = action(
-            "Add and update the forecast" if into else "Save and forecast", "save", batch, "primary"
-        )
+        label = "Add and update the forecast" if into else "Save and forecast"
+        save = action(label, "save", batch, "primary")
+        if into and found.doubts:
+            save = action("It is right: add it", "insist", batch, "danger")
         name = PurePath(found.understood["file"].iloc[0]).stem.replace("_", " ").capitalize()
         buttons = [*([] if into else [name_box(name)]), save, *buttons]
     title = f"Add to {workspace.panels.get(into).name}" if into else "New data set"
-    names = quoted([file.name for file in files], 6)
-    zone = drop_zone("Drop more files", "One with the same name replaces the earlier one.")
+    zone = drop_zone("Drop more files", "They join those below.")
     content = html.Div([html.Div(buttons, className="controls"), zone], className="stacked")
-    view.add(Card("save", title, content, f"{names}. Nothing is stored until you say so.", False))
+    view.add(Card("save", title, content, "Nothing is stored until you say so.", False))
     _corrections(view, found)
+    uploaded_files(view, batch)
     if found:
         _findings(view, found, bool(into))
+
+
+def _questions(view: View, found: Preview) -> None:
+    """What stands in the way of saving, with a button for each answer; and what looks wrong."""
+    if found.problem:
+        view.add(Notice("This can't be saved yet", _for_screen(found.problem), "error", "problem"))
+    if question := found.question:
+        view.controls["problem"] += [
+            link_button(label, link(**{question.option: answer}))
+            for answer, label in question.answers.items()
+        ]
+    if found.doubts:
+        advice = "If not, correct it under Corrections, or remove the file and drop a mended one."
+        doubts = [*found.doubts[:_MOST_DOUBTS], advice]
+        if (more := len(found.doubts) - _MOST_DOUBTS) > 0:
+            doubts.insert(-1, f"And {more:,} more.")
+        view.add(Notice("Is this right?", "\n".join(doubts), "warning", "doubts"))
 
 
 def _corrections(view: View, found: Preview | None) -> None:
@@ -111,7 +133,7 @@ def _corrections(view: View, found: Preview | None) -> None:
             width=130,
         )
     for key, choices in _CHOICES.items():
-        label = key.replace("-", " ").capitalize()
+        label = _LABELS.get(key, key.replace("-", " ").capitalize())
         view.select(key, label, _AUTOMATIC | {c: c for c in choices}, where=where, width=130)
     if not found or found.understood["detail"].isin(["daily weather", "weekly NDVI"]).any():
         season = found.season if found else SEASON
@@ -130,6 +152,8 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
         view.add(Notice(title, text, "warning", "unmatched"))
     if found.notes:
         view.add(Notice("Please check", _for_screen("\n".join(found.notes)), id="notes"))
+    if adding and not found.problem:
+        view.add(changes_table(found.changes))
     if len(found.crops):
         headings = {
             "crop": Heading("Crop"),
@@ -138,8 +162,7 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
             "surveyed": Heading("Yields"),
             "median_yield": Heading("Median yield (kg/ha)", ",.0f"),
             "predictors": Heading("Predictors", ",d"),
-            "added": Heading("New values", ",d"),
-        } | ({"changed": Heading("Replaced values", ",d")} if adding else {})
+        }
         help = "A row a crop. If the median yield looks wrong, correct the yield's unit."
         view.add(Table("crops", "What the data set will hold", help, found.crops, headings))
     if found.regions and found.matched:

@@ -29,6 +29,7 @@ def _record(scope: Scope) -> None:
         "Hindcasts as CSV",
         lambda: scope.marked(unit.convert(record).assign(hindcasts=scope.scheme)),
     )
+    about = {"as of": f"week {scope.week}", "hindcasts": scope.scheme}
     scope.add(
         Chart(
             "errors",
@@ -38,6 +39,7 @@ def _record(scope: Scope) -> None:
             skill.error_by_year(years, METHODS[scope.method], unit),
             lambda: years,
             scope.tested,
+            about=about,
         ),
         Chart(
             "coverage",
@@ -48,6 +50,7 @@ def _record(scope: Scope) -> None:
             skill.coverage_by_year(years),
             lambda: years[["year", "n", "coverage80", "coverage90"]],
             scope.tested,
+            about={"unit": "%", **about},
         ),
     )
 
@@ -74,5 +77,6 @@ def _predictors(scope: Scope) -> None:
             f"Weekly values, averaged by month; {panel.years[0]} to {panel.years[-1]}. "
             f"{year} has a dot where all of a month was known by week {scope.week}.",
             wide=True,
+            about={"method": "", "unit": ""},
         )
     )

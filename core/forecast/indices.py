@@ -1,16 +1,13 @@
 """The paper's predictors: step 1 of `iccyf`. Monthly weather, and 3-week means of NDVI."""
 
-import calendar
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
+from ..panels.months import month_of
 from ..panels.panel import Panel
 from .anomalies import known_range
-
-MONTH_ENDS = (4, 8, 13, 17, 22, 26, 30, 35, 39, 43, 48, 53)
-"""The last week of each month, as AAFC counts them."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +30,7 @@ def indices_of(panel: Panel) -> list[Index]:
             name = f"{p.variable}{weeks[0]}_{p.week}" if len(weeks) > 1 else p.name
             groups[name] = [weekly[p.variable, week] for week in weeks]
         else:
-            month = calendar.month_abbr[int(np.searchsorted(MONTH_ENDS, p.week)) + 1]
-            groups.setdefault(f"{p.variable} {month}", []).append(i)
+            groups.setdefault(f"{p.variable} {month_of(p.week)[:3]}", []).append(i)
     found = [
         Index(name, tuple(own), max(panel.predictors[i].week for i in own))
         for name, own in groups.items()

@@ -49,9 +49,9 @@ class Forecast:
         """Yield (kg/ha) and production (t) of each province and the whole area, from the draws.
 
         Columns: total, year, quantity, unit, area_ha, mean, the quantiles, observed,
-        surveyed_percent (of the area) and departure_percent, which compares forecast and survey
-        over the same regions. Where a region's area is unknown there is no production, and for
-        yield it weighs as a typical one.
+        surveyed_percent (of the area), departure_percent, and mean_where_surveyed: the forecast
+        for the surveyed regions alone, which is what departs from the survey. Where a region's
+        area is unknown there is no production, and for yield it weighs as a typical one.
         """
         provinces = np.array(self.provinces)
         groups = {name: provinces == name for name in sorted(set(self.provinces) - {""})}
@@ -72,9 +72,9 @@ class Forecast:
 
         observed = harvest(self.observed, actual)
         share = weights[surveyed].sum() / weights.sum()
-        if share < _SURVEYED:
-            observed[:] = np.nan
         expected = harvest(self.draws.mean(axis=0, dtype=float), weights * surveyed)
+        if share < _SURVEYED:
+            observed[:] = expected[:] = np.nan
         frame = pd.DataFrame(
             {
                 "total": name,
@@ -86,6 +86,7 @@ class Forecast:
                 "observed": observed,
                 "surveyed_percent": 100 * share,
                 "departure_percent": 100 * (expected / np.where(observed, observed, np.nan) - 1),
+                "mean_where_surveyed": expected,
             }
         )
         return frame if known[members].all() else frame[:1]

@@ -11,6 +11,7 @@ import pandas as pd
 from ..arrays import Mask
 from ..errors import StookError
 from ..kernel import CORES, one_blas_thread
+from ..panels.gaps import percent
 from ..panels.panel import Panel
 from ..panels.regions import Regions
 from ..words import quoted
@@ -19,6 +20,7 @@ from .anomalies import without_wild_values
 from .evidence import Evidence, Prediction, check_year, evidence_for
 from .options import SCHEMES, Options, Scheme
 from .results import Forecast, Hindcast
+from .slips import without_slips
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -26,11 +28,9 @@ R = TypeVar("R")
 # Folds run side by side while they hold no more region-years than this, which take about 3 GB.
 _CELLS_AT_ONCE = 40_000
 DEFAULTS = Options()
-VERSION = 3
-"""Of the methods: raise it whenever a result changes."""
 
 
-@cached(version=VERSION)
+@cached()
 def forecast(
     panel: Panel, regions: Regions, year: int, options: Options = DEFAULTS, *, work: Work = LOCAL
 ) -> Forecast:
@@ -40,7 +40,7 @@ def forecast(
         return _Folds.of(panel, regions, options, forward=True).run(year, (), work)
 
 
-@cached(version=VERSION)
+@cached()
 def hindcast(
     panel: Panel,
     regions: Regions,
@@ -117,7 +117,8 @@ class _Folds:
     def run(self, year: int, hidden: Sequence[int], work: Work) -> Forecast:
         panel, options = self.panel, self.options
         evidence = evidence_for(panel, self.neighbours, year, options.week, self.forward, hidden)
-        screened, wild = without_wild_values(evidence.panel)
+        screened, slips = without_slips(evidence.panel, evidence.neighbours)
+        screened, wild = without_wild_values(screened)
         evidence = replace(evidence, panel=screened)
         rng = np.random.default_rng([options.seed, year])
         method = import_module(f".{options.method}", __package__)  # only iccyf waits for numba
@@ -128,8 +129,8 @@ class _Folds:
         forecast_for = np.isin(np.array(panel.regions, object), names[kept])
         drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
         drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
-        survey = panel.with_years(year, year)
-        notes = [*wild, *_notes(evidence, options), *prediction.notes]
+        survey, unscored = self._survey(year)
+        notes = [*slips.values(), *unscored, *wild, *_notes(evidence, options), *prediction.notes]
         if not forecast_for.all():
             lost = quoted(panel.with_regions(~forecast_for).regions)
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")
@@ -149,6 +150,11 @@ class _Folds:
             tuple(notes),
         )
 
+    def _survey(self, year: int) -> tuple[Panel, list[str]]:
+        """The year's yields, without those that are no fair test of a forecast."""
+        trusted, notes = without_slips(self.panel, self.neighbours)
+        return trusted.with_years(year, year), [notes[year]] if year in notes else []
+
 
 def _notes(evidence: Evidence, options: Options) -> list[str]:
     """Name what the forecast would have used, had the panel held it."""
@@ -160,7 +166,26 @@ def _notes(evidence: Evidence, options: Options) -> list[str]:
     held = {p.variable for p, has in zip(panel.predictors, present, strict=True) if has}
     if absent := [variable for variable in dict.fromkeys(due) if variable not in held]:
         notes.append(f"{evidence.year} has no values of {quoted(absent)}; it is forecast without.")
+    notes += _about_gaps(evidence)
     alone = np.array(panel.regions)[~evidence.neighbours.any(axis=0)].tolist()
     if alone and len(panel.regions) > 1:
         notes.append(f"No neighbour with data borders {quoted(alone)}.")
     return notes
+
+
+def _about_gaps(evidence: Evidence) -> list[str]:
+    """How many predictor values the year lacks, up to the latest week of each variable."""
+    panel = evidence.panel
+    gaps = np.isnan(panel.values[evidence.now])
+    latest: dict[str, int] = {}
+    for p, absent in zip(panel.predictors, gaps.all(axis=0), strict=True):
+        latest[p.variable] = max(latest.get(p.variable, -1), -1 if absent else p.week)
+    gaps = gaps[:, [p.week <= latest[p.variable] for p in panel.predictors]]
+    if not gaps.any():
+        return []
+    worst = gaps.mean(axis=1).argmax()
+    return [
+        f"{evidence.year} lacks {gaps.sum():,} of {gaps.size:,} predictor values "
+        f'({percent(100 * gaps.mean())}), most in region "{panel.regions[worst]}" '
+        f"({percent(100 * gaps[worst].mean())})."
+    ]

@@ -10,12 +10,12 @@ from typing import Literal
 import pandas as pd
 
 from ..errors import StookError
+from ..panels.months import MONTH_ENDS
 from ..panels.panel import Panel
 from ..panels.regions import Regions
 from ..work import LOCAL, Work, cached
-from .indices import MONTH_ENDS
 from .options import METHODS, Options, Scheme
-from .run import DEFAULTS, VERSION, hindcast, step_of
+from .run import DEFAULTS, hindcast, step_of
 
 Comparison = Literal["methods", "weeks", "predictors", "left-out", "sensitivity"]
 
@@ -36,7 +36,7 @@ class _Run:
     left_out: int = 1
 
 
-@cached(version=VERSION)
+@cached()
 def compare(
     what: Comparison,
     panel: Panel,

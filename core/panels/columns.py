@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal
 
+from .. import units
 from ..errors import InputError
 from ..readers.cells import Decimal
 from ..readers.table import Table
 from ..words import quoted
-from .. import units
+from .traces import holds_amounts
+
+Numbered = Literal["weeks", "months"]
 
 # Best first.
 _REGION = (
@@ -19,10 +23,13 @@ _REGION = (
 _YEAR = ("year", "harvest_year", "crop_year", "yr", "season")
 _CROP = ("crop", "commodity")
 _WEEK = ("week", "wk", "week_of_year")
+_MEASURED = {
+    "observed", "obs", "surveyed", "survey", "actual", "reported", "harvested", "harvest",
+    "official", "final",
+}  # fmt: skip
 _SURVEY_WORDS = {
-    "grain", "crop", "observed", "obs", "surveyed", "survey", "actual", "reported", "mean", "avg",
-    "average", "total", "harvested", "harvest", "seeded", "sown", "planted", "spring", "winter",
-    "in",
+    *_MEASURED, "grain", "crop", "mean", "avg", "average", "total", "seeded", "sown", "planted",
+    "spring", "winter", "in",
 }  # fmt: skip
 # As predictors, these would hand a forecast the answer.
 _GIVEAWAY = re.compile(
@@ -47,6 +54,9 @@ class Layout:
     known_from: dict[str, int] = field(default_factory=dict)
     """The week from which a predictor is known, where its name doesn't say."""
     decimal: Decimal | None = None
+    encoding: str | None = None
+    numbered: Numbered | None = None
+    """What the 7 of `rain_7` counts, in a series whose numbers are all 12 or less."""
 
 
 @dataclass(frozen=True)
@@ -89,13 +99,13 @@ def find_columns(table: Table, layout: Layout) -> Columns:
     numbers = [
         name
         for name, key in keys.items()
-        if name not in taken and key not in _LABELS and table.holds_numbers(name)
+        if name not in taken and key not in _LABELS and holds_amounts(table, name)
     ]
     giveaways = tuple(
         name
         for name in numbers
         if name not in layout.known_from
-        and (name in yields or name in areas or _GIVEAWAY.fullmatch(keys[name]))
+        and (name in yields | areas or _GIVEAWAY.fullmatch(keys[name]) or _is_survey(name))
     )
     stated = {
         name: table.units.get(name) or (yields | areas).get(name) or _ending_unit(name)
@@ -119,6 +129,11 @@ def _gist(name: str) -> list[str]:
 
 def _is_yield_unit(unit: str) -> bool:
     return units.in_bushels(unit) or bool(units.kg_ha_per(unit))
+
+
+def _is_survey(name: str) -> bool:
+    """Whether a name says no more than `surveyed_kg_ha` does."""
+    return bool(set(_words(name)) & _MEASURED) and _is_yield_unit(" ".join(_gist(name)))
 
 
 def _measuring(

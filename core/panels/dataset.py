@@ -1,8 +1,9 @@
 """A forecast data set on disk: a panel for each crop, and their regions. It never changes in place.
 
 Its folder holds `manifest.json`; `table.parquet`, a row a crop, region and year;
-`regions.geojson`; the raw `weather.parquet` and `ndvi.parquet`, if any were given; and
-`indices.parquet`, the predictors made from those, which all crops share.
+`regions.geojson`; the raw `weather.parquet` and `ndvi.parquet`, if any were given;
+`indices.parquet`, the predictors made from those, which all crops share; and `gaps.parquet`, a
+count of the days that the weather lacks, if it lacks any.
 """
 
 import functools
@@ -18,6 +19,8 @@ from pydantic import TypeAdapter
 from ..errors import NotFoundError, StookError
 from ..readers.sheet import Source
 from ..words import quoted
+from .copies import without_copies
+from .gaps import count_missing
 from .indices import SEASON, ndvi_means, weather_indices
 from .panel import Panel
 from .regions import Regions, read_regions
@@ -25,6 +28,7 @@ from .stations import locate
 
 FORMAT = 1
 KEYS = ["crop", "region", "year"]
+RECORD_KEYS = {"weather": ["region", "station", "date"], "ndvi": ["region", "year", "week"]}
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,10 @@ class Contents:
         made = [make(raw, self.about.season) for make, raw in records if len(raw)]
         return overlay(made, KEYS[1:])
 
+    def gaps(self) -> pd.DataFrame:
+        """See `count_missing`."""
+        return count_missing(self.weather, self.about.season) if len(self.weather) else self.weather
+
     def panel_table(self) -> pd.DataFrame:
         """Every crop's panel in one table or, without yields, the predictors alone."""
         indices = self.indices()
@@ -65,6 +73,21 @@ class Contents:
             raise StookError("The files hold no whole week of weather or NDVI in the season.")
         return overlay([indices, self.table.drop(columns="crop")], KEYS[1:])
 
+    def with_crop(self, crop: str, name: str | None) -> "Contents":
+        """These contents with a crop renamed, or removed if there is no name.
+
+        Under another crop's name it joins that one, and its values replace the other's.
+        """
+        if name is not None and not (name := " ".join(name.split())):
+            raise StookError("Give the crop a name.")
+        if not (own := self.table["crop"] == crop).any():
+            raise NotFoundError(f'There is no crop "{crop}". It may have been renamed.')
+        renamed = self.table.assign(crop=self.table["crop"].mask(own, name))
+        table = overlay([renamed, renamed[own]], KEYS) if name else self.table[~own]
+        if not crops_in(table):
+            raise StookError("A data set needs one crop with yields. Delete the data set instead.")
+        return replace(self, table=table.dropna(axis=1, how="all"))
+
     def updated(self, new: "Contents", regions: Regions | None) -> tuple["Contents", list[str]]:
         """These contents with newer ones laid over them; and any stations that lie in no region."""
         weather, outside = self.weather, list[str]()
@@ -72,8 +95,8 @@ class Contents:
             weather, outside = locate(pd.concat([self.weather, new.weather]), regions)
         merged = Contents(
             overlay([self.table, new.table], KEYS),
-            overlay([weather], ["region", "station", "date"]),
-            overlay([self.ndvi, new.ndvi], ["region", "year", "week"]),
+            overlay([weather], RECORD_KEYS["weather"]),
+            overlay([self.ndvi, new.ndvi], RECORD_KEYS["ndvi"]),
             new.geojson or self.geojson,
             new.about,
         )
@@ -160,7 +183,7 @@ def write_dataset(folder: Path, contents: Contents) -> DataSet:
     frames = {"table": contents.table, "weather": contents.weather, "ndvi": contents.ndvi}
     files = [folder / "regions.geojson"]
     files[0].write_bytes(contents.geojson.encode())
-    for name, frame in (frames | {"indices": contents.indices()}).items():
+    for name, frame in (frames | {"indices": contents.indices(), "gaps": contents.gaps()}).items():
         if len(frame):
             files.append(folder / f"{name}.parquet")
             frame.to_parquet(files[-1], index=False, compression="zstd")
@@ -187,4 +210,4 @@ def _panel(data: DataSet, digest: str, crop: str) -> Panel:
         raise NotFoundError(f"No region that grows {crop} has an outline in the GeoJSON.")
     note = f"The map and the totals leave out {quoted(missing)}: the GeoJSON has no outline."
     panel = Panel.from_frame(rows, data.about.known_from, crop)
-    return replace(panel, notes=(note,) if missing else ())
+    return without_copies(replace(panel, notes=(note,) if missing else ()), data.about.known_from)

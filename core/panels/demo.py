@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from .. import codec
 from ..forecast import METHODS, SCHEMES, Options
-from ..work import Work, result_key
+from ..work import Work, call_key
 from ..workspace import open_workspace
 from . import prairies
 from .dataset import KEYS, About, Contents, DataSet, write_dataset
@@ -50,7 +50,7 @@ def simulated_contents() -> Contents:
 
 
 def _file(function: Callable[..., object], *args: object) -> Path:
-    return DEMO.folder / f"{result_key(function, *args)}.result"
+    return DEMO.folder / f"{call_key(function, *args)}.result"
 
 
 def _rebuild() -> None:

@@ -7,13 +7,13 @@ from datetime import date
 import pandas as pd
 from filelock import FileLock
 
+from ..units import HA_PER_ACRE, KG_PER_POUND, kg_ha_per_bu_ac
 from ..work import LOCAL, Work
 from ..workspace import Workspace
 from . import prairies, sources
 from .dataset import About, Contents, write_dataset
 from .download import Downloader
 from .store import drafting, stored
-from ..units import HA_PER_ACRE, KG_PER_POUND, kg_ha_per_bu_ac
 
 NAME = "Prairies (official data)"
 MIRROR = "STOOK_MIRROR"
@@ -44,7 +44,7 @@ def fetch_prairies(workspace: Workspace, ndvi: bool = True, *, work: Work = LOCA
         earlier = stored(workspace, entry).contents()
         about = replace(earlier.about, credit=_CREDIT, notes=contents.about.notes)
         contents, _ = earlier.updated(replace(contents, about=about), None)
-    with drafting(workspace, NAME, entry) as draft:
+    with drafting(workspace, NAME, entry, "Fetched the official data again") as draft:
         write_dataset(draft.folder, contents)
     return draft.id
 

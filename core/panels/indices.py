@@ -63,7 +63,10 @@ def _weeks_of(days: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
     first, last = days["date"].min(), days["date"].max()
     monday = first - pd.Timedelta(days=first.weekday())
     dates = pd.date_range(monday, last + pd.Timedelta(days=6 - last.weekday()))
-    record = days.pivot(index="date", columns="station", values=gaps.MEASURED).reindex(dates)
+    record = {
+        name: days.pivot(index="date", columns="station", values=name).reindex(dates)
+        for name in gaps.MEASURED
+    }
     paired = record["tmin"].notna() & record["tmax"].notna()
     measured = record["tmin"].where(paired), record["tmax"].where(paired), record["rain"]
     filled = map(gaps.filled, measured, (False, False, True))

@@ -1,6 +1,7 @@
 """Files of any kind on their way into a data set: panels, daily weather, weekly NDVI, GeoJSON."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError, StookError
+from ..forecast.evidence import MIN_YEARS
 from ..importing.sources import Gatherer
 from ..readers.cells import DateOrder, Dialect
 from ..readers.sheet import Source
@@ -16,13 +18,12 @@ from ..readers.tables import read_tables
 from ..words import quoted
 from ..work import LOCAL, Work
 from . import records
+from .crops import UNNAMED, crops_meant, same_crop
 from .dataset import KEYS, Contents, DataSet, crops_in, overlay
+from .gaps import about_missing
 from .panel import name_predictors
 from .reading import Layout, one_spelling, read_table
 from .regions import Regions, read_regions
-from ..units import crop_in
-
-UNNAMED_CROP = "crop"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Inputs:
     season: tuple[int, int] | None = None
     base: DataSet | None = None
     """The data set that the files add to."""
+
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.dates, self.layout.decimal, self.layout.encoding)
 
 
 class Intake:
@@ -53,12 +58,14 @@ class Intake:
         """The data set's contents, with the files in them."""
         with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as scratch:
             given = Gatherer(Path(scratch), work).gather(self.inputs.paths, None)
-            new = self._read([file.source for file in given], work)
+            new = self._read([replace(f.source, dialect=self.inputs.dialect) for f in given], work)
         merged, outside = self.before.updated(new, self.regions)
         if outside:
             self.notes.append(
                 f"These stations lie in no region, and are left out: {quoted(outside)}."
             )
+        if len(new.weather):
+            self.notes += about_missing(merged.gaps())
         return merged
 
     def _read(self, sources: Sequence[Source], work: Work) -> Contents:
@@ -100,7 +107,7 @@ class Intake:
         return Contents(rows, next(raw), next(raw), maps[0].text if maps else "", about)
 
     def _first_table(self, source: Source) -> Table:
-        first, *others = read_tables(source, Dialect(self.inputs.dates, self.inputs.layout.decimal))
+        first, *others = read_tables(source, self.inputs.dialect)
         if others:
             self.notes.append(f'{source.name}: only its first sheet, "{first.sheet}", is read.')
         return first
@@ -110,19 +117,19 @@ class Intake:
         own, shared = list[pd.DataFrame](), list[pd.DataFrame]()
         for source, table in files:
             layout = _for_table(self.inputs.layout, table)
-            read = read_table(source, layout)
+            read = read_table(source, layout, self.before.table.columns)
             if "crop" not in set(read.roles["role"]) and not layout.crop:
                 crop = self._crop_meant(source, read.crops[0], read.frame)
-                if crop not in (read.crops[0], UNNAMED_CROP):  # which decides a bushel's weight
-                    read = read_table(source, replace(layout, crop=crop))
+                if crop not in (read.crops[0], UNNAMED):  # which decides a bushel's weight
+                    read = read_table(source, replace(layout, crop=crop), self.before.table.columns)
                 read = replace(read, frame=read.frame.assign(crop=crop))
             frame = _respelled(read.frame, "region", self.before.table.get("region", []))
-            frame = _respelled(frame, "crop", crops_in(self.before.table))
+            frame = frame.assign(crop=frame["crop"].replace(self._crops_joined(source, frame)))
             (shared if read.crops == ("",) else own).append(frame)
             self._known_from |= read.known_from
             self.understood += [(source.name, *row) for row in _by_variable(read.roles)]
             self.notes += [f"{source.name}: {note}" for note in read.notes]
-        crops = {*crops_in(self.before.table), *crops_in(overlay(own, KEYS))} or {UNNAMED_CROP}
+        crops = {*crops_in(self.before.table), *crops_in(overlay(own, KEYS))} or {UNNAMED}
         frames = [*own, *(frame.assign(crop=crop) for frame in shared for crop in sorted(crops))]
         if len(frames) > 1:
             _refuse_disagreement(pd.concat(frames))
@@ -132,10 +139,32 @@ class Intake:
         """The crop of a file with no crop column, whose name may give a `hint`."""
         if not (hint or {"yield_kg_ha", "area_ha"} & set(frame)):
             return ""
-        held = [crop for crop in crops_in(self.before.table) if not hint or crop_in(crop) == hint]
+        held = list(crops_in(self.before.table))
+        held = crops_meant(hint, held) if hint else held
         if len(held) > 1:
             raise InputError(source.name, f"it could be of {quoted(held)}. Say which: --crop.")
-        return held[0] if held else hint or UNNAMED_CROP
+        return held[0] if held else hint or UNNAMED
+
+    def _crops_joined(self, source: Source, frame: pd.DataFrame) -> dict[str, str]:
+        """The data set's name for each of a file's crops that it holds.
+
+        "Spring wheat" joins "wheat", unless another of the file's crops might too, or it has the
+        years to stand alone.
+        """
+        held, names = crops_in(self.before.table), list(filter(None, frame["crop"].unique()))
+        meant = {name: crops_meant(name, held) for name in names}
+        claims = Counter(crop for crops in meant.values() for crop in crops)
+        surveyed = frame.reindex(columns=[*KEYS, "yield_kg_ha"]).dropna().groupby("crop")["year"]
+        years, joined = surveyed.nunique(), {}
+        for name, crops in meant.items():
+            if same := same_crop(name, held):
+                joined[name] = same
+            elif (
+                len(crops) == claims[next(iter(crops), "")] == 1 and years.get(name, 0) < MIN_YEARS
+            ):
+                joined[name] = crops[0]
+                self.notes.append(f'{source.name}: the rows of "{name}" join "{crops[0]}".')
+        return joined
 
 
 def _is_raw(table: Table) -> bool:

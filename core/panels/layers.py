@@ -8,17 +8,19 @@ import pandas as pd
 
 from ..forecast.results import QUANTILES, WHOLE_AREA
 from ..forecast.scores import summarise
+from ..units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
 from . import prairies
+from .months import month_of
 from .outlook import LEVELS, Issue
 from .panel import Panel
 from .regions import Regions
-from ..units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
-from .weeks import Calendar, month_of
+from .weeks import Calendar
 
 # The columns, in any table here, whose numbers are yields.
 _YIELDS = [
     "mean", *QUANTILES, "sd", "observed", "five_year_mean", "threshold", "change", "effect",
     "residual", "rmse", "bias", "crps", "trend_rmse", "trend_mean", "trend_crps",
+    "mean_where_surveyed",
 ]  # fmt: skip
 
 
@@ -104,7 +106,8 @@ def regional(
 def totals(issues: Sequence[Issue], calendar: Calendar, unit: Unit) -> pd.DataFrame:
     """A row a total and issue, the whole area first. Production's columns follow yield's."""
     rows = pd.concat(i.totals.assign(week=i.week, forecast=calendar.name(i.week)) for i in issues)
-    keys, numbers = ["total", "year", "week", "forecast"], ["mean", *QUANTILES, "observed"]
+    keys = ["total", "year", "week", "forecast"]
+    numbers = ["mean", *QUANTILES, "mean_where_surveyed", "observed"]
     yields, harvests = (
         rows[rows["quantity"] == quantity].set_index(keys)[[*numbers, "departure_percent"]]
         for quantity in ("yield", "production")
@@ -122,10 +125,9 @@ def totals(issues: Sequence[Issue], calendar: Calendar, unit: Unit) -> pd.DataFr
     return table.reset_index(drop=True)
 
 
-def percent_of_usual(panel: Panel, table: pd.DataFrame) -> float:
+def percent_of_usual(table: pd.DataFrame) -> float:
     """`regional` forecasts against their five-year means, weighted by the last known areas."""
-    past = pd.DataFrame(panel.areas, panel.years, panel.regions).loc[: table["year"].iloc[0] - 1]
-    areas = table["region"].map(past.ffill().iloc[-1])
+    areas = table["last_known_area_ha"]
     weights = areas.fillna(areas.median() if areas.notna().any() else 1) * table["five_year_mean"]
     return (
         float((table["percent_of_mean"] * weights).sum() / weights.sum())

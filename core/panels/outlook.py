@@ -8,7 +8,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..forecast import METHODS, Forecast, Options, Scheme, forecast, hindcast
 from ..forecast.evidence import MIN_YEARS
-from ..forecast.run import VERSION, step_of
+from ..forecast.run import step_of
 from ..forecast.validation import MOST_LEFT_OUT, Comparison, compare, predictor_sets
 from ..work import LOCAL, Work, cached
 from .dataset import DataSet
@@ -16,7 +16,6 @@ from .panel import Panel
 
 HINDCAST_YEARS = 21
 LEVELS = np.linspace(0, 1, 201)
-_VERSION = 100 * VERSION + 2  # these results go stale when the forecaster's do
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Issue:
 
     week: int
     table: pd.DataFrame
-    """`Forecast.table`, with sd and observed."""
+    """`Forecast.table`, with sd, observed, and the two areas that totals weigh by."""
     quantiles: Floats
     """(regions, `LEVELS`)."""
     totals: pd.DataFrame
@@ -35,12 +34,17 @@ class Issue:
     @classmethod
     def of(cls, week: int, result: Forecast) -> "Issue":
         sd = result.draws.std(axis=0, dtype=float)
-        table = result.table().assign(sd=sd, observed=result.observed)
+        table = result.table().assign(
+            sd=sd,
+            observed=result.observed,
+            last_known_area_ha=result.areas,
+            observed_area_ha=result.observed_areas,
+        )
         quantiles = np.quantile(result.draws, LEVELS, axis=0).T.astype(np.float32)
         return cls(week, table, quantiles, result.totals(), result.drivers, result.notes)
 
 
-@cached(version=_VERSION)
+@cached(title="Forecast")
 def season(
     data: DataSet,
     crop: str,
@@ -58,7 +62,7 @@ def season(
     return tuple(issues)
 
 
-@cached(version=_VERSION, lengthy=True)
+@cached(title="Forecast by NUTS", lengthy=True)
 def sampled_season(
     data: DataSet,
     crop: str,
@@ -72,7 +76,7 @@ def sampled_season(
     return season(data, crop, year, replace(options, nuts=True), weeks, work=work)
 
 
-@cached(version=_VERSION)
+@cached(title="Forecasts from each set of predictors")
 def uncertainties(
     data: DataSet, crop: str, year: int, options: Options, *, work: Work = LOCAL
 ) -> pd.DataFrame:
@@ -88,7 +92,7 @@ def uncertainties(
     return pd.concat(frames, ignore_index=True)[["predictors", "region", "cv_percent"]]
 
 
-@cached(version=_VERSION, lengthy=True)
+@cached(title="Hindcast", lengthy=True)
 def track_record(
     data: DataSet, crop: str, options: Options, scheme: Scheme, *, work: Work = LOCAL
 ) -> pd.DataFrame:
@@ -98,7 +102,7 @@ def track_record(
     return hindcast(panel, data.regions, years, options, scheme, work=work).rows
 
 
-@cached(version=_VERSION, lengthy=True)
+@cached(title="Comparison of hindcasts", lengthy=True)
 def comparison(
     data: DataSet,
     crop: str,

@@ -10,6 +10,7 @@ from natsort import natsorted
 
 from ..arrays import Floats, Ints, Mask
 from ..errors import StookError
+from .months import months_in
 
 LAST_WEEK = 53
 MAX_CELLS = 150_000
@@ -49,7 +50,7 @@ class Predictor:
 def name_predictors(
     names: Iterable[str], known_from: Mapping[str, int] | None = None
 ) -> tuple[Predictor, ...]:
-    """Read each one's weeks from the end of its name; without any, it is known at season's end.
+    """Read each one's weeks or months from its name; without any, it is known at season's end.
 
     >>> [(p.variable, p.week) for p in name_predictors(["AvgSI31", "NDVI28_30", "NDVI_MAX"])]
     [('AvgSI', 31), ('NDVI', 30), ('NDVI_MAX', 31)]
@@ -66,8 +67,17 @@ def name_predictors(
     return tuple(p or Predictor(name, name, end) for name, p in dated.items())
 
 
+def has_bare_number(predictor: Predictor) -> bool:
+    """Whether nothing but a number dates it: `rain_7`, not `rain_wk7` or `rain_July`."""
+    name = predictor.name
+    return bool(predictor.first) and not (_WEEKS[0].search(name) or months_in(name))
+
+
 def _weekly(name: str) -> Predictor | None:
-    match = _WEEKS[0].search(name) or _WEEKS[1].search(name)
+    match = _WEEKS[0].search(name)
+    if not match and (months := months_in(name)) and months[0]:
+        return Predictor(name, months[0], months[2], months[1])
+    match = match or _WEEKS[1].search(name)
     if not match or _NO_WEEK.fullmatch(name):
         return None
     first, last = int(match["first"] or match["last"]), int(match["last"])

@@ -1,15 +1,19 @@
 """What an upload would give, before anything is stored."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..errors import StookError
+from ..errors import InputError, Question, StookError
 from ..forecast.evidence import MIN_YEARS
 from ..words import quoted
 from ..work import LOCAL, Work, cached
+from .changes import COLUMNS, list_changes
+from .copies import about_copies, copies_in
 from .dataset import KEYS, Contents, crop_rows, crops_in
+from .doubts import doubts_about
 from .intake import Inputs, Intake
 from .panel import Panel
 from .regions import Regions
@@ -26,6 +30,12 @@ class Preview:
     season: tuple[int, int]
     problem: str
     """Why it can't be saved as it is."""
+    question: Question | None
+    """A choice that would settle the problem."""
+    doubts: tuple[str, ...]
+    """What looks like a slip."""
+    changes: pd.DataFrame
+    """See `list_changes`."""
     crops: pd.DataFrame
     """A row a crop, as the data set would be: see `_summary`."""
     undated: tuple[str, ...]
@@ -36,29 +46,38 @@ class Preview:
     without_data: tuple[str, ...]
 
 
-@cached(version=2)
+@cached(title="Reading the upload")
 def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Preview:
     """`stamp` is anything that changes when the files do."""
-    intake, problem, contents = Intake(inputs), "", Contents()
+    intake, problem, question, contents = Intake(inputs), "", None, Contents()
+    changes, doubts = pd.DataFrame(columns=COLUMNS), list[str]()
     try:
         contents = intake.read(work)
-        check(contents, intake.regions)
+        changes, doubts = review(intake, contents)
     except StookError as error:
-        problem = str(error)
+        question = error.question if isinstance(error, InputError) else None
+        problem = error.statement if isinstance(error, InputError) else str(error)
     work.progress("Computing the predictors", 0.6)
-    after, before = _by_crop(contents), _by_crop(intake.before)
+    after = _by_crop(contents)
     panels = {crop: Panel.from_frame(rows, crop=crop) for crop, rows in after.items()}
-    summaries = [_summary(panels[crop], rows, before.get(crop)) for crop, rows in after.items()]
+    copies = {c: None for p in panels.values() for c in copies_in(p, contents.about.known_from)}
+    understood = [
+        (file, column, *(("ignored", "") if column in copies else rest))
+        for file, column, *rest in intake.understood
+    ]
     grown = dict.fromkeys(region for panel in panels.values() for region in panel.regions)
     outlined = set(intake.regions.ids if intake.regions else grown)
     undated = {p.name for panel in panels.values() for p in panel.predictors if not p.first}
     return Preview(
-        pd.DataFrame(intake.understood, columns=["file", "column", "role", "detail"], dtype=str),
+        pd.DataFrame(understood, columns=["file", "column", "role", "detail"], dtype=str),
         tuple(intake.columns),
-        (*intake.notes, *_cautions(contents, after)),
+        (*intake.notes, *([about_copies(copies)] if copies else []), *_cautions(contents, after)),
         inputs.season or intake.before.about.season,
         problem,
-        pd.DataFrame(summaries),
+        question,
+        tuple(doubts),
+        changes,
+        pd.DataFrame([_summary(panel, copies) for panel in panels.values()]),
         tuple(name for name in intake.columns if name in undated),
         intake.regions,
         tuple(region for region in grown if region in outlined),
@@ -67,7 +86,17 @@ def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Prev
     )
 
 
-def check(contents: Contents, regions: Regions | None) -> None:
+def review(intake: Intake, contents: Contents) -> tuple[pd.DataFrame, list[str]]:
+    """The changes that saving `contents` would make, and the doubts about them."""
+    _check(contents, intake.regions)
+    outlines = intake.inputs.base.regions if intake.inputs.base else None
+    return (
+        list_changes(intake.before, contents, outlines, intake.regions),
+        doubts_about(intake.before, contents, intake.regions),
+    )
+
+
+def _check(contents: Contents, regions: Regions | None) -> None:
     """Refuse what can't be a data set."""
     if not crops_in(contents.table):
         raise StookError("No file holds yields. Add one, or name its column: --yield-column.")
@@ -85,20 +114,15 @@ def _by_crop(contents: Contents) -> dict[str, pd.DataFrame]:
     return {crop: crop_rows(contents.table, indices, crop) for crop in crops_in(contents.table)}
 
 
-def _summary(panel: Panel, rows: pd.DataFrame, before: pd.DataFrame | None) -> dict[str, object]:
-    new = rows.set_index(KEYS[1:])
-    old = (new[:0] if before is None else before.set_index(KEYS[1:])).reindex_like(new)
-    same = np.isclose(new.to_numpy(float), old.to_numpy(float), rtol=1e-6, atol=0)
+def _summary(panel: Panel, copies: Collection[str]) -> dict[str, object]:
     latest = Calendar.of(panel, int(panel.years[-1]))
     return {
         "crop": panel.crop,
         "regions": len(panel.regions),
         "surveyed": f"{panel.surveyed_years[0]} to {panel.surveyed_years[-1]}",
         "median_yield": np.nanmedian(panel.yields),
-        "predictors": len(panel.predictors),
+        "predictors": sum(p.name not in copies for p in panel.predictors),
         "latest": f"{latest.year}, week {latest.held}",
-        "added": int((new.notna() & old.isna()).sum(axis=None)),
-        "changed": int((old.notna() & ~same).sum(axis=None)),
     }
 
 

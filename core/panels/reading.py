@@ -1,20 +1,24 @@
 """From a table as people keep it to a panel in kg/ha and ha."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from .. import units
 from ..errors import InputError
 from ..readers import tables
 from ..readers.cells import Dialect, fold
 from ..readers.header import split_unit
 from ..readers.sheet import Source
 from ..words import quoted
-from .. import units
 from .columns import Columns, Layout, find_columns
+from .copies import without_copies
+from .crops import crop_named_in, crops_meant
+from .numbering import kept_names
 from .panel import LAST_WEEK, Panel, name_predictors
+from .traces import frame_with_traces
 
 __all__ = ["Layout", "PanelTable", "one_spelling", "read_predictions", "read_table"]
 
@@ -45,19 +49,21 @@ class PanelTable:
             columns = quoted(self.roles["column"].tolist(), 12)
             cause = f"no column holds the yield. Say which does: --yield-column. It has {columns}."
             raise InputError(self.file, cause)
-        crops = [name for name in self.crops if not crop or fold(name) == fold(crop)]
+        crops = crops_meant(crop, self.crops) if crop else list(self.crops)
         if len(crops) != 1:
             raise InputError(self.file, f"it holds {quoted(self.crops)}. Choose one: --crop.")
         rows = self.frame[self.frame["crop"] == crops[0]].drop(columns="crop")
-        return replace(Panel.from_frame(rows, self.known_from, crops[0]), notes=self.notes)
+        panel = replace(Panel.from_frame(rows, self.known_from, crops[0]), notes=self.notes)
+        return without_copies(panel, self.known_from)
 
 
-def read_table(source: Source, layout: Layout = UNSTATED) -> PanelTable:
-    table = tables.read_table(source, Dialect(decimal=layout.decimal))
+def read_table(source: Source, layout: Layout = UNSTATED, held: Collection[str] = ()) -> PanelTable:
+    """`held` are the columns of the data set that the table adds to."""
+    table = tables.read_table(source, Dialect(None, layout.decimal, layout.encoding))
     found = find_columns(table, layout)
     numbers = [found.year, found.week, found.yields, found.area, *found.predictors]
     texts = [found.region, found.crop]
-    cells = table.frame(list(filter(None, numbers)), texts=list(filter(None, texts)))
+    cells = frame_with_traces(table, list(filter(None, numbers)), (), list(filter(None, texts)))
     reading = _Reading(table.place, cells, found, layout)
 
     keys = reading.keys()
@@ -67,6 +73,11 @@ def read_table(source: Source, layout: Layout = UNSTATED) -> PanelTable:
         names = {name: name for name in names}
     known_from = {names[name]: week for name, week in layout.known_from.items() if name in names}
     predictors = reading.by_week(cells[list(names)].rename(columns=names))
+    undecided = [name for name in predictors.columns if name not in known_from]
+    kept = kept_names(table.place, undecided, layout.numbered, held)
+    predictors = predictors.rename(columns=kept)
+    if len(twice := predictors.columns[predictors.columns.duplicated()]):
+        raise InputError(table.place, f'two of its columns both stand for "{twice[0]}".')
     frame = reading.merged(pd.concat([keys, surveys, predictors], axis=1))
 
     dated = name_predictors(predictors.columns, known_from)
@@ -75,7 +86,9 @@ def read_table(source: Source, layout: Layout = UNSTATED) -> PanelTable:
     if found.giveaways:
         reading.notes.append(f"Not predictors, as harvest figures: {quoted(found.giveaways)}.")
     weeks = {p.name: f"from week {p.week}" for p in dated}
-    roles = {name: ("predictor", weeks.get(new, "weekly")) for name, new in names.items()}
+    roles = {
+        name: ("predictor", weeks.get(kept.get(new, new), "weekly")) for name, new in names.items()
+    }
     for role in ("region", "year", "crop", "week", "yields", "area"):
         column = getattr(found, role)
         roles[column] = role.removesuffix("s"), reading.units.get(column, "")
@@ -91,12 +104,12 @@ def read_table(source: Source, layout: Layout = UNSTATED) -> PanelTable:
 
 def read_predictions(source: Source) -> pd.DataFrame:
     """region, year, predicted: another forecaster's yields, in kg/ha."""
-    table = tables.read_table(source)
+    table = tables.read_table(source, source.dialect)
     names = [name for name in table.header if re.search("predict|forecast|^mean$", name.lower())]
     if len(names) != 1:
         cause = 'exactly one column must have "predicted" or "forecast" in its name.'
         raise InputError(table.place, cause)
-    frame = read_table(source, Layout(yields=names[0])).frame
+    frame = read_table(source, Layout(yields=names[0], encoding=source.dialect.encoding)).frame
     return frame.rename(columns={"yield_kg_ha": "predicted"})[
         ["region", "year", "predicted"]
     ].dropna()
@@ -125,10 +138,10 @@ class _Reading:
     def keys(self) -> pd.DataFrame:
         found, cells = self.found, self.cells
         self.refuse(cells[found.region] == "", found.region, "names no region")
-        crop = self.layout.crop or units.crop_in(f"{found.yields} {self.place.split('/')[-1]}")
+        crop = self.layout.crop or crop_named_in(f"{found.yields} {self.place.split('/')[-1]}")
         return pd.DataFrame(
             {
-                "crop": one_spelling(cells[found.crop]) if found.crop else crop or "",
+                "crop": one_spelling(cells[found.crop]) if found.crop else crop,
                 "region": one_spelling(cells[found.region]),
                 "year": self.whole(found.year, *_YEARS, "a year such as 2015"),
             }

@@ -9,6 +9,7 @@ import pandas as pd
 from ..errors import InputError
 from ..readers.header import split_unit
 from ..readers.table import Table
+from .traces import frame_with_traces
 
 WEATHER = ["region", "station", "date", "tmin", "tmax", "rain", "lat", "lon", "capacity"]
 NDVI = ["region", "year", "week", "ndvi"]
@@ -124,7 +125,7 @@ def _read(table: Table, wanted: Collection[str], needed: Collection[str]) -> pd.
     texts = [column for role, column in used.items() if role in ("region", "station")]
     dates = [used["date"]] if "date" in used else []
     numbers = [column for column in used.values() if column not in (*texts, *dates)]
-    cells = table.frame(numbers, dates, texts)
+    cells = frame_with_traces(table, numbers, dates, texts)
     rows = pd.DataFrame(dict.fromkeys(wanted, np.nan) | {"region": "", "station": ""}, cells.index)
     for role, column in used.items():
         rows[role] = _checked(table, role, column, cells[column])

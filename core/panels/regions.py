@@ -123,7 +123,7 @@ def _shape(feature: dict[str, Any], region: str, file: str) -> Any:
     if not feature.get("geometry"):
         return shapely.Polygon()
     try:
-        return shapely.make_valid(shapely.geometry.shape(feature["geometry"]))
+        return _repaired(feature["geometry"])
     except (
         shapely.errors.ShapelyError,
         AttributeError,
@@ -132,6 +132,34 @@ def _shape(feature: dict[str, Any], region: str, file: str) -> Any:
         ValueError,
     ) as error:
         raise InputError(file, f'the outline of "{region}" is broken: {error}') from None
+
+
+def _repaired(geometry: dict[str, Any]) -> Any:
+    """A valid shape. Rings that enclose nothing go, and so do the lines that a repair leaves."""
+    match geometry:
+        case {"type": "GeometryCollection", "geometries": members}:
+            parts = list(map(_repaired, members))
+        case {"type": "MultiPolygon", "coordinates": polygons}:
+            parts = list(map(_polygon, polygons))
+        case {"type": "Polygon", "coordinates": rings}:
+            parts = [_polygon(rings)]
+        case _:
+            return shapely.make_valid(shapely.geometry.shape(geometry))
+    parts = [part for part in parts if part.area] or parts or [shapely.Polygon()]
+    whole = shapely.multipolygons(shapely.get_parts(parts)) if parts[0].area else parts[0]
+    return parts[0] if len(parts) == 1 else whole if whole.is_valid else shapely.union_all(parts)
+
+
+def _polygon(rings: list[list[list[float]]]) -> Any:
+    """The first ring, less the holes. A ring needs three corners, each with an x and a y."""
+    given = [np.array([p[:2] for p in ring if len(p) > 1], float).reshape(-1, 2) for ring in rings]
+    points = [ring[np.isfinite(ring).all(axis=1)] for ring in given]
+    if not points or len(points[0]) < 3:
+        return shapely.Polygon()
+    shape = shapely.Polygon(points[0], [hole for hole in points[1:] if len(hole) >= 3])
+    if shape.is_valid:
+        return shape
+    return shapely.make_valid(shape, method="structure", keep_collapsed=False)
 
 
 def _borders(shapes: list[Any]) -> tuple[tuple[int, int], ...]:

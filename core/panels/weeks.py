@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from ..forecast.indices import MONTH_ENDS
+from .months import MONTH_ENDS
 from .panel import LAST_WEEK, Panel
 
 # A month's forecast uses the weeks that ended before it began.
@@ -74,8 +74,3 @@ class Calendar:
     def as_of(self, week: int) -> str:
         day = self.day(week)
         return f"{day.day} {day:%B %Y}"
-
-
-def month_of(week: int) -> str:
-    """The month that most of a week is in, as the monthly forecasts count it."""
-    return month_name[1 + sum(week > end for end in MONTH_ENDS)]

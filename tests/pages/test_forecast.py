@@ -10,7 +10,7 @@ from stook.components.panels import Chart, Notice, Table
 from stook.components.selection import Selection
 from stook.components.view import View
 from stook.core.job import Job
-from stook.core.jobs import Jobs, Pending
+from stook.core.jobs import Pending
 from stook.core.panels.dataset import Contents, write_dataset
 from stook.core.panels.demo import DEMO
 from stook.core.workspace import Workspace
@@ -270,9 +270,12 @@ def test_a_link_to_a_deleted_data_set_says_so(show, workspace):
     assert "no such data set" in errors(show(PAGE, workspace, "data=gone"))[0]
 
 
-def test_the_map_comes_at_once_but_hindcasts_wait_for_other_jobs(
-    workspace, store, rows, monkeypatch
-):
+def test_the_map_does_not_wait_for_the_hindcasts(workspace, store, rows, monkeypatch):
+    def hindcasts_pending(workspace, function, *args, patience):
+        if function.lengthy:
+            raise Pending(Job("a"))
+        return function(*args)
+
     def shown():
         view = View(PAGE, workspace, Selection("method=trend"))
         ids = {panel.id for panel in view.panels}
@@ -284,7 +287,7 @@ def test_the_map_comes_at_once_but_hindcasts_wait_for_other_jobs(
 
     store(rows)
     with monkeypatch.context() as busy:
-        busy.setattr(Jobs, "active", lambda _: [Job("another")])
+        busy.setattr(Workspace, "result", hindcasts_pending)
         assert {"regional-map", "hindcasts"} <= shown()
     assert "hindcasts" not in shown()
 

@@ -44,7 +44,7 @@ def test_later_days_change_no_earlier_week_and_a_part_week_has_no_index():
 def test_a_missing_day_is_not_a_dry_day():
     daily = days()
     row = weather_indices(daily[daily["date"] != "2021-06-30"]).iloc[0]
-    assert "Rain26" not in row
+    assert row["Rain26"] == 14
     assert row["GDD26"] == 84
 
 

@@ -132,7 +132,10 @@ def test_appended_rows_add_and_correct_but_never_erase(given, save):
         archive.writestr("map.geojson", SQUARES)
     id, first = save({"all.zip": packed.getvalue()}, crop="spring wheat")
     digest, week = first.digest, {"week.csv": "region,year,Rain20,Rain21\nna,2021,7,\n007,2020,,9"}
-    assert preview(given(week, id)).crops[["added", "changed"]].to_numpy().tolist() == [[1, 1]]
+    assert preview(given(week, id)).changes[["change", "count"]].to_numpy().tolist() == [
+        ["Adds", 1],
+        ["Replaces", 1],
+    ]
     save(week, id)
     _, data = save({"wheat survey.csv": "region,year,yield (bu/ac)\nNA,2021,40"}, id)
     assert data.crops == ("spring wheat",)

@@ -1,0 +1,63 @@
+"""The Forecast page's card of a data set's crops, where one is renamed or removed."""
+
+from typing import Any
+
+from dash import html
+
+from ..components.context import navigate
+from ..components.panels import Card
+from ..components.selection import Selection, link
+from ..components.view import View
+from ..components.widgets import link_button
+from ..core.panels.changes import list_changes
+from ..core.panels.crops import same_crop
+from ..core.panels.dataset import Contents, DataSet
+from ..core.panels.store import change_crop, stored
+from ..core.shelf import Entry
+from ..core.workspace import Workspace
+from .forecast_actions import action, changes_table, name_box
+
+_ASKING_NOTHING = dict.fromkeys(("rename-crop", "remove-crop", "join"))
+
+
+def show(view: View, data: DataSet, entry: Entry) -> None:
+    """Removing a crop, or joining it to another, first lists what would change."""
+    contents = Contents(data.frame("table"))
+    crops = list(contents.table["crop"].unique())
+    renamed, removed, joined = (view.selection.one_of(key, crops, "") for key in _ASKING_NOTHING)
+    cancel = link_button("Cancel", link(**_ASKING_NOTHING))
+    content: Any = html.Ul([_row(contents, crop) for crop in crops], className="listing")
+    if removed or (renamed and joined):
+        after = contents.with_crop(removed or renamed, None if removed else joined)
+        changes = list_changes(contents, after, None, None)
+        question = f'Remove "{removed}"?' if removed else f'Join "{renamed}" to "{joined}"?'
+        yes = action("Remove it" if removed else "Join them", "change-crop", entry.id, "danger")
+        content = html.Div([html.Strong(question), yes, cancel], className="controls")
+        view.add(Card("crops", "Crops", content, "It can be undone."), changes_table(changes))
+        return
+    if renamed:
+        rename = action("Rename the crop", "change-crop", entry.id, "primary")
+        content = html.Div([name_box(renamed), rename, cancel], className="controls")
+    caption = "Give a crop another's name to join the two."
+    view.add(Card("crops", "Crops", content, caption * (len(crops) > 1), wide=False))
+
+
+def _row(contents: Contents, crop: str) -> html.Li:
+    years = contents.table.query("crop == @crop").dropna(subset="yield_kg_ha")["year"]
+    span = f"yields from {years.min()} to {years.max()}" if len(years) else "no yields"
+    buttons = [link_button("Rename", link(**{"rename-crop": crop}))]
+    if contents.table.query("crop != @crop")["yield_kg_ha"].notna().any():
+        buttons.append(link_button("Remove", link(**{"remove-crop": crop}), "button danger"))
+    return html.Li([html.Span(f"{crop}: {span}"), *buttons])
+
+
+def change(workspace: Workspace, id: str, typed: str, selection: Selection) -> None:
+    """Do what the card asked about. A name that another crop has is asked about first."""
+    renamed, removed, joined = map(selection.text, _ASKING_NOTHING)
+    entry = workspace.panels.get(id)
+    others = set(stored(workspace, entry).frame("table")["crop"]) - {renamed}
+    if not (removed or joined) and (other := same_crop(typed, others)):
+        return navigate(link(join=other))
+    name = None if removed else joined or typed
+    job = workspace.submit(change_crop, workspace, entry, removed or renamed, name)
+    return navigate(link(**_ASKING_NOTHING, crop=None, job=job.id))
