@@ -28,6 +28,7 @@ from .theme import (
 )
 
 _MOST_SIZES = 40
+MOST_WEIGHTS = 40
 
 
 def sizes_drawn(count: int, size: int) -> range:
@@ -133,8 +134,8 @@ def _column(size: int) -> dict[str, object]:
 def weight_bars(
     names: Sequence[str], weights: Mapping[str, Floats], method: str, palette: Palette
 ) -> Figure:
-    """A panel a method. Models are in order of the last method's weights."""
-    order = np.argsort(-list(weights.values())[-1], kind="stable")
+    """A panel a method. Models are in order of the last method's weights, up to `MOST_WEIGHTS`."""
+    order = np.argsort(-list(weights.values())[-1], kind="stable")[:MOST_WEIGHTS]
     names, top = [names[i] for i in order], 100 * max(w.max() for w in weights.values())
     traces, axes = [], []
     for panel, (name, values) in enumerate(weights.items()):

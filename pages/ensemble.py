@@ -187,13 +187,14 @@ def _weights(shown: _Shown) -> Chart:
     tuned = "".join(
         f" For {name}, {METHODS[name].setting.format(x)}." for name, x in weighted.settings.items()
     )
+    thinned = f" The {draw.MOST_WEIGHTS} heaviest under {list(weighted.weights)[-1]} are drawn."
     return Chart(
         "weights",
         "Weights",
         f"{about} Click a method to predict with it, uncalibrated.",
         draw.weight_bars(weighted.evidence.models, weighted.weights, shown.method, palette),
         weighted.table,
-        shown.basis + tuned,
+        shown.basis + tuned + thinned * (len(weighted.evidence.models) > draw.MOST_WEIGHTS),
         methods=how.of_weights(weighted),
     )
 

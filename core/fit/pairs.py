@@ -28,7 +28,7 @@ class Scoring:
     """What stands for a model's members."""
     by: str | None = None
     when: When | None = None
-    """None for the variable's default, which callers of `paired` must have looked up."""
+    """None is each variable's default to `study_fit`, and all dates to `paired`."""
 
 
 @dataclass(frozen=True)

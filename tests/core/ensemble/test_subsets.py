@@ -7,6 +7,7 @@ from scipy import stats
 from stook.core.energy.observed import PAPER
 from stook.core.ensemble.subsets import best_subset, best_subsets, stability
 from stook.core.ensemble.weighting import ensemble
+from stook.core.work import Work
 
 
 def crps(models, names, observed):
@@ -73,3 +74,13 @@ def test_without_observations_the_best_subset_is_nearest_the_whole_ensemble(harv
     found, best = best_subsets(weighted), min(itertools.combinations(models, 2), key=distance)
     assert found.of_size(2) == list(best)
     assert found.curve["best"][1] == pytest.approx(distance(best))
+
+
+def test_a_hundred_models_report_progress_and_still_beat_a_random_choice(harvests, trial):
+    labels = []
+    work = Work(progress=lambda label, share: labels.append(label))
+    weighted = ensemble(harvests(*trial(1, cases=8, models=100)), "x", work=work)
+    curve = best_subsets(weighted, work).curve[:-1]
+    assert (curve["best"] < curve["random"]).all()
+    steps = ("Tuning the stacking weights", "Testing the calibration", "Choosing models")
+    assert min(map(labels.count, steps)) >= 8
