@@ -61,11 +61,15 @@ def _distinct_runs(times: Ints, block: Block) -> Iterator[tuple[int, Ints]]:
 
 def _stray(times: Ints, clock: Clock) -> tuple[int, int] | None:
     """A time that stands alone, with the one that it seems to stand for."""
-    steps = np.diff(times)
-    if steps.max() <= 2 * steps.min() or (step := int(np.median(steps))) > _LONGEST_STEP:
+    steps = times[1:] - times[:-1]
+    ordered = sorted(steps.tolist())
+    step = ordered[len(ordered) // 2]
+    if step > _LONGEST_STEP or ordered[-1] <= 2 * step:
         return None
-    nearest = np.minimum(np.append(steps[0], steps), np.append(steps, steps[-1]))
-    alone = nearest > 2 * step
+    padded = np.concatenate([steps[:1], steps, steps[-1:]])
+    nearest = np.minimum(padded[1:], padded[:-1])
+    if not (alone := nearest > 2 * step).any():
+        return None
     rest, is_even = times[~alone], np.mean(steps == step) >= _EVEN
     holes = rest[:-1][np.diff(rest) == 2 * step] + step if is_even else rest[:0]
     for time, gap in zip(times[alone].tolist(), nearest[alone].tolist(), strict=True):

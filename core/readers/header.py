@@ -21,7 +21,7 @@ _TELLING = {
     "treatment", "region", "day", "das", "doy", "lai", "biomass",
 }  # fmt: skip
 _BRACKETS = str.maketrans("（）［］", "()[]")
-_WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])(\s+[^()\[\]]+)?")
+_WITH_UNIT = re.compile(r"(.+?)\s*(?:\(([^()]*)\)|\[([^\[\]]*)\])([\s_][^()\[\]]+)?")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(\S*[^\W\d]|1) ?/ ?[^\W\d].*|.*[%°].*|yyyy.*|units?"
     r"|.*\w[ ._·](ha|m|d)\^?[-−⁻][\d¹²³]|(k?g|t)[ _](ha|m2)"

@@ -82,16 +82,20 @@ class Source:
         return self.start.decode(encoding, "backslashreplace").removeprefix("\ufeff")
 
     def utf8_chunks(self, size: int) -> Iterator[tuple[bytes, int, bool]]:
-        """As `chunks`, but in UTF-8, and with whether the file ends within the chunk."""
+        """As `chunks`, but in UTF-8, and with whether the file ends within the chunk.
+
+        A chunk may end within a letter.
+        """
         decoder = None
         for index, (chunk, done) in enumerate(self.chunks(size)):
             data, is_last = chunk, len(chunk) < size
             if decoder or not chunk.isascii():  # so that an ASCII file is read only once
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 try:
-                    data = decoder.decode(chunk, is_last).encode()
+                    text = decoder.decode(chunk, is_last)
                 except UnicodeDecodeError as error:
                     raise self._undecodable(error, size, index) from None
+                data = chunk if self.encoding == "utf_8" else text.encode()
             yield data if index else data.removeprefix(codecs.BOM_UTF8), done, is_last
 
     def _undecodable(self, error: UnicodeDecodeError, size: int, index: int) -> InputError:

@@ -57,6 +57,8 @@ def _closed_ods(xml: bytes) -> bytes:
 
 def _closed_xlsx(xml: bytes, most_cells: int) -> bytes:
     """Excel writes each cell with its place."""
+    if _span_at_most(xml) < _SPARSE + len(xml) / 10:  # a cell takes some 30 bytes
+        return xml
     letters, digits, filled = set[bytes](), set[bytes](), 0
     for cell in _FILLED.finditer(xml):
         letters.add(cell[1])
@@ -75,6 +77,13 @@ def _closed_xlsx(xml: bytes, most_cells: int) -> bytes:
         return b"%s%s%d" % (place[1], name, new_rows.get(row, row))
 
     return _PLACE.sub(moved, xml)
+
+
+def _span_at_most(xml: bytes) -> int:
+    """Quickly, from the last cell's row and the longest name of a column."""
+    last = re.search(rb"\d+", xml[max(xml.rfind(b' r="'), 0) :][:20])
+    letters = max(map(len, re.findall(rb' r="([A-Z]{2,3})', xml)), default=1)
+    return int(last[0] if last else 0) * _column_number(b"Z" * letters)
 
 
 def _closed(numbers: Iterable[int], gap: int) -> dict[int, int]:

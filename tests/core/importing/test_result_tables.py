@@ -158,6 +158,7 @@ def test_each_row_of_bare_pairs_is_a_case(stook, file, errors):
     "table",
     [
         "Predicted,Measured\n1,2\n\n1,2\n",
+        "yld(t/ha)_sim,yld(t/ha)_obs\n1,2\n1,2",
         "Predicted,Actual\n1,2\n1,2",
         "Sample,sim,obs\n1,1,2\n2,3,4",
         "Model,Observed\n1,2\n1,2",
