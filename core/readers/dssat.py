@@ -3,22 +3,23 @@
 import contextlib
 import itertools
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InputError
+from .dssat_cases import Run, as_listed
 from .dssat_codes import EVENTS, SEQUENCE, vocabulary
 from .dssat_runs import (
     MODEL,
     Form,
     Output,
-    Run,
     daily_dates,
     form_of,
+    is_csv,
     output,
     start_of,
     summary,
@@ -73,8 +74,7 @@ def _is_growth(source: Source) -> bool:
 
 def _sheets(source: Source, form: Form) -> Iterator[Sheet]:
     found = summary(source) if form == "summary" else output(source, form)
-    listed = found.runs if form == "summary" else _as_listed(found.runs, _summary_beside(source))
-    runs = listed or _with_model(source, found)
+    runs = found.runs if form == "summary" else _completed(source, found)
     echo = form != "summary" and not _is_growth(source)
     lost = (run for run in runs if run.failed and not run.fallow and form == "summary")
     failed = tuple(f"{run.model} {run.case}, run {run.number}" for run in lost)
@@ -141,22 +141,14 @@ def _facts(grid: Grid, runs: Sequence[Run], rows: Ints) -> Sheet:
     return facts([run.case for run in runs], {**told, **place})
 
 
-def _as_listed(runs: Sequence[Run], listed: Sequence[Run]) -> list[Run]:
-    """The same runs in the Summary, which alone tells of failure, and often of the model.
-
-    Run numbers repeat in a sequence's replicates. A run that was never sown has no growth.
-    """
-    alike = defaultdict(list)
-    for run in listed:
-        alike[run.key].append(run)
-    queues = {}
-    for key, count in Counter(run.key for run in runs).items():
-        sown = [run for run in alike[key] if not np.isnan(run.sown)]
-        if len(fitting := alike[key] if len(alike[key]) == count else sown) < count:
-            return []
-        queues[key] = iter(fitting[-count:])
-    found = [next(queues[run.key]) for run in runs]
-    return found if all(a.model in ("", b.model) for a, b in zip(runs, found, strict=True)) else []
+def _completed(source: Source, found: Output) -> list[Run]:
+    """The runs as the Summary beside the file has them, if it does."""
+    listed = _summary_beside(source)
+    runs = as_listed(found.runs, listed, attrgetter("key"))
+    if not runs and found.form == "daily" and is_csv(source):
+        # Its TRTNUM may only count the treatments, whatever numbers the experiment gives them.
+        runs = as_listed(found.runs, listed, attrgetter("number", "experiment"))
+    return runs or _with_model(source, found)
 
 
 def _with_model(source: Source, found: Output) -> list[Run]:

@@ -9,8 +9,9 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import InputError
 from . import companions
+from .dssat_cases import Run
 from .dssat_codes import EVENTS, MODULES, SEQUENCE, coded_days, vocabulary
-from .dssat_runs import Form, Run, counts_from_sowing, form_of, output, summary
+from .dssat_runs import Form, counts_from_sowing, form_of, output, summary
 from .dssat_text import sections, typed_grid
 from .grid import Grid
 from .others import among, observed

@@ -4,8 +4,7 @@ import bisect
 import functools
 import itertools
 import re
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,13 +13,14 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import InputError
 from . import dssat_text
+from .dssat_cases import Run, named, replicated
 from .dssat_codes import EVENTS, FRUITS, SEQUENCE, coded_days, full_years
 from .dssat_text import Section, grid_of, sections, words
 from .grid import Grid, separator_of, split
 from .lines import Line, check_last_cells, whole_lines
 from .others import remembered
 from .sheet import NothingToImport, Source
-from .wide import by_season, days_of, year_of
+from .wide import days_of, year_of
 
 Form = Literal["summary", "evaluation", "daily"]
 MODEL = re.compile(r"\b[A-Z][A-Z0-9]{4}0\d\d\b")
@@ -39,36 +39,6 @@ _TOLD = re.compile(r"^[ *]?(RUN|MODEL|EXPERIMENT|TREATMENT) *:? *(\S+)", re.MULT
 
 
 @dataclass(frozen=True)
-class Run:
-    number: str
-    experiment: str
-    treatment: str
-    model: str = ""
-    sown: float = np.nan
-    """Days since 1970."""
-    failed: bool = False
-    crop: str = ""
-    title: str = ""
-    replicate: str = ""
-    """Of a sequence of seasons, which DSSAT repeats with other weather."""
-    case: str = ""
-    member: str = ""
-
-    @property
-    def fallow(self) -> bool:
-        return self.crop == "FA"
-
-    @property
-    def key(self) -> tuple[str, str, str]:
-        return self.number, self.experiment, self.treatment
-
-    @property
-    def plot(self) -> str:
-        """The case, if the treatment has one season."""
-        return f"{self.experiment} {self.treatment}".strip()
-
-
-@dataclass(frozen=True)
 class Output:
     form: Form
     runs: list[Run]
@@ -79,7 +49,7 @@ class Output:
 def start_of(source: Source) -> str:
     """The first lines, as DSSAT wrote them even if a CSV file has been saved again."""
     start = source.head[:8000]
-    return start.translate(_AS_COMMAS) if _is_csv(source) else start
+    return start.translate(_AS_COMMAS) if is_csv(source) else start
 
 
 def form_of(source: Source) -> Form | None:
@@ -87,21 +57,21 @@ def form_of(source: Source) -> Form | None:
     if start.lstrip()[:1] not in ("*", "$", "@", "!", "R"):
         return None
     form = next((form for form, header in _FORMS.items() if header.search(start)), None)
-    is_input = form == "daily" and not _is_csv(source) and "RUN" not in start  # CO2 by day, say
+    is_input = form == "daily" and not is_csv(source) and "RUN" not in start  # CO2 by day, say
     return None if is_input else form
 
 
 def output(source: Source, form: Form) -> Output:
-    if form == "daily" and not _is_csv(source):
+    if form == "daily" and not is_csv(source):
         return _daily_text(source)
     runs, tables = list[Run](), []
-    for grid in _csv(source) if _is_csv(source) else _listed(source, form):
+    for grid in _csv(source) if is_csv(source) else _listed(source, form):
         found, of_row = _runs_in(grid, form)
         tables.append((grid, of_row + len(runs)))
         runs += found
     if not runs:
         raise NothingToImport(source.name, "it has column names but no rows.")
-    return Output(form, _named(runs), lambda: iter(tables))
+    return Output(form, named(runs), lambda: iter(tables))
 
 
 @remembered(2)
@@ -115,7 +85,7 @@ def counts_from_sowing(source: Source) -> bool:
     return bool(re.search(r"[ ,]DAP[ ,]", start_of(source)))
 
 
-def _is_csv(source: Source) -> bool:
+def is_csv(source: Source) -> bool:
     return source.head[:100].lstrip().startswith(("RUN", '"RUN'))
 
 
@@ -160,7 +130,7 @@ def _under_own_header(names: Sequence[str], lines: list[Line], separator: str | 
     at, rows = names.index("CR"), [split(line.rstrip(", ;\t"), separator) for _, line in lines]
     crops = [row[at].strip() if row[at + 1 :] else "" for row in rows]
     fitting = {crop for crop, row in zip(crops, rows, strict=True) if len(row) == len(names)}
-    own = {"", *crops[:1], *fitting}
+    own = {"", *(fitting or crops[:1])}
     return [line for line, crop in zip(lines, crops, strict=True) if crop in own]
 
 
@@ -190,7 +160,9 @@ def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
     codes = _optional(grid, "EXNAME" if form == "summary" else "EXCODE|EXP")
     experiments = [code[:8] for code in codes]  # without the crop's code
     crops = grid.text("CR") if "CR" in grid else [code[8:] for code in codes]
-    models, replicates = _optional(grid, "MODEL"), _optional(grid, "P#|REPNO")
+    models = _optional(grid, "MODEL")
+    # CERES-Wheat's REPNO holds the place in the rotation.
+    replicates = _optional(grid, "REP" if "REP" in grid else "P#|REPNO")
     keys = list(zip(numbers, experiments, treatments, replicates, strict=True))
 
     def run(row: int, sown: float = np.nan) -> Run:
@@ -202,6 +174,8 @@ def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
         rows = np.flatnonzero(np.append(starts[1:], True) if "DAP" in grid else starts)
         return [run(row, sown[row]) for row in rows.tolist()], np.cumsum(starts) - 1
     runs = list(map(run, range(len(grid))))
+    if not any(replicates) and len(set(_optional(grid, "R#"))) > 1:
+        runs = replicated(runs)
     return _summarised(grid, runs) if form == "summary" else runs, np.arange(len(runs))
 
 
@@ -258,7 +232,7 @@ def _daily_text(source: Source) -> Output:
     again = functools.partial(iter, list(read())) if small else read
     runs, dated = list[Run](), list[tuple[int, Sequence[str]]]()
     for section in again():
-        runs.append(_run_above(source.name, section, runs[-1] if runs else None))
+        runs.append(_run_above(source.name, section))
         with_dap = "DAP" in section.names[:4]
         number, line = section.lines[-1 if with_dap else 0]
         row = dict(zip(section.names[:4], line.split(), strict=False))
@@ -281,10 +255,11 @@ def _daily_text(source: Source) -> Output:
             yield grid_of(source.name, header, lines), np.array(of_row)
 
     found = [replace(run, sown=day) for run, day in zip(runs, sown.tolist(), strict=True)]
-    return Output("daily", _named(found), tables)
+    is_sequence = SEQUENCE in _CROP_CODE.findall(source.head)
+    return Output("daily", named(replicated(found) if is_sequence else found), tables)
 
 
-def _run_above(file: str, section: Section, before: Run | None) -> Run:
+def _run_above(file: str, section: Section) -> Run:
     told = {word: value.rstrip(":") for word, value in _TOLD.findall(section.preamble)}
     treatment = told.get("TREATMENT", "")
     if match := re.search(r"^\*RUN.*0\d\d \w{8} +(\d+) *$", section.preamble, re.M):
@@ -294,49 +269,4 @@ def _run_above(file: str, section: Section, before: Run | None) -> Run:
     code = "".join(_CROP_CODE.findall(section.preamble)[-1:])
     crop = next((c for name, c in FRUITS.items() if f" - {name}" in section.preamble), code)
     experiment, model = told.get("EXPERIMENT", "")[:8], told.get("MODEL", "")
-    run = Run(told.get("RUN", ""), experiment, treatment, model, crop=crop)
-    return replace(run, replicate=_replicate(run, before)) if code == SEQUENCE else run
-
-
-def _replicate(run: Run, before: Run | None) -> str:
-    """Daily files don't number a sequence's replicates, but each counts its runs from 1 again."""
-    if not (before and before.replicate and before.plot == run.plot):
-        return "1"
-    return str(int(before.replicate) + (run.number.zfill(9) <= before.number.zfill(9)))
-
-
-def _named(runs: list[Run]) -> list[Run]:
-    """With their cases and, if a model ran some case more than once, their members."""
-    cases = by_season([run.plot for run in runs], _seasons(runs))
-    crops = [(run.model, case, run.fallow) for run, case in zip(runs, cases, strict=True)]
-    members = list(map(str, _counted(crops)))
-    replicates = [run.replicate for run in runs]
-    if all(member == "1" or run.fallow for run, member in zip(runs, members, strict=True)):
-        members = [""] * len(runs)
-    elif all(replicates):
-        repeats = _counted(list(zip(crops, replicates, strict=True)))
-        if all(repeat == 1 or run.fallow for run, repeat in zip(runs, repeats, strict=True)):
-            members = replicates
-    named = zip(runs, cases, members, strict=True)
-    return [replace(run, case=case, member=member) for run, case, member in named]
-
-
-def _seasons(runs: Sequence[Run]) -> list[float]:
-    """A sowing date for each run's season. Replicates that sow on other days share the first's."""
-    places = [(run.plot, run.number) for run in runs]
-    if len(set(places)) == len(runs):  # a seasonal analysis numbers on through its replicates
-        places = [(run.plot, "") for run in runs]
-    turns = _counted([(place, run.replicate) for place, run in zip(places, runs, strict=True)])
-    seasons = list(zip(places, turns, strict=True))
-    sown = [(s, run.sown) for s, run in zip(seasons, runs, strict=True) if not run.fallow]
-    first = {season: day for season, day in reversed(sown) if not np.isnan(day)}
-    return [first.get(season, np.nan) for season in seasons]
-
-
-def _counted(keys: Sequence[Hashable]) -> list[int]:
-    """How often each key has occurred so far, this time included."""
-    seen, counts = Counter[Hashable](), []
-    for key in keys:
-        seen[key] += 1
-        counts.append(seen[key])
-    return counts
+    return Run(told.get("RUN", ""), experiment, treatment, model, crop=crop)

@@ -318,3 +318,19 @@ def test_options_answer_the_questions_that_a_models_file_raises(stook, folder):
     assert stook("convert", runs).status == 2
     table = stook("convert", runs, "--dates", "day-first", "--decimal", "point").table()
     assert values(table, "biomass", date="2020-04-03") == [7.5]
+
+
+def test_a_daily_csv_file_takes_its_treatment_from_the_summary(convert, folder):
+    files = {
+        "summary.csv": SUMMARY + "1,4,1,1,TM,CRGRO048,TEST2001,a,2020090,2020100,2020200,9,5,5\n",
+        "plantgro.csv": "RUN,EXP,TRTNUM,YEAR,DOY,DAP,LAID,CWAD,GWAD,PWAD\n"
+        "1,TEST2001,1,2020,200,100,3,9000,400,5000\n",
+    }
+    table = convert(folder(files))
+    assert values(table, "yield", "CRGRO048", case="TEST2001 4", date="2020-07-18") == [5]
+
+
+def test_a_summary_from_before_replicates_were_numbered_has_them_too(convert, tmp_path):
+    original = FAULTS / "dssat_sequence/summary.csv"
+    pd.read_csv(original).drop(columns="P#").to_csv(tmp_path / "summary.csv", index=False)
+    assert convert(tmp_path / "summary.csv").equals(convert(original))
