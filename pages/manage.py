@@ -11,6 +11,7 @@ from ..components.selection import link
 from ..components.view import View
 from ..components.widgets import link_button
 from ..core.entries import IN_BIN
+from ..core.errors import DamagedError
 from ..core.shelf import NAME_LIMIT, Entry, Shelf
 from . import uploads
 
@@ -19,7 +20,7 @@ _ASKING_NOTHING = {"rename": None, "delete": None}
 
 def management(view: View, shelf: Shelf, entry: Entry, *own_buttons: Any) -> html.Div:
     """An entry's last changes and its row of buttons, which begins with the page's own."""
-    export = html.A("Export", href=address(f"export/{entry.id}"), className="button")
+    export = _export(shelf, entry)
     if not shelf.may_change(entry):
         return _row(*own_buttons, export)
     cancel = link_button("Cancel", link(**_ASKING_NOTHING))
@@ -59,6 +60,14 @@ def leftovers(view: View, shelf: Shelf) -> None:
     if rows:
         caption = f"Each is deleted for good after {IN_BIN.days} days."
         view.add(Card("bin", "Bin", html.Ul(rows, className="listing"), caption))
+
+
+def _export(shelf: Shelf, entry: Entry) -> html.A | None:
+    try:
+        shelf.folder(entry)
+    except DamagedError:
+        return None
+    return html.A("Export", href=address(f"export/{entry.id}"), className="button")
 
 
 def _history(entry: Entry) -> html.Ul:

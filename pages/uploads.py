@@ -40,7 +40,7 @@ def uploaded_files(view: View, batch: str, zones: Mapping[str, str] | None = Non
         remove = _button("Remove", batch, path.as_posix(), f"Remove {name}")
         return html.Li([html.Span(f"{name} {(zones or {}).get(path.parts[0], '')}"), remove])
 
-    rows = html.Ul([row(path) for path in sorted(paths[:_MOST_ROWS])], className="listing files")
+    rows = html.Ul([row(path) for path in sorted(paths[:_MOST_ROWS])], className="listing uploaded")
     view.add(Card("files", "Files in this upload", rows, caption))
 
 

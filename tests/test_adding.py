@@ -73,6 +73,12 @@ def test_a_models_folder_added_again_changes_nothing(trial, kansas, options):
         pd.testing.assert_frame_equal(trial.study.cases, cases)
 
 
+def test_a_replaced_model_leaves_the_covariates_that_the_user_gave(trial, kansas):
+    trial.save(kansas, "--cases", trial.file("case,elevation\nKSAS8101 1,300\n", "cases.csv"))
+    assert "Changes nothing" in trial.add(kansas / "CSCER", "--replace")
+    assert trial.study.cases.loc["KSAS8101 1", "elevation"] == 300
+
+
 def test_dssats_observations_added_later_give_what_they_give_together(trial, kansas, tmp_path):
     trial.save(kansas)
     together = trial.rows()

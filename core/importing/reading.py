@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +25,17 @@ from .siblings import in_batches
 from .sources import Given
 
 _THREADS = min(CORES + 1, 8)  # the extra one fills the gaps while others wait for the GIL
-_Task = Callable[[], tuple[Rows | Facts, float]]
+
+
+class _Cases(NamedTuple):
+    """A table of cases."""
+
+    facts: Facts
+    native: bool
+    """Whether a model wrote it, and not the user."""
+
+
+_Task = Callable[[], tuple[Rows | _Cases, float]]
 
 
 class Reading:
@@ -33,23 +44,23 @@ class Reading:
         self.saved = Saved(inputs.base, inputs.replacing, found, work) if inputs.base else None
 
     def collect(self, log: Log) -> None:
-        tables_of_cases = []
+        stated = []
         if self.saved:
             self.saved.claim_names()
         for coded in self._from_files(log, "Reading files"):
             if not isinstance(coded, Rows):
-                self.found.describe(coded)
-                tables_of_cases.append(coded)
+                self.found.describe(coded.facts)
+                stated += [] if coded.native else [coded.facts]
             elif coded.values.size:
                 self.found.add(coded)
             else:
                 log.skipped.append(f"{coded.file}: it has column names but no rows.")
         if self.saved:
             self.saved.collect()
-            for facts in tables_of_cases:  # their word counts more than the study's too
+            for facts in stated:  # the user's word counts more than the study's
                 self.found.describe(facts)
 
-    def _from_files(self, log: Log, label: str) -> Iterator[Rows | Facts]:
+    def _from_files(self, log: Log, label: str) -> Iterator[Rows | _Cases]:
         self.work.progress(label, 0)
         for coded, share in LocalExecutor().map(lambda task: task(), self._tasks(log), _THREADS):
             yield coded
@@ -130,7 +141,9 @@ class Reading:
 
 def _coded(
     layout: Layout, parse: Callable[[], Piece], before: float, weight: float
-) -> tuple[Rows | Facts, float]:
+) -> tuple[Rows | _Cases, float]:
     piece = parse()
-    coded = code_cases(layout, piece) if layout.kind == "cases" else code_rows(layout, piece)
-    return coded, before + weight * piece.share
+    share = before + weight * piece.share
+    if layout.kind == "cases":
+        return _Cases(code_cases(layout, piece), layout.native), share
+    return code_rows(layout, piece), share
