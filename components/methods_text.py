@@ -20,7 +20,18 @@ _OBSERVED_AS = {
 }
 
 
-def paragraph(parts: Mapping[Part, Sequence[Panel]]) -> str:
+def paragraphs(pages: Mapping[str, Mapping[Part, Sequence[Panel]]]) -> list[str]:
+    """One for each page, led by its title, with what no page before it has said."""
+    said: set[str] = set()
+    written = []
+    for title, parts in pages.items():
+        if new := [sentence for sentence in _sentences(parts) if sentence not in said]:
+            written.append(" ".join([f"{title}.", *new]))
+            said.update(new)
+    return written
+
+
+def _sentences(parts: Mapping[Part, Sequence[Panel]]) -> list[str]:
     """The methods of one page, from its panels for each variable and group that it was shown for.
 
     Every sentence is said once. One that holds for only some of the parts names them.
@@ -35,7 +46,7 @@ def paragraph(parts: Mapping[Part, Sequence[Panel]]) -> str:
                 order.insert(place, sentence)
             place = order.index(sentence)
             holds_for[sentence].add(part)
-    return " ".join(_limited(sentence, holds_for[sentence], list(parts)) for sentence in order)
+    return [_limited(sentence, holds_for[sentence], list(parts)) for sentence in order]
 
 
 def _limited(sentence: str, some: set[Part], parts: Sequence[Part]) -> str:

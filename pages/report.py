@@ -12,7 +12,7 @@ from urllib.parse import parse_qs
 
 from ..components.document import document
 from ..components.downloads import file_stem
-from ..components.methods_text import Part, paragraph
+from ..components.methods_text import Part, paragraphs
 from ..components.panels import (
     Card,
     Chart,
@@ -166,8 +166,7 @@ def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Panel]:
     for section in sections:
         part = section.variable, section.group
         pages.setdefault(section.page.title, {})[part] = section.panels
-    written = {title: text for title, parts in pages.items() if (text := paragraph(parts))}
-    lines = [f"{title}. {text}" for title, text in written.items()]
+    lines = paragraphs(pages)
     if others := [model for model in scope.study.models if model not in scope.models]:
         lines.append(
             f"We had left out {len(others)} of the study's {len(scope.study.models)} models "

@@ -68,8 +68,8 @@ def nearest(distances: Distances, centre: str) -> list[Standout]:
 def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[str]:
     """Cases where every model is nearer to every other than any is to the observations.
 
-    A model within their own error doesn't miss them. A run at the edge of a Gaussian's middle
-    90% has a D² of twice the Gaussian's E_ii.
+    A gap that is usual between the models is no miss, nor is one within the observations' error:
+    a run at the edge of a Gaussian's middle 90% has a D² of twice the Gaussian's E_ii.
     """
     cases = np.flatnonzero(
         (comparison.cells[:, 1] > 0) & ((comparison.members[:, :-1] > 0).sum(axis=1) > 1)
@@ -77,7 +77,9 @@ def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[str]:
     squared = comparison.by_case(cases, fair)
     widest = np.nanmax(squared[:, :-1, :-1], axis=(1, 2), initial=0)
     closest = np.nanmin(squared[:, -1, :-1], axis=1, initial=np.inf)
-    missed = closest > np.maximum(widest, 2 * comparison.within[cases, 1, -1])
+    pairs = squared[:, *np.triu_indices(len(comparison.names) - 1, 1)]
+    usual = np.nanmean(pairs) if len(cases) else 0
+    missed = closest > np.maximum(np.maximum(widest, usual), 2 * comparison.within[cases, 1, -1])
     return [comparison.cases[case] for case in cases[missed]]
 
 

@@ -148,6 +148,12 @@ def test_models_within_the_observations_error_do_not_miss_them(page):
     assert "In d the models agree" in said(page({"yield": single_runs("cd", A=5, B=5)}, seen)())
 
 
+def test_a_gap_that_is_usual_between_the_models_is_no_miss(page):
+    cases = single_runs("c", A=5, B=5.01) | single_runs("d", A=4, B=6)
+    seen = [("c", "yield", END, 5.05), ("d", "yield", END, 5.0)]
+    assert "miss" not in said(page({"yield": cases}, seen)())
+
+
 @pytest.mark.parametrize(
     ("name", "low", "high"),
     [
