@@ -46,7 +46,7 @@ class Entry:
 
     @property
     def is_unreadable(self) -> bool:
-        """Whether its `entry.json` is damaged, so that no revision is known to be the current."""
+        """Whether its `entry.json` is damaged, or names a revision that is not there."""
         return self.revision == _UNKNOWN
 
     @property
@@ -81,7 +81,9 @@ def read_entry(home: Path) -> Entry | None:
     """None if the folder holds no entry. A damaged one is pieced together from what is left."""
     for name in (_CURRENT, _BINNED, _SPARE):
         if (data := read_if_there(home / name)) is not None:
-            entry = (name != _SPARE and _parsed(data, home)) or _salvaged(home)
+            entry = None if name == _SPARE else _parsed(data, home)
+            if entry is None or not (home / entry.revision).is_dir():
+                entry = _salvaged(home)
             return replace(entry, deleted=_modified(home / name) if name == _BINNED else None)
     return None
 
@@ -129,7 +131,8 @@ def _parsed(data: bytes, home: Path) -> Entry | None:
 def _salvaged(home: Path) -> Entry:
     """With no current revision: Undo goes back to the last one known."""
     if spare := _parsed(read_if_there(home / _SPARE) or b"", home):
-        return replace(spare, revision=_UNKNOWN, change="", earlier=spare.history)
+        kept = tuple(revision for revision in spare.history if (home / revision.id).is_dir())
+        return replace(spare, revision=_UNKNOWN, change="", earlier=kept)
     found = (Revision(path.name, _modified(path), "") for path in home.glob("*/"))
     revisions = sorted(found, key=lambda revision: revision.changed, reverse=True)
     name = f"Unnamed ({home.name})"

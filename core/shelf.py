@@ -22,6 +22,7 @@ from .files import is_held, is_id, patiently, sync
 from .words import quoted
 
 NAME_LIMIT = 200
+_UNREADABLE = "entry.json is not as it was saved, or names a folder that is missing"
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Shelf:
         """
         folder = self.root / entry.id / entry.revision
         check = integrity.damage_anywhere if thorough else integrity.damage
-        if found := "entry.json is not as it was saved" if entry.is_unreadable else check(folder):
+        if found := _UNREADABLE if entry.is_unreadable else check(folder):
             undo = (
                 "Undo goes back to the version before; or restore" if entry.earlier else "Restore"
             )

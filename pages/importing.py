@@ -160,7 +160,9 @@ def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[
         Upload(workspace, selection.text("batch")).set_mapping(Mapping())
         return
     if action == "restore":
-        job = workspace.submit(archive.restore_upload, workspace, selection.text("batch"))
+        job = workspace.submit(
+            archive.restore_upload, workspace, selection.text("batch"), title="Restoring an export"
+        )
         navigate(link(job=job.id))
         return
     request = _request(workspace, selection)
@@ -176,7 +178,9 @@ def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[
     elif corrected and request.replacing:  # the study may now lose something else
         navigate(link(again="yes"))
     else:
-        job = workspace.submit(preview.save, request, name or "Untitled study")
+        job = workspace.submit(
+            preview.save, request, name or "Untitled study", title="Saving a study"
+        )
         navigate(link(job=job.id, name=name, again=None))
 
 

@@ -86,7 +86,11 @@ def test_damage_marks_one_study_until_it_is_undone(
     assert not errors(show(PAGE["similarity"], workspace, f"study={id}"))
 
 
-@pytest.mark.parametrize("harm", [cut, Path.unlink])
+def misdirect(file):
+    file.write_text(file.read_text().replace('"revision":"', '"revision":"0'))
+
+
+@pytest.mark.parametrize("harm", [cut, Path.unlink, misdirect])
 def test_a_damaged_entry_stays_its_owners_and_can_be_put_back(workspace, show, make_study, harm):
     mine, theirs = (Workspace(workspace.root, user) for user in "ab")
     with mine.studies.adding("Trial") as draft:
