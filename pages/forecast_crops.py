@@ -54,10 +54,9 @@ def _row(contents: Contents, crop: str) -> html.Li:
 def change(workspace: Workspace, id: str, typed: str, selection: Selection) -> None:
     """Do what the card asked about. A name that another crop has is asked about first."""
     renamed, removed, joined = map(selection.text, _ASKING_NOTHING)
-    entry = workspace.panels.get(id)
-    others = set(stored(workspace, entry).frame("table")["crop"]) - {renamed}
+    others = set(stored(workspace, workspace.panels.get(id)).frame("table")["crop"]) - {renamed}
     if not (removed or joined) and (other := same_crop(typed, others)):
         return navigate(link(join=other))
     name = None if removed else joined or typed
-    job = workspace.submit(change_crop, workspace, entry, removed or renamed, name)
+    job = workspace.submit(change_crop, workspace, id, removed or renamed, name)
     return navigate(link(**_ASKING_NOTHING, crop=None, job=job.id))

@@ -51,7 +51,8 @@ def _aligned(
         return pd.DataFrame(), pd.DataFrame()
     old, new = (new[:0] if old.empty else old), (old[:0] if new.empty else new)
     old, new = (f.set_index(keys).drop(columns=[*skipped], errors="ignore") for f in (old, new))
-    return old.align(new)
+    old, new = old.align(new)
+    return old, new
 
 
 def _table_parts(

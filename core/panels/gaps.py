@@ -30,14 +30,15 @@ def filled(days: pd.DataFrame, recent_mean: bool = False) -> pd.DataFrame:
 def count_missing(daily: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
     """region, year, week, days and missing, for the season's weeks; empty if none is missing.
 
-    A station's days run from its first measurement to its last. One is missing if it lacks the
-    rain or a temperature.
+    A station's days run from its first measurement to its last. One is missing if it lacks
+    something that the station measures, which for many is only rain, or only temperature.
     """
     measured = daily.dropna(subset=MEASURED, how="all")
     counts = []
     for (region, _), own in measured.groupby(["region", "station"], observed=True):
         dates = pd.date_range(own["date"].min(), own["date"].max())
-        missing = ~dates.isin(own.dropna(subset=MEASURED)["date"])
+        taken = [name for name in MEASURED if own[name].notna().any()]
+        missing = ~dates.isin(own.dropna(subset=taken)["date"])
         days = dates.isocalendar().astype(int).assign(days=1, missing=missing)
         days = days[days["week"].between(*season)].groupby(["year", "week"], as_index=False)
         counts.append(days[["days", "missing"]].sum().assign(region=region))
@@ -54,7 +55,9 @@ def about_missing(counts: pd.DataFrame, year: int | None = None, week: int = 53)
     if year is not None:
         now = counts[(counts["year"] == year) & (counts["week"] <= week)]
         parts = {f"{year} up to week {week}": now, "earlier seasons": counts[counts["year"] < year]}
-    return [_share_missing(name, own) for name, own in parts.items() if own["missing"].any()]
+    shares = [_share_missing(name, own) for name, own in parts.items() if own["missing"].any()]
+    how = "Other stations, or earlier days, stand in for a missing day."
+    return [" ".join([*shares, how])] if shares else []
 
 
 def _share_missing(period: str, counts: pd.DataFrame) -> str:
@@ -64,7 +67,7 @@ def _share_missing(period: str, counts: pd.DataFrame) -> str:
     return (
         f"In {period}, rain or temperature is missing on {missing:,} of {days:,} station-days "
         f'({percent(100 * missing / days)}), most in region "{shares.idxmax()}" '
-        f"({percent(shares.max())}). The gaps are filled."
+        f"({percent(shares.max())})."
     )
 
 

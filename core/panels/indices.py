@@ -111,5 +111,5 @@ def _weekly(values: np.ndarray) -> np.ndarray:
 
 def _reported(known: Mask) -> Mask:
     """(stations, weeks): those with a measurement, in weeks of which most days have one."""
-    enough = _weekly(known.any(axis=0, keepdims=True)) >= _FEWEST_DAYS
+    enough = _weekly(known.max(axis=0, keepdims=True)) >= _FEWEST_DAYS
     return np.asarray(enough & (_weekly(known) > 0))

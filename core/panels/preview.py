@@ -88,7 +88,7 @@ def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Prev
 
 def review(intake: Intake, contents: Contents) -> tuple[pd.DataFrame, list[str]]:
     """The changes that saving `contents` would make, and the doubts about them."""
-    _check(contents, intake.regions)
+    check(contents, intake.regions)
     outlines = intake.inputs.base.regions if intake.inputs.base else None
     return (
         list_changes(intake.before, contents, outlines, intake.regions),
@@ -96,7 +96,7 @@ def review(intake: Intake, contents: Contents) -> tuple[pd.DataFrame, list[str]]
     )
 
 
-def _check(contents: Contents, regions: Regions | None) -> None:
+def check(contents: Contents, regions: Regions | None) -> None:
     """Refuse what can't be a data set."""
     if not crops_in(contents.table):
         raise StookError("No file holds yields. Add one, or name its column: --yield-column.")

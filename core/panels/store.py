@@ -62,12 +62,13 @@ def save_upload(
 
 
 def change_crop(
-    workspace: Workspace, entry: Entry, crop: str, name: str | None, *, work: Work = LOCAL
+    workspace: Workspace, id: str, crop: str, name: str | None, *, work: Work = LOCAL
 ) -> str:
     """Rename one of a data set's crops or, with no name, remove it. Gives the data set's id."""
+    entry = workspace.panels.get(id)
     contents = stored(workspace, entry).contents().with_crop(crop, name)
     change = f'Renamed the crop "{crop}" to "{name}"' if name else f'Removed the crop "{crop}"'
     work.progress("Saving", 0.5)
     with drafting(workspace, entry.name, entry, change) as draft:
         write_dataset(draft.folder, contents)
-    return entry.id
+    return id

@@ -164,7 +164,7 @@ def test_spring_wheat_joins_wheat_but_not_winter_wheat(new):
     new.add({"wheat.csv": history(), "map.geojson": outlines(*"ABC")})
     rows = "crop,region,year,yield_kg_ha\nSpring wheat,A,2021,2400"
     assert '"Spring wheat" join "wheat"' in new.drop({"new.csv": rows})["notes"].text
-    change_crop(new.workspace, new.entry, "wheat", "winter wheat")
+    change_crop(new.workspace, new.id, "wheat", "winter wheat")
     assert "is not among the crops" in new.drop({"new.csv": rows})["doubts"].text
 
 
@@ -238,19 +238,19 @@ def test_a_survey_beside_another_forecasters_yields_is_no_predictor(new):
 
 def test_a_crop_is_renamed_joined_and_removed(wheat, workspace):
     wheat.add({"oats.csv": history()})
-    change_crop(workspace, wheat.entry, "oat", "Avoine")
+    change_crop(workspace, wheat.id, "oat", "Avoine")
     assert wheat.data.crops == ("spring wheat", "Avoine")
     wheat.drop({"new.csv": "crop,region,year,yield_kg_ha\nHafer,A,2021,2222"})
     wheat.save(insist=True)
-    change_crop(workspace, wheat.entry, "Hafer", "Avoine")
+    change_crop(workspace, wheat.id, "Hafer", "Avoine")
     assert wheat.data.panel("Avoine").yields[-1, 0] == 2222
 
     changes = wheat.page("view=data&remove-crop=Avoine")["changes"].frame
     assert changes.iloc[0, :3].tolist() == ["Removes", "Yields of Avoine", 31]
-    change_crop(workspace, wheat.entry, "Avoine", None)
+    change_crop(workspace, wheat.id, "Avoine", None)
     assert wheat.data.crops == ("spring wheat",)
     with pytest.raises(StookError, match="needs one crop"):
-        change_crop(workspace, wheat.entry, "spring wheat", None)
+        change_crop(workspace, wheat.id, "spring wheat", None)
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "table.parquet", "regions.geojson"])
