@@ -36,6 +36,7 @@ _MASSES = (
     _Measure("long ton", "(long|imperial)tons?", 2240 * KG_PER_POUND),
     _Measure("t", "m?t|(metric)?ton(ne)?s?", 1000),
     _Measure("Mg", "mg(?!(per)?m2)|megagrams?", 1000),  # headings often lose their capitals
+    _Measure("mg", "mg|milligrams?", 1e-6),
     _Measure("dt", "dt|decitonnes?", 100),
     _Measure("q", "q|qtl|quintals?", 100),
     _Measure("hg", "hg", 0.1),
@@ -59,7 +60,7 @@ _RESPELLINGS = [
     (re.compile(old, re.IGNORECASE), new)
     for old, new in [
         (rf"^{_DRY} ?\((.+)\)$", r"\3"),
-        (rf"(?<=[gts])[ _]?({_DRY}|\[?(?-i:N)\]?)(?= ?(/|per|ha|m))|(?<=[a-z\d]),? {_DRY}$", ""),
+        (rf"(?<=[gtsneb])[ _]?({_DRY}|\[?(?-i:N)\]?)(?= ?(/|per|ha|m))|(?<=[a-z\d]),? {_DRY}$", ""),
         (r"\^|\*\*", ""),
         (r"(?:[ .·*_]+|^(?=(?:ha|m|d)-))([a-z]+)-(?:1|([2-4]))\b", r"/\1\2"),
         (r"[ _]per[ _]| ?/ ?", "/"),
@@ -114,6 +115,14 @@ def kg_ha_per(unit: str) -> float | None:
     return sizes[0] / sizes[1] if sizes and sizes[0] and sizes[1] else None
 
 
+def is_mass_per_area(unit: str) -> bool:
+    """
+    >>> [is_mass_per_area(unit) for unit in ("bushels per acre", "kg DM/ha", "lb_ac", "total")]
+    [True, True, True, False]
+    """
+    return bool(kg_ha_per(unit)) or spelt(unit).startswith("bu/")
+
+
 def ha_per(unit: str) -> float | None:
     """A unit of area in hectares; None for any other unit.
 
@@ -166,7 +175,7 @@ def _bare(unit: str) -> str:
 @functools.lru_cache(2**12)
 def _mass_and_area(unit: str) -> tuple[_Measure, ...]:
     """The two parts of a mass per area, or nothing. A column's name has lost the signs."""
-    bare = _bare(unit)
+    bare = _bare(re.sub(r"^Mg", "megagram", unit))
     for mass in _MASSES:
         for area in _AREAS:
             if re.fullmatch(rf"({mass.spellings})(per)?({area.spellings})1?", bare):

@@ -1,7 +1,7 @@
 """How each table is to be read: what was recognised, with the user's corrections."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..block import OBSERVED
 from ..errors import InputError
@@ -39,6 +39,8 @@ class Layout:
     """Whether each row is a case, named by its number after any name that the path gives."""
     note: Callable[[str], object] = str
     """Takes a remark for the user on how its rows were read."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The user's new names for models and cases, by the folded old ones."""
 
     def named(self, *wanted: Role) -> list[str]:
         return [c.name for role in wanted for c in self.columns if c.role == role]
@@ -70,6 +72,7 @@ class Planner:
     ) -> None:
         """`sown` has the sowing dates of the cases of a study that the files are added to."""
         self.mapping, self.log, self.sown = mapping, log, sown or {}
+        self.renamed = {fold(old): new for old, new in (mapping.models | mapping.cases).items()}
         self.sources = [file.source for file in given]
         self.guesser = Guesser(file.source.name for file in given if file.kind is None)
 
@@ -125,7 +128,12 @@ class Planner:
             constants |= rule.constants
         layout = Layout(table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo))
         layout = self._from_path(layout, file, found, path, rules)
-        layout = replace(layout, by_row=_holds_bare_pairs(layout), note=self.log.notes.append)
+        layout = replace(
+            layout,
+            by_row=_holds_bare_pairs(layout),
+            note=self.log.notes.append,
+            renamed=self.renamed,
+        )
         layout = _completed(layout, path)
         self.log.recognised(found, path, kind, columns, layout.pattern, layout.constants)
         _check(layout)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..arrays import Floats, Ints, Mask
 from ..block import END, OBSERVED
 from ..errors import InputError
-from ..readers.cells import Coded, is_missing, whole_numbers
+from ..readers.cells import Coded, fold, is_missing, whole_numbers
 from ..readers.headings import in_usual_order, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
 from ..readers.summaries import summary_rows
@@ -83,6 +83,8 @@ def _without_summaries(layout: Layout, piece: Piece, *roles: Role) -> Piece:
     """Without the rows that the columns with these roles name as a total, a mean or the like."""
     for column in layout.named(*roles):
         names = piece.names(column)
+        if layout.renamed:  # the way to keep a case that is called "Mean"
+            names = Coded([layout.renamed.get(fold(t), t) for t in names.texts], names.codes)
         if (rows := summary_rows(names, piece.share == 1)) is not None:
             listed = quoted(names.texts[code] for code in pd.unique(names.codes[rows]))
             layout.note(f"{layout.table.place}: left out the rows {listed}, which sum up others.")

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from ..units import is_mass_per_area
 from .cells import fold, is_date, is_missing, is_number, tidy
 
 Row = Sequence[str]
@@ -140,14 +141,18 @@ def _is_data(row: Row, width: int) -> bool:
     return not _telling(row) and _words(row) < sum(map(bool, row)) >= width
 
 
+def _is_unit(text: str) -> bool:
+    return bool(_UNIT.fullmatch(text)) or is_mass_per_area(text)
+
+
 def _is_units(row: Row, data: Row) -> bool:
     cells = [cell for cell in row if cell]
     if any(is_number(cell) or is_date(cell) for cell in cells):
         return False
     above_numbers = [cell for cell, below in zip(row, data, strict=False) if is_number(below)]
-    if any(_is_word(cell) and _UNIT.fullmatch(cell) for cell in above_numbers):
+    if any(_is_word(cell) and _is_unit(cell) for cell in above_numbers):
         return True
-    return bool(cells) and all(is_missing(cell) or _UNIT.fullmatch(cell) for cell in cells)
+    return bool(cells) and all(is_missing(cell) or _is_unit(cell) for cell in cells)
 
 
 def bare_unit(unit: str) -> str:
@@ -180,6 +185,6 @@ def split_unit(name: str) -> tuple[str, str]:
     """
     match = _WITH_UNIT.fullmatch(name.translate(_BRACKETS))
     unit = (match[2] or match[3] or "").strip() if match else ""
-    if match and (match[3] or unit in ("", "-") or _UNIT.fullmatch(unit)):
+    if match and (match[3] or unit in ("", "-") or _is_unit(unit)):
         return match[1] + (match[4] or ""), bare_unit(unit)
     return name, ""

@@ -4,6 +4,7 @@ import functools
 import re
 
 from ..block import OBSERVED
+from ..units import is_mass_per_area, spelt
 from ..variables import EVENTS, KNOWN
 from .cells import fold
 from .header import split_unit
@@ -42,9 +43,6 @@ _ALIASES = {
     "lai": "leaf area index, laid",
     "maximum lai": "max lai, lai max, laix",
 }
-_UNIT_SUFFIX = re.compile(
-    r"(.+?)[ _.,]+(kg|t|mg|g|q|dt)(?:[ _./]|[ _]per[ _])?(ha|m2|m²)(?:-1)?", re.IGNORECASE
-)
 _SIMULATED = {"simulated", "sim", "predicted", "pred", "simulation", "modelled", "modeled"}
 _SIMULATED |= {"estimated", "simuliert", "simulé", "simulado"}
 _OBSERVED = {OBSERVED, "obs", "observation", "observations", "measured", "measurement"}
@@ -86,9 +84,18 @@ def variable_and_unit(text: str) -> tuple[str, str]:
     (('yield', 'kg/ha'), ('Height', 'cm'))
     """
     name, unit = split_unit(text)
-    if not unit and (match := _UNIT_SUFFIX.fullmatch(text)):
-        name, unit = match[1], f"{match[2]}/{match[3]}"
+    if not unit:
+        name, unit = _split_ending(text)
     return _COMMON.get(key(name), name), unit
+
+
+def _split_ending(text: str) -> tuple[str, str]:
+    """A name, and the mass per area that ends it with no brackets."""
+    for gap in re.finditer(r"[ _.,]+", text[:80]):
+        name, ending = text[: gap.start()], text[gap.end() :]
+        if name and is_mass_per_area(ending):
+            return name, spelt(ending)
+    return text, ""
 
 
 def in_usual_order(names: list[str]) -> list[str]:

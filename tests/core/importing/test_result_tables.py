@@ -136,6 +136,11 @@ def test_a_name_that_only_sounds_like_a_statistic_is_a_case(imported, cases):
     assert rows == sorted(f"A|{case}|h|1" for case in cases if case != "Mean")
 
 
+def test_a_mean_that_is_renamed_is_kept(imported):
+    rows = imported("model,case,h\nA,Hot,1\nA,Mean,2", cases={"mean": "Usual"}).rows
+    assert rows == ["A|Hot|h|1", "A|Usual|h|2"]
+
+
 def test_a_title_gives_the_unit_of_its_own_variable_only(imported):
     table = "{}\nSite,DSSAT,APSIM,Observed\nX,4000,5000,4500".format
     assert imported(table("Grain yield (kg/ha)")).rows[0] == "APSIM|X|yield|5|t/ha"

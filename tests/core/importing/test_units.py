@@ -26,6 +26,7 @@ def test_a_ton_an_acre_is_a_short_ton(stook):
         ("Mg ha-1", 1),
         ("mg/ha", 1),
         ("mg/m2", 0.00001),
+        ("Mg m-2", 10_000),
         ("kgha-1", 0.001),
         ("t/ha DM", 1),
         ("t ha-1 yr-1", 1),
@@ -40,3 +41,11 @@ def test_a_yield_converts_from_any_mass_per_area(imported, unit, tonnes_a_hectar
 def test_the_spellings_of_bushels_are_one_unit(imported):
     table = "model,case,variable,value,unit\nA,X,yield,40,bushels per acre\nB,X,yield,50,bu ac-1"
     assert imported(table).rows == ["A|X|yield|40|bu/ac", "B|X|yield|50|bu/ac"]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["yield_tons_acre", "Yield (short tons/acre)", "yield (tons per acre)", "Yield, ton DM/ac"],
+)
+def test_a_heading_may_spell_its_unit_in_any_of_these_ways(imported, heading):
+    assert imported(f'model,case,"{heading}"\nA,X,1').rows == ["A|X|yield|2.24170231|t/ha"]
