@@ -111,23 +111,25 @@ def test_a_reply_never_overwrites_what_is_being_typed(tab, url):
     assert "level" not in tab.settle().selection
 
 
-def test_quick_picks_are_all_kept(tab, url):
-    replies = Replies(tab.open(url))
+def test_quick_clicks_on_the_keys_are_all_kept(tab, demo):
+    replies = Replies(tab.open(f"{demo}/season"))
     keys = tab.page.locator("button.key")
-    first, second, third = (keys.nth(n).inner_text() for n in range(3))
+    first, third = (keys.nth(n).inner_text() for n in (0, 2))
     for number in (0, 1, 2, 1):
         keys.nth(number).click()
     assert replies.stop().selection["without"] == f"{first},{third}"
 
-    tab.page.get_by_text("12 of 14 models").click()
-    tab.page.get_by_label("Leave out").and_(tab.page.locator("input")).focus()
-    tab.page.keyboard.press("ArrowDown")
-    replies, picks = Replies(tab), [m for m in MODELS if m not in (first, second, third)][:3]
+
+def test_quick_picks_in_a_list_are_all_kept(tab, url):
+    tab.open(url).click("14 models")
+    tab.page.get_by_label("Leave out").and_(tab.page.locator("input")).click()
+    replies, picks = Replies(tab), MODELS[2:7]
     for model in picks:
         tab.page.get_by_role("option", name=model).click()
-        replies.deliver()
         replies.wait_for(f"without={model}")
-    assert set(replies.stop().selection["without"].split(",")) == {first, third, *picks}
+        if model != picks[1]:  # whose reply comes after the next pick
+            replies.deliver()
+    assert set(replies.stop().selection["without"].split(",")) == set(picks)
     assert "with 9" in tab.panel("notice").inner_text()
 
 

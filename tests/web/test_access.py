@@ -191,6 +191,7 @@ def test_nobody_else_sees_or_changes_anything_by_any_route_or_callback(site, tea
     asks = [
         ("GET", f"upload/{BATCH}/files/{SECRET}.csv", None),
         ("PUT", f"upload/{BATCH}/files/more.csv", {}),
+        ("POST", f"upload/{BATCH}?drop=1&address=import?", None),
         *(("GET", f"export/{id}", None) for id in ids[:2]),
         *replays(screens, [callback for callback in callbacks if callback["no_output"]]),
     ]

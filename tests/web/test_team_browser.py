@@ -1,5 +1,6 @@
 import socket
 
+from browsing import Tab
 from serving import PASSWORD, gunicorn
 
 NAME = "<img src=x onerror=alert(1)> =1+1"
@@ -76,3 +77,41 @@ def test_a_page_says_when_the_server_is_gone_and_asks_for_login_when_the_session
     tab.page.get_by_text("Studies", exact=True).click()
     tab.page.wait_for_url(f"{url}/login?next=/studies")
     tab.problems.clear()  # the browser logs each request that failed
+
+
+def test_signing_in_for_a_download_or_in_a_second_tab_just_works(
+    team, workspace, serve_team, make_study, tab
+):
+    with team["owner"].studies.adding("Mine") as draft:
+        make_study({"yield": {"a": {"A": [1], "B": [2]}}}, folder=draft.folder)
+    url, second = serve_team(workspace).url, Tab(tab.page.context.new_page())
+    second.page.goto(f"{url}/jobs")
+    tab.page.goto(f"{url}/export/{draft.id}")
+    with tab.page.expect_download() as download:
+        fill_in(tab, "Sign in", {"Name": "owner", "Password": PASSWORD})
+    assert download.value.suggested_filename == "Mine.stook"
+    assert tab.page.get_by_role("heading").inner_text() == "You are signed in"
+    fill_in(second, "Sign in", {"Name": "owner", "Password": PASSWORD})
+    assert "Nothing is running" in second.settle().panel("own").inner_text()
+
+
+def test_a_double_click_acts_once_and_a_new_password_is_confirmed(workspace, serve_team, tab):
+    page, new = tab.page, "a different password"
+
+    def double_click(button, fields):
+        for label, text in fields.items():
+            page.get_by_label(label, exact=True).fill(text)
+        page.get_by_role("button", name=button, exact=True).dblclick(delay=20)
+
+    page.goto(f"{serve_team(workspace).url}/people")
+    token = workspace.people.roster().setup_token
+    fields = {"Token": token, "Name": "admin", "New password": PASSWORD, "The same again": PASSWORD}
+    double_click("Create the administrator", fields)
+    tab.panel("add").wait_for()
+    double_click("Add person", {"Name": "second", "First password": PASSWORD})
+    tab.panel("people").get_by_text("second").wait_for()
+    assert "second can sign in now" in tab.settle().panel("add").inner_text()
+    page.get_by_text("Change password").click()
+    fields = {"Current password": PASSWORD, "New password": new, "The same again": new}
+    double_click("Change password", fields)
+    page.get_by_role("heading", name="Your password is changed").wait_for()
