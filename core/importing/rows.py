@@ -12,13 +12,13 @@ from ..arrays import Floats, Ints, Mask
 from ..block import END, OBSERVED
 from ..errors import InputError
 from ..readers.cells import Coded, fold, is_missing, whole_numbers
-from ..readers.headings import in_usual_order, means_observed, variable_and_unit
+from ..readers.headings import in_usual_order, is_dssat_code, means_observed, variable_and_unit
 from ..readers.sheet import Column, Role
 from ..readers.summaries import summary_rows
 from ..readers.table import Piece, Pieces
 from ..readers.value_columns import names_observations
 from ..units import factor, kg_ha_per
-from ..variables import DAY_NUMBER
+from ..variables import DAY_NUMBER, KNOWN
 from ..words import quoted
 from .facts import Facts, facts_in, sowing_in
 from .layout import Layout
@@ -119,7 +119,7 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
     time, clock = time_of(dates, days)
     series = _joined([variable, _by_column(layout, piece, columns, "unit"), clock], _APART)
     stated = {column.variable for column in columns}
-    labels = [_series(text, stated, layout.native) for text in series.texts]
+    labels = [_series(text, stated, layout) for text in series.texts]
 
     facts: Facts = {}
     if layout.wide_by_year:
@@ -249,10 +249,19 @@ def _member_numbers(layout: Layout, piece: Piece, columns: list[Column]) -> Ints
     return None
 
 
-def _series(text: str, stated: set[str | None], native: bool) -> tuple[str, str, bool]:
+def _series(text: str, stated: set[str | None], layout: Layout) -> tuple[str, str, bool]:
     variable, unit, clock = text.rsplit(_APART, 2)
-    name, within = (variable, "") if native or variable in stated else variable_and_unit(variable)
+    # `stook convert` writes DSSAT's HWAH with no unit, as a variable apart from the yield.
+    apart = not unit and is_dssat_code(variable) and _uses_common_names(layout)
+    as_it_is = layout.native or variable in stated or apart
+    name, within = (variable, "") if as_it_is else variable_and_unit(variable)
     return name or "value", within if is_missing(unit) else unit, clock == "days"
+
+
+def _uses_common_names(layout: Layout) -> bool:
+    """Whether a long table with a column of units begins with variables by their common names."""
+    names = [name for column in layout.named("variable") for name in layout.table.sample(column)]
+    return bool(layout.named("unit")) and not KNOWN.keys().isdisjoint(names)
 
 
 def _holds_dates(layout: Layout, column: Column) -> bool:

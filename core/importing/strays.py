@@ -17,6 +17,8 @@ _LONGEST_STEP = 45
 """Days. Rows further apart than this are events, such as harvests."""
 _EVEN = 0.7
 """The share of equal steps in a daily or weekly run."""
+_MOST_HOLES = 3
+"""In a run that lacks more single days, one may fit a lone date by chance."""
 _OTHER_SEASON, _OTHER_YEAR = 90, 270
 """Days from the nearest row."""
 
@@ -72,7 +74,10 @@ def _stray(times: Ints, clock: Clock) -> tuple[int, int] | None:
         return None
     rest, is_even = times[~alone], np.mean(steps == step) >= _EVEN
     holes = rest[:-1][np.diff(rest) == 2 * step] + step if is_even else rest[:0]
+    holes = holes[:0] if len(holes) > _MOST_HOLES else holes
     for time, gap in zip(times[alone].tolist(), nearest[alone].tolist(), strict=True):
+        if times[0] < time < times[-1] and gap <= _LONGEST_STEP:
+            continue  # a value among missing ones
         if clock == "days":
             meant = holes.tolist() if gap > rest[-1] - rest[0] else []
         else:

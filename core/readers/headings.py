@@ -98,6 +98,10 @@ def _split_ending(text: str) -> tuple[str, str]:
     return text, ""
 
 
+def is_dssat_code(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Z]{4}", name)) and key(name) not in KNOWN
+
+
 def in_usual_order(names: list[str]) -> list[str]:
     """Columns that make up one name, in an order that doesn't depend on the file's."""
     ranks = (

@@ -43,7 +43,9 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
     variable = None if "variable" in found else _variable_in(path)
     observed = kind == "observations" or named_as_observations(path)
     values = [] if "value" in found else value_columns(table, roles, variable, observed)
-    kind = kind or _kind(found, values, path)
+    # Any side table may have names down its first column, so those alone make it no data.
+    headed = {role for name, role in roles.items() if not name.startswith(UNNAMED)}
+    kind = kind or _kind(found if _CASES_FILE.search(path) else headed, values, path)
     if kind == "cases":
         keys = {name: role for name, role in roles.items() if role in _CASES}
         return kind, tuple(Column(name, keys.get(name, "covariate")) for name in table.header)

@@ -63,6 +63,7 @@ def test_so_is_a_day_after_sowing(refusal):
         pytest.param([f"{year}-07-{year % 9 + 10}" for year in range(2000, 2020)], id="harvests"),
         pytest.param([*WEEKLY, "2020-08-21"], id="a late harvest"),
         pytest.param([*DAILY[:5], *DAILY[6:], "2020-08-21"], id="a missing day and a harvest"),
+        pytest.param([*DAILY[:5], *DAILY[6:], "2020-05-06", *days("2020-05-12", 9)], id="patchy"),
         pytest.param(["2019-10-05", *SAMPLED], id="sown in autumn"),
         pytest.param(["2019-08-01", *days("2019-11-01", 300)], id="an initial state"),
         pytest.param(days("2020-04-01", 90)[::3] + days("2020-06-30", 9), id="a change of step"),

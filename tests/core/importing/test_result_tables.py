@@ -217,3 +217,15 @@ def test_a_workbook_saved_by_libreoffice(imported, extension):
 def test_opendocument_with_a_stray_cell_at_its_far_corner(imported):
     book = FIXTURES / "libreoffice" / "stray_cell.ods"
     assert imported({book.name: book.read_bytes()}).rows == ["A|X|h|1"]
+
+
+def test_a_code_beside_the_common_name_stays_a_variable_of_its_own(imported):
+    head = "model,case,variable,value,unit\n"
+    assert imported(f"{head}A,X,HWAH,4500,").rows == ["A|X|yield|4500"]
+    both = imported(f"{head}A,X,yield,4.4,t/ha\nA,X,HWAH,4500,")
+    assert both.rows == ["A|X|HWAH|4500", "A|X|yield|4.4|t/ha"]
+
+
+def test_a_side_table_with_a_blank_corner_is_skipped(imported):
+    result = imported({"runs.csv": "model,case,h\nA,X,1", "soil.csv": ",a,b\nph,1,2\nph,3,4"})
+    assert (result.rows, len(result.report.skipped)) == (["A|X|h|1"], 1)
