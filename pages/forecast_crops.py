@@ -58,5 +58,7 @@ def change(workspace: Workspace, id: str, typed: str, selection: Selection) -> N
     if not (removed or joined) and (other := same_crop(typed, others)):
         return navigate(link(join=other))
     name = None if removed else joined or typed
-    job = workspace.submit(change_crop, workspace, id, removed or renamed, name)
+    job = workspace.submit(
+        change_crop, workspace, id, removed or renamed, name, title="Changing a crop"
+    )
     return navigate(link(**_ASKING_NOTHING, crop=None, job=job.id))

@@ -111,7 +111,8 @@ def _act(verb: str, on: str, name: str, selection: Selection) -> None:
     workspace = current_workspace()
     match verb:
         case "fetch":
-            navigate(f"forecast?job={workspace.submit(fetch_prairies, workspace).id}")
+            job = workspace.submit(fetch_prairies, workspace, title="Fetching the official data")
+            navigate(f"forecast?job={job.id}")
         case "save" | "insist":
             inputs, into = (
                 forecast_upload.inputs_of(workspace, selection, on),
@@ -119,7 +120,8 @@ def _act(verb: str, on: str, name: str, selection: Selection) -> None:
             )
             if not (into or name.strip()):
                 raise StookError("Give the data set a name.")
-            job = workspace.submit(save_upload, workspace, on, inputs, name, into, verb == "insist")
+            upload = on, inputs, name, into, verb == "insist"
+            job = workspace.submit(save_upload, workspace, *upload, title="Saving a data set")
             navigate(f"forecast?job={job.id}")
         case "discard":
             workspace.uploads.discard(on)

@@ -109,10 +109,11 @@ def _questions(view: View, found: Preview) -> None:
     if found.problem:
         view.add(Notice("This can't be saved yet", _for_screen(found.problem), "error", "problem"))
     if question := found.question:
-        view.controls["problem"] += [
+        answers = [
             link_button(label, link(**{question.option: answer}))
             for answer, label in question.answers.items()
         ]
+        view.controls["problem"].append(html.Div(answers, className="study-actions"))
     if found.doubts:
         advice = "If not, correct it under Corrections, or remove the file and drop a mended one."
         doubts = [*found.doubts[:_MOST_DOUBTS], advice]

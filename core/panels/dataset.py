@@ -22,6 +22,7 @@ from ..words import quoted
 from .copies import without_copies
 from .gaps import count_missing
 from .indices import SEASON, ndvi_means, weather_indices
+from .numbering import about_unsettled
 from .panel import Panel
 from .regions import Regions, read_regions
 from .stations import locate
@@ -203,11 +204,13 @@ def _regions(data: DataSet, digest: str) -> Regions:
 
 @functools.lru_cache(maxsize=8)
 def _panel(data: DataSet, digest: str, crop: str) -> Panel:
-    rows = crop_rows(data.frame("table"), data.frame("indices"), crop)
+    table, known_from = data.frame("table"), data.about.known_from
+    rows = crop_rows(table, data.frame("indices"), crop)
     missing = data.regions.missing(rows["region"].unique())
     rows = rows[~rows["region"].isin(missing)]
     if rows.empty:
         raise NotFoundError(f"No region that grows {crop} has an outline in the GeoJSON.")
     note = f"The map and the totals leave out {quoted(missing)}: the GeoJSON has no outline."
-    panel = Panel.from_frame(rows, data.about.known_from, crop)
-    return without_copies(replace(panel, notes=(note,) if missing else ()), data.about.known_from)
+    notes = [note] * bool(missing) + about_unsettled(table.columns, known_from)
+    panel = replace(Panel.from_frame(rows, known_from, crop), notes=tuple(notes))
+    return without_copies(panel, known_from)

@@ -30,9 +30,9 @@ def doubts_about(before: Contents, after: Contents, regions: Regions | None) -> 
     for crop in grown:
         panel = _panel(after, crop)
         earlier = set(_odd_values(_panel(before, crop), regions)) if crop in held else set()
-        label = f"{crop[:1].upper()}{crop[1:]}: "
+        label = f"{crop}: " * (len(grown) > 1)
         doubts += [label + text for text in _odd_values(panel, regions) if text not in earlier]
-    return doubts
+    return [text[:1].upper() + text[1:] for text in doubts]
 
 
 def _panel(contents: Contents, crop: str) -> Panel:

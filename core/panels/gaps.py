@@ -18,13 +18,16 @@ def filled(days: pd.DataFrame, recent_mean: bool = False) -> pd.DataFrame:
     the day before it or, with `recent_mean`, the mean of the month before. The rest take what has
     been usual in that week of the year, and stay NaN if that is unknown too.
     """
+    if days.notna().all(axis=None):
+        return days
     known = days.mean(axis=1)
     recent = known.ffill(limit=_BRIDGED_DAYS)
     if recent_mean:
         recent = known.rolling(_RECENT_DAYS, min_periods=1).mean().where(recent.notna())
-    weeks = pd.DatetimeIndex(days.index).day_of_year // 7
-    usual = known.fillna(0).groupby(weeks).cumsum() / known.notna().groupby(weeks).cumsum()
-    return days.where(days.notna(), known.fillna(recent).fillna(usual), axis=0)
+    so_far = pd.DataFrame({"total": known.fillna(0), "count": known.notna()})
+    so_far = so_far.groupby(pd.DatetimeIndex(days.index).day_of_year // 7).cumsum()
+    stand_ins = known.fillna(recent).fillna(so_far["total"] / so_far["count"])
+    return days.where(days.notna(), stand_ins.to_numpy()[:, None].repeat(days.shape[1], axis=1))
 
 
 def count_missing(daily: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..arrays import Mask
+from ..arrays import Floats, Mask
 from ..errors import StookError
 from . import gaps, water
 
@@ -60,48 +60,57 @@ def _trimmed(wide: pd.DataFrame) -> pd.DataFrame:
 
 def _weeks_of(days: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
     """One region's indices, a row a week of the season: the mean of the stations that reported."""
-    first, last = days["date"].min(), days["date"].max()
-    monday = first - pd.Timedelta(days=first.weekday())
-    dates = pd.date_range(monday, last + pd.Timedelta(days=6 - last.weekday()))
-    record = {
-        name: days.pivot(index="date", columns="station", values=name).reindex(dates)
-        for name in gaps.MEASURED
-    }
-    paired = record["tmin"].notna() & record["tmax"].notna()
-    measured = record["tmin"].where(paired), record["tmax"].where(paired), record["rain"]
-    filled = map(gaps.filled, measured, (False, False, True))
-    tmin, tmax, rain = (values.loc[first:last].reindex(dates).to_numpy().T for values in filled)
-
-    calendar = dates[::7].isocalendar().astype(int)
-    week_so_far = (
-        np.repeat(calendar["week"].to_numpy(), 7) + (dates.day_of_week.to_numpy() + 0.5) / 7
-    )
-    coefficient = water.crop_coefficient((week_so_far - season[0]) / (season[1] + 1 - season[0]))
     sites = days.reindex(columns=["station", "lat", "capacity"]).groupby("station").last()
     capacities = sites["capacity"].fillna(sites["capacity"].mean()).fillna(water.CAPACITY)
+    dates, measured, (tmin, tmax, rain) = _by_day(days, sites.index)
+
+    calendar = dates[::7].isocalendar().astype(int)
+    week_so_far = (calendar["week"].to_numpy()[:, None] + (np.arange(7) + 0.5) / 7).ravel()
+    coefficient = water.crop_coefficient((week_so_far - season[0]) / (season[1] + 1 - season[0]))
     radiation = water.extraterrestrial_radiation(sites[["lat"]].to_numpy(), dates.day_of_year)
     demand = coefficient * water.hargreaves(tmin, tmax, radiation)
     budgets = [
-        water.soil_budget(np.array(r), np.array(d), capacity, water.START, water.DEPLETION)
-        for r, d, capacity in zip(rain, demand, capacities, strict=True)
+        water.soil_budget(own_rain, own_demand, capacity, water.START, water.DEPLETION)
+        for own_rain, own_demand, capacity in zip(rain, demand, capacities, strict=True)
     ]
     stored, used = np.swapaxes(budgets, 0, 1)
 
-    has_rain, has_heat = (_reported(known.to_numpy().T) for known in (measured[2].notna(), paired))
+    has_heat, _, has_rain = map(_reported, measured)
     has_both = (has_rain | has_heat) & has_rain.any(axis=0) & has_heat.any(axis=0)
     needed = _weekly(demand)
-    indices = {
-        "Rain": (_weekly(rain), has_rain),
-        "GDD": (_weekly(np.maximum((tmin + tmax) / 2 - BASE_TEMPERATURE, 0)), has_heat),
-        "SoilWater": (100 * _weekly(stored) / (7 * capacities.to_numpy()[:, None]), has_both),
-        "WaterDeficit": (_weekly(demand - used) / np.where(needed == 0, 1, needed), has_both),
-    }
-    means = {
-        name: np.ma.masked_invalid(np.where(counted, values, np.nan)).mean(axis=0).filled(np.nan)
-        for name, (values, counted) in indices.items()
-    }
-    weekly = calendar[["year", "week"]].assign(**means)
+    weekly = calendar[["year", "week"]].assign(
+        Rain=_mean(_weekly(rain), has_rain),
+        GDD=_mean(_weekly(np.maximum((tmin + tmax) / 2 - BASE_TEMPERATURE, 0)), has_heat),
+        SoilWater=_mean(100 * _weekly(stored) / (7 * capacities.to_numpy()[:, None]), has_both),
+        WaterDeficit=_mean(_weekly(demand - used) / np.where(needed == 0, 1, needed), has_both),
+    )
     return weekly[weekly["week"].between(*season)]
+
+
+def _by_day(days: pd.DataFrame, stations: pd.Index) -> tuple[pd.DatetimeIndex, Mask, Floats]:
+    """The days of whole weeks; and, as (tmin, tmax and rain, stations, days), which were measured
+    and the values with their gaps filled. Days before and after the record stay NaN."""
+    first, last = days["date"].min(), days["date"].max()
+    monday = first - pd.Timedelta(days=first.weekday())
+    dates = pd.date_range(monday, last + pd.Timedelta(days=6 - last.weekday()))
+    values = np.full((len(gaps.MEASURED), len(stations), len(dates)), np.nan)
+    places = stations.get_indexer(days["station"]), (days["date"] - monday).dt.days
+    values[:, *places] = days[gaps.MEASURED].to_numpy(float).T
+    values[:2, np.isnan(values[:2]).any(axis=0)] = np.nan  # a low is of no use without its high
+    measured, within = np.isfinite(values), dates.slice_indexer(first, last)
+    for name, own in zip(gaps.MEASURED, values[..., within], strict=True):
+        record = pd.DataFrame(own.T, dates[within])
+        own[:] = gaps.filled(record, recent_mean=name == "rain").to_numpy().T
+    return dates, measured, values
+
+
+def _mean(weekly: Floats, counted: Mask) -> Floats:
+    """Over the stations that count in each week; NaN where none does."""
+    counted = counted & np.isfinite(weekly)
+    return np.asarray(
+        weekly.sum(axis=0, where=counted)
+        / np.where(counted.any(axis=0), counted.sum(axis=0), np.nan)
+    )
 
 
 def _weekly(values: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Files of any kind on their way into a data set: panels, daily weather, weekly NDVI, GeoJSON."""
 
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -148,10 +149,12 @@ class Intake:
     def _crops_joined(self, source: Source, frame: pd.DataFrame) -> dict[str, str]:
         """The data set's name for each of a file's crops that it holds.
 
-        "Spring wheat" joins "wheat", unless another of the file's crops might too, or it has the
-        years to stand alone.
+        The user may name it. Otherwise "Spring wheat" joins "wheat", unless another of the file's
+        crops might too, or it has the years to stand alone.
         """
         held, names = crops_in(self.before.table), list(filter(None, frame["crop"].unique()))
+        if (said := self.inputs.layout.crop) and len(names) == 1 and (own := same_crop(said, held)):
+            return {names[0]: own}
         meant = {name: crops_meant(name, held) for name in names}
         claims = Counter(crop for crops in meant.values() for crop in crops)
         surveyed = frame.reindex(columns=[*KEYS, "yield_kg_ha"]).dropna().groupby("crop")["year"]
@@ -179,8 +182,9 @@ def _by_variable(roles: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
     for _, rows in roles.groupby(series, sort=False):
         (first, role, detail), last = rows.iloc[0], rows["column"].iloc[-1]
         if len(rows) > 1:
-            weeks = [weekly[column].week for column in rows["column"]]
-            first, detail = f"{first} … {last}", f"weeks {min(weeks)} to {max(weeks)}"
+            weeks = [int(week) for week in re.findall(r"\d+", " ".join(rows["detail"]))]
+            first = f"{first} … {last}"
+            detail = f"weeks {min(weeks)} to {max(weeks)}" if weeks else detail
         yield first, role, detail
 
 

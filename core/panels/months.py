@@ -14,7 +14,8 @@ _NUMBERS = {
 } | {"sept": 9}
 # A word starts after a sign, or with the capital in `rainMay`; `summary` holds no March.
 _START, _END = r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))", r"(?:(?![A-Za-z])|(?=[A-Z][a-z]))"
-_MONTH = rf"{_START}(?i:{'|'.join(_NUMBERS)}|(?:month|mo|m)[ _]?(?:0?[1-9]|1[0-2])(?!\d)){_END}"
+_NUMBERED = r"(?<!\d)(?:(?:month|mo)[ _]?(?:0?[1-9]|1[0-2])|m(?:0[1-9]|1[0-2]))(?!\d)"
+_MONTH = rf"{_START}(?i:{'|'.join(_NUMBERS)}|{_NUMBERED}){_END}"
 _SPAN = re.compile(rf"(?P<first>{_MONTH})(?:[ _–-]*(?:to[ _])?(?P<last>{_MONTH}))?")
 
 
@@ -23,10 +24,10 @@ def months_in(name: str) -> tuple[str, int, int] | None:
 
     >>> [months_in(name) for name in ("rain_May", "JulyRain (mm)", "snow_Nov-Mar", "tmax_month7")]
     [('rain', 18, 22), ('Rain (mm)', 27, 30), ('snow', 1, 13), ('tmax', 27, 30)]
-    >>> months_in("summary"), months_in("seeds_per_m2")
-    (None, None)
+    >>> months_in("summary"), months_in("seeds_per_m2"), months_in("t2m05")
+    (None, None, None)
     """
-    if not (match := _SPAN.search(name)) or match[0].lower() in ("m2", "m3"):
+    if not (match := _SPAN.search(name)):
         return None
     first, last = (_number(month) for month in (match["first"], match["last"] or match["first"]))
     rest = (name[: match.start()].rstrip(" _.-") + name[match.end() :]).strip(" _.-")

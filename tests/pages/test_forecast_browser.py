@@ -1,10 +1,12 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from stook.core.panels.demo import DEMO
+from stook.core.panels.store import stored
 
 MAP = "regional-map"
 
@@ -170,9 +172,39 @@ def test_an_upload_is_corrected_and_saved_and_a_new_week_updates_it(
     expect(tab.panel(MAP)).not_to_contain_text("using only", timeout=60_000)
 
     tab.click("Data")
-    tab.page.get_by_label("Name", exact=True).fill("North")
-    tab.click("Rename")
+    tab.panel("data-set").get_by_text("Rename").click()
+    tab.page.get_by_label("New name").fill("North")
+    tab.page.get_by_label("New name").press("Enter")
+    expect(tab.panel("data-set")).to_contain_text("North")
     assert [entry.name for entry in workspace.panels.entries()] == ["North"]
     tab.click("Delete")
-    tab.click("Delete it for good")
+    tab.click("Delete for good")
     assert workspace.panels.entries() == []
+
+
+def test_questions_are_answered_and_a_slip_is_undone(tab, serve, workspace, tmp_path):
+    faults = Path(__file__).parents[1] / "fixtures" / "faults"
+    (slip := tmp_path / "slip.csv").write_text("region,year,rain_5,yield_kg_ha\nA,2022,40,2.5")
+    (junk := tmp_path / "junk.xlsx").write_bytes(b"PK\x03\x04 cut short")
+    tab.open(f"{serve(workspace)}/forecast?view=data")
+    tab.upload(faults / "month_columns" / "panel.csv", faults / "sliver.geojson", junk)
+    tab.page.get_by_title("Remove junk.xlsx").click()
+    expect(tab.panel("problem")).to_contain_text("may be months or weeks")
+    tab.panel("problem").get_by_text("Months", exact=True).click()
+    tab.settle().page.get_by_text("Save and forecast").click()
+    expect(tab.panel("findings")).to_contain_text("in 2020", timeout=120_000)
+
+    tab.page.get_by_text("Data", exact=True).click()
+    tab.settle().upload(slip, zone=1)
+    assert "2022" in tab.panel("doubts").inner_text()
+    tab.page.get_by_text("It is right: add it").click()
+    expect(tab.panel("findings")).to_contain_text("in 2022", timeout=120_000)
+    tab.page.get_by_text("Data", exact=True).click()
+    tab.settle().click("Undo")
+    (entry,) = workspace.panels.entries()
+    assert stored(workspace, entry).panel("crop").years[-1] == 2020
+
+    tab.panel("crops").get_by_text("Rename").click()
+    tab.page.get_by_label("Name", exact=True).fill("Blé d’hiver")
+    tab.click("Rename the crop")
+    expect(tab.panel("crops")).to_contain_text("Blé d’hiver: yields from 2005", timeout=60_000)

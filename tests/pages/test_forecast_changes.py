@@ -12,6 +12,7 @@ import shapely
 
 from stook.components.selection import Selection
 from stook.core.errors import StookError
+from stook.core.panels.dataset import Contents, write_dataset
 from stook.core.panels.store import change_crop, save_upload, stored
 from stook.core.workspace import Workspace
 from stook.pages.forecast import PAGE
@@ -218,8 +219,23 @@ def test_months_are_asked_about_once(new):
     rows = history().iloc[:, :7].set_axis([*history().columns[:4], "r_5", "r_6", "r_7"], axis=1)
     files = {"a.csv": rows, "map.geojson": outlines(*"ABC")}
     assert "may be months or weeks" in new.drop(files)["problem"].text
+    assert "weeks 22 to 30" in set(new.drop(files, "numbered=months")["columns"].frame["detail"])
     new.add(files, "numbered=months").add({"new.csv": "region,year,r_5\nA,2022,40"})
     assert new.rows().loc[("A", 2022), "r_May"] == 40
+
+
+def test_numbers_that_nobody_was_asked_about_get_a_note(new, workspace):
+    rows = history().iloc[:, :5].rename(columns={"Rain20": "r_7"})
+    new.add({"a.csv": rows, "map.geojson": outlines(*"ABC")}, "numbered=weeks")
+    assert "notes" not in new.page()
+    with workspace.panels.adding("Older") as draft:
+        write_dataset(draft.folder, Contents(rows.assign(crop="oat"), geojson=outlines(*"ABC")))
+    assert '"r_7" are taken as weeks' in new.page()["notes"].text
+
+
+def test_a_mistyped_crop_is_corrected(wheat):
+    wheat.add({"new.csv": "crop,region,year,yield_kg_ha\nWeat,A,2021,2400"}, "grown=spring+wheat")
+    assert wheat.rows().loc[("A", 2021), "yield_kg_ha"] == 2400
 
 
 def test_a_survey_beside_another_forecasters_yields_is_no_predictor(new):
