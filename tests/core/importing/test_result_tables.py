@@ -227,5 +227,5 @@ def test_a_code_beside_the_common_name_stays_a_variable_of_its_own(imported):
 
 
 def test_a_side_table_with_a_blank_corner_is_skipped(imported):
-    result = imported({"runs.csv": "model,case,h\nA,X,1", "soil.csv": ",a,b\nph,1,2\nph,3,4"})
+    result = imported({"a/runs.csv": "model,case,h\nA,X,1", "a/soil.csv": ",a,b\nph,1,2\nph,3,4"})
     assert (result.rows, len(result.report.skipped)) == (["A|X|h|1"], 1)
