@@ -8,7 +8,8 @@ window.stook = window.stook || {};
   let asked = new Map(); // the controls' values when the page on the screen was asked for
 
   const nameOf = ({ choice, clears }) => JSON.stringify({ choice, clears });
-  const valueOf = (name) => dash_component_api.getLayout(JSON.parse(name))?.props.value ?? "";
+  const propsOf = (name) => dash_component_api.getLayout(JSON.parse(name))?.props;
+  const valueOf = (name) => propsOf(name)?.value ?? "";
   const equal = (one, other) => JSON.stringify(one ?? "") === JSON.stringify(other ?? "");
   const controls = () => [...document.querySelectorAll(`[id^='{"choice":'][id$='}']`)].map(({ id }) => id);
 
@@ -21,7 +22,10 @@ window.stook = window.stook || {};
     return box === document.activeElement || !reported;
   }
 
-  const isNewer = (name, before) => isBeingTyped(name) || (before.has(name) && !equal(valueOf(name), before.get(name)));
+  function isNewer(name, before) {
+    if (!propsOf(name)) return false; // it isn't on the screen
+    return isBeingTyped(name) || (before.has(name) && !equal(valueOf(name), before.get(name)));
+  }
 
   function* propsOfControls(tree) {
     if (typeof tree !== "object" || !tree) return;
@@ -48,7 +52,7 @@ window.stook = window.stook || {};
     if (stook.shown?.href !== location.href || stook.shown.late) return;
     for (const name of controls()) {
       const value = stook.shown.values[JSON.parse(name).choice];
-      if (value === undefined || isNewer(name, asked) || equal(value, valueOf(name))) continue;
+      if (value === undefined || !propsOf(name) || isNewer(name, asked) || equal(value, valueOf(name))) continue;
       dash_clientside.set_props(JSON.parse(name), { value });
     }
   };
