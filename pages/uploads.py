@@ -28,7 +28,7 @@ def uploaded_files(view: View, batch: str, zones: Mapping[str, str] | None = Non
     paths = sorted([*folders, *files], key=lambda path: (len(path.parts), path))
     caption = f"{counted(len(files), 'file')}."
     if len(paths) > _MOST_ROWS:
-        sought = view.text("find-file", "Find a file", where="files").casefold()
+        sought = view.text("find-file", "Find a file", where="uploaded").casefold()
         paths = [path for path in paths if sought in path.as_posix().casefold()]
     if len(paths) > _MOST_ROWS:
         caption += " Search for those that are not listed."
@@ -41,7 +41,7 @@ def uploaded_files(view: View, batch: str, zones: Mapping[str, str] | None = Non
         return html.Li([html.Span(f"{name} {(zones or {}).get(path.parts[0], '')}"), remove])
 
     rows = html.Ul([row(path) for path in sorted(paths[:_MOST_ROWS])], className="listing uploaded")
-    view.add(Card("files", "Files in this upload", rows, caption))
+    view.add(Card("uploaded", "Files in this upload", rows, caption))
 
 
 def unfinished(view: View, page: str) -> None:

@@ -193,7 +193,7 @@ def test_files_of_one_name_are_all_kept_and_an_upload_is_found_again(studies, wo
     studies.upload(a, b)
     studies.upload(b)
     studies.upload(c)
-    assert "3 files" in studies.panel("files").inner_text()
+    assert "3 files" in studies.panel("uploaded").inner_text()
     assert "3 models" in studies.panel("summary").inner_text()
     studies.page.get_by_title("Remove upload 2/Résumé.csv").click()
     studies.settle()
