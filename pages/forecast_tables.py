@@ -38,7 +38,7 @@ def totals(outlook: Outlook) -> list[Table]:
             "Production",
             "Yield times each region's last known area. The intervals are those of the yield: "
             "they don't allow for more or less being sown, or for fields left unharvested.",
-            known,
+            known.filter(regex="^(total|year|week|forecast|area_ha|surveyed_percent|production_)"),
             caption=f"{scope.subject}, if the areas are as they were last known.{areas}{covered}",
             about={"unit": known["production_unit"].iloc[0]},
         )

@@ -219,6 +219,18 @@ def prairies(stook, saved, reference):
     return pd.read_csv(folder / "spring_wheat.csv"), run
 
 
+def test_a_region_without_weather_shares_its_neighbours_drought(prairies):
+    panel, run = prairies
+    panel = panel[panel["region"].between(4711, 4717)].filter(regex="^(?!NDVI)")
+    lost = panel.copy()
+    lost.loc[lost.eval("year == 2002 and region == 4712"), panel.columns[4:]] = np.nan
+    measured, filled, usual = (
+        run("forecast", rows, "--year", 2002, *options).table().set_index("region")["mean"][4712]
+        for rows, options in ((panel, ()), (lost, ()), (panel, ("--method", "trend")))
+    )
+    assert abs(filled - measured) < 0.5 * (usual - measured)
+
+
 def scaled(panel, rows, factor):
     return panel.assign(yield_kg_ha=panel["yield_kg_ha"] * np.where(panel.eval(rows), factor, 1))
 

@@ -58,22 +58,42 @@ def known_range(anomalies: Floats) -> tuple[Floats, Floats]:
 
 
 class GapFiller:
-    """Fills a region-year's missing anomalies by regression on those that it has.
+    """Fills a region-year's missing anomalies from its neighbours', and by regression on its own.
 
-    What goes into the regression, and what comes out, is kept within the region's known range.
+    What goes into the guess, and what comes out, is kept within the region's known range.
     Otherwise one record value of a predictor that hardly varies would throw the guess far out.
     """
 
-    def __init__(self, anomalies: Floats) -> None:
-        self._range = known_range(anomalies)
-        rows = np.concatenate(anomalies)
+    def __init__(self, anomalies: Floats, neighbours: Mask) -> None:
+        self._range, self._neighbours = known_range(anomalies), neighbours
+        nearby = self._nearby(anomalies) * np.isfinite(anomalies)
+        shared, size = np.nansum(anomalies * nearby, axis=(0, 1)), (nearby**2).sum(axis=(0, 1))
+        self._slopes = np.clip(shared / np.where(size > 0, size, 1), 0, 1)
+        rows = np.concatenate(anomalies - self._slopes * nearby)
         scaled = np.nan_to_num(rows) / np.sqrt(np.maximum(np.isfinite(rows).sum(axis=0), 1))
         covariance = scaled.T @ scaled
         variances = np.where(covariance.diagonal() > 0, covariance.diagonal(), 1)
         self._precision = np.linalg.inv(covariance + _RIDGE * np.diag(variances))
 
     def __call__(self, anomalies: Floats) -> Floats:
-        rows = np.concatenate(np.clip(anomalies, *self._range))
+        if not np.isnan(anomalies).any():
+            return anomalies
+        tame = np.clip(anomalies, *self._range)
+        expected = self._slopes * self._nearby(tame)
+        guesses = expected + self._regressed(np.concatenate(tame - expected)).reshape(tame.shape)
+        return np.where(np.isnan(anomalies), np.clip(guesses, *self._range), anomalies)
+
+    def _nearby(self, anomalies: Floats) -> Floats:
+        """The mean over each region's neighbours that have a value; 0 if none has."""
+        values, known = np.nan_to_num(anomalies), np.isfinite(anomalies)
+        means = [
+            values[:, own].sum(axis=1) / np.maximum(known[:, own].sum(axis=1), 1)
+            for own in self._neighbours
+        ]
+        return np.stack(means, axis=1)
+
+    def _regressed(self, rows: Floats) -> Floats:
+        """Each row with the conditional mean of what it lacks, given what it has."""
         filled, missing = np.nan_to_num(rows), np.isnan(rows)
         alike: dict[bytes, list[int]] = {}
         for row in np.flatnonzero(missing.any(axis=1)).tolist():
@@ -82,5 +102,4 @@ class GapFiller:
             precision = self._precision[gaps := missing[group[0]]]
             guess = np.linalg.solve(precision[:, gaps], -precision @ filled[group].T)
             filled[np.array(group)[:, None], gaps] = guess.T
-        guesses = np.clip(filled.reshape(anomalies.shape), *self._range)
-        return np.where(np.isnan(anomalies), guesses, anomalies)
+        return filled

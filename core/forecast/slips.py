@@ -71,6 +71,6 @@ def _of_usual(yields: Floats) -> Floats:
 
 def _median(values: Floats, axis: int) -> Floats:
     """Of the known values; NaN, and no warning, where there are none."""
-    known = np.isfinite(values).any(axis=axis, keepdims=True)
-    medians = np.nanmedian(np.where(known, values, 0), axis=axis)
-    return np.where(known.squeeze(axis), medians, np.nan)
+    known = np.isfinite(values).any(axis=axis)
+    medians = np.nanmedian(np.where(np.expand_dims(known, axis), values, 0), axis=axis)
+    return np.where(known, medians, np.nan)

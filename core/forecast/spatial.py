@@ -63,7 +63,7 @@ def state(evidence: Evidence) -> Problem:
     held = np.isfinite(panel.values[now]).any(axis=0)
     panel = panel.with_predictors(held & anomalies.varying(panel.values, known))
     departures, usual = anomalies.departures(panel, now)
-    fill = anomalies.GapFiller(np.delete(departures, now, axis=0))
+    fill = anomalies.GapFiller(np.delete(departures, now, axis=0), evidence.neighbours)
     filled, gaps = fill(departures), np.isnan(departures)
 
     variables = np.array([p.variable for p in panel.predictors])

@@ -272,7 +272,7 @@ def test_a_link_to_a_deleted_data_set_says_so(show, workspace):
 
 def test_the_map_does_not_wait_for_the_hindcasts(workspace, store, rows, monkeypatch):
     def hindcasts_pending(workspace, function, *args, patience):
-        if function.lengthy:
+        if function.as_job["lengthy"]:
             raise Pending(Job("a"))
         return function(*args)
 
@@ -294,7 +294,7 @@ def test_the_map_does_not_wait_for_the_hindcasts(workspace, store, rows, monkeyp
 
 def test_only_slow_fits_queue_behind_hindcasts(workspace, store, rows, monkeypatch):
     def queued(_, function, *args, patience):
-        raise Pending(Job("a", message=f"Lengthy: {function.lengthy}"))
+        raise Pending(Job("a", message=f"Lengthy: {function.as_job['lengthy']}"))
 
     def messages(query):
         return [

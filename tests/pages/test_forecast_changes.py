@@ -302,5 +302,5 @@ def test_a_partial_survey_stands_beside_the_forecast_that_it_is_compared_with(ne
     assert forecast == pytest.approx(regions["mean"] @ regions["last_known_area_ha"] / 1000)
     assert survey == pytest.approx(regions["observed"] @ regions["observed_area_ha"] / 1000)
     assert total["production_departure_percent"] == pytest.approx(100 * (forecast / survey - 1))
-    there = f"where the forecast is {total['mean_where_surveyed']:,.0f}"
+    there = f"where the forecast is {1000 * forecast / regions['last_known_area_ha'].sum():,.0f}"
     assert there in cards["findings"].sentences[0]
