@@ -16,7 +16,7 @@ from .files import is_id, read_if_there, write_atomically
 from .job import CANCEL, Job, active_jobs, load, save, ticket, unasked_for, withdrawal
 from .spawning import spawn
 
-_KEEP_SECONDS = 24 * 3600
+_KEEP_SECONDS, _KEEP_SPENT_SECONDS = 24 * 3600, 600
 _LEAVING_SECONDS = 2
 
 
@@ -74,6 +74,14 @@ class Jobs:
         with suppress(OSError):
             if is_id(id) and self._ticket(id).stat().st_mtime > asked:
                 os.utime(self._ticket(id), (asked, asked))
+
+    def watch(self) -> list[Job]:
+        """`active`, for a user who looks on, and so goes on waiting for those they waited for."""
+        for job in (jobs := self.active()):
+            with suppress(OSError):
+                if queueing.is_wanted(self.root / job.id, job):
+                    os.utime(self._ticket(job.id))
+        return jobs
 
     def get(self, id: str) -> Job:
         """A job that this user has asked for."""
@@ -159,5 +167,12 @@ class Jobs:
     def _forget_old(self) -> None:
         for home in filter(Path.is_dir, list(self.root.iterdir())):
             job = load(home)
-            if job is None or (not job.active and time.time() - job.updated > _KEEP_SECONDS):
+            if job is None or _is_old(job):
                 shutil.rmtree(home, ignore_errors=True)
+
+
+def _is_old(job: Job) -> bool:
+    """A computation that is done or dropped has nothing more to tell."""
+    is_spent = job.disposable and job.state in ("done", "dropped")
+    age = time.time() - job.updated
+    return not job.active and age > (_KEEP_SPENT_SECONDS if is_spent else _KEEP_SECONDS)

@@ -1,5 +1,6 @@
 """The queue's rules: who gets a place, whose turn it is, and which jobs are dropped."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ QUEUE_LIMIT, PERSON_LIMIT = 24, 6
 WANTED_SECONDS = 10.0
 """For how long a job counts as waited for, after a page has asked how it is."""
 _UNWANTED_SECONDS = 120.0
+_BLOCKED_SECONDS = 10.0
 
 
 def has_room(job: Job, active: Sequence[Job]) -> bool:
@@ -43,11 +45,29 @@ def is_wanted(home: Path, job: Job) -> bool:
 
 
 def should_drop(home: Path, job: Job) -> bool:
-    """An unwanted job never starts. One that runs may go on for a while, if it is in no one's way,
-    since its user may come back; a lengthy one goes on to its end."""
+    """Whether a computation ends early. It starts again if somebody still asks for it.
+
+    An unwanted one never starts. If it runs and is in no one's way, it goes on for a while, since
+    its user may come back; a lengthy one goes on to its end.
+    """
     if is_wanted(home, job):
-        return False
+        return job.state == "running" and must_give_way(job, active_jobs(home.parent))
     if job.waiting or (not job.lengthy and unasked_for(home) > _UNWANTED_SECONDS):
         return True
     blocked = (other for other in active_jobs(home.parent) if other.state == "queued")
     return any(is_wanted(home.with_name(other.id), other) for other in blocked)
+
+
+def must_give_way(job: Job, active: Sequence[Job]) -> bool:
+    """Who holds several slots gives up their latest, for a save or for somebody who has none."""
+    running = [other for other in active if other.state == "running"]
+    own = [other for other in running if other.owner == job.owner]
+    spare = [(other.asked, other.id) for other in own if other.disposable and not other.lengthy]
+    if len(own) < 2 or max(spare, default=None) != (job.asked, job.id):
+        return False
+    served = {other.owner for other in running}
+    return any(
+        not other.lengthy and (not other.disposable or other.owner not in served)
+        for other in active
+        if other.waiting and time.time() - other.asked > _BLOCKED_SECONDS
+    )

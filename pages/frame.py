@@ -81,7 +81,8 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
         marks = before.get("marks", [None] * len(screen.areas))
         changes, marks = zip(*map(_changes, screen.areas, marks), strict=True)
         state = _state(screen.view, href)
-        for job in set(before.get("jobs", ())) - set(state["jobs"]):
+        left = set(before.get("jobs", ())) - set(state["jobs"])
+        for job in () if screen.view.live else left:  # the list of jobs still shows them
             workspace.jobs.leave(job)
         return *changes, state | {"marks": marks}
 

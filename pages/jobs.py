@@ -13,7 +13,7 @@ from ..core.job import Job
 
 def show(view: View) -> None:
     jobs = view.workspace.jobs
-    own, others = jobs.active(), jobs.of_others()
+    own, others = jobs.watch(), jobs.of_others()
     view.live = True
     caption = "A computation is dropped when nobody waits for it. A save always runs to its end."
     view.add(Card("own", "Your jobs", _list([_own_row(job) for job in own]), caption))

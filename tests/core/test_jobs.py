@@ -11,7 +11,7 @@ from serving import PASSWORD, until
 from stook.core import queueing
 from stook.core.energy.summary import case_summary
 from stook.core.errors import NotFoundError, StookError
-from stook.core.job import load, ticket
+from stook.core.job import Job, load, ticket
 from stook.core.jobs import Pending
 from stook.core.study import Study
 from stook.core.workspace import Workspace
@@ -226,3 +226,22 @@ def test_a_result_that_cant_be_kept_fails_instead_of_running_for_ever(
     monkeypatch.setenv("STOOK_CACHE_GB", "1e-7")
     job = wait_for(workspace, pending(workspace, study, "yield", "c"), "done", "failed")
     assert "cache too small" in job.message
+
+
+@pytest.mark.parametrize(
+    ("waiting", "gives_way"),
+    [
+        ({"owner": "other"}, ["newer"]),
+        ({"owner": "busy", "disposable": False}, ["newer"]),
+        ({"owner": "busy"}, []),
+        ({"owner": "other", "lengthy": True}, []),
+        ({"owner": "other", "asked": time.time() + 10**6}, []),
+    ],
+)
+def test_who_holds_two_slots_gives_one_up_for_a_save_or_another_person(waiting, gives_way):
+    running = [
+        Job(id, "running", disposable=True, owner="busy", asked=asked)
+        for asked, id in enumerate(("older", "newer"))
+    ]
+    active = [*running, Job("next", "queued", **{"disposable": True} | waiting)]
+    assert [job.id for job in running if queueing.must_give_way(job, active)] == gives_way

@@ -1,7 +1,10 @@
 import socket
 
 from browsing import Tab
+from filelock import FileLock
 from serving import PASSWORD, gunicorn
+
+from stook.core.archive import restore_upload
 
 NAME = "<img src=x onerror=alert(1)> =1+1"
 RUNS = "model,case,yield (t/ha)\n<b>One</b>,Field,4\nTwo,Field,5\n"
@@ -115,3 +118,16 @@ def test_a_double_click_acts_once_and_a_new_password_is_confirmed(workspace, ser
     fields = {"Current password": PASSWORD, "New password": new, "The same again": new}
     double_click("Change password", fields)
     page.get_by_role("heading", name="Your password is changed").wait_for()
+
+
+def test_an_administrator_cancels_somebodys_job_from_the_list(
+    team, workspace, serve_team, tab, monkeypatch
+):
+    monkeypatch.setenv("STOOK_JOBS", "1")
+    tab.page.goto(f"{serve_team(workspace).url}/jobs")
+    fill_in(tab, "Sign in", {"Name": "admin", "Password": PASSWORD})
+    with FileLock(workspace.jobs.root / "slot-0"):
+        job = team["owner"].submit(restore_upload, team["owner"], "batch0001", title="Private")
+        tab.page.get_by_role("button", name="Cancel: owner: Saving").click()
+        tab.panel("others").get_by_text("Nothing is running").wait_for()
+    assert team["owner"].jobs.get(job.id).message == "An administrator cancelled it."
