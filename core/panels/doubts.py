@@ -10,6 +10,7 @@ from ..forecast.anomalies import without_wild_values
 from ..forecast.evidence import MIN_YEARS
 from ..forecast.slips import about_slips, find_slips
 from ..words import quoted
+from .crops import crops_meant
 from .dataset import Contents, crop_rows, crops_in
 from .panel import Panel, name_predictors
 from .regions import Regions
@@ -57,18 +58,17 @@ def _weeks_with_data(contents: Contents) -> set[tuple[int, int]]:
 def _odd_years(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator[str]:
     """Years still to come, and those that don't join up with the data set's."""
     held, years = ({year for year, _ in weeks} for weeks in (old, new))
+    first, last = min(held or years), max(held or years)
     for year in sorted(years - held):
-        between = range(min(year, *held), max(year, *held)) if held else ()
-        apart = any(y not in years and not min(held) < y < max(held) for y in between)
-        next_nearer = year - 1 if held and year > max(held) else year + 1
-        if year > date.today().isocalendar().year:
+        apart = (year > last and year - 1 not in years) or (year < first and year + 1 not in years)
+        if year > date.today().year:
             yield f"There are values for {year}, which is still to come."
-        elif apart and next_nearer not in years:
-            yield f"There are values for {year}, but the data set runs from {_span(held)}."
+        elif apart:
+            yield f"There are values for {year}, but the data set runs from {first} to {last}."
 
 
 def _odd_weeks(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator[str]:
-    """In the latest year: weeks still to come, and a leap over weeks that other years have."""
+    """In the latest year: weeks still to come or after the season, and a leap over weeks."""
     year, today = max(new, default=(0, 0))[0], date.today().isocalendar()
     weeks = sorted(week for y, week in new if y == year and week != _NO_WEEK)
     usual = {week for y, week in new if y != year}
@@ -81,17 +81,20 @@ def _odd_weeks(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator
         skipped = range(previous + 1, week) if previous else range(0)
         if len(skipped) >= _LONGEST_STEP and usual.intersection(skipped):
             yield f"There are values for week {week} of {year}, straight after week {previous}."
-        elif previous is None and week > max(usual, default=_NO_WEEK) > _NO_WEEK:
+        elif week > max(usual, default=_NO_WEEK) > _NO_WEEK:
             yield f"There are values for week {week} of {year}; seasons end by week {max(usual)}."
+            return
 
 
 def _odd_crops(before: Contents, after: Contents) -> Iterator[str]:
-    """New crops with too few years of yields to be forecast."""
+    """New crops that may be ones already held, or that have too few yields to be forecast."""
     if not (held := crops_in(before.table)):
         return
     rows = after.table[~after.table["crop"].isin(before.table["crop"])]
     for crop, own in rows.groupby("crop"):
-        if own.dropna(subset="yield_kg_ha")["year"].nunique() < MIN_YEARS:
+        if alike := crops_meant(str(crop), held):
+            yield f'"{crop}" becomes a crop of its own, beside {quoted(alike)}.'
+        elif own.dropna(subset="yield_kg_ha")["year"].nunique() < MIN_YEARS:
             yield (
                 f'"{crop}" is not among the crops, {quoted(held)}, and has too few yields to be '
                 "forecast as a new one."
@@ -115,7 +118,3 @@ def _odd_values(panel: Panel, regions: Regions | None) -> Iterator[str]:
             yield f"the areas of {year} are far from other years'. Check their unit."
     if len(panel.years) > 1:
         yield from without_wild_values(panel)[1]
-
-
-def _span(years: set[int]) -> str:
-    return f"{min(years)} to {max(years)}"

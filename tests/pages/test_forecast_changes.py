@@ -111,6 +111,7 @@ def wheat(new):
         ("region,year,Rain29\nA,2025,4", "2025, but the data set runs from 2011 to 2021"),
         ("region,year,Rain29\nA,1921,4", "1921"),
         ("region,year,Rain40\nA,2021,4", "week 40 of 2021, straight after week 28"),
+        ("region,year,Rain41\nA,2022,4", "seasons end by week 40"),
         ("region,year,week,Rain\nA,2021,40,4", "week 40 of 2021"),
         ("region,year,week,ndvi\nA,2021,40,0.4", "week 40 of 2021"),
         ("region,year,yield_kg_ha\nA,2021,2.5\nB,2021,2.4\nC,2021,2.6", "around 2.5 kg/ha"),
@@ -165,6 +166,8 @@ def test_spring_wheat_joins_wheat_but_not_winter_wheat(new):
     new.add({"wheat.csv": history(), "map.geojson": outlines(*"ABC")})
     rows = "crop,region,year,yield_kg_ha\nSpring wheat,A,2021,2400"
     assert '"Spring wheat" join "wheat"' in new.drop({"new.csv": rows})["notes"].text
+    whole = {"more/new.csv": history().assign(crop="Spring wheat")}
+    assert 'a crop of its own, beside "wheat"' in new.drop(whole)["doubts"].text
     change_crop(new.workspace, new.id, "wheat", "winter wheat")
     assert "is not among the crops" in new.drop({"new.csv": rows})["doubts"].text
 
