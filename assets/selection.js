@@ -45,10 +45,11 @@ stook.refresh = () => dash_clientside.set_props("refresh", { data: Date.now() })
   function updateLinks() {
     if (!stook.shown) return;
     const links = (selector) => document.querySelectorAll(selector);
-    for (const link of links("a.file")) link.search = stook.shown.query;
-    for (const link of links("a[data-resume-but]")) link.search = resumed(link);
+    const aim = (link, query) => link.setAttribute("href", `${link.pathname}?${query}`.replace(/\?$/, ""));
+    for (const link of links("a.file")) aim(link, stook.shown.query);
+    for (const link of links("a[data-resume-but]")) aim(link, resumed(link));
     if (new URL(stook.shown.href).pathname !== location.pathname) return;
-    for (const link of links("a[data-follows]")) link.search = stook.changed("").search;
+    for (const link of links("a[data-follows]")) aim(link, stook.changed("").searchParams);
   }
 
   /** The change that adds a value to a key or takes it away. A key that would hold all is emptied. */

@@ -97,7 +97,11 @@ class View:
             "data": _data(options),
             "searchable": len(options) > 12,
             "limit": 500,
-            "comboboxProps": {"keepMounted": False},  # or every click redraws each closed list
+            "comboboxProps": {
+                "keepMounted": False,  # or every click redraws each closed list
+                "position": "bottom-start",
+                "middlewares": {"flip": True, "shift": True},  # a wide list stays on the screen
+            },
             "w": width,
         }
         self._control(dmc.Select, key, label, value, where, clears, allowDeselect=False, **props)

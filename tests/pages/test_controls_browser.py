@@ -65,7 +65,7 @@ class Replies:
             self.tab.page.evaluate("0")  # Playwright hands requests over only during a call
             return any(text in r.request.post_data_json["inputs"][0]["value"] for r in self.held)
 
-        until(is_held, 20)
+        until(is_held)
 
     def deliver(self):
         held, self.held = self.held, []
@@ -169,11 +169,14 @@ def test_the_menu_outlives_a_page_that_fails(tab, url):
     assert "with 14" in tab.panel("notice").inner_text()
 
 
-def test_the_models_menu_stays_on_a_narrow_screen(new_tab, url):
+def test_menus_stay_on_a_narrow_screen(new_tab, url, add_study):
+    add_study()
     tab = new_tab(viewport={"width": 768, "height": 1024}).open(url)
     tab.click("14 models")
     box = tab.page.locator("#folded-models > div").bounding_box()
     assert 0 <= box["x"] < box["x"] + box["width"] <= 768
+    tab.page.get_by_label("Study", exact=True).and_(tab.page.locator("input")).click()
+    expect(tab.page.get_by_role("option").last).to_be_in_viewport(ratio=1, timeout=60_000)
 
 
 def middle_of(tab, panel):
