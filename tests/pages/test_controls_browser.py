@@ -169,6 +169,14 @@ def test_the_menu_outlives_a_page_that_fails(tab, url):
     assert "with 14" in tab.panel("notice").inner_text()
 
 
+def test_a_damaged_study_keeps_the_menu_and_the_picker(tab, url, workspace, add_study):
+    entry = workspace.studies.get(add_study("Harmed"))
+    (workspace.studies.folder(entry) / "manifest.json").write_text("{")
+    assert "damaged" in tab.open(f"{url}/echo?study={entry.id}").panel("page-error").inner_text()
+    tab.choose("Study", LONG)
+    assert "with 14" in tab.panel("notice").inner_text()
+
+
 def test_menus_stay_on_a_narrow_screen(new_tab, url, add_study):
     add_study()
     tab = new_tab(viewport={"width": 768, "height": 1024}).open(url)

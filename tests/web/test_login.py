@@ -73,10 +73,12 @@ def test_signing_out_a_new_password_and_removal_each_end_every_session(team, url
     assert not is_in(owner)
 
 
-def test_what_has_no_owner_or_a_removed_one_passes_to_the_administrators(team, workspace, url):
+def test_what_has_no_owner_or_a_removed_one_passes_to_the_administrators(
+    team, workspace, url, make_study
+):
     for name, own in (("Unowned", workspace), ("Bequeathed", team["owner"])):
-        with own.studies.adding(name):
-            pass
+        with own.studies.adding(name) as draft:
+            make_study({"yield": {"a": {"A": [1]}}}, folder=draft.folder)
     admin, other = (Visitor(url).sign_in(name) for name in ("admin", "other"))
 
     def seen(visitor):
