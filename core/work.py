@@ -96,9 +96,7 @@ def _of_this_build(key: str) -> str:
     return codec.fingerprint(build_id(), key)
 
 
-def cached(
-    version: object = None, *, title: str = "", lengthy: bool = False
-) -> Callable[[Callable[P, R]], Callable[P, R]]:
+def cached(*, title: str = "", lengthy: bool = False) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Keep a function's results in the cache of its keyword-only argument `work`.
 
     As a job it goes by its `title`, and if it is `lengthy` it keeps no other work waiting.

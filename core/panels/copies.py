@@ -11,7 +11,7 @@ from ..words import quoted
 from .panel import Panel
 
 _HARVEST = re.compile("yield|yld|prod", re.IGNORECASE)
-_ALIKE = 0.98
+_ALIKE = 0.995
 _FEWEST_YEARS = 6
 
 
@@ -30,7 +30,7 @@ def about_copies(names: Collection[str]) -> str:
 def copies_in(panel: Panel, trusted: Collection[str] = ()) -> list[str]:
     """The predictors that rise and fall with the yield, its logarithm or the production.
 
-    That is a correlation of 0.98 about the trend in the median region, which no forecast reaches
+    That is a correlation of 0.995 about the trend in the median region, which no forecast reaches
     and any unit, index or anomaly of the yield does. Exempt are those that are `trusted`, and
     those of one week that are not named as a yield.
     """
