@@ -25,7 +25,10 @@ _thread_pools = functools.cache(ThreadpoolController)
 
 
 def kernel(function: F) -> F:
-    """Compile on first use. Sums may be reordered, so that they vectorise; NaN stays NaN."""
+    """Compile on first use. Sums may be reordered, so that they vectorise; NaN stays NaN.
+
+    A kernel may call only those of its own file: numba's cache sees no change in any other.
+    """
     import numba
 
     fastmath = {"reassoc", "contract"}

@@ -147,3 +147,20 @@ def less_bias(squared: Floats, lost: Floats) -> Floats:
 def root(squared: Floats) -> Floats:
     """d from D², clipped at 0."""
     return np.sqrt(np.maximum(squared, 0))
+
+
+@kernel
+def gaps_to_observed(
+    ordered: Floats, starts: Ints, count: Ints, points: Floats, sd: Floats
+) -> Floats:
+    """E|X − Y| between each model and the observations."""
+    gaps = np.empty(count.shape)
+    for step in range(len(count)):
+        replicates = 0
+        for point in points[step]:
+            replicates += point == point
+        for model in range(len(starts)):
+            members = ordered[step, starts[model] : starts[model] + count[step, model]]
+            seen = points[step, :replicates]
+            gaps[step, model] = mean_gap(members, seen, sd[step])  # 0/0 if either is empty
+    return gaps

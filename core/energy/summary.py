@@ -16,7 +16,7 @@ from ..study import Study
 from ..work import LOCAL, Work, cached
 from .members import FOLLOWED, first_members
 from .observed import PAPER, ErrorModel, distributions
-from .scalar import bias, less_bias, mean_gap, sweep
+from .scalar import bias, gaps_to_observed, less_bias, sweep
 
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100
@@ -163,7 +163,7 @@ def _enter_models(
     if summary.followed.size:
         first_ones = first_members(block.values[steps], block.counts, summary.followed.shape[2])
         summary.followed[cells, slots] = first_ones - summary.mean[cells, slots, None]
-    gaps = _gaps(*members, points[cells], summary.sd[cells])
+    gaps = gaps_to_observed(*members, points[cells], summary.sd[cells])
     to_observed = np.maximum(2 * gaps - swept.within - summary.within[cells, -1:], 0)
     squared[:, slots, -1] = squared[:, -1, slots] = to_observed
 
@@ -192,18 +192,3 @@ def _describe(
             kept = min(n, sketch.shape[2])
             for k in range(kept):
                 sketch[step, slot, k] = members[(2 * k + 1) * n // (2 * kept)]
-
-
-@kernel
-def _gaps(ordered: Floats, starts: Ints, count: Ints, points: Floats, sd: Floats) -> Floats:
-    """E|X − Y| between each model and the observations."""
-    gaps = np.empty(count.shape)
-    for step in range(len(count)):
-        replicates = 0
-        for point in points[step]:
-            replicates += point == point
-        for model in range(len(starts)):
-            members = ordered[step, starts[model] : starts[model] + count[step, model]]
-            seen = points[step, :replicates]
-            gaps[step, model] = mean_gap(members, seen, sd[step])  # 0/0 if either is empty
-    return gaps
