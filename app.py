@@ -15,14 +15,15 @@ import dash
 import flask
 from threadpoolctl import threadpool_limits
 
-from stook.components.view import Page
-from stook.core.build import build_id
-from stook.core.demo import add_demo
-from stook.core.errors import StookError
-from stook.core.settings import settings
-from stook.core.workspace import Workspace, open_workspace
-from stook.pages import frame, jobs, people
-from stook.pages.catalogue import PAGES
+from stook.components.ui.view import Page
+from stook.core.compute.build_id import build_id
+from stook.core.compute.settings import settings
+from stook.core.model.errors import StookError
+from stook.core.workspace.demo import add_demo
+from stook.core.workspace.workspace import Workspace, open_workspace
+from stook.pages import jobs, people
+from stook.pages.shell import frame
+from stook.pages.shell.catalogue import PAGES
 from stook.web import download, errors, export, health, listener, login, proxy, sessions, upload
 from stook.web.guard import guard_personal, guard_team, is_loopback
 from stook.web.headers import add_headers

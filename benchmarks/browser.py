@@ -18,8 +18,8 @@ import psutil
 from playwright.sync_api import sync_playwright
 from studies import SIZES, generate
 
-from stook.core.demo import add_demo
-from stook.core.workspace import open_workspace
+from stook.core.workspace.demo import add_demo
+from stook.core.workspace.workspace import open_workspace
 
 VIEWS = {
     "Similarity, yield": ("similarity", "yield"),

@@ -6,8 +6,8 @@ and the coverage of the 90% interval, over ensembles of several shapes.
 
 import numpy as np
 
-from stook.core.arrays import Floats
 from stook.core.ensemble.calibration import Simulated, calibrate
+from stook.core.model.arrays import Floats
 
 KINDS = (
     "already calibrated",

@@ -12,8 +12,8 @@ import pandas as pd
 from studies import generate
 from timing import best_time, report
 
-from stook.core.importing import tidy_rows
-from stook.core.tables import write_csv
+from stook.core.importing.study import tidy_rows
+from stook.core.tables.writing import write_csv
 
 SCRIPT = """
 import itertools, sys

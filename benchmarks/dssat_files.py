@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from timing import best_time, report
 
-from stook.core.readers import dssat
+from stook.core.readers.dssat import outputs
 from stook.core.readers.sheet import Source
 
 FILES, DAYS = 1000, 250
@@ -39,7 +39,7 @@ def by_pandas(file: Path, fixed: bool) -> pd.DataFrame:
 
 
 def by_stook(file: Path) -> pd.DataFrame:
-    (sheet,) = dssat.read(Source(file, file.name))
+    (sheet,) = outputs.read(Source(file, file.name))
     return sheet.frame
 
 

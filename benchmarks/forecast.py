@@ -17,12 +17,12 @@ from forecast_panels import enlarged
 from statsmodels.robust.resistant_linear_model import RLMDetSMM
 from timing import best_time, report
 
+from stook.core.compute.work import Work
 from stook.core.forecast import METHODS, Options, forecast, hindcast
-from stook.core.forecast.robust import mm_regression
-from stook.core.panels.reading import read_table
-from stook.core.panels.regions import parse_regions, read_regions
+from stook.core.forecast.methods.iccyf.robust import mm_regression
+from stook.core.importing.dataset.panel_table import read_table
+from stook.core.model.regions import parse_regions, read_regions
 from stook.core.readers.sheet import Source
-from stook.core.work import Work
 
 FOLDER = Path(os.environ["STOOK_REFERENCE_DATA"]) / "prairies"
 YEARS = tuple(range(2000, 2021))

@@ -16,9 +16,9 @@ from forecast_panels import enlarged
 from playwright.sync_api import sync_playwright
 from timing import best_time
 
-from stook.core.panels.dataset import Contents, write_dataset
-from stook.core.panels.demo import DEMO, LAST_YEAR
-from stook.core.workspace import open_workspace
+from stook.core.prairies.demo import DEMO, LAST_YEAR
+from stook.core.storage.dataset import Contents, write_dataset
+from stook.core.workspace.workspace import open_workspace
 
 LAYERS = ("usual", "chance", "cv", "change", "rmse", "skill")
 
@@ -53,7 +53,7 @@ def browse(page, address, regions):
 def time_page(folder, panel, geojson):
     id = "demo"
     if len(panel.regions) != len(DEMO.regions.ids):
-        with open_workspace(folder).panels.adding("Large") as draft:
+        with open_workspace(folder).datasets.adding("Large") as draft:
             rows = panel.to_frame().assign(crop=panel.crop)
             write_dataset(draft.folder, Contents(rows, geojson=geojson))
         id = draft.id

@@ -11,7 +11,7 @@ from studies import generate
 from timing import best_time, report
 
 from stook.core import compare_models, judge_models, weigh_models
-from stook.core.importing import tidy_rows
+from stook.core.importing.study import tidy_rows
 
 SIZES = {  # models, cases, members, days
     "2 models × 3 cases × 1 member": (2, 3, 1, 20),

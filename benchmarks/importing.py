@@ -16,8 +16,8 @@ import pandas as pd
 import psutil
 from timing import best_time, report
 
-from stook.core.importing import Inputs, import_study
-from stook.core.tables import write_csv
+from stook.core.importing.study import Inputs, import_study
+from stook.core.tables.writing import write_csv
 
 MODELS = ("CERES", "SPASS", "SUCROS")
 DAYS = np.datetime64("2015-10-15") + np.arange(280)

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from stook.core.block import END, Block, Variable
 from stook.core.energy.comparison import compare
 from stook.core.energy.distances import Question
-from stook.core.study import write_study
+from stook.core.model.block import END, Block, Variable
+from stook.core.storage.study import write_study
 
 MODELS = tuple(f"M{i}" for i in range(20))
 CASES, SHIFTS, STUDIES = (1, 2, 5, 30, 240), (0, 0.5, 2), 20

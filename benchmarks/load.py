@@ -15,9 +15,9 @@ import numpy as np
 import psutil
 from importing import write_long
 
-from stook.core.importing import Inputs
-from stook.core.importing.shelving import import_into
-from stook.core.workspace import Workspace, open_workspace
+from stook.core.importing.study import Inputs
+from stook.core.workspace.studies import import_into
+from stook.core.workspace.workspace import Workspace, open_workspace
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from serving import PASSWORD, Process, Visitor, gunicorn

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from stook.core.block import END, Block, Variable
-from stook.core.study import write_study
+from stook.core.model.block import END, Block, Variable
+from stook.core.storage.study import write_study
 
 SIZES = {  # models, cases, members, days
     "tiny": (2, 3, 1, 20),

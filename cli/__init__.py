@@ -7,9 +7,10 @@ import sys
 
 import typer
 
-from stook.core.errors import StookError
+from stook.core.model.errors import StookError
 
 from . import forecasting, judging, reporting, server, similarity, studies
+from .errors import for_terminal
 from .terminal import note
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -56,7 +57,7 @@ def main() -> None:
     try:
         app()
     except StookError as error:
-        note(f"stook: {error}")
+        note(f"stook: {for_terminal(error)}")
         sys.exit(2)
     except OSError as error:
         note(f"stook: {error.filename}: {error.strerror}." if error.filename else f"stook: {error}")

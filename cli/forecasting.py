@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from stook.core.errors import StookError
+from stook.core.model.errors import StookError
 
 from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
 from .terminal import note, terminal_work, write_table
 
 if TYPE_CHECKING:
     from stook.core.forecast import Options
-    from stook.core.panels.panel import Panel
-    from stook.core.panels.regions import Regions
+    from stook.core.model.panel import Panel
+    from stook.core.model.regions import Regions
 
 _Numbered = Annotated[
     Literal["weeks", "months"] | None, Option(help="What the 7 counts in a name like rain_7.")
@@ -51,10 +51,10 @@ def _forecasting(
     encoding: Encoding = None,
 ) -> "tuple[Panel, Regions, Options]":
     from stook.core.forecast import Options
-    from stook.core.panels.reading import Layout, read_table
-    from stook.core.panels.regions import read_regions
-    from stook.core.readers.cells import Dialect
+    from stook.core.importing.dataset.panel_table import Layout, read_table
+    from stook.core.model.regions import read_regions
     from stook.core.readers.sheet import Source
+    from stook.core.tables.cells import Dialect
 
     weeks = {}
     for pair in known_from or ():
@@ -118,7 +118,7 @@ def hindcast(
     """Forecast past years without their yields, to see how well a method does."""
     from stook.core import forecast as forecaster
     from stook.core.forecast import validation
-    from stook.core.panels.reading import read_predictions
+    from stook.core.importing.dataset.panel_table import read_predictions
     from stook.core.readers.sheet import Source
 
     panel, regions, options = inputs
@@ -155,9 +155,9 @@ def indices(
     out: Out = None,
 ) -> None:
     """Weekly degree days, rain, soil water, water deficit and 3-week NDVI, as a panel."""
-    from stook.core.panels.indices import parse_season
-    from stook.core.panels.intake import Inputs, Intake
-    from stook.core.panels.reading import Layout
+    from stook.core.agronomy.agroclimate import parse_season
+    from stook.core.importing.dataset.panel_table import Layout
+    from stook.core.importing.dataset.pipeline import Inputs, Intake
 
     paths = (*files, regions) if regions else tuple(files)
     layout = Layout(crop=crop, decimal=decimal, encoding=encoding, numbered=numbered)
@@ -176,12 +176,12 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the official yields, weather, NDVI and boundaries into a forecast data set."""
-    from stook.core.panels.fetch import fetch_prairies
-    from stook.core.panels.store import stored
-    from stook.core.workspace import open_workspace
+    from stook.core.prairies.fetch import fetch_prairies
+    from stook.core.workspace.datasets import stored
+    from stook.core.workspace.workspace import open_workspace
 
     opened = open_workspace(workspace)
-    entry = opened.panels.get(fetch_prairies(opened, ndvi, work=terminal_work()))
+    entry = opened.datasets.get(fetch_prairies(opened, ndvi, work=terminal_work()))
     data = stored(opened, entry)
     if export:
         export.mkdir(parents=True, exist_ok=True)

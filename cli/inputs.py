@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from stook.core.model.errors import StookError
+
 from .options import Dates, Decimal, Encoding, Files, sharing
 from .terminal import note, terminal_work
 
 if TYPE_CHECKING:
-    from stook.core.importing import Inputs
-    from stook.core.study import Study
+    from stook.core.importing.study import Inputs
+    from stook.core.storage.study import Study
 
 
 def _inputs(
@@ -37,10 +39,14 @@ def _inputs(
     decimal: Decimal = None,
     encoding: Encoding = None,
 ) -> "Inputs":
-    from stook.core.importing import Inputs, Mapping, read_mapping
+    from stook.core.importing.study import Inputs, Mapping, read_mapping
 
+    pairs = [pair.rpartition("=") for pair in unit or ()]
+    if not all(variable and unit for variable, _, unit in pairs):
+        raise StookError("Give --unit a variable and its unit, as in --unit yield=kg/ha.")
+    units = {variable.strip(): unit.strip() for variable, _, unit in pairs}
     choices = read_mapping(mapping) if mapping else Mapping()
-    choices = choices.amended(names, unit or (), dates, decimal, encoding)
+    choices = choices.amended(names, units, dates, decimal, encoding)
     return Inputs(files, observations or (), cases or (), choices)
 
 
@@ -50,7 +56,7 @@ reads_files = sharing(_inputs)
 @contextmanager
 def opened_study(inputs: "Inputs", variables: list[str] | None = None) -> Iterator["Study"]:
     """The files as a study in a temporary folder."""
-    from stook.core.importing import temporary_study
+    from stook.core.importing.study import temporary_study
 
     inputs = replace(inputs, variables=variables or ())
     with temporary_study(inputs, work=terminal_work()) as (study, report):

@@ -9,7 +9,7 @@ from .options import AssumedError, ObservationForm, Out, Seed, Variables
 from .terminal import note, terminal_work, write_table
 
 if TYPE_CHECKING:
-    from stook.core.importing import Inputs
+    from stook.core.importing.study import Inputs
 
 When = Annotated[
     Literal["end", "early", "middle", "late", "all"] | None,
@@ -79,7 +79,7 @@ def weights(
     out: Out = None,
 ) -> None:
     """Weights for an ensemble of the models, and its calibrated prediction."""
-    from stook.components import ensemble_sentences as say
+    from stook.components.text import ensemble_findings as say
     from stook.core.energy.observed import ErrorModel
     from stook.core.ensemble.subsets import best_subsets
     from stook.core.ensemble.tables import ensemble_table, omissions, study_ensemble, unused_dates

@@ -13,7 +13,7 @@ from .options import Variables
 from .terminal import note, output, terminal_work, writes
 
 if TYPE_CHECKING:
-    from stook.core.importing import Inputs
+    from stook.core.importing.study import Inputs
 
 
 @reads_files
@@ -34,10 +34,10 @@ def report(
     ] = "",
 ) -> None:
     """Findings, charts, tables and methods, in one file that opens offline."""
-    from stook.components.selection import Selection
-    from stook.core.importing.shelving import import_into
-    from stook.core.workspace import open_workspace
-    from stook.pages.report import HTML, WORKBOOK, report_file
+    from stook.components.ui.selection import Selection
+    from stook.core.workspace.studies import import_into
+    from stook.core.workspace.workspace import open_workspace
+    from stook.pages.report.page import HTML, WORKBOOK, report_file
 
     with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as folder:
         workspace, work = open_workspace(Path(folder)), terminal_work()

@@ -29,7 +29,7 @@ def admin(name: str, workspace: WorkspaceFolder = HOME) -> None:
 
     The password is asked for, or read from standard input.
     """
-    from stook.core.workspace import open_workspace
+    from stook.core.workspace.workspace import open_workspace
 
     people = open_workspace(workspace).people
     if sys.stdin.isatty():

@@ -10,7 +10,7 @@ from .options import AssumedError, ObservationForm, Out, Variables
 from .terminal import note, terminal_work, write_table
 
 if TYPE_CHECKING:
-    from stook.core.importing import Inputs
+    from stook.core.importing.study import Inputs
 
 
 @reads_files
@@ -23,7 +23,7 @@ def compare(
     out: Out = None,
 ) -> None:
     """The energy distance between every two models, and to the observations."""
-    from stook.components.omissions import about_rows
+    from stook.components.text.omissions import about_rows
     from stook.core.energy.observed import ErrorModel
     from stook.core.energy.pairs import pair_distances
 

@@ -11,13 +11,13 @@ from .options import HOME, Out, Variables, WorkspaceFolder
 from .terminal import note, output, terminal_work, write_table, writes
 
 if TYPE_CHECKING:
-    from stook.core.importing import Inputs
+    from stook.core.importing.study import Inputs
 
 
 @reads_files
 def convert(inputs: "Inputs", variables: Variables = None, out: Out = None) -> None:
     """Any model's files as one tidy table, with common names and units."""
-    from stook.core.importing import tidy_rows
+    from stook.core.importing.study import tidy_rows
 
     with opened_study(replace(inputs, needs_simulations=False), variables) as study:
         write_table(tidy_rows(study, work=terminal_work()), out)
@@ -39,10 +39,10 @@ def import_(
     workspace: WorkspaceFolder = HOME,
 ) -> None:
     """Import files into the dashboard's workspace, without uploading them."""
-    from stook.core.importing.changes import described
-    from stook.core.importing.shelving import import_into, rehearse
-    from stook.core.shelf import find
-    from stook.core.workspace import open_workspace
+    from stook.core.importing.study.changes import described
+    from stook.core.storage.store import find
+    from stook.core.workspace.studies import import_into, rehearse
+    from stook.core.workspace.workspace import open_workspace
 
     opened = open_workspace(workspace)
     inputs = replace(inputs, variables=variables or (), replacing=replacing)
@@ -70,14 +70,14 @@ def export(
     workspace: WorkspaceFolder = HOME,
 ) -> None:
     """Write a study or forecast data set to one file, to keep or to take to another server."""
-    from stook.core.archive import exported
-    from stook.core.shelf import find
-    from stook.core.workspace import open_workspace
+    from stook.core.storage.store import find
+    from stook.core.workspace.export import exported
+    from stook.core.workspace.workspace import open_workspace
 
     opened = open_workspace(workspace)
-    shelf, entry = find(name, opened.studies, opened.panels)
+    store, entry = find(name, opened.studies, opened.datasets)
     with output(out) as stream:
-        stream.writelines(exported(shelf, entry))
+        stream.writelines(exported(store, entry))
 
 
 def restore(
@@ -86,8 +86,8 @@ def restore(
     workspace: WorkspaceFolder = HOME,
 ) -> None:
     """Add an exported study or data set to the workspace."""
-    from stook.core import archive
-    from stook.core.workspace import open_workspace
+    from stook.core.workspace import export as archive
+    from stook.core.workspace.workspace import open_workspace
 
     print(archive.restore(open_workspace(workspace), file, name, work=terminal_work()))
 
@@ -98,12 +98,12 @@ def undo(
     workspace: WorkspaceFolder = HOME,
 ) -> None:
     """Undo the last change to a study or forecast data set, or bring it back from the bin."""
-    from stook.core.shelf import find
-    from stook.core.workspace import open_workspace
+    from stook.core.storage.store import find
+    from stook.core.workspace.workspace import open_workspace
 
     opened = open_workspace(workspace)
-    shelf, entry = find(name, opened.studies, opened.panels, binned_too=True)
-    entry = shelf.redo(entry.id) if redo else shelf.undo(entry.id)
+    store, entry = find(name, opened.studies, opened.datasets, binned_too=True)
+    entry = store.redo(entry.id) if redo else store.undo(entry.id)
     if entry.deleted or entry.is_unreadable:
         print(f'"{entry.name}" is back.')
     else:

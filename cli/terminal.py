@@ -13,7 +13,7 @@ from typer import BadParameter
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from stook.core.work import Work
+    from stook.core.compute.work import Work
 
 
 _FORMAT = re.compile(r"\.(?!(tmp|out|dat)$)[a-z][a-z0-9]{0,7}")
@@ -39,8 +39,8 @@ def note(*messages: str) -> None:
 
 def terminal_work() -> "Work":
     """Work that reports on standard error once it has taken a while."""
-    from stook.core.executor import chosen_executor
-    from stook.core.work import Work
+    from stook.core.compute.executor import chosen_executor
+    from stook.core.compute.work import Work
 
     last = time.monotonic()
 
@@ -56,7 +56,7 @@ def terminal_work() -> "Work":
 @contextmanager
 def output(out: Path | None) -> Iterator[IO[bytes]]:
     """Standard output or a file. A failure leaves an existing file as it was."""
-    from stook.core.files import replacing
+    from stook.core.storage.files import replacing
 
     if out is None:
         yield sys.stdout.buffer
@@ -72,7 +72,7 @@ def write_table(pieces: Iterable["DataFrame"], out: Path | None) -> None:
     """Write a table that comes in pieces."""
     import pandas as pd
 
-    from stook.core.tables import write_csv, write_workbook
+    from stook.core.tables.writing import write_csv, write_workbook
 
     with output(out) as stream:
         if out and out.suffix.lower() == ".xlsx":

@@ -5,10 +5,10 @@ from typing import Any
 
 # Loaded on first use, so that importing one part of core doesn't pay for the rest.
 _EXPORTS = {
-    "energy.samples": ("distance_series", "energy_distance", "energy_score"),
-    "errors": ("StookError",),
+    "energy.statistics.samples": ("distance_series", "energy_distance", "energy_score"),
+    "model.errors": ("StookError",),
     "fit": ("fit_indices",),
-    "frames": (
+    "api": (
         "compare_models",
         "forecast_yields",
         "hindcast_yields",

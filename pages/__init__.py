@@ -1,1 +1,1 @@
-"""One module a screen."""
+"""A folder for each screen, and the shell that runs them."""

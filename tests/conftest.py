@@ -11,14 +11,14 @@ import pytest
 from plotly.graph_objects import Figure
 
 from stook import cli
-from stook.components.panels import Chart, Waiting
-from stook.components.selection import Selection
-from stook.components.view import View
-from stook.core.block import END, Block, Variable
-from stook.core.demo import add_demo
-from stook.core.study import write_study
-from stook.core.variables import KNOWN
-from stook.core.workspace import open_workspace
+from stook.components.ui.elements import Chart, Waiting
+from stook.components.ui.selection import Selection
+from stook.components.ui.view import View
+from stook.core.model.block import END, Block, Variable
+from stook.core.model.variables import KNOWN
+from stook.core.storage.study import write_study
+from stook.core.workspace.demo import add_demo
+from stook.core.workspace.workspace import open_workspace
 
 
 @pytest.fixture(scope="session")
@@ -79,13 +79,13 @@ def show():
         deadline = time.monotonic() + 300
         while True:
             shown = View(page, workspace, Selection(query))
-            if not any(isinstance(p, Waiting) and p.job.active for p in shown.panels):
+            if not any(isinstance(p, Waiting) and p.job.active for p in shown.elements):
                 break
             assert time.monotonic() < deadline
             time.sleep(0.1)
-        for chart in (panel for panel in shown.panels if isinstance(panel, Chart)):
+        for chart in (element for element in shown.elements if isinstance(element, Chart)):
             Figure(chart.figure)
-        shown.by_id = {panel.id: panel for panel in shown.panels}
+        shown.by_id = {element.id: element for element in shown.elements}
         return shown
 
     return view

@@ -7,7 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from stook.core.importing import tidy_rows
+from stook.core.importing.study import tidy_rows
 
 HEAD = "model,case,variable,value,unit\n"
 TWO = HEAD + "A,North,yield,4,t/ha\nA,South,yield,3,t/ha\nB,North,yield,5,t/ha\n"

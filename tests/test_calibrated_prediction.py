@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stook.core import weigh_models
-from stook.core.demo import FOLDER
+from stook.core.workspace.demo import FOLDER
 
 LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.core.demo import FOLDER
+from stook.core.workspace.demo import FOLDER
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from stook.app import PAGES, create_app
-from stook.components.panels import Notice
-from stook.components.theme import to_json
-from stook.core import integrity
-from stook.core.errors import StookError
-from stook.core.workspace import Workspace, open_workspace
+from stook.components.figures.theme import to_json
+from stook.components.ui.elements import Notice
+from stook.core.model.errors import StookError
+from stook.core.storage import checksums
+from stook.core.workspace.workspace import Workspace, open_workspace
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 PAGE = {page.path: page for page in PAGES}
@@ -36,7 +36,7 @@ def cut(file):
 
 
 def errors(view):
-    return " ".join(p.text for p in view.panels if isinstance(p, Notice) and p.kind == "error")
+    return " ".join(p.text for p in view.elements if isinstance(p, Notice) and p.kind == "error")
 
 
 def card(view, id):
@@ -110,9 +110,9 @@ def test_export_over_http_refuses_damage_to_a_kept_file(save, workspace):
 
 
 def test_a_large_study_is_read_again_only_when_it_has_changed(save, show, workspace, monkeypatch):
-    monkeypatch.setattr(integrity, "_LARGE", 0)
-    id, read, checksum = save(), [], integrity._checksum
-    monkeypatch.setattr(integrity, "_checksum", lambda file: read.append(file) or checksum(file))
+    monkeypatch.setattr(checksums, "_LARGE", 0)
+    id, read, checksum = save(), [], checksums._checksum
+    monkeypatch.setattr(checksums, "_checksum", lambda file: read.append(file) or checksum(file))
     file = workspace.study(id).folder / "variable-0.parquet"
     assert read == []
     flip(file)
@@ -147,16 +147,16 @@ def test_a_damaged_study_that_the_first_release_exported_is_refused(run, tmp_pat
 
 
 def test_the_bin_keeps_a_study_for_its_owner_for_a_week(run, save, workspace):
-    id, shelf = save("--name", "Trial"), workspace.studies
-    shelf.share(id, True)
-    shelf.move_to_bin(id)
-    assert shelf.entries() == Workspace(workspace.root, "other").studies.binned() == []
+    id, store = save("--name", "Trial"), workspace.studies
+    store.share(id, True)
+    store.move_to_bin(id)
+    assert store.entries() == Workspace(workspace.root, "other").studies.binned() == []
     assert run("undo", "Trial").out == '"Trial" is back.\n'
     assert workspace.study(id).models == ("A", "B")
-    shelf.move_to_bin(id)
-    os.utime(shelf.root / id / "deleted.json", (0, time.time() - 8 * 24 * 3600))
+    store.move_to_bin(id)
+    os.utime(store.root / id / "deleted.json", (0, time.time() - 8 * 24 * 3600))
     assert "There is no study" in run("undo", "Trial").err
-    assert not (shelf.root / id).exists()
+    assert not (store.root / id).exists()
 
 
 def test_values_that_change_after_the_check_are_refused_as_they_are_read(make_study):

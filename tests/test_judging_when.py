@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from stook.core import StookError, judge_models, weigh_models
-from stook.core.importing import Inputs
-from stook.core.importing.shelving import import_into
+from stook.core.importing.study import Inputs
+from stook.core.workspace.studies import import_into
 from stook.pages import ensemble, fit
 
 DAYS = pd.date_range("2020-04-01", periods=90)

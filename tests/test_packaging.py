@@ -18,7 +18,7 @@ def test_the_wheel_holds_every_source_and_data_file_under_one_name(tmp_path):
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    for name in ("__init__.py", "app.py", "pyproject.toml", "README.md"):
+    for name in ("__init__.py", "app.py", "setup.py", "pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     files = [*source.glob("*.py"), *(p for folder in SHIPPED for p in (source / folder).rglob("*"))]
     expected = {f"stook/{file.relative_to(source).as_posix()}" for file in files if file.is_file()}

@@ -8,12 +8,12 @@ import pytest
 from serving import PASSWORD
 
 from stook.app import PAGES
-from stook.components.panels import Notice
-from stook.core.archive import restore
-from stook.core.block import END
-from stook.core.panels.store import stored
-from stook.core.provenance import recorded
-from stook.core.workspace import Workspace, open_workspace
+from stook.components.ui.elements import Notice
+from stook.core.model.block import END
+from stook.core.storage.provenance import recorded
+from stook.core.workspace.datasets import stored
+from stook.core.workspace.export import restore
+from stook.core.workspace.workspace import Workspace, open_workspace
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 CASES = ["007", "NA", "Pusa 2016"]
@@ -48,7 +48,7 @@ def test_the_study_is_whole(old, exported):
 
 
 def test_the_data_set_is_whole(old):
-    (entry,) = old.panels.entries()
+    (entry,) = old.datasets.entries()
     assert (entry.name, entry.shared) == ("Canola", False)
     data = stored(old, entry)
     rows = data.panel("canola").to_frame().set_index(["region", "year"])
@@ -64,6 +64,6 @@ def test_every_page_shows_it(old, show, monkeypatch):
         Workspace, "result", lambda own, task, *args, **_: task(*args, work=own.work(print))
     )
     for page in PAGES:
-        view = show(page, old, f"data={old.panels.entries()[0].id}&method=trend")
-        assert view.panels
-        assert [p.text for p in view.panels if isinstance(p, Notice) and p.kind == "error"] == []
+        view = show(page, old, f"data={old.datasets.entries()[0].id}&method=trend")
+        assert view.elements
+        assert [p.text for p in view.elements if isinstance(p, Notice) and p.kind == "error"] == []

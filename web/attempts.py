@@ -9,9 +9,9 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from werkzeug.exceptions import TooManyRequests
 
-from ..core import codec
-from ..core.cache import Store
-from ..core.people import People, folded
+from stook.core.compute import codec
+from stook.core.compute.cache import Store
+from stook.core.workspace.accounts import People, folded
 
 # A stranger who fails on purpose locks a name only at their own address, unless they have many.
 _BY_ADDRESS = limits.parse("100 per 15 minutes")

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import flask
 import pandas as pd
 
-from ..components.context import current_workspace
-from ..components.downloads import files
-from ..components.errands import Errands
-from ..components.panels import File, Notice, Waiting
-from ..components.selection import Selection
-from ..components.view import Page, View
-from ..core.errors import NotFoundError
-from ..core.jobs import Pending
-from ..core.tables import spreadsheet_csv
+from stook.components.export.downloads import files
+from stook.components.ui.context import current_workspace
+from stook.components.ui.elements import File, Notice, Waiting
+from stook.components.ui.errands import Errands
+from stook.components.ui.selection import Selection
+from stook.components.ui.view import Page, View
+from stook.core.model.errors import NotFoundError
+from stook.core.tables.writing import spreadsheet_csv
+from stook.core.workspace.jobs.queue import Pending
 
 
 def blueprint(pages: Sequence[Page]) -> flask.Blueprint:
@@ -36,10 +36,12 @@ def blueprint(pages: Sequence[Page]) -> flask.Blueprint:
 
 
 def _made(view: View, name: str) -> tuple[File, bytes]:
-    if (file := files(view.page.path, view.about, view.panels, view.files).get(name)) is None:
-        if waiting := next((panel for panel in view.panels if isinstance(panel, Waiting)), None):
+    if (file := files(view.page.path, view.about, view.elements, view.files).get(name)) is None:
+        if waiting := next(
+            (element for element in view.elements if isinstance(element, Waiting)), None
+        ):
             raise Pending(waiting.job)
-        errors = (p.text for p in view.panels if isinstance(p, Notice) and p.kind == "error")
+        errors = (p.text for p in view.elements if isinstance(p, Notice) and p.kind == "error")
         raise NotFoundError(next(errors, "That file isn't on the page."))
     content = file.make()
     if isinstance(content, pd.DataFrame):

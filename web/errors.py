@@ -3,10 +3,10 @@
 import flask
 from flask_wtf.csrf import CSRFError
 
-from ..components.errands import Late
-from ..core.errors import NotFoundError, StookError
-from ..core.files import DISK_FULL, is_disk_full
-from ..core.jobs import Pending
+from stook.components.ui.errands import Late
+from stook.core.model.errors import NotFoundError, StookError
+from stook.core.storage.files import DISK_FULL, is_disk_full
+from stook.core.workspace.jobs.queue import Pending
 
 blueprint = flask.Blueprint("errors", __name__)
 

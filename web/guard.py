@@ -1,6 +1,6 @@
 """Decides, before every request, whether it may be answered and for whom.
 
-Pages and routes reach data only through the workspace that is opened here, and its shelves, jobs
+Pages and routes reach data only through the workspace that is opened here, and its stores, jobs
 and uploads show that user nothing else. A cached result is found only by way of its data.
 """
 
@@ -11,7 +11,8 @@ import flask
 from flask_login import current_user
 from werkzeug.wrappers import Response
 
-from ..core.workspace import Workspace
+from stook.core.workspace.workspace import Workspace
+
 from .errors import plain
 
 PUBLIC = ("/health", "/login", "/assets/login.css", "/assets/logo.svg")

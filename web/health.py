@@ -2,8 +2,8 @@
 
 import flask
 
-from ..core.errors import StookError
-from ..core.workspace import Workspace
+from stook.core.model.errors import StookError
+from stook.core.workspace.workspace import Workspace
 
 
 def blueprint(workspace: Workspace) -> flask.Blueprint:

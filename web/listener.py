@@ -9,8 +9,9 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser, ParsingError
 from werkzeug.test import Client
 
-from ..core.errors import StookError
-from ..core.uploads import SIZE_LIMIT
+from stook.core.model.errors import StookError
+from stook.core.workspace.uploads import SIZE_LIMIT
+
 from .upload import BODY_LIMIT
 
 

@@ -11,9 +11,10 @@ from werkzeug.exceptions import TooManyRequests
 from werkzeug.urls import iri_to_uri
 from werkzeug.wrappers import Response
 
-from ..components.context import address
-from ..core.errors import StookError
-from ..core.people import SHORTEST_PASSWORD, People, Person, folded
+from stook.components.ui.context import address
+from stook.core.model.errors import StookError
+from stook.core.workspace.accounts import SHORTEST_PASSWORD, People, Person, folded
+
 from .attempts import Attempts
 from .errors import forged
 from .guard import wants_a_page

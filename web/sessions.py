@@ -8,7 +8,7 @@ from flask.sessions import SecureCookieSessionInterface
 from flask_login import LoginManager, UserMixin, login_user
 from flask_wtf.csrf import CSRFProtect, generate_csrf
 
-from ..core.people import People, Person
+from stook.core.workspace.accounts import People, Person
 
 LIFETIME = timedelta(days=14)
 

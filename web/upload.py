@@ -4,7 +4,7 @@ import sys
 
 import flask
 
-from ..components.context import current_workspace
+from stook.components.ui.context import current_workspace
 
 BODY_LIMIT = 4 * 2**20
 """Of any request but an upload."""

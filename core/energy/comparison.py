@@ -5,15 +5,16 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
-from ..block import END, OBSERVED, Clock, Variable, season_days
-from ..errors import StookError
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.arrays import Floats, Mask
+from stook.core.model.block import END, OBSERVED, Clock, Variable, season_days
+from stook.core.model.errors import StookError
+from stook.core.storage.study import Study
+
 from .distances import Comparison, Question, When
 from .joint import compare_jointly
 from .members import pairing
-from .scalar import bias
+from .statistics.scalar import bias
 from .summary import Summary, summaries
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median_high
 
-from ..block import Clock
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.block import Clock
+from stook.core.storage.study import Study
+
 from .comparison import cells_at, each_variable
 from .distances import Question, When
 from .summary import Summary, case_summary, summaries

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.arrays import Floats
+from stook.core.storage.study import Study
+
 from .comparison import compare, spreads
 from .distances import Question
 from .intervals import LEVEL, students_t

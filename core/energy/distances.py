@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, Mask
-from ..block import OBSERVED
-from ..errors import StookError
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.block import OBSERVED
+from stook.core.model.errors import StookError
+
 from .intervals import over_cases, over_members
 from .members import persistence
 from .observed import PAPER, ErrorModel
-from .scalar import root
+from .statistics.scalar import root
 
 When = Literal["end", "season", "curve"] | int
 """The end of the season, its days pooled, its days as one vector, or one day of it."""

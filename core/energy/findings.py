@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..block import OBSERVED
-from ..errors import StookError
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.arrays import Floats
+from stook.core.model.block import OBSERVED
+from stook.core.model.errors import StookError
+from stook.core.storage.study import Study
+
 from .comparison import compare, usual_time
 from .coverage import coverages, without_sparse
 from .distances import Comparison, Distances, Question

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from stook.core.model.arrays import Floats, Ints
 
 LEVEL = 0.95
 FEWEST_CASES = 3

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..block import END, OBSERVED, Block, season_days
-from ..errors import StookError
-from ..study import Study
-from ..work import Work
+from stook.core.compute.work import Work
+from stook.core.model.arrays import Floats, Ints
+from stook.core.model.block import END, OBSERVED, Block, season_days
+from stook.core.model.errors import StookError
+from stook.core.storage.study import Study
+
 from .distances import Comparison, Question
 from .members import FOLLOWED, first_members, pairing
 from .observed import ErrorModel, distributions
-from .scalar import bias
-from .vector import mean_distances
+from .statistics.scalar import bias
+from .statistics.vector import mean_distances
 
 
 @dataclass(frozen=True)

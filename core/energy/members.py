@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..kernel import kernel
+from stook.core.compute.kernel import kernel
+from stook.core.model.arrays import Floats, Ints
 
 FOLLOWED = 32
 """How many of a model's members are kept in their order, to see this."""

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..block import END
+from stook.core.model.block import END
 
 Form = Literal["paper", "gaussian", "median", "replicates"]
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from ..block import time_labels
-from ..study import Study
-from ..work import LOCAL, Work
+from stook.core.compute.work import LOCAL, Work
+from stook.core.model.block import time_labels
+from stook.core.storage.study import Study
+
 from .coverage import Coverage
 from .distances import Question
 from .observed import PAPER, ErrorModel
-from .scalar import root
+from .statistics.scalar import root
 from .summary import summaries
 
 

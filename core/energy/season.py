@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ..arrays import Floats
-from ..block import END, OBSERVED, Clock, season_days, time_labels
+from stook.core.model.arrays import Floats
+from stook.core.model.block import END, OBSERVED, Clock, season_days, time_labels
+
 from .findings import ROUNDING
-from .scalar import root
+from .statistics.scalar import root
 from .summary import BAND, Summary
 
 _QUANTILES = ["q05", "q50", "q95"]

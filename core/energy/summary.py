@@ -8,15 +8,16 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, Mask
-from ..block import OBSERVED, Block
-from ..codec import fingerprint
-from ..kernel import in_slices, kernel
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.codec import fingerprint
+from stook.core.compute.kernel import in_slices, kernel
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.block import OBSERVED, Block
+from stook.core.storage.study import Study
+
 from .members import FOLLOWED, first_members
 from .observed import PAPER, ErrorModel, distributions
-from .scalar import bias, gaps_to_observed, less_bias, sweep
+from .statistics.scalar import bias, gaps_to_observed, less_bias, sweep
 
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100

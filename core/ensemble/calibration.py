@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats, Ints, Mask
+from stook.core.model.arrays import Floats, Ints, Mask
 
 CALIBRATED = "calibrated"
 """The name of this method."""

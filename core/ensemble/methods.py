@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from ..arrays import Floats
-from .distinct import Distinct
+from stook.core.model.arrays import Floats
+
+from .redundancy import Distinct
 
 
 class Training(NamedTuple):

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
-from ..block import END, Clock, time_labels
-from ..energy.observed import PAPER, ErrorModel
-from ..energy.summary import Summary, case_summary
-from ..fit.when import When, is_in
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.observed import PAPER, ErrorModel
+from stook.core.energy.summary import Summary, case_summary
+from stook.core.fit.when import When, is_in
+from stook.core.model.arrays import Floats, Ints
+from stook.core.model.block import END, Clock, time_labels
+from stook.core.storage.study import Study
+
 from .calibration import CALIBRATED, Calibration, Simulated
 from .seasons import parts_of, whole_seasons
 

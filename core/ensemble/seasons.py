@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints
-from ..block import END
-from ..energy.observed import ErrorModel
-from ..energy.summary import Summary, summaries
-from ..fit.when import season_part
-from ..study import Study
-from ..work import Work
+from stook.core.compute.work import Work
+from stook.core.energy.observed import ErrorModel
+from stook.core.energy.summary import Summary, summaries
+from stook.core.fit.when import season_part
+from stook.core.model.arrays import Ints
+from stook.core.model.block import END
+from stook.core.storage.study import Study
 
 
 def whole_seasons(

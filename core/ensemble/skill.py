@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arrays import Floats
-from ..fit.intervals import LEVEL
-from ..fit.pairs import REFERENCES
-from ..fit.probabilistic import covered
-from ..work import Work
+from stook.core.compute.work import Work
+from stook.core.fit.intervals import LEVEL
+from stook.core.fit.pairs import REFERENCES
+from stook.core.fit.probabilistic import covered
+from stook.core.model.arrays import Floats
+
 from .calibration import CALIBRATED, calibrate
-from .evidence import Record
+from .matrices import Record
 
 MEDIAN, BEST_SINGLE = REFERENCES[1], "best single model"
 

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, Mask
-from ..energy.observed import PAPER, ErrorModel
-from ..energy.scalar import root
-from ..fit.intervals import TIE
-from ..fit.when import When
-from ..kernel import in_slices, kernel
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.kernel import in_slices, kernel
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.observed import PAPER, ErrorModel
+from stook.core.energy.statistics.scalar import root
+from stook.core.fit.intervals import TIE
+from stook.core.fit.when import When
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.storage.study import Study
+
 from .skill import crps
 from .weighting import Ensemble, ensemble
 

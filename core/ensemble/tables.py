@@ -5,15 +5,16 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from ..energy.observed import PAPER, ErrorModel
-from ..errors import StookError
-from ..fit.study_fit import other_dates, unmatched
-from ..fit.when import When
-from ..study import Study
-from ..words import quoted
-from ..work import LOCAL, Work
+from stook.core.compute.work import LOCAL, Work
+from stook.core.energy.observed import PAPER, ErrorModel
+from stook.core.fit.study_fit import other_dates, unmatched
+from stook.core.fit.when import When
+from stook.core.model.errors import StookError
+from stook.core.model.words import quoted
+from stook.core.storage.study import Study
+
 from .calibration import CALIBRATED
-from .evidence import Evidence
+from .matrices import Evidence
 from .methods import METHODS
 from .mixture import predictions
 from .weighting import Ensemble, ensemble

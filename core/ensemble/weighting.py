@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..energy.observed import PAPER, ErrorModel
-from ..fit.when import When
-from ..kernel import one_blas_thread
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.kernel import one_blas_thread
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.observed import PAPER, ErrorModel
+from stook.core.fit.when import When
+from stook.core.model.arrays import Floats
+from stook.core.storage.study import Study
+
 from .calibration import CALIBRATED, Calibration, calibrate
-from .distinct import Distinct, distinct
-from .evidence import Evidence, Record, evidence
+from .matrices import Evidence, Record, evidence
 from .methods import METHODS, Method, Training
 from .mixture import Mixture
+from .redundancy import Distinct, distinct
 from .skill import crps, skill_table
 
 # A setting tuned on few cases is mostly noise: the middle one has a say worth this many cases.

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints
-from ..block import OBSERVED
+from stook.core.model.arrays import Floats, Ints
+from stook.core.model.block import OBSERVED
+
 from .indices import fit_indices
 from .intervals import TIE
 from .verdicts import Thresholds, accepted

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from ..arrays import Ints
-from ..errors import StookError
+from stook.core.model.arrays import Ints
+from stook.core.model.errors import StookError
+
 from .matched import Matched
 from .when import PARTS
 

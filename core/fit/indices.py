@@ -11,8 +11,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arrays import Floats, Mask
-from ..errors import StookError
+from stook.core.model.arrays import Floats, Mask
+from stook.core.model.errors import StookError
+
 from .sums import Sets, Sums, sums
 
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats, Ints, Mask
-from ..work import LOCAL, Work
+from stook.core.compute.work import LOCAL, Work
+from stook.core.model.arrays import Floats, Ints, Mask
+
 from .indices import INDICES, Index
 from .sums import Sets, Sums, quantiles, sums
 

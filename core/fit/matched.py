@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from ..arrays import Floats, Ints, Mask
-from ..block import END, Block
-from ..energy.observed import PAPER, ErrorModel, distributions
-from ..energy.summary import Part, summarise
-from ..kernel import kernel
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.kernel import kernel
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.observed import PAPER, ErrorModel, distributions
+from stook.core.energy.summary import Part, summarise
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.block import END, Block
+from stook.core.storage.study import Study
+
 from .when import When, is_in, season_part
 
 # Members are also scored one by one. Past this many values, an even sample of them is.

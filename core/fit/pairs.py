@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Ints, Mask
-from ..block import Clock, time_labels
-from ..errors import StookError
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.block import Clock, time_labels
+from stook.core.model.errors import StookError
+
 from .groups import grouped
 from .matched import Matched
 from .sums import Sets, Sums, quantiles, sums

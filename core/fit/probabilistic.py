@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
+from stook.core.model.arrays import Floats, Mask
+
 from .pairs import Pairs, across
 
 POOL = "all models pooled"

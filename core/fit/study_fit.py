@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..block import Variable
-from ..energy.observed import ErrorModel
-from ..errors import StookError
-from ..study import Study
-from ..words import quoted
-from ..work import LOCAL, Work
+from stook.core.compute.work import LOCAL, Work
+from stook.core.energy.observed import ErrorModel
+from stook.core.model.block import Variable
+from stook.core.model.errors import StookError
+from stook.core.model.words import quoted
+from stook.core.storage.study import Study
+
 from .groups import BY_SEASON
 from .indices import INDICES
 from .matched import Matched, is_observed, matched

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..kernel import in_slices, kernel
+from stook.core.compute.kernel import in_slices, kernel
+from stook.core.model.arrays import Floats, Ints
 
 # Series are taken this many at a time, so that their running sums stay in the fastest cache.
 _TILE = 256

@@ -5,10 +5,11 @@ from dataclasses import fields
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..energy.observed import ErrorModel
-from ..study import Study
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.observed import ErrorModel
+from stook.core.model.arrays import Floats
+from stook.core.storage.study import Study
+
 from .indices import INDICES
 from .intervals import FEWEST_CASES, Interval, intervals
 from .matched import matched

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..errors import StookError
-from ..words import quoted
+from stook.core.model.errors import StookError
+from stook.core.model.words import quoted
+
 from .indices import INDICES
 
 Thresholds = Mapping[str, float]

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Mask
-from ..block import END, Variable
-from ..errors import StookError
-from ..words import quoted
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.block import END, Variable
+from stook.core.model.errors import StookError
+from stook.core.model.words import quoted
 
 if TYPE_CHECKING:
     from .matched import Matched

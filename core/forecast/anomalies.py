@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Mask
-from ..panels.panel import Panel
+from stook.core.model.arrays import Floats, Mask
+from stook.core.model.panel import Panel
 
 # Keeps the covariance of many predictors over few years invertible.
 _RIDGE = 0.05

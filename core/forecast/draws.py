@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from stook.core.model.arrays import Floats
 
 
 def mirrored_normals(size: int, columns: int, rng: np.random.Generator) -> Floats:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal, get_args
 
-from ..errors import StookError
-from ..panels.panel import LAST_WEEK
+from stook.core.model.errors import StookError
+from stook.core.model.panel import LAST_WEEK
 
 Method = Literal["spatial", "iccyf", "trend"]
 Scheme = Literal["leave-one-year-out", "forward"]

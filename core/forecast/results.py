@@ -6,10 +6,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Mask
-from .evidence import Convergence
+from stook.core.model.arrays import Floats, Mask
+
 from .options import Options, Scheme
 from .scores import crps, summarise
+from .training import Convergence
 
 QUANTILES = {"q05": 0.05, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q95": 0.95}
 WHOLE_AREA = "All regions"

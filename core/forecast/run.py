@@ -8,19 +8,20 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ..arrays import Mask
-from ..errors import StookError
-from ..kernel import CORES, one_blas_thread
-from ..panels.gaps import percent
-from ..panels.panel import Panel
-from ..panels.regions import Regions
-from ..words import quoted
-from ..work import LOCAL, Work, cached
+from stook.core.agronomy.weather_gaps import percent
+from stook.core.compute.kernel import CORES, one_blas_thread
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.arrays import Mask
+from stook.core.model.errors import StookError
+from stook.core.model.panel import Panel
+from stook.core.model.regions import Regions
+from stook.core.model.words import quoted
+
 from .anomalies import without_wild_values
-from .evidence import Evidence, Prediction, check_year, evidence_for
+from .implausible_yields import without_slips
 from .options import SCHEMES, Options, Scheme
 from .results import Forecast, Hindcast
-from .slips import without_slips
+from .training import Evidence, Prediction, check_year, evidence_for
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -121,7 +122,7 @@ class _Folds:
         screened, wild = without_wild_values(screened)
         evidence = replace(evidence, panel=screened)
         rng = np.random.default_rng([options.seed, year])
-        method = import_module(f".{options.method}", __package__)  # only iccyf waits for numba
+        method = import_module(f".methods.{options.method}", __package__)  # iccyf loads numba
         prediction: Prediction = method.predict(evidence, options, rng, work)
 
         kept = np.isfinite(prediction.draws).all(axis=0)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import StookError
+from stook.core.model.arrays import Floats
+from stook.core.model.errors import StookError
 
 
 def crps(draws: Floats, observed: Floats) -> Floats:

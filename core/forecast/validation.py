@@ -9,11 +9,12 @@ from typing import Literal
 
 import pandas as pd
 
-from ..errors import StookError
-from ..panels.months import MONTH_ENDS
-from ..panels.panel import Panel
-from ..panels.regions import Regions
-from ..work import LOCAL, Work, cached
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.errors import StookError
+from stook.core.model.months import MONTH_ENDS
+from stook.core.model.panel import Panel
+from stook.core.model.regions import Regions
+
 from .options import METHODS, Options, Scheme
 from .run import DEFAULTS, hindcast, step_of
 

@@ -10,12 +10,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError, StookError
-from ..readers import sheet, workbook
-from ..readers.sheet import Kind, Source
-from ..work import Work
-from .inputs import Inputs
-from .mapping import Mapping, is_mapping_file, read_mapping
+from stook.core.compute.work import Work
+from stook.core.model.errors import InputError, StookError
+from stook.core.readers import sheet
+from stook.core.readers.sheet import Kind, Source
+from stook.core.tables import workbook
+
+from .study.inputs import Inputs
+from .study.mapping import Mapping, is_mapping_file, read_mapping
 
 MAX_FILES = 1_000_000
 _MAX_NESTING = 3
@@ -120,7 +122,9 @@ class Gatherer:
         try:
             if not _is_zip(Source(path, name)):
                 return None
-            from ..archive import is_export  # it loads the workspace, which most commands lack
+            from stook.core.workspace.export import (
+                is_export,  # it loads the workspace, which most commands lack
+            )
 
             if is_export(path):
                 cause = "Stook exported it. Drop it on the Studies page, or use `stook restore`."

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import InputError
-from .grid import Grid
+from stook.core.model.arrays import Floats
+from stook.core.model.errors import InputError
+from stook.core.tables.grid import Grid
+
 from .lines import Line, lines_of, whole_lines
-from .others import beside, observed
+from .related_files import beside, observed
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, by_season, new_year, series
 

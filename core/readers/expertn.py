@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .grid import Grid, separator_of, split
+from stook.core.tables.grid import Grid, separator_of, split
+
 from .lines import whole_lines
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, series

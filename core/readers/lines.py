@@ -6,7 +6,8 @@ A full disk or a stopped job leaves a row that ends early, or zero bytes in plac
 import re
 from collections.abc import Sequence
 
-from ..errors import InputError
+from stook.core.model.errors import InputError
+
 from .sheet import Source
 
 Line = tuple[int, str]

@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..errors import InputError
-from ..words import quoted
-from .cells import is_date, is_number
-from .grid import Grid, separator_of, split
+from stook.core.model.errors import InputError
+from stook.core.model.words import quoted
+from stook.core.tables.cells import is_date, is_number
+from stook.core.tables.grid import Grid, separator_of, split
+
 from .lines import Line, whole_lines
 from .sheet import NothingToImport, Sheet, Source
 from .wide import Vocabulary, Wide, new_year, seasons_of, series

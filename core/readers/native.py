@@ -6,38 +6,26 @@ people may save in a workbook also has `is_header(names)`.
 
 from types import ModuleType
 
-from . import (
-    acmo,
-    agmip_calibration,
-    agmip_template,
-    agmip_wheat,
-    apsim_classic,
-    apsim_next,
-    aquacrop,
-    companions,
-    dssat,
-    dssat_observed,
-    expertn,
-    monica,
-    netcdf,
-    pcse,
-    stics,
-)
+from . import aquacrop, expertn, ignored_files, monica, pcse, stics
+from .agmip import acmo, calibration, template, wheat
+from .apsim import classic, next_generation
+from .dssat import observations, outputs
+from .netcdf import reader
 
 READERS: tuple[ModuleType, ...] = (
-    netcdf,
+    reader,
     stics,
-    apsim_classic,
+    classic,
     aquacrop,
     expertn,
-    dssat_observed,
-    dssat,
+    observations,
+    outputs,
     monica,
-    apsim_next,
+    next_generation,
     acmo,
-    agmip_wheat,
-    agmip_template,
-    agmip_calibration,
+    wheat,
+    template,
+    calibration,
     pcse,
-    companions,
+    ignored_files,
 )

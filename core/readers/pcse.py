@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from . import saved
-from .grid import Grid
-from .headings import named_as_observations
+from stook.core.tables.grid import Grid
+
+from . import known_tables
+from .plain.headings import named_as_observations
 from .sheet import Sheet, Source
 from .wide import Vocabulary, Wide, seasons_of, series
 
@@ -30,16 +31,16 @@ _OUTPUTS = {"tagp", "twso", "tagbm", "twlv", "wso", "tuberdm"}
 
 
 def recognises(source: Source) -> bool:
-    return saved.holds(source, is_header)
+    return known_tables.holds(source, is_header)
 
 
-def is_header(names: saved.Names) -> bool:
+def is_header(names: known_tables.Names) -> bool:
     timed = not names.isdisjoint({"day", "date", "datemeas", "dom", "doh"})
     return timed and not names.isdisjoint(_OUTPUTS) and "model" not in names
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    tables = list(saved.tables(source, is_header))
+    tables = list(known_tables.tables(source, is_header))
     for table in tables:
         yield from _table(source, table.grid, table.sheet if len(tables) > 1 else "")
 

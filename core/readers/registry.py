@@ -6,13 +6,14 @@ from types import ModuleType
 
 import pyarrow as pa
 
-from ..words import quoted
-from . import native, saved
-from .cells import text_of
-from .encoding import Doubt
+from stook.core.model.words import quoted
+from stook.core.tables.cells import text_of
+from stook.core.tables.encoding import Doubt
+from stook.core.tables.formats import read_tables
+from stook.core.tables.table import Piece, Pieces, Table
+
+from . import known_tables, native
 from .sheet import Sheet, Source
-from .table import Piece, Pieces, Table
-from .tables import read_tables
 
 PLAIN = "Table"
 
@@ -39,7 +40,9 @@ def read(source: Source) -> Iterator[Found]:
 
 def _sheets(reader: ModuleType, source: Source) -> Iterator[Sheet]:
     """With a note on the parts of a workbook that are in another format."""
-    others = saved.other_sheets(source, reader.is_header) if hasattr(reader, "is_header") else []
+    others = (
+        known_tables.other_sheets(source, reader.is_header) if hasattr(reader, "is_header") else []
+    )
     note = (
         f"left out the sheets {quoted(others)}, which are not in the format of {reader.NAME}. "
         "To import them, save them as a file of their own."

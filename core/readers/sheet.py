@@ -12,9 +12,9 @@ from typing import Literal
 
 import pandas as pd
 
-from ..errors import InputError
-from .cells import Dialect
-from .encoding import UNICODE, Doubt, doubt_about, encoding_of, is_doubtful
+from stook.core.model.errors import InputError, Remedy
+from stook.core.tables.cells import Dialect
+from stook.core.tables.encoding import UNICODE, Doubt, doubt_about, encoding_of, is_doubtful
 
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
@@ -103,9 +103,10 @@ class Source:
         row = 1 + sum(c.count(b"\n") for c in earlier) + error.object[: error.start].count(b"\n")
         cause = (
             f"the byte {error.object[error.start]:#x} is no letter in {self.encoding}, in which "
-            "the rest is read. Save the whole file as UTF-8, or name its encoding with --encoding."
+            "the rest is read."
         )
-        return InputError(self.name, cause, row)
+        remedy = Remedy("Save the whole file as UTF-8, or name its encoding", "encoding")
+        return InputError(self.name, cause, row, remedy=remedy)
 
     @functools.cached_property
     def text(self) -> str:

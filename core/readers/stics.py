@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..arrays import Floats
-from .grid import Grid, separator_of, split
+from stook.core.model.arrays import Floats
+from stook.core.tables.grid import Grid, separator_of, split
+
 from .lines import Line, lines_of, whole_lines
-from .others import observed
+from .related_files import observed
 from .sheet import Sheet, Source
 from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
 

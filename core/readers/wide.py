@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..arrays import Floats, Ints, Mask
-from ..errors import InputError
-from ..units import spelt
-from ..variables import DAY_NUMBER, KNOWN
-from .grid import Grid
-from .header import distinct
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.errors import InputError
+from stook.core.model.units import spelt
+from stook.core.model.variables import DAY_NUMBER, KNOWN
+from stook.core.tables.grid import Grid
+from stook.core.tables.header import distinct
+
 from .sheet import Column, Kind, Role, Sheet, Source
 
 Names: TypeAlias = str | Sequence[str]

@@ -15,7 +15,7 @@ from priors import Prior
 from seasons import Season
 from trials import DAY, Trial, package_folder
 
-from stook.core.readers import dssat
+from stook.core.readers.dssat import outputs
 from stook.core.readers.sheet import Source
 
 MODULES = {"CERES": "CSCER", "CROPSIM": "CSCRP", "NWheat": "WHAPS"}
@@ -137,7 +137,7 @@ def _read(file: Path) -> pd.DataFrame:
     """By case, with Stook's names for the variables and DSSAT's units."""
     frames = (
         sheet.frame.rename(columns={c.name: c.variable for c in sheet.columns if c.variable})
-        for sheet in dssat.read(Source(file, file.name))
+        for sheet in outputs.read(Source(file, file.name))
         if sheet.kind == "simulations"
     )
     return pd.concat(frames).set_index("case")

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stook.components.labels import abridged
+from stook.components.figures.labels import abridged
 
 WORDS = st.sampled_from(["CERES", "wheat", "recalibrated", "1", " ", "_", "-", "…", "\n"])
 

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 from serving import until
 
-from stook.components.panels import Notice
-from stook.components.view import Page
-from stook.pages.catalogue import PAGES
-from stook.pages.scope import study_scope
+from stook.components.ui.elements import Notice
+from stook.components.ui.view import Page
+from stook.pages.shared.study_header import study_scope
+from stook.pages.shell.catalogue import PAGES
 
 CALLBACK = re.compile("_dash-update-component")
 LONG = "A study whose name is far too long for the box that has to show it"

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.components.panels import Chart, Notice
-from stook.components.selection import Selection
-from stook.components.theme import to_json
-from stook.components.view import View
-from stook.core.block import END, OBSERVED
-from stook.core.workspace import Workspace
-from stook.pages.catalogue import PAGES
+from stook.components.figures.theme import to_json
+from stook.components.ui.elements import Chart, Notice
+from stook.components.ui.selection import Selection
+from stook.components.ui.view import View
+from stook.core.model.block import END, OBSERVED
+from stook.core.workspace.workspace import Workspace
+from stook.pages.shell.catalogue import PAGES
 
 PAGE = {page.path: page for page in PAGES}
 STARTS = [
@@ -155,9 +155,9 @@ def add_study(workspace, make_study, models, members):
 def check(views):
     found, charts = {}, set()
     for view in views:
-        errors = [p.text for p in view.panels if isinstance(p, Notice) and p.kind == "error"]
+        errors = [p.text for p in view.elements if isinstance(p, Notice) and p.kind == "error"]
         assert not errors, view.selection.query()
-        for chart in (panel for panel in view.panels if isinstance(panel, Chart)):
+        for chart in (panel for panel in view.elements if isinstance(panel, Chart)):
             if (drawing := to_json(chart.figure)) in charts:
                 continue
             charts.add(drawing)

@@ -6,15 +6,15 @@ import pytest
 import shapely
 from statsmodels.tsa.stattools import acf
 
-from stook.components.panels import Chart, Notice, Table
-from stook.components.selection import Selection
-from stook.components.view import View
-from stook.core.job import Job
-from stook.core.jobs import Pending
-from stook.core.panels.dataset import Contents, write_dataset
-from stook.core.panels.demo import DEMO
-from stook.core.workspace import Workspace
-from stook.pages.forecast import PAGE
+from stook.components.ui.elements import Chart, Notice, Table
+from stook.components.ui.selection import Selection
+from stook.components.ui.view import View
+from stook.core.prairies.demo import DEMO
+from stook.core.storage.dataset import Contents, write_dataset
+from stook.core.workspace.jobs.job import Job
+from stook.core.workspace.jobs.queue import Pending
+from stook.core.workspace.workspace import Workspace
+from stook.pages.forecast.page import PAGE
 
 LAYERS = ("forecast", "usual", "chance", "cv", "change", "rmse", "skill")
 
@@ -40,7 +40,7 @@ def store(workspace):
             }
             for x, id in enumerate(rows["region"].unique())
         ]
-        with workspace.panels.adding("Mine") as draft:
+        with workspace.datasets.adding("Mine") as draft:
             write_dataset(
                 draft.folder,
                 Contents(rows.assign(crop="teff"), geojson=json.dumps({"features": features})),
@@ -57,7 +57,7 @@ def rows():
 
 def errors(view):
     return [
-        panel.text for panel in view.panels if isinstance(panel, Notice) and panel.kind == "error"
+        panel.text for panel in view.elements if isinstance(panel, Notice) and panel.kind == "error"
     ]
 
 
@@ -70,7 +70,7 @@ def test_every_layer_of_the_demo_has_a_value_for_every_region(show, workspace, l
 @pytest.mark.parametrize("query", ["", "view=validation"])
 def test_every_export_of_the_demo_says_that_it_is_simulated(show, workspace, query):
     view = show(PAGE, workspace, query)
-    cards = [panel for panel in view.panels if isinstance(panel, Chart | Table)]
+    cards = [panel for panel in view.elements if isinstance(panel, Chart | Table)]
     assert len(cards) > 5
     for card in cards:
         assert card.caption.startswith("Simulated data")
@@ -188,7 +188,7 @@ def test_a_comparison_says_its_cost_and_then_its_name(show, workspace, store, ro
     assert "4 hindcasts" in show(PAGE, workspace, "view=validation").by_id["predictors"].caption
     monkeypatch.setattr(Workspace, "result", running)
     view = View(PAGE, workspace, Selection("view=validation&run=predictors"))
-    (waiting,) = (panel for panel in view.panels if panel.id == "predictors-waiting")
+    (waiting,) = (panel for panel in view.elements if panel.id == "predictors-waiting")
     assert waiting.job.message == "Predictor sets: running hindcast 2 of 4"
 
 
@@ -261,7 +261,7 @@ def test_names_stay_text(show, workspace, store, rows):
     store(rows, lambda id: f"<img src=x>{id}")
     view = show(PAGE, workspace, "method=trend")
     assert "<img" not in json.dumps(
-        [p.figure for p in view.panels if isinstance(p, Chart)], default=str
+        [p.figure for p in view.elements if isinstance(p, Chart)], default=str
     )
     assert "<img src=x>" not in list(view.files.values())[-1].make()
 
@@ -278,7 +278,7 @@ def test_the_map_does_not_wait_for_the_hindcasts(workspace, store, rows, monkeyp
 
     def shown():
         view = View(PAGE, workspace, Selection("method=trend"))
-        ids = {panel.id for panel in view.panels}
+        ids = {panel.id for panel in view.elements}
         assert ("without the method" in view.controls["toolbar"][-1].children) == (
             "hindcasts" in ids
         )

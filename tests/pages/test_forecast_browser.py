@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from stook.core.panels.demo import DEMO
-from stook.core.panels.store import stored
+from stook.core.prairies.demo import DEMO
+from stook.core.workspace.datasets import stored
 
 MAP = "regional-map"
 
@@ -176,10 +176,10 @@ def test_an_upload_is_corrected_and_saved_and_a_new_week_updates_it(
     tab.page.get_by_label("New name").fill("North")
     tab.page.get_by_label("New name").press("Enter")
     expect(tab.panel("data-set")).to_contain_text("North")
-    assert [entry.name for entry in workspace.panels.entries()] == ["North"]
+    assert [entry.name for entry in workspace.datasets.entries()] == ["North"]
     tab.click("Delete")
     tab.click("Delete for good")
-    assert workspace.panels.entries() == []
+    assert workspace.datasets.entries() == []
 
 
 def test_questions_are_answered_and_a_slip_is_undone(tab, serve, workspace, tmp_path):
@@ -201,7 +201,7 @@ def test_questions_are_answered_and_a_slip_is_undone(tab, serve, workspace, tmp_
     expect(tab.panel("findings")).to_contain_text("in 2022", timeout=120_000)
     tab.page.get_by_text("Data", exact=True).click()
     tab.settle().click("Undo")
-    (entry,) = workspace.panels.entries()
+    (entry,) = workspace.datasets.entries()
     assert stored(workspace, entry).panel("crop").years[-1] == 2020
 
     tab.panel("crops").get_by_text("Rename").click()

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 import shapely
 
-from stook.components.selection import Selection
-from stook.core.errors import StookError
-from stook.core.panels.dataset import Contents, write_dataset
-from stook.core.panels.store import change_crop, save_upload, stored
-from stook.core.workspace import Workspace
-from stook.pages.forecast import PAGE
-from stook.pages.forecast_upload import inputs_of
+from stook.components.ui.selection import Selection
+from stook.core.model.errors import StookError
+from stook.core.storage.dataset import Contents, write_dataset
+from stook.core.workspace.datasets import change_crop, save_upload, stored
+from stook.core.workspace.workspace import Workspace
+from stook.pages.forecast.page import PAGE
+from stook.pages.forecast.upload import inputs_of
 
 WEEKS = range(20, 41)
 
@@ -84,7 +84,7 @@ class Uploader:
 
     @property
     def entry(self):
-        return self.workspace.panels.get(self.id)
+        return self.workspace.datasets.get(self.id)
 
     @property
     def data(self):
@@ -128,13 +128,13 @@ def test_a_likely_slip_is_asked_about_and_can_be_undone(wheat, workspace, rows, 
         wheat.save()
     wheat.save(insist=True)
     assert wheat.data.digest != before
-    workspace.panels.undo(wheat.id)
+    workspace.datasets.undo(wheat.id)
     assert wheat.data.digest == before
 
 
 def test_a_week_that_is_still_to_come_is_asked_about(wheat, monkeypatch):
     today = type("Today", (date,), {"today": staticmethod(lambda: date(2021, 7, 14))})
-    monkeypatch.setattr("stook.core.panels.doubts.date", today)
+    monkeypatch.setattr("stook.core.importing.dataset.questions.date", today)
     cards = wheat.drop({"new.csv": "region,year,Rain29\nA,2021,4"})
     assert "week 29 of 2021, which is still to come" in cards["doubts"].text
 
@@ -231,7 +231,7 @@ def test_numbers_that_nobody_was_asked_about_get_a_note(new, workspace):
     rows = history().iloc[:, :5].rename(columns={"Rain20": "r_7"})
     new.add({"a.csv": rows, "map.geojson": outlines(*"ABC")}, "numbered=weeks")
     assert "notes" not in new.page()
-    with workspace.panels.adding("Older") as draft:
+    with workspace.datasets.adding("Older") as draft:
         write_dataset(draft.folder, Contents(rows.assign(crop="oat"), geojson=outlines(*"ABC")))
     assert '"r_7" are taken as weeks' in new.page()["notes"].text
 

@@ -5,9 +5,9 @@ import io
 import pandas as pd
 import pytest
 
-from stook.core.block import END
-from stook.core.importing import Inputs
-from stook.core.importing.shelving import import_into
+from stook.core.importing.study import Inputs
+from stook.core.model.block import END
+from stook.core.workspace.studies import import_into
 
 
 @pytest.fixture(scope="module")

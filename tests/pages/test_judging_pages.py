@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.components.panels import Chart, Notice, Table
-from stook.core.block import END
-from stook.core.importing import Inputs
-from stook.core.importing.shelving import import_into
+from stook.components.ui.elements import Chart, Notice, Table
+from stook.core.importing.study import Inputs
+from stook.core.model.block import END
+from stook.core.workspace.studies import import_into
 from stook.pages import ensemble, fit
 
 
@@ -18,7 +18,7 @@ def findings(view):
 
 
 def methods(view):
-    return " ".join(line for panel in view.panels for line in getattr(panel, "methods", ()))
+    return " ".join(line for panel in view.elements for line in getattr(panel, "methods", ()))
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def trial(workspace, make_study):
 @pytest.mark.parametrize("page", [fit.PAGE, ensemble.PAGE], ids=lambda page: page.path)
 def test_every_choice_draws_and_downloads_on_the_demo(demo_workspace, show, page, query):
     view = show(page, demo_workspace, query)
-    assert not [p.text for p in view.panels if isinstance(p, Notice) and p.kind == "error"]
-    assert all(len(p.numbers().columns) for p in view.panels if isinstance(p, Chart | Table))
+    assert not [p.text for p in view.elements if isinstance(p, Notice) and p.kind == "error"]
+    assert all(len(p.numbers().columns) for p in view.elements if isinstance(p, Chart | Table))
     assert all(len(file.make()) for file in view.files.values())
 
 
@@ -90,7 +90,7 @@ def test_findings_name_the_indices_that_would_accept_a_rejected_model(trial, sho
 
 
 def test_a_chosen_case_is_ringed_even_if_the_points_are_thinned(trial, show, monkeypatch):
-    monkeypatch.setattr("stook.pages.fit_charts._MOST_POINTS", 8)
+    monkeypatch.setattr("stook.pages.fit.charts._MOST_POINTS", 8)
     chart = show(fit.PAGE, trial({"A": [0, 1] * 4, "B": [1, 0] * 4}), "case=3").by_id["scatter"]
     assert "3 is ringed. 3 observations are drawn" in chart.caption
     assert [list(t["x"]) for t in chart.figure["data"] if len(t["x"]) == 1] == [[8]] * 4

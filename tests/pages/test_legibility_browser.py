@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from stook.components.theme import GREY
-from stook.core.block import END
+from stook.components.figures.theme import GREY
+from stook.core.model.block import END
 
 MODELS = [f"A crop model with a very long name, recalibrated ({i})" for i in range(20)]
 BOXES = "(shapes) => shapes.map((shape) => shape.getBoundingClientRect().toJSON())"

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from stook.components.downloads import files
-from stook.core.block import END
+from stook.components.export.downloads import files
+from stook.core.model.block import END
 from stook.pages import report, season, similarity
 
 WEEKLY = Path(__file__).parents[1] / "fixtures" / "faults" / "weekly_model"
@@ -177,7 +177,7 @@ def test_the_seasons_file_has_the_observations_the_chosen_score_and_its_subject(
     runs = np.random.default_rng(0).normal(size=(3, 5))
     seen = [("North", "height", 1, 0.5), ("North", "height", 7, 2.0)]
     view = page({"height": {"North": {"A": runs}}}, seen)("score=score", season)
-    file = files("season", view.about, view.panels, view.files)["season.csv"]
+    file = files("season", view.about, view.elements, view.files)["season.csv"]
     assert file.name == "My-trial_height_t-ha_North_season-season.csv"
     table = file.make().set_index(["model", "date"])
     assert table.loc["observed", "mean"].to_dict() == {"1": 0.5, "7": 2.0}
@@ -237,7 +237,7 @@ def test_a_report_has_every_group_and_says_what_holds_for_only_some(page):
     seen = [(case, name, END, rng.gamma(9)) for case in cases for name in runs]
     facts = pd.DataFrame({"soil": ["clay"] * 6 + ["sand"] * 2}, cases)
     view = page(runs, seen, facts)("by=soil&also=biomass", report)
-    titles = [panel.title for panel in view.panels if panel.title.startswith("Fit: yield")]
+    titles = [panel.title for panel in view.elements if panel.title.startswith("Fit: yield")]
     assert ["clay" in title for title in titles] == [True, False]
     assert "sand" in titles[1]
     text = view.by_id["methods"].text
@@ -254,7 +254,7 @@ def test_a_report_of_many_groups_has_the_findings_of_each(page):
     cases = [f"c{i}" for i in range(13)]
     seen = [(case, "yield", END, 1.0 + i) for i, case in enumerate(cases)]
     view = page({"yield": single_runs(cases, A=1, B=2)}, seen)("by=case", report)
-    assert sum(panel.title.startswith("Fit: yield") for panel in view.panels) == 13
+    assert sum(panel.title.startswith("Fit: yield") for panel in view.elements) == 13
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from stook.core.importing import Inputs
-from stook.core.importing.shelving import import_into
-from stook.core.importing.templates import TEMPLATES
+from stook.core.importing.study import Inputs
+from stook.core.importing.study.templates import TEMPLATES
+from stook.core.workspace.studies import import_into
 
 FAULTS = Path(__file__).parents[1] / "fixtures" / "faults"
 HEAD = "model,case,yield (t/ha)\n"

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.components.cards import body
-from stook.components.panels import Chart, Notice, Table
-from stook.components.theme import to_json
-from stook.core.block import END
+from stook.components.figures.theme import to_json
+from stook.components.ui.cards import body
+from stook.components.ui.elements import Chart, Notice, Table
+from stook.core.model.block import END
 from stook.pages import season, similarity
-from stook.pages.catalogue import PAGES
+from stook.pages.shell.catalogue import PAGES
 
 rng = np.random.default_rng(0)
 HOSTILE = '<a href="//x">%{y}</a>'
@@ -73,9 +73,9 @@ def test_awkward_studies_draw_and_download(workspace, make_study, show, page, na
         make_study(simulations, seen, facts, draft.folder)
     for query in QUERIES:
         view = show(page, workspace, query)
-        assert view.panels
+        assert view.elements
         to_json(body(view))
-        for panel in view.panels:
+        for panel in view.elements:
             if isinstance(panel, Chart | Table):
                 assert len(panel.numbers().columns)
             if isinstance(panel, Chart):
@@ -84,7 +84,7 @@ def test_awkward_studies_draw_and_download(workspace, make_study, show, page, na
 
 def test_the_demo_opens_on_every_chart_and_says_what_was_pooled(demo_workspace, show):
     view = show(similarity.PAGE, demo_workspace)
-    assert not any(isinstance(panel, Notice) for panel in view.panels)
+    assert not any(isinstance(panel, Notice) for panel in view.elements)
     assert "Pooled over 15 cases; 14 of them observed" in view.by_id["heatmap"].caption
     assert view.values["tint"] == "rain ÷ temperature"
 

@@ -1,7 +1,7 @@
 import pytest
 from serving import PASSWORD
 
-from stook.core.workspace import Workspace
+from stook.core.workspace.workspace import Workspace
 
 
 @pytest.fixture

@@ -18,12 +18,12 @@ import shapely
 from serving import ROOT, Visitor
 
 from stook.app import PAGES
-from stook.core import codec
-from stook.core.block import END
-from stook.core.errors import StookError
-from stook.core.job import Job
-from stook.core.panels.dataset import Contents, write_dataset
-from stook.core.workspace import Workspace
+from stook.core.compute import codec
+from stook.core.model.block import END
+from stook.core.model.errors import StookError
+from stook.core.storage.dataset import Contents, write_dataset
+from stook.core.workspace.jobs.job import Job
+from stook.core.workspace.workspace import Workspace
 
 SECRET = "Confidential"
 BATCH = "batch0001"
@@ -37,7 +37,7 @@ def site(team, workspace, serve_team, make_study, monkeypatch):
     owner, rng, finished = team["owner"], np.random.default_rng(1), threading.Event()
     # Jobs stay in the queue, and results are computed at once, and so are in the cache.
     held = SimpleNamespace(Popen=lambda *_, **__: Mock(wait=finished.wait), DEVNULL=None)
-    monkeypatch.setattr("stook.core.spawning.subprocess", held)
+    monkeypatch.setattr("stook.core.workspace.jobs.spawning.subprocess", held)
     monkeypatch.setattr(
         Workspace, "result", lambda own, task, *args, **_: task(*args, work=own.work(print))
     )
@@ -50,7 +50,7 @@ def site(team, workspace, serve_team, make_study, monkeypatch):
         }
         seen = [(case, "yield", END, 3.0 + n) for n, case in enumerate(cases)]
         make_study(simulations, seen, folder=study.folder)
-    with owner.panels.adding(f"{SECRET} data set") as data:
+    with owner.datasets.adding(f"{SECRET} data set") as data:
         index = pd.MultiIndex.from_product([cases, range(2010, 2022)], names=["region", "year"])
         rows = pd.DataFrame({"yield_kg_ha": rng.normal(3000, 200, len(index))}, index)
         outlines = [
@@ -153,7 +153,7 @@ def replays(screens, callbacks):
 def possessions(site, team):
     """All that the other user must not change."""
     owner = team["owner"]
-    homes = [s.root / entry.id for s in (owner.studies, owner.panels) for entry in s.entries()]
+    homes = [s.root / entry.id for s in (owner.studies, owner.datasets) for entry in s.entries()]
     files = [file for home in homes for file in home.rglob("*") if file.is_file()]
     files += [*owner.uploads.files(BATCH), owner.people.root / "people.json"]
     files += (owner.jobs.root / site.private["job"]).iterdir()
@@ -218,8 +218,8 @@ def test_nobody_else_sees_or_changes_anything_by_any_route_or_callback(site, tea
     assert SECRET not in admin.view(f"studies?{study}").text
 
     # Sharing lets them look, and still not change.
-    for shelf, id in zip((team["owner"].studies, team["owner"].panels), ids, strict=False):
-        shelf.share(id, True)
+    for store, id in zip((team["owner"].studies, team["owner"].panels), ids, strict=False):
+        store.share(id, True)
     before = possessions(site, team)
     changes = [call for _, path, call in asks if path == CALLBACK and not call["outputs"]]
     for call in changes:

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 from serving import PASSWORD, Visitor, gunicorn, until
 
-from stook.core.job import load
+from stook.core.workspace.jobs.job import load
 
 SMALL = b"model,case,yield (t/ha)\nFirst,a,1\nSecond,a,2\n"
 

@@ -5,7 +5,7 @@ import pytest
 from serving import PASSWORD, Visitor
 
 from stook.app import create_app
-from stook.core.errors import StookError
+from stook.core.model.errors import StookError
 
 NEW = "a different password"
 

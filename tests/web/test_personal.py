@@ -11,7 +11,7 @@ import pytest
 from serving import PASSWORD, ROOT, Visitor
 
 from stook import app
-from stook.core.errors import StookError
+from stook.core.model.errors import StookError
 from stook.web import listener
 
 

@@ -9,12 +9,12 @@ import pytest
 from filelock import FileLock
 from serving import PASSWORD, Visitor, gunicorn, until
 
-from stook.components.panels import Notice
-from stook.components.view import Page
-from stook.core import build
-from stook.core.job import load
-from stook.core.jobs import Pending
-from stook.core.work import cached, result_key
+from stook.components.ui.elements import Notice
+from stook.components.ui.view import Page
+from stook.core.compute import build_id
+from stook.core.compute.work import cached, result_key
+from stook.core.workspace.jobs.job import load
+from stook.core.workspace.jobs.queue import Pending
 
 RUNS = b"model,case,yield (t/ha)\nFirst,a,1\nSecond,a,2\n"
 
@@ -51,7 +51,7 @@ def test_work_that_reports_no_progress_moves_to_a_job_and_stops_in_the_server(wo
 def test_a_slow_page_or_file_is_made_once_while_requests_are_answered(
     serve, workspace, tab, monkeypatch
 ):
-    monkeypatch.setattr("stook.components.errands.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("stook.components.ui.errands.FIRST_WAIT", 0.01)
     page_is_ready, file_is_ready, made = threading.Event(), threading.Event(), []
 
     def make():
@@ -121,18 +121,20 @@ def test_stopping_the_server_stops_its_jobs(launch, workspace, command, stop):
 
 def test_a_change_to_any_code_or_library_changes_every_results_key(tmp_path, monkeypatch):
     def key():
-        build.build_id.cache_clear()
+        build_id.build_id.cache_clear()
         return result_key(until, None)
 
-    core = shutil.copytree(build._CORE, tmp_path / "core", ignore=lambda *_: ["__pycache__"])
+    core = shutil.copytree(build_id._CORE, tmp_path / "core", ignore=lambda *_: ["__pycache__"])
     keys = [key()]
     with monkeypatch.context() as patch:
-        patch.setattr(build, "_CORE", core)
+        patch.setattr(build_id, "_CORE", core)
         assert key() == keys[0]
         with (core / "fit" / "indices.py").open("a") as file:
             file.write("CHANGED = True\n")
         keys.append(key())
-        real = build.metadata.version
-        patch.setattr(build.metadata, "version", lambda name: real(name) + ".1" * (name == "numba"))
+        real = build_id.metadata.version
+        patch.setattr(
+            build_id.metadata, "version", lambda name: real(name) + ".1" * (name == "numba")
+        )
         keys.append(key())
     assert (len(set(keys)), key()) == (3, keys[0])

@@ -4,7 +4,7 @@ from browsing import Tab
 from filelock import FileLock
 from serving import PASSWORD, gunicorn
 
-from stook.core.archive import restore_upload
+from stook.core.workspace.export import restore_upload
 
 NAME = "<img src=x onerror=alert(1)> =1+1"
 RUNS = "model,case,yield (t/ha)\n<b>One</b>,Field,4\nTwo,Field,5\n"

@@ -5,12 +5,12 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from stook.core.block import END, Block, Variable
 from stook.core.energy import findings
 from stook.core.energy.comparison import by_variable, compare
 from stook.core.energy.distances import Question
-from stook.core.errors import StookError
-from stook.core.study import write_study
+from stook.core.model.block import END, Block, Variable
+from stook.core.model.errors import StookError
+from stook.core.storage.study import write_study
 
 rng = np.random.default_rng(0)
 

@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 from stook.core import distance_series, energy_distance, energy_score
-from stook.core.errors import StookError
+from stook.core.model.errors import StookError
 
 samples = st.lists(st.floats(-1e6, 1e6).map(lambda x: round(x, 3)), min_size=1, max_size=12)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)

@@ -4,13 +4,13 @@ import pytest
 import scoringrules
 from scipy import integrate, stats
 
-from stook.core.block import END
-from stook.core.cache import Cache
+from stook.core.compute.cache import Cache
+from stook.core.compute.work import Work
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.pairs import pair_distances
 from stook.core.energy.summary import case_summary
-from stook.core.study import Study
-from stook.core.work import Work
+from stook.core.model.block import END
+from stook.core.storage.study import Study
 
 MEMBERS = np.array([1.0, 2.5, 4.0, 7.0])
 REPLICATES = [2.0, 3.0, 7.0]

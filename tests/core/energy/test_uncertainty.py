@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
-from stook.core.energy.arrangement import plane, support, tree
+from stook.core.energy.clustering import plane, support, tree
 from stook.core.energy.comparison import compare
 from stook.core.energy.difference import paired_difference, told_apart
 from stook.core.energy.distances import Question

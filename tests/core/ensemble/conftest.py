@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stook.core.block import END
+from stook.core.model.block import END
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from stook.core.compute.work import Work
 from stook.core.energy.observed import PAPER
 from stook.core.ensemble.subsets import best_subset, best_subsets, stability
 from stook.core.ensemble.weighting import ensemble
-from stook.core.work import Work
 
 
 def crps(models, names, observed):

@@ -3,16 +3,16 @@ import pandas as pd
 import pytest
 import scoringrules
 
-from stook.core.block import END, Block, Variable
 from stook.core.energy.observed import PAPER, ErrorModel
-from stook.core.errors import StookError
 from stook.core.fit import matched as matching
 from stook.core.fit.matched import matched
 from stook.core.fit.pairs import Scoring, paired
 from stook.core.fit.probabilistic import probabilistic_table, rank_histograms
 from stook.core.fit.study_fit import study_fit
 from stook.core.fit.table import fit_table, interval_table, taylor_table
-from stook.core.study import write_study
+from stook.core.model.block import END, Block, Variable
+from stook.core.model.errors import StookError
+from stook.core.storage.study import write_study
 
 
 def pairs_of(study, errors=PAPER, **scoring):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stook.core.errors import StookError
 from stook.core.fit import INDICES, fit_indices
 from stook.core.fit.sums import Sets, sums
+from stook.core.model.errors import StookError
 
 HYDROERR = {
     "r2": HydroErr.r_squared,

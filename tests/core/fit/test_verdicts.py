@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.core.errors import StookError
 from stook.core.fit import fit_indices
 from stook.core.fit.distortions import POTATO, distorted, distortion_table, fooled
 from stook.core.fit.verdicts import CONVENTIONS, parse_thresholds, with_verdicts
+from stook.core.model.errors import StookError
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from statsmodels.robust import norms
 from statsmodels.robust.resistant_linear_model import RLMDetSMM
 from statsmodels.robust.robust_linear_model import RLM
 
-from stook.core.forecast import robust, selection
+from stook.core.forecast.methods.iccyf import robust, selection
 
 
 def spoiled(seed, rows=34, outliers=5):

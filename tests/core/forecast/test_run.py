@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stook.core import codec
-from stook.core.errors import StookError
+from stook.core.compute import codec
 from stook.core.forecast import METHODS, Options, forecast, hindcast, years_in
-from stook.core.panels.panel import Panel
+from stook.core.model.errors import StookError
+from stook.core.model.panel import Panel
 
 every_method = pytest.mark.parametrize("method", METHODS)
 with_predictors = pytest.mark.parametrize("method", ["spatial", "iccyf"])

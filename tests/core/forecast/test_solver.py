@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import linalg, optimize, stats
 
-from stook.core.forecast import forecast, model, solver
-from stook.core.forecast.model import Model, Term
-from stook.core.forecast.solver import Design, Posterior
+from stook.core.forecast import forecast
+from stook.core.forecast.methods.spatial import model, solver
+from stook.core.forecast.methods.spatial.model import Model, Term
+from stook.core.forecast.methods.spatial.solver import Design, Posterior
 
 YEARS, REGIONS = 14, 12
 

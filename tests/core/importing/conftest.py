@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from stook.core.errors import StookError
-from stook.core.importing import Inputs, Mapping, import_study, tidy_rows
+from stook.cli.errors import for_terminal
+from stook.core.importing.study import Inputs, Mapping, import_study, tidy_rows
+from stook.core.model.errors import StookError
 
 
 @pytest.fixture
@@ -50,6 +51,6 @@ def refusal(imported):
     def message(*arguments, **options):
         with pytest.raises(StookError) as refused:
             imported(*arguments, **options)
-        return str(refused.value)
+        return for_terminal(refused.value)
 
     return message

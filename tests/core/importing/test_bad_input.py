@@ -10,11 +10,11 @@ import zipfile
 import pandas as pd
 import pytest
 
-from stook.core.errors import StookError
-from stook.core.importing import Inputs, read_mapping
-from stook.core.importing.shelving import import_into
-from stook.core.importing.templates import TEMPLATES
-from stook.core.work import Work
+from stook.core.compute.work import Work
+from stook.core.importing.study import Inputs, read_mapping
+from stook.core.importing.study.templates import TEMPLATES
+from stook.core.model.errors import StookError
+from stook.core.workspace.studies import import_into
 
 HEADER = "model,case,date,yield\n"
 GOOD = HEADER + "A,X,2020-04-23,4\n"
@@ -83,13 +83,13 @@ def test_a_bad_name_pattern_is_refused(stook, write, pattern, message):
 
 
 def test_one_telling_date_settles_a_large_file(imported, monkeypatch):
-    monkeypatch.setattr("stook.core.readers.delimited.CHUNK", 64)
+    monkeypatch.setattr("stook.core.tables.delimited.CHUNK", 64)
     rows = "".join(f"A,{case},03/04/2020,1\n" for case in range(20))
     assert imported(HEADER + rows + "A,Z,04/23/2020,1").rows[0] == "A|0|yield|2020-03-04|1"
 
 
 def test_a_fault_deep_in_a_large_file_has_its_row_number(refusal, monkeypatch):
-    monkeypatch.setattr("stook.core.readers.delimited.CHUNK", 128)
+    monkeypatch.setattr("stook.core.tables.delimited.CHUNK", 128)
     rows = "".join(f"A,{case},,1\r\n" for case in range(200))
     assert "row 204," in refusal("Title\n\n" + HEADER + rows + "A,Z,,?!\n" + rows)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.core.importing import Inputs, Rule, import_study
+from stook.core.importing.study import Inputs, Rule, import_study
+from stook.core.model.units import factor
 from stook.core.readers.sheet import Column
-from stook.core.units import factor
 
 RUNS = "model,case,yield (t/ha)\nA,North,4\nA,South,5\n"
 
@@ -193,9 +193,9 @@ def test_models_and_observations_can_be_added_or_replaced(imported, refusal):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("long", [1, 20, 2000])
 def test_blocks_agree_with_a_pandas_pivot_in_any_order_of_rows(tmp_path, monkeypatch, seed, long):
-    monkeypatch.setattr("stook.core.importing.spill._LONG", long)
-    monkeypatch.setattr("stook.core.readers.delimited.CHUNK", 2**13)
-    monkeypatch.setattr("stook.core.importing.spill._BATCH", 500)
+    monkeypatch.setattr("stook.core.importing.study.rows.spill._LONG", long)
+    monkeypatch.setattr("stook.core.tables.delimited.CHUNK", 2**13)
+    monkeypatch.setattr("stook.core.importing.study.rows.spill._BATCH", 500)
     rng, dates = np.random.default_rng(seed), pd.date_range("2020-01-01", periods=9).astype(str)
     levels = {
         "model": ["A", "B"],

@@ -174,7 +174,7 @@ def test_each_row_of_bare_pairs_is_a_case(stook, file, errors):
 )
 @pytest.mark.parametrize("chunk", [8, 2**20])
 def test_two_rows_of_pairs_are_two_cases_even_if_equal(imported, monkeypatch, table, chunk):
-    monkeypatch.setattr("stook.core.readers.delimited.CHUNK", chunk)
+    monkeypatch.setattr("stook.core.tables.delimited.CHUNK", chunk)
     result = imported(table)
     assert (result.report.matched, [row.split("|")[1] for row in result.rows]) == (2, list("1212"))
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from stook.core.importing import Rule
-from stook.core.importing.templates import TEMPLATES
+from stook.core.importing.study import Rule
+from stook.core.importing.study.templates import TEMPLATES
 from stook.core.readers.sheet import Column
 
 CLEAN = """model,case,member,variable,date,value,unit
@@ -90,7 +90,7 @@ def test_sheets_beside_a_models_own_output_are_not_passed_over_in_silence(import
 
 @pytest.mark.parametrize("way", ["clean", "empty rows", "UTF-16", "gzip", "R's write.csv"])
 def test_pieces_may_end_anywhere(imported, monkeypatch, way):
-    monkeypatch.setattr("stook.core.readers.delimited.CHUNK", 64)
+    monkeypatch.setattr("stook.core.tables.delimited.CHUNK", 64)
     assert imported(SAVED[way]).rows == ROWS
 
 

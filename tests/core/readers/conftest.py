@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from stook.core.importing import Inputs, Report, import_study, tidy_rows
-from stook.core.study import Study
+from stook.core.importing.study import Inputs, Report, import_study, tidy_rows
+from stook.core.storage.study import Study
 
 
 @dataclass(frozen=True)

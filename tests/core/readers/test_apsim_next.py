@@ -6,8 +6,8 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
-from stook.core.errors import InputError
-from stook.core.readers import apsim_database
+from stook.core.model.errors import InputError
+from stook.core.readers.apsim import database as apsim_database
 
 DATABASE = """
 PRAGMA journal_mode = WAL;

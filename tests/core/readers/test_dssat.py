@@ -1,7 +1,8 @@
 import pytest
 
-from stook.core.errors import InputError
-from stook.core.readers import dssat_runs, dssat_text
+from stook.core.model.errors import InputError
+from stook.core.readers.dssat import runs
+from stook.core.readers.dssat import text as dssat_text
 
 ONE, TWO = "TEST0101 1", "TEST0101 2"
 
@@ -174,7 +175,7 @@ def test_potato_biomass_includes_the_tubers_on_every_day(convert, edited):
 
 def test_a_file_read_in_pieces_gives_the_same(convert, samples, trial, monkeypatch):
     monkeypatch.setattr(dssat_text, "CHUNK", 100)
-    monkeypatch.setattr(dssat_runs, "_PIECE_ROWS", 1)
+    monkeypatch.setattr(runs, "_PIECE_ROWS", 1)
     assert convert(samples / "dssat").rows.equals(trial.rows)
 
 

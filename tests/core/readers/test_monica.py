@@ -1,6 +1,6 @@
 import pytest
 
-from stook.core.errors import InputError
+from stook.core.model.errors import InputError
 
 
 def test_each_table_of_a_file_is_read(convert, samples):

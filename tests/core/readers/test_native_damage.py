@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from stook.core.errors import InputError, StookError
+from stook.core.model.errors import InputError, StookError
 from stook.core.readers import native
 from stook.core.readers.sheet import Source
 

@@ -7,8 +7,8 @@ import math
 import pandas as pd
 import pytest
 
-from stook.core.errors import StookError
 from stook.core.fit import fit_indices
+from stook.core.model.errors import StookError
 
 KANSAS = "dssat/kansas_three_models"
 HSC = "../agmip-hsc/raw"

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from stook.core.errors import InputError
-from stook.core.readers import netcdf
+from stook.core.model.errors import InputError
+from stook.core.readers.netcdf import reader as netcdf
 
 DIMENSIONS = ("model", "member", "case", "time")
 LAI = np.arange(2 * 3 * 2 * 4, dtype="f4").reshape(2, 3, 2, 4) / 8

@@ -1,0 +1,1 @@
+"""Figures as Plotly dictionaries, by subject, and the theme that they share."""

@@ -1,0 +1,58 @@
+"""What an import covers: which models have which cases and variables."""
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from stook.core.model.block import OBSERVED
+
+from .matrices import name_axis
+from .theme import SEQUENTIAL, Figure, colour_bar, figure, plain
+
+_NAMED_CASES = 60
+MOST_CASES = 400
+
+
+def coverage_map(coverage: pd.DataFrame, variable: str | None) -> Figure:
+    """Members of one variable by model and case; or, for None, how many variables there are."""
+    models = natsorted(set(coverage["model"]), key=lambda model: (model == OBSERVED, model))
+    cases = natsorted(set(coverage["case"][coverage["model"] != OBSERVED]))[:MOST_CASES]
+    rows = coverage if variable is None else coverage[coverage["variable"] == variable]
+    groups = rows.groupby(["model", "case"], observed=True)["members"]
+    counts = (groups.size() if variable is None else groups.sum()).unstack()
+    z = counts.reindex(index=models, columns=cases).to_numpy(float)
+    noun = "variables" if variable is None else "members"
+    cells = {
+        "type": "heatmap",
+        "z": z,
+        "zmin": 0,
+        "zmax": float(np.nanmax(z, initial=1)),
+        "colorscale": [[0, "#e3f3df"], [1, SEQUENTIAL[2][1]]],
+        "colorbar": colour_bar(noun),
+        "showscale": len(cases) > 30,
+        "xgap": int(len(cases) <= _NAMED_CASES),
+        "ygap": 1,
+        "hoverongaps": False,
+        "text": [[f"{plain(model)} in {plain(case)}" for case in cases] for model in models],
+        "hovertemplate": f"%{{text}}: %{{z:,}} {noun}<extra></extra>",
+        "texttemplate": "%{z:,}" if len(cases) <= 30 else "",
+        "textfont": {"size": 10, "color": "#111827"},  # not INK: the cells are light in both themes
+    }
+    step = -(-len(cases) // _NAMED_CASES)
+    across = name_axis(cases[::step]) | {
+        "tickvals": list(range(0, len(cases), step)),
+        "range": [-0.5, len(cases) - 0.5],
+    }
+    height = 130 + len(models) * (30 if len(models) < 12 else 15)
+    return figure([cells], height, xaxis=across, yaxis=name_axis(models))
+
+
+def by_variable(coverage: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
+    """variable, unit, and how many models, cases and observations have it."""
+    observed = coverage["model"] == OBSERVED
+    simulated = coverage[~observed].groupby("variable", observed=False)
+    seen = coverage[observed].groupby("variable", observed=False)["members"].sum()
+    table = simulated.agg(models=("model", "nunique"), cases=("case", "nunique"))
+    table = table.assign(observations=seen).reset_index().astype({"variable": str})
+    table.insert(1, "unit", table["variable"].map(units).fillna(""))
+    return table

@@ -1,0 +1,123 @@
+"""The models' predictive distributions in one cell, one ridge each, with the observations."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from stook.components.figures.matrices import dots, lines, name_axis, rows_height
+from stook.components.figures.theme import (
+    INK,
+    Figure,
+    Palette,
+    Trace,
+    faded,
+    figure,
+    plain,
+    rounded,
+)
+from stook.core.energy.summary import Summary
+from stook.core.model.arrays import Floats
+from stook.core.model.block import OBSERVED
+
+_FEW = 10
+"""Fewer values than this are drawn one by one."""
+_TICK = {"symbol": "line-ns-open", "size": 12}
+
+
+def quantiles(cell: Summary, names: list[str]) -> pd.DataFrame:
+    slots = [cell.names.index(name) for name in names]
+    low, median, high = cell.band[0, slots].T
+    columns = {"members": cell.count[0, slots], "mean": cell.mean[0, slots]}
+    return pd.DataFrame({"model": names, **columns, "q05": low, "q50": median, "q95": high})
+
+
+def drawn_values(cell: Summary, names: list[str]) -> pd.DataFrame:
+    """The quantiles, and the evenly spaced members that a ridge or its ticks are drawn from."""
+    sketch = pd.DataFrame(cell.sketch[0, [cell.names.index(name) for name in names]])
+    sketch = sketch.dropna(axis=1, how="all").rename(columns=lambda k: f"value_{k + 1}")
+    return quantiles(cell, names).join(sketch) if sketch.shape[1] > 1 else quantiles(cell, names)
+
+
+def about_marks(cell: Summary, names: list[str]) -> str:
+    """How to read `ridges`."""
+    members = [cell.count[0, cell.names.index(name)] for name in names if name != OBSERVED]
+    sentences = {
+        "Each dot is a model's one run.": max(members) == 1,
+        "A dot is the median of a model's members, and its bar holds 90% of them.": max(members)
+        > 1,
+        "A ridge shows where they fall, scaled to the same height.": max(members) >= _FEW,
+        "Few members are drawn as ticks.": any(1 < count < _FEW for count in members),
+        "The dotted line is the observation; any shading holds 90% of its error.": OBSERVED
+        in names,
+    }
+    return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height: int) -> Figure:
+    """`cell` is a summary of one cell."""
+    table = quantiles(cell, names)
+    if len(names) > 9:
+        table = table.iloc[np.lexsort((-table["q50"], table["model"] == OBSERVED))]
+    names, y = table["model"].tolist(), np.arange(len(table))
+    # One trace a colour, since each trace takes time to draw.
+    outlines: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    ticks: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for row, name in enumerate(names):
+        sketch = cell.sketch[0, cell.names.index(name)].astype(float)
+        values, sd = sketch[~np.isnan(sketch)], cell.sd[0] * (name == OBSERVED)
+        if sd or (np.ptp(values) and len(values) >= _FEW):
+            x, density = _density(values, sd)
+            outline = [*zip(x, (row - 0.85 * density).round(3), strict=True), (np.nan, np.nan)]
+            outlines[palette.colour(name)] += outline
+        elif np.ptp(values):
+            ticks[palette.colour(name)] += [(value, row) for value in values]
+    traces = [
+        _through(points, colour) | {"fill": "toself", "fillcolor": faded(colour, 0.28)}
+        for colour, points in outlines.items()
+    ] + [
+        _through(points, colour) | {"mode": "markers", "marker": _TICK | {"color": colour}}
+        for colour, points in ticks.items()
+    ]
+    spans = np.column_stack([table["q05"], table["q95"], y * np.nan]).ravel()
+    texts = [
+        f"{plain(row.model)}: {rounded(row.q50)}"
+        + (f"<br>90% from {rounded(row.q05)} to {rounded(row.q95)}" if row.q95 > row.q05 else "")
+        + (f"<br>{row.members:,} members" if row.members > 1 and row.model != OBSERVED else "")
+        for row in table.itertuples()
+    ]
+    shapes = []
+    for seen in table[table["model"] == OBSERVED].itertuples():
+        across = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+        band = {"type": "rect", "fillcolor": INK, "opacity": 0.07, "line": {"width": 0}}
+        line = {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}}
+        shapes = [
+            across | band | {"x0": seen.q05, "x1": seen.q95},
+            across | line | {"x0": seen.q50, "x1": seen.q50},
+        ]
+    return figure(
+        [
+            *traces,
+            lines(spans, np.repeat(y, 3)),
+            dots(names, table["q50"].to_numpy(), y, palette) | {"hovertext": texts},
+        ],
+        max(height, rows_height(len(names))),
+        xaxis={"title": {"text": plain(label)}},
+        yaxis=name_axis(names) | {"range": [len(names) - 0.6, -1], "showgrid": True},
+        shapes=shapes,
+        showlegend=False,
+    )
+
+
+def _density(values: Floats, sd: float) -> tuple[Floats, Floats]:
+    """A Gaussian of `sd`, or else a kernel density with Silverman's bandwidth; its peak is 1."""
+    low, high = np.quantile(values, [0.25, 0.75])
+    width = sd or 0.9 * min(values.std(), (high - low) / 1.34 or np.inf) * len(values) ** -0.2
+    x = np.linspace(values[0] - 3 * width, values[-1] + 3 * width, 120)
+    density = np.exp(-0.5 * ((x[:, None] - values) / width) ** 2).sum(axis=1)
+    return x, density / density.max()
+
+
+def _through(points: list[tuple[float, float]], colour: str) -> Trace:
+    x, y = np.array(points, np.float32).T.copy()
+    return lines(x, y, colour)

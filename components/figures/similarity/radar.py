@@ -1,0 +1,213 @@
+"""The radar chart: distances from one model, or from the observations, along many axes."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from stook.components.figures.labels import abridged, labels
+from stook.components.figures.theme import (
+    CLEAR,
+    DIVERGING,
+    GRID,
+    INK,
+    MUTED,
+    Figure,
+    Palette,
+    Trace,
+    colour_bar,
+    figure,
+    plain,
+)
+from stook.core.model.arrays import Floats, Mask
+from stook.core.model.covariates import red_end
+
+_MOST_LABELS = 32
+# Red and blue would say hot and cool, so names and other numbers go without them.
+_TINTS = (
+    *("#8dd3c7", "#ffd92f", "#bebada", "#b3de69", "#a6a6a6", "#bc80bd"),
+    *("#fccde5", "#33a02c", "#d8b365", "#6a3d9a", "#808000", "#4d4d4d"),
+)
+_SCALES = {
+    "low": (DIVERGING, "red (low) to blue (high)"),
+    "high": (
+        [[1 - cast(float, at), hue] for at, hue in DIVERGING[::-1]],
+        "blue (low) to red (high)",
+    ),
+    None: ([[0, "#f2f0f7"], [1, "#54278f"]], "pale (low) to purple (high)"),
+}
+"""By the covariate's hot or dry end."""
+_RIGHT_EDGE = {"xref": "container", "x": 1, "xanchor": "right"}
+
+
+def radar(
+    distances: pd.DataFrame,
+    links: Sequence[str],
+    palette: Palette,
+    tint: pd.Series | None = None,
+    chosen: str | None = None,
+    height: int = 440,
+) -> Figure:
+    """`distances` has a row an axis, with one link each, and a column a polygon.
+
+    `tint` covers all the study's cases, so that a case has the same tint on every radar.
+    """
+    axes, names = list(distances.index), list(distances.columns)
+    angles, width = np.arange(len(axes)) * 360 / len(axes), 360 / len(axes)
+    texts, legend = [plain(axis) for axis in axes], labels(names, 16)
+    edge = float(np.nanmax(distances.to_numpy(), initial=0)) * 1.06 or 1.0
+    stroke = 2 if len(axes) < 40 else 1
+    around = [*range(len(axes)), 0] if len(axes) > 2 else list(range(len(axes)))
+
+    def polygons(group: list[str]) -> Trace:
+        """As one broken line, since each trace takes time to draw."""
+        bold, steps = palette.stands_out(group[0]), [*around, 0] * len(group)
+        radii = np.vstack([distances[group].to_numpy()[around], np.full(len(group), np.nan)])
+        return {
+            "type": "scatterpolar",
+            "name": legend[group[0]],
+            "r": radii.T.ravel(),
+            "theta": angles[steps].astype(np.float32),
+            "text": [f"{name}<br>{texts[i]}" for name in map(plain, group) for i in (*around, 0)],
+            "customdata": [links[i] for i in steps],
+            "mode": "lines+markers" if bold or len(axes) < 3 else "lines",
+            "line": {"color": palette.colour(group[0]), "width": stroke if bold else 0.6},
+            "marker": {"symbol": palette.symbol(group[0]), "size": 3 * stroke},
+            "hovertemplate": "%{text}: %{r:.3~r}<extra></extra>",
+            "showlegend": bold,
+        }
+
+    grey = [name for name in names if not palette.stands_out(name)]
+    groups = [grey, *([name] for name in names if name not in grey)]
+    sectors = _sectors(angles, edge, links, axes, tint)
+    outline = {"color": CLEAR, "line": {"color": INK, "width": 1.5}}
+    marked = {"type": "barpolar", "marker": outline, "hoverinfo": "skip", "showlegend": False}
+    if chosen in axes:
+        sectors.append(marked | {"r": [edge], "theta": [angles[axes.index(chosen)]]})
+    ticks = list(abridged(axes, 20).values())
+    side = max(16 + 5 * max(map(len, ticks)), 84 if pd.api.types.is_numeric_dtype(tint) else 30)
+    count = len(axes) if len(axes) <= _MOST_LABELS else _MOST_LABELS // 2
+    labelled = np.arange(count) * len(axes) // count
+    polar = {
+        "bgcolor": CLEAR,
+        "barmode": "overlay",
+        "radialaxis": {
+            "range": [0, edge],
+            "gridcolor": GRID,
+            "showline": False,
+            "nticks": 5,
+            "ticks": "",
+            "angle": 90 - width / 2,
+            "tickangle": 90 - width / 2,
+            "tickfont": {"size": 10, "color": MUTED},
+        },
+        "angularaxis": {
+            "direction": "clockwise",
+            "tickvals": angles[labelled],
+            "ticktext": [plain(ticks[i]) for i in labelled],
+            "ticks": "",
+            "tickfont": {"size": 10},
+            "gridcolor": GRID,
+            "linecolor": GRID,
+        },
+    }
+    return figure(
+        [
+            *(s | {"width": width} for s in sectors),
+            *(polygons(group) for group in groups if group),
+        ],
+        height,
+        polar=polar,
+        margin={"l": side, "r": side, "t": 28, "b": 28},
+        legend={"y": -0.08, "yanchor": "top", "x": 0.5, "xanchor": "center", "font": {"size": 11}},
+        legend2=_RIGHT_EDGE | _tint_legend(tint),
+    )
+
+
+def about_tint(tint: pd.Series | None) -> str:
+    if tint is None:
+        return ""
+    if not pd.api.types.is_numeric_dtype(tint):
+        return f"Sectors are tinted by each case's {tint.name}. "
+    low, high = _usual_range(tint)
+    beyond = "; an outlier takes the colour of the scale's end" * bool(
+        tint.min() < low or high < tint.max()
+    )
+    _, colours = _SCALES[red_end(str(tint.name))]
+    return f"Sectors are tinted by {tint.name}, from {colours}{beyond}. "
+
+
+def _usual_range(values: pd.Series) -> tuple[float, float]:
+    """A box plot's whiskers, so that an outlier doesn't give all other cases one tint."""
+    values = values.astype(float)
+    low, high = values.quantile([0.25, 0.75])
+    reach = 1.5 * (high - low) or np.inf
+    usual = values[values.between(low - reach, high + reach)]
+    return float(usual.min()), float(usual.max())
+
+
+def _tint_legend(tint: pd.Series | None) -> dict[str, object]:
+    return {
+        "title": {"text": "" if tint is None else plain(tint.name, 16), "font": {"size": 11}},
+        "orientation": "v",
+        "y": 0.5,
+        "yanchor": "middle",
+        "font": {"size": 10},
+        "itemclick": False,
+        "itemdoubleclick": False,
+    }
+
+
+def _sectors(
+    angles: Floats, edge: float, links: Sequence[str], axes: list[str], tint: pd.Series | None
+) -> list[Trace]:
+    texts = [plain(axis) for axis in axes]
+
+    def sectors(which: Mask, marker: Trace, name: str = "") -> Trace:
+        rows = np.flatnonzero(which).tolist()
+        return {
+            "type": "barpolar",
+            "name": name,
+            "r": [edge] * len(rows),
+            "theta": angles[rows],
+            "marker": {"opacity": 0.3, "line": {"width": 0}} | marker,
+            "customdata": [links[i] for i in rows],
+            "hovertext": [texts[i] for i in rows],
+            "hoverinfo": "text",
+            "showlegend": bool(name),
+            "legend": "legend2",
+        }
+
+    if tint is None:
+        return [sectors(np.ones(len(texts), bool), {"color": CLEAR})]
+    drawn = tint.reindex(axes)
+    known = drawn.notna().to_numpy()
+    texts = [
+        f"{text}<br>{plain(tint.name)}: {plain(_short(value))}" if pd.notna(value) else text
+        for text, value in zip(texts, drawn, strict=True)
+    ]
+    traces = [sectors(~known, {"color": CLEAR})]
+    if pd.api.types.is_numeric_dtype(tint):
+        low, high = _usual_range(tint)
+        bar = colour_bar(str(tint.name)) | _RIGHT_EDGE | {"len": 0.5}
+        colours, _ = _SCALES[red_end(str(tint.name))]
+        scale = {"colorscale": colours, "cmin": low, "cmax": high, "colorbar": bar}
+        return [*traces, sectors(known, scale | {"color": drawn[known].to_numpy(float)})]
+    codes, groups = pd.factorize(tint, sort=True)
+    code = pd.Series(codes, tint.index).reindex(axes, fill_value=-1).to_numpy()
+    names = {number: _short(groups[number]) for number in np.unique(code[known]).tolist()}
+    short, told_apart = (
+        labels(names.values(), 14),
+        len({n % len(_TINTS) for n in names}) == len(names),
+    )
+    return traces + [
+        sectors(code == n, {"color": _TINTS[n % len(_TINTS)]}, short[name] * told_apart)
+        for n, name in names.items()
+    ]
+
+
+def _short(value: object) -> str:
+    if isinstance(value, pd.Timestamp):
+        return str(value.date())
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,142 @@
+"""Colours and the frame of every figure.
+
+Figures are plain Plotly specifications, which are far quicker to build than graph objects. They
+are drawn for paper. On a dark screen the style sheet swaps INK, MUTED, GRID and PAPER, so use
+those for everything neutral; an export is then always light.
+"""
+
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import orjson
+
+from stook.core.model.block import OBSERVED
+
+Figure: TypeAlias = dict[str, Any]
+Trace: TypeAlias = dict[str, Any]
+
+INK, MUTED, GRID, PAPER = "#1f2937", "#5b6472", "#e5e7eb", "#fffffe"
+GREY, ACCENT = "#a3aab5", "#b7791f"
+CLEAR = "rgba(0,0,0,0)"
+# Okabe and Ito's colours, with two more that stay apart from them under colour blindness.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#7a5cc7", "#999933")
+SEQUENTIAL = [
+    [0, "#f7fbf4"],
+    [0.25, "#c5e8c4"],
+    [0.5, "#6cc3c0"],
+    [0.75, "#2683b8"],
+    [1, "#0b3470"],
+]
+DIVERGING = [[0, "#ca3b2d"], [0.25, "#f59d5d"], [0.5, "#f7ecb0"], [0.75, "#92c0dc"], [1, "#3566ad"]]
+FONT = "Inter, Segoe UI, Helvetica Neue, Arial, sans-serif"
+
+_AXIS = {
+    "automargin": True,
+    "gridcolor": GRID,
+    "linecolor": MUTED,
+    "zeroline": False,
+    "ticklabelstandoff": 4,
+    "tickfont": {"color": MUTED, "size": 11},
+    "title": {"font": {"size": 12}, "standoff": 8},
+}
+_TEMPLATE = {
+    "layout": {
+        "font": {"family": FONT, "size": 12, "color": INK},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "colorway": COLOURS,
+        "margin": {"l": 12, "r": 12, "t": 12, "b": 12},
+        "hovermode": "closest",
+        "hoverlabel": {
+            "bgcolor": PAPER,
+            "bordercolor": MUTED,
+            "font": {"family": FONT, "size": 12, "color": INK},
+            "align": "left",
+        },
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "annotationdefaults": {"showarrow": False},
+    }
+}
+
+
+def figure(traces: Sequence[Trace], height: int = 400, **layout: Any) -> Figure:
+    return {"data": list(traces), "layout": {"template": _TEMPLATE, "height": height, **layout}}
+
+
+def to_json(drawing: object) -> bytes:
+    """A figure or a Dash component; many times quicker than Plotly's own encoder."""
+
+    def simpler(value: Any) -> Any:
+        for method in ("to_plotly_json", "tolist", "isoformat"):
+            if hasattr(value, method):
+                return getattr(value, method)()
+        raise TypeError(f"A page can't hold a {type(value).__name__}")
+
+    return orjson.dumps(drawing, simpler, orjson.OPT_SERIALIZE_NUMPY)
+
+
+def placeholder(message: str, height: int = 200) -> Figure:
+    """A figure with nothing to draw, which says why."""
+    text = {"text": plain(message), "xref": "paper", "yref": "paper", "font": {"color": MUTED}}
+    return figure(
+        [], height, xaxis={"visible": False}, yaxis={"visible": False}, annotations=[text]
+    )
+
+
+def colour_bar(title: str) -> dict[str, Any]:
+    return {
+        "title": {"text": plain(title), "side": "right", "font": {"size": 11}},
+        "thickness": 10,
+        "outlinewidth": 0,
+        "ticks": "outside",
+        "ticklen": 2,
+        "tickcolor": CLEAR,
+        "tickfont": {"color": MUTED, "size": 11},
+    }
+
+
+def shortened(text: str, limit: int) -> str:
+    """Names tend to differ at their ends, so cut the middle."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+
+
+def plain(text: object, limit: int | None = None) -> str:
+    """A user's text for a chart, where Plotly would read tags and `%{…}` in it."""
+    text = shortened(str(text), limit) if limit else str(text)
+    return html.escape(text, quote=False).replace("%{", "&#37;{")
+
+
+def faded(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """A number for a sentence: significant digits, and never an exponent for ordinary sizes."""
+    short = f"{value:.{digits}g}"
+    if not 1e-4 <= abs(value) < 1e12:
+        return short
+    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(float(short)))))}f}"
+
+
+@dataclass(frozen=True)
+class Palette:
+    """Each model's one colour. Models beyond the `highlighted` ones are grey."""
+
+    highlighted: tuple[str, ...]
+
+    def colour(self, name: str) -> str:
+        if name in self.highlighted:
+            return COLOURS[self.highlighted.index(name)]
+        return INK if name == OBSERVED else GREY
+
+    def stands_out(self, name: str) -> bool:
+        return name == OBSERVED or name in self.highlighted
+
+    def symbol(self, name: str) -> str:
+        return "diamond" if name == OBSERVED else "circle"

@@ -1,0 +1,1 @@
+"""Findings and methods in plain words, written from results."""

@@ -1,0 +1,66 @@
+"""How an ensemble was built, as sentences for a report's methods."""
+
+from stook.core.ensemble.mixture import Mixture
+from stook.core.ensemble.subsets import RESAMPLES, Subsets
+from stook.core.ensemble.weighting import Ensemble
+from stook.core.fit.when import IN_WORDS
+
+from .sentences import counted, listed
+
+
+def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
+    found, record = weighted.evidence, weighted.evidence.record
+    models = f"{counted(len(found.models), 'model')} ({listed(found.models, 12)})"
+    basis = "the simulations alone"
+    if record:
+        basis = f"{counted(len(record.fold), 'observation')} in {counted(record.cases, 'case')}"
+    when = f", {IN_WORDS[found.when]}" * daily
+    sentences = [f"The prediction by {models} rested on {basis}{when}."]
+    if left_out := (*found.absent, *found.set_aside):
+        sentences.append(f"For lack of values, it left out {listed(left_out, 12)}.")
+    return sentences
+
+
+def of_weights(weighted: Ensemble) -> list[str]:
+    start = "Models were weighted equally, and by the inverse of their redundancy"
+    if not weighted.evidence.record:
+        return [f"{start} (after Knutti et al. 2017)."]
+    return [
+        f"{start}, both alone and multiplied by their skill (after Knutti et al. 2017).",
+        "They were also stacked to minimise the continuous ranked probability score (CRPS; "
+        "Gneiting and Raftery 2007) of their mixture (after Yao et al. 2018).",
+    ]
+
+
+def of_subset(subsets: Subsets, size: int) -> list[str]:
+    aim = "the least CRPS" if subsets.judged else "the least energy distance to the whole ensemble"
+    sentences = [
+        f"For each number of models, we sought the equally weighted set with {aim}, by adding and "
+        "swapping models."
+    ]
+    if subsets.curve["left_out"].notna().any():
+        sentences.append("To score that choice, the search was repeated with cases left out.")
+        if size < len(subsets.models):
+            sentences.append(f"Its stability was found from {RESAMPLES} resamples of the cases.")
+    return sentences
+
+
+def of_skill(weighted: Ensemble) -> list[str]:
+    if weighted.skill is None or not (record := weighted.evidence.record):
+        return []
+    folds = len(record.gram)
+    how = "one case at a time" if folds == record.cases else f"in {folds} folds of whole cases"
+    return [f"Predictions were scored on cases left out of all fitting and tuning, {how}."]
+
+
+def of_prediction(calibrated: bool, mixture: Mixture) -> list[str]:
+    if not calibrated:
+        weights = f" (weights: {mixture.method})" * (len(mixture.models) > 1)
+        return [f"Uncalibrated bands show the range of the runs{weights}, not of the field."]
+    return [
+        "The prediction was calibrated on the observations by minimum CRPS (after Gneiting et al. "
+        "2005), with a mean linear in the models and a variance linear in theirs and in their "
+        "squared mean.",
+        "Corrections were averaged by their support, which shrinks them toward none where cases "
+        "are few, and the intervals allow for their uncertainty and for the residuals' shape.",
+    ]

@@ -1,0 +1,139 @@
+"""Findings about goodness of fit, in plain words."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from stook.components.figures.theme import rounded
+from stook.core.fit.indices import INDICES
+from stook.core.fit.intervals import FEWEST_CASES, LEVEL, TIE
+from stook.core.fit.verdicts import LEADING, Thresholds, accepted
+
+from .sentences import counted, listed
+
+
+def amount(value: float, unit: str) -> str:
+    return f"{rounded(value)} {unit}".strip()
+
+
+def about_best(table: pd.DataFrame, unit: str) -> list[str]:
+    """`table` is one group's, with its intervals if they are at hand."""
+    scored = table[~table["reference"]].dropna(subset="rmse").sort_values("rmse", kind="stable")
+    models = scored[2 * scored["n"] >= scored["n"].max()]  # a few easy values must not win
+    best, leaders = models.iloc[0], _lowest(models)
+    relative = "" if pd.isna(best["rrmse"]) else f" ({best['rrmse']:.1f}% of the observed mean)"
+    has = "tie for the lowest RMSE," if len(leaders) > 1 else "has the lowest RMSE,"
+    first = f"{listed(leaders)} {has if len(models) > 1 else 'has an RMSE of'} "
+    first += f"{amount(best['rmse'], unit)}{relative}."
+    sentences = [first + _about_lead(models, len(leaders))]
+    if few := [model for model in scored["model"] if model not in set(models["model"])]:
+        sentences.append(
+            f"Not compared, having under half the observations of the others: {listed(few)}."
+        )
+    return sentences + _about_references(table[table["reference"]], models, unit)
+
+
+def _lowest(table: pd.DataFrame) -> list[str]:
+    """Those that share the lowest RMSE."""
+    tied = table["rmse"] <= table["rmse"].min() * (1 + TIE) + TIE**2
+    return list(table["model"][tied].sort_index())
+
+
+def _about_lead(models: pd.DataFrame, leaders: int) -> str:
+    """`models` are in order, and so many of them share the lead."""
+    if "rmse_rank_low" not in models or leaders == len(models):
+        return ""
+    ranks, its = models["rmse_rank_low"], "Its" if leaders == 1 else "Their"
+    if pd.isna(ranks.iloc[0]):
+        return f" {its} lead can't be tested on fewer than {FEWEST_CASES} cases."
+    if rivals := models["model"][leaders:][~(ranks[leaders:] > ranks.iloc[0])].tolist():
+        return f" The lead may be chance: {listed(rivals)} could also rank first."
+    stay = "It stays" if leaders == 1 else "They stay"
+    return f" {stay} first when the cases are resampled ({LEVEL:.0%} interval)."
+
+
+def _about_references(references: pd.DataFrame, models: pd.DataFrame, unit: str) -> list[str]:
+    if references.empty or len(models) == 1 or not models["rmse"].any():
+        return []
+    names, rmse = _lowest(references), references["rmse"].min()
+    who = names[0] if len(names) == 1 else "multi-model mean and median"
+    beaten = int((models["rmse"] > rmse * (1 + TIE) + TIE**2).sum())
+    everyone = "both" if len(models) == 2 else f"all {len(models)}"
+    how_many = everyone if beaten == len(models) else f"{beaten or 'none'} of the {len(models)}"
+    beats = "beats" if len(names) == 1 else "beat"
+    return [f"The {who}, at {amount(rmse, unit)}, {beats} {how_many} models."]
+
+
+def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> list[str]:
+    models = table[~table["reference"] & (table["verdict"] != "")]
+    if models.empty:
+        return []
+    test = rule(thresholds, unit)
+    passed = models["model"][models["verdict"] == "accept"].tolist()
+    sentence = (
+        f"No model meets {test}." if len(models) > 1 else f"{models['model'].iloc[0]} fails {test}."
+    )
+    if passed:
+        who = "Every model" if len(passed) == len(models) > 1 else listed(passed)
+        sentence = f"{who} {'meet' if 1 < len(passed) < len(models) else 'meets'} {test}."
+    passes = accepted(models, thresholds).reindex(columns=["r2", "d"]) == 1
+    r2, d = (models["model"][passes[key] & (models["verdict"] == "reject")] for key in passes)
+    by_index = {"R² or d": r2} if r2.equals(d) else {"R²": r2, "The index d": d}
+    for name, flattered in by_index.items():
+        if count := len(flattered):
+            who = listed(flattered.tolist()) if count < 4 else f"{count} rejected models"
+            sentence += f" {name} alone would have accepted {who}."
+    return [sentence]
+
+
+def about_noise(table: pd.DataFrame, thresholds: Thresholds, observed_sd: float) -> list[str]:
+    """`observed_sd` is in percent of the observations' mean."""
+    most = thresholds.get("rrmse", math.inf)
+    if not (observed_sd > most and (table["rrmse"][~table["reference"]] > most).any()):
+        return []
+    return [
+        f"But the observations' own sd is {observed_sd:.0f}% of their mean, which is more than the "
+        f"{most:g}% allowed: their noise alone may fail a good model."
+    ]
+
+
+def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) -> list[str]:
+    """`unscored` is as in `Pairs`, and `absent` are the chosen models that have no pair at all."""
+    sentences, models, most = [], table[~table["reference"]], table["n"].max()
+    if unscored:
+        sentences.append(
+            "Not scored, as no model has a value for the case and date: "
+            f"{counted(len(unscored), 'observation')} in {listed(list(dict.fromkeys(unscored)))}."
+        )
+    if fewer := models["model"][models["n"].between(1, most - 1)].tolist():
+        sentences.append(
+            f"The scores of {listed(fewer)} rest on fewer observations, so compare them with care."
+        )
+    if absent:
+        sentences.append(f"Left out, with no value for any observation: {listed(absent)}.")
+    return sentences
+
+
+def rule(thresholds: Thresholds, unit: str) -> str:
+    """What a model must meet to be accepted."""
+    return listed([limit(key, thresholds[key], unit) for key in LEADING if key in thresholds])
+
+
+def limit(key: str, threshold: float, unit: str) -> str:
+    """
+    >>> limit("rrmse", 10, "t/ha"), limit("me", 0.5, "t/ha"), limit("ef", 0.8, "t/ha")
+    ('rRMSE ≤ 10%', 'ME within ±0.5 t/ha', 'EF ≥ 0.8')
+    """
+    index = INDICES[key]
+    relation = {"error": "≤ ", "signed": "within ±", "agreement": "≥ "}[index.kind]
+    suffix = "%" if index.unit == "%" else f" {index.unit.format(unit)}"
+    return f"{index.label} {relation}{threshold:g}{suffix}".strip()
+
+
+def about_distortions(fooled: pd.DataFrame) -> str:
+    """`fooled` has a row a distortion and a column an index."""
+    misled = [INDICES[key].label for key in fooled if fooled[key].any()]
+    sound = [INDICES[key].label for key in fooled if not fooled[key].any()]
+    parts = [f"Fooled: {listed(misled, 12)}." if misled else "No index is fooled."]
+    return " ".join(parts + [f"Never fooled: {listed(sound, 12)}."] * bool(misled and sound))

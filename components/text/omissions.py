@@ -1,0 +1,105 @@
+"""Sentences on the models, days and observations that a comparison had to go without."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from stook.core.energy.coverage import Coverage
+from stook.core.energy.distances import Distances, Question, When
+from stook.core.model.block import END, OBSERVED
+
+from .sentences import counted, listed
+
+
+def moment(when: When) -> str:
+    if isinstance(when, int):
+        return f"on day {when} of the season"
+    return "at the end of the season" if when == "end" else "within the season"
+
+
+def about_rows(coverage: Coverage) -> list[str]:
+    """For a table in which each pair has the cells that both have."""
+    sentences = [f"{_lacking(coverage)}."] if coverage.absent else []
+    if coverage.partial:
+        having = _having(coverage.partial, coverage)
+        sentences.append(f"{having}; each pair has rows for the {_cell(coverage)}s that both have.")
+    return sentences
+
+
+def about_models(
+    covered: Sequence[Coverage], question: Question, distances: Distances
+) -> list[str]:
+    """`covered` is for all the chosen models, and `question` for those that weren't set aside."""
+    sentences, explained = [], set(distances.models)
+    for coverage in covered:
+        if absent := coverage.absent:
+            sentences.append(f"{_lacking(coverage)}, and so {_are(absent)} left out.")
+        if aside := [model for model in coverage.sparse if model not in question.models]:
+            sentences.append(
+                f"{_having(aside, coverage)}, and so {_are(aside)} set aside rather than thin the "
+                "others' comparison."
+            )
+        if partial := [model for model in coverage.partial if model in distances.models]:
+            sentences.append(
+                f"{_having(partial, coverage)}, so all are compared on the {_cell(coverage)}s that "
+                "they share."
+            )
+        explained.update(absent, aside)
+    if others := [model for model in covered[0].of_model if model not in explained]:
+        sentences.append(
+            f"{_subject(others, 'has', 'have')} no member with all these values, and so "
+            f"{_are(others)} left out."
+        )
+    return sentences
+
+
+def about_unused(
+    observations: pd.DataFrame, question: Question, distances: Distances, used: int | None
+) -> list[str]:
+    """Why there is no distance to the `observations`, or how many of them it lacks.
+
+    They are those of the question's variables in the cases asked. `used` is None if not counted.
+    """
+    seen = observations.drop_duplicates(["variable", "case", "time"])
+    one_day, names = isinstance(question.when, int), listed(question.variables)
+    asked = int(((seen["time"] == END) == (question.when == "end")).sum())
+    if OBSERVED in distances.names:
+        if one_day or used is None or used >= asked:
+            return []
+        return [
+            f"The distances use {used:,} of the {counted(asked, 'observation')}; for the rest, "
+            "not every model has a value."
+        ]
+    if seen.empty:
+        why = f"There are no observations of {names} here"
+    elif len(question.variables) == 1 and not asked:
+        why = f"The observations of {names} are not {moment(question.when)}"
+    else:
+        why = f"There is no observation {moment(question.when)} that every model has a value for"
+    if len(distances.models) == 1:
+        return [f"{why}, so there is nothing to compare {distances.models[0]} with."]
+    return [f"{why}, so the models are compared with each other only."]
+
+
+def _subject(models: Sequence[str], singular: str, plural: str) -> str:
+    return f"{listed(models, 12)} {singular if len(models) == 1 else plural}"
+
+
+def _are(models: Sequence[str]) -> str:
+    return "is" if len(models) == 1 else "are"
+
+
+def _cell(coverage: Coverage) -> str:
+    return "day" if coverage.when == "season" else "case"
+
+
+def _lacking(coverage: Coverage) -> str:
+    who = _subject(coverage.absent, "has", "have")
+    return f"{who} no {coverage.variable} {moment(coverage.when)}"
+
+
+def _having(models: Sequence[str], coverage: Coverage) -> str:
+    counts = sorted({coverage.of_model[model] for model in models})
+    some = f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)
+    cells = counted(coverage.cells, _cell(coverage))
+    return f"{_subject(models, 'has', 'have')} {coverage.variable} for only {some} of the {cells}"

@@ -1,0 +1,82 @@
+"""How the distances were computed, in sentences for a report."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from stook.core.energy.clustering import RESAMPLES
+from stook.core.energy.difference import PERMUTATIONS
+from stook.core.energy.distances import Comparison, Distances, Question
+from stook.core.energy.intervals import LEVEL
+from stook.core.model.block import OBSERVED
+
+from .methods import about_observations
+from .sentences import counted, listed
+
+TREE = "Models were clustered by average linkage."
+SUPPORT = f"The support of a cluster is its share of {RESAMPLES} resamples of the cases."
+PERMUTATION = (
+    "Whether two models could be told apart was tested by permuting their members within cases "
+    f"{PERMUTATIONS} times, with d² as the statistic."
+)
+DIFFERENCE = (
+    "Whether one of two models was higher was judged by the mean of their differences, paired by "
+    f"case, with Student's {LEVEL:.0%} interval."
+)
+
+
+def of_distances(
+    subject: str,
+    question: Question,
+    comparison: Comparison,
+    distances: Distances,
+    case: str | None,
+    fair: bool,
+) -> list[str]:
+    """`subject` says which variables, and when; `case` is None if all are pooled."""
+    used, models = comparison.used(case), distances.models
+    members = comparison.members[used, :-1]
+    fewest, most = members[members > 0].min(), members.max()
+    sizes = counted(most, "member") if fewest == most else f"{fewest:,} to {most:,} members"
+    cases = counted(len(used), "case") + f", {case}" * (case is not None)
+    sentences = [
+        f"We compared {subject} as simulated by {counted(len(models), 'model')} "
+        f"({listed(models, 12)}), with {sizes}{' each' * (len(models) > 1)}, in {cases}, using "
+        f"Stook {version('stook')}."
+    ]
+    if len(distances.names) == 1:
+        return sentences
+    unbiased = fair and most > 1
+    estimator = "the unbiased estimator, clipped at zero" if unbiased else "all pairs of members"
+    sentences.append(
+        "Following Schäfer Rodrigues Silva et al. (2022), we measured similarity by the energy "
+        "distance d = √(2E‖X − Y‖ − E‖X − X′‖ − E‖Y − Y′‖) (Rizzo and Székely 2016), computed from "
+        f"{estimator}."
+    )
+    if question.joint:
+        scaled = ", with the variables scaled to a common spread" * (len(question.variables) > 1)
+        sentences.append(f"Each member's values were taken together as one vector{scaled}.")
+    several = {"cases": len(used) > 1, "days": comparison.cells[used, 0].max() > 1}
+    if pooled := [noun for noun in several if several[noun]]:
+        sentences.append(
+            f"Distances were pooled as the root mean square over the {listed(pooled)} that all "
+            "these models shared."
+        )
+    if OBSERVED in distances.names:
+        medians = "Observations entered the vector as their medians, where there were any."
+        sentences += [
+            medians if question.joint else about_observations(question.errors),
+            "The distance to a single value is √(2·ES), where ES is the energy score (Gneiting and "
+            "Raftery 2007).",
+        ]
+    return sentences
+
+
+def of_intervals(members: bool, cases: bool) -> Sequence[str]:
+    """The intervals allow for the sampling of `members`, of `cases`, of both or of neither."""
+    ways = {
+        "the sampling of members, by a bound on the variance of the unbiased d²": members,
+        "the scatter of d² across cases, by Student's t on a log scale": cases,
+    }
+    if allowed := [way for way in ways if ways[way]]:
+        return [f"A distance's {LEVEL:.0%} interval allows for {', and for '.join(allowed)}."]
+    return []

@@ -1,0 +1,102 @@
+"""A `Table` on the screen: sortable, and drawing only the rows in sight."""
+
+from typing import Any
+
+import dash_ag_grid
+import pandas as pd
+
+from stook.components.figures.theme import rounded
+
+from .elements import Heading, Table
+
+ROW_LIMIT = 2000
+_ROW_HEIGHT, _ROWS_IN_SIGHT, _WIDEST_UNWRAPPED = 32, 24, 260
+_RANGE = r"–|-?[\d.,]+(–| to | of )-?[\d.,]+"
+
+
+def headings(table: Table) -> dict[str, Heading]:
+    return dict(table.headings) or {name: Heading(str(name)) for name in table.frame}
+
+
+def cell_text(value: Any, heading: Heading) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float) and not heading.format:
+        return rounded(value)
+    return str(value) if isinstance(value, str) else format(value, heading.format)
+
+
+def right_aligned(table: Table) -> list[str]:
+    """The columns of numbers, and of ranges of numbers."""
+    frame = table.frame.head(ROW_LIMIT)
+    return [
+        name
+        for name in headings(table)
+        if pd.api.types.is_numeric_dtype(frame[name])
+        or frame[name].dropna().astype(str).str.fullmatch(_RANGE).all()
+    ]
+
+
+def grid(table: Table) -> dash_ag_grid.AgGrid:
+    frame = table.frame.head(ROW_LIMIT)
+    # Fields are numbered, since the grid would read a dot in a column's name as a path.
+    cells: dict[str, Any] = {"link": table.links, "marked": table.marked}
+    columns, right = [], right_aligned(table)
+    for number, (name, heading) in enumerate(headings(table).items()):
+        numeric, values = pd.api.types.is_numeric_dtype(frame[name]), frame[name].tolist()
+        texts = cells[f"text{number}"] = [cell_text(value, heading) for value in values]
+        cells[f"value{number}"], cells[f"tint{number}"] = (
+            values if numeric else texts,
+            heading.tints,
+        )
+        longest = max(
+            [*map(len, texts), *(len(word) + 2 for word in heading.label.split())], default=0
+        )
+        width = min(28 + 7 * longest, 240 if heading.wrap else 520)
+        wrap = heading.wrap or width > _WIDEST_UNWRAPPED
+        columns.append(
+            {
+                "field": f"value{number}",
+                "headerName": heading.label,
+                "headerTooltip": heading.tip,
+                "valueFormatter": {"function": f"params.data.text{number}"},
+                "cellClassRules": {
+                    t: f"params.data.tint{number} == '{t}'" for t in ("good", "bad")
+                },
+                "type": "numericColumn" if name in right else None,
+                "cellDataType": False,
+                "pinned": "left" if number == 0 and len(frame.columns) > 6 else None,
+                "wrapText": wrap,
+                "autoHeight": wrap,
+                "width": width,
+                "minWidth": min(width, 180) if wrap else width,
+                "flex": width,
+            }
+        )
+    cells = {key: list(values) for key, values in cells.items() if values is not None}
+    tall = len(frame) > _ROWS_IN_SIGHT
+    return dash_ag_grid.AgGrid(
+        id={"grid": table.id},
+        columnDefs=[{k: v for k, v in column.items() if v is not None} for column in columns],
+        rowData=[{key: values[row] for key, values in cells.items()} for row in range(len(frame))],
+        rowClassRules={"marked": "params.data.marked", "linked": "params.data.link"},
+        eventListeners={event: ["followRow(params)"] for event in ("cellClicked", "cellKeyDown")},
+        defaultColDef={"wrapHeaderText": True, "autoHeaderHeight": True, "suppressMovable": True},
+        dashGridOptions={
+            "domLayout": "normal" if tall else "autoHeight",
+            "rowHeight": _ROW_HEIGHT,
+            "enableCellTextSelection": True,
+            "animateRows": False,
+            "suppressContentVisibilityAuto": True,  # or it stays empty until it is in sight
+            "tooltipShowDelay": 300,
+        },
+        style={"height": (_ROWS_IN_SIGHT + 1.85) * _ROW_HEIGHT if tall else None},  # a row is cut
+    )
+
+
+def row_count(table: Table) -> str:
+    """For a table that has more rows than are in sight."""
+    rows = len(table.frame)
+    if rows > ROW_LIMIT:
+        return f"The first {ROW_LIMIT:,} of {rows:,} rows; the download has all."
+    return f"{rows:,} rows; scroll the table for the rest." * (rows > _ROWS_IN_SIGHT)

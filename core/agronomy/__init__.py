@@ -1,0 +1,1 @@
+"""From daily weather to what a crop feels: degree days, soil water and water deficit."""

@@ -1,0 +1,1 @@
+"""How work is run: progress, the cache of results, executors and compiled kernels."""

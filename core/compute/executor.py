@@ -1,0 +1,90 @@
+"""Where heavy work runs: the one interface behind blocks of a study and folds of a hindcast."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from stook.core.model.errors import StookError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Executor(Protocol):
+    def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
+        """Results in order. Items are drawn as they are needed, so few are in memory.
+
+        The function and the items must pickle, and hold their data: they may leave the machine.
+        """
+
+
+class LocalExecutor:
+    """Threads, since the heavy parts (numba, NumPy, Arrow) release the GIL."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            yield from _in_order((pool.submit(function, item) for item in items), at_once)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class DaskExecutor:
+    """An existing cluster. Each task carries its data, so another worker can redo a lost one."""
+
+    address: str
+    patience: float = 30
+    """Seconds to wait for the scheduler, and for its first worker."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
+        try:
+            import dask.config
+            from distributed import CancelledError, Client, KilledWorker
+        except ImportError:
+            raise StookError('STOOK_DASK needs Stook\'s "dask" extra to be installed.') from None
+
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
+        with self._connect(Client) as client:
+            # Inside a partial, an item is not searched for Dask's own keys and collections.
+            futures = (client.submit(partial(function, item), pure=False) for item in items)
+            try:
+                yield from _in_order(futures, max(at_once, 2 * sum(client.nthreads().values())))
+            except (KilledWorker, CancelledError) as error:
+                cause = "its scheduler stopped, or its workers keep dying (of too little memory?)"
+                raise StookError(f"The Dask cluster lost the work: {cause}.") from error
+
+    def _connect(self, kind: "type[Client]") -> "Client":
+        try:
+            client = kind(self.address, timeout=self.patience, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise StookError(f"No Dask scheduler answers at {self.address}.") from error
+        try:
+            client.wait_for_workers(1, self.patience)
+        except TimeoutError:
+            client.close()
+            raise StookError(f"The Dask cluster at {self.address} has no workers.") from None
+        return client
+
+
+def chosen_executor() -> Executor:
+    """The Dask cluster if one is set, or else this machine."""
+    from .settings import settings
+
+    return DaskExecutor(address) if (address := settings().dask) else LocalExecutor()
+
+
+def _in_order(futures: Iterator[Future[R]], ahead: int) -> Iterator[R]:
+    running: deque[Future[R]] = deque()
+    for future in futures:
+        running.append(future)
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

@@ -1,0 +1,1 @@
+"""Energy statistics of plain arrays, which know nothing of studies."""

@@ -1,0 +1,93 @@
+"""Energy statistics of plain arrays. NaN marks a missing member, which is left out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stook.core.compute.kernel import in_slices
+from stook.core.model.arrays import Floats
+from stook.core.model.errors import StookError
+
+from .scalar import bias, less_bias, root, sweep
+from .vector import mean_distance
+
+
+def distance_series(samples: Sequence[ArrayLike], *, fair: bool = False) -> Floats:
+    """The energy distance between every two models at every step.
+
+    Takes one (steps, members) array a model and returns (steps, models, models), with NaN where
+    a model has no member at a step.
+
+    >>> distance_series([[[0, 0], [1, 3]], [[2], [2]]])[:, 0, 1]
+    array([2., 1.])
+    """
+    arrays = [_numbers(sample) for sample in samples]
+    if not arrays or any(a.ndim != 2 or not a.shape[1] or len(a) != len(arrays[0]) for a in arrays):
+        shapes = [a.shape for a in arrays]
+        raise StookError(f"Give each model as (steps, members), with equal steps; got {shapes}.")
+    counts = np.array([a.shape[1] for a in arrays])
+
+    def distances(steps: slice) -> Floats:
+        swept = sweep(np.hstack([a[steps] for a in arrays]), counts)
+        if fair:
+            return root(less_bias(swept.squared, bias(swept.within, swept.count)))
+        return root(swept.squared)
+
+    return np.concatenate(in_slices(distances, len(arrays[0]), counts.sum()))
+
+
+def energy_distance(x: ArrayLike, y: ArrayLike, *, fair: bool = False) -> float:
+    """d = √(2 E‖X − Y‖ − E‖X − X′‖ − E‖Y − Y′‖), after Rizzo and Székely (2016).
+
+    Samples are (members,) or (members, dimensions). `fair` divides by n(n − 1) within a sample.
+
+    >>> energy_distance([1, 3], [2])
+    1.0
+    """
+    return float(root(np.array(_squared(_members(x), _members(y), fair))))
+
+
+def energy_score(x: ArrayLike, observation: ArrayLike, *, fair: bool = False) -> float:
+    """ES = E‖X − y‖ − ½ E‖X − X′‖, after Gneiting and Raftery (2007); lower is better.
+
+    In one dimension it is the CRPS. The distance to the observation is √(2·ES).
+
+    >>> energy_score([1, 3], 2)
+    0.5
+    """
+    point = _numbers(observation).reshape(1, -1)
+    if np.isnan(point).any():
+        raise StookError("The observation is missing (NaN).")
+    return _squared(_members(x), point, fair) / 2
+
+
+def _squared(x: Floats, y: Floats, fair: bool) -> float:
+    if x.shape[1] != y.shape[1]:
+        raise StookError(f"The dimensions differ: {x.shape[1]} and {y.shape[1]}.")
+    counts = np.array([len(x), len(y)])
+    if x.shape[1] == 1:
+        swept = sweep(np.vstack([x, y]).T, counts)
+        within, squared = swept.within[0], swept.squared[0, 0, 1]
+    else:
+        within = np.array([mean_distance(x), mean_distance(y)])
+        squared = 2 * mean_distance(x, y) - within.sum()
+    return float(squared - bias(within, counts).sum() if fair else squared)
+
+
+def _numbers(values: ArrayLike) -> Floats:
+    array = np.asarray(values, dtype=float)
+    if np.isinf(array).any():
+        raise StookError("Values must be finite; use NaN for a missing one.")
+    return array
+
+
+def _members(values: ArrayLike) -> Floats:
+    array = _numbers(values)
+    if array.ndim not in (1, 2):
+        raise StookError(f"A sample is (members,) or (members, dimensions); got {array.shape}.")
+    array = array[:, None] if array.ndim == 1 else array
+    missing = np.isnan(array).any(axis=1)
+    if missing.all() or not array.size:
+        raise StookError("A sample needs at least one member with no missing value.")
+    return array[~missing] if missing.any() else array

@@ -1,0 +1,182 @@
+"""What an analyst reads off forecasts and hindcasts. Nothing here fits a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stook.core.model.months import month_of
+from stook.core.model.panel import Panel
+from stook.core.model.regions import Regions
+from stook.core.model.units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
+from stook.core.prairies import geography
+
+from .issue_weeks import Calendar
+from .outlook import LEVELS, Issue
+from .results import QUANTILES, WHOLE_AREA
+from .scores import summarise
+
+# The columns, in any table here, whose numbers are yields.
+_YIELDS = [
+    "mean", *QUANTILES, "sd", "observed", "five_year_mean", "threshold", "change", "effect",
+    "residual", "rmse", "bias", "crps", "trend_rmse", "trend_mean", "trend_crps",
+    "mean_where_surveyed",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    kg_ha: float
+    digits: int
+
+    def convert(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table in kg/ha, with its yields in this unit."""
+        scaled = {name: frame[name] / self.kg_ha for name in _YIELDS if name in frame}
+        return frame.assign(**scaled, unit=self.name)
+
+    @property
+    def format(self) -> str:
+        return f",.{self.digits}f"
+
+    def of_production(self, tonnes: float) -> tuple[str, float]:
+        """The unit in which to give a harvest of this size, and the tonnes in one of it."""
+        noun, each = ("bu", self.kg_ha * HA_PER_ACRE / 1000) if self.name == "bu/ac" else ("t", 1.0)
+        size = int(tonnes / each >= 10**5) + int(tonnes / each >= 10**8)
+        return ("", "thousand ", "million ")[size] + noun, each * 1000**size
+
+
+def units_for(crop: str) -> dict[str, Unit]:
+    """Bushels are on offer for the crops whose bushel has a known weight."""
+    units = [Unit("kg/ha", 1, 0), Unit("t/ha", 1000, 2)]
+    if crop_in(crop):
+        units.append(Unit("bu/ac", kg_ha_per_bu_ac(crop), 1))
+    return {unit.name: unit for unit in units}
+
+
+@dataclass(frozen=True)
+class Threshold:
+    value: float
+    relative: bool
+    """Whether the value is a percentage of each region's five-year mean, not kg/ha."""
+
+
+def five_year_means(panel: Panel, year: int) -> pd.Series:
+    """By region, over the five years before `year`. It takes three surveys at least."""
+    past = pd.DataFrame(panel.yields, panel.years, panel.regions).loc[year - 5 : year - 1]
+    return past.mean().where(past.count() >= 3)
+
+
+def regional(
+    panel: Panel,
+    regions: Regions,
+    issues: Sequence[Issue],
+    threshold: Threshold,
+    record: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """The last of `issues`, a row a region, with every layer of the map.
+
+    rmse and skill come from the hindcast rows `record`, and are NaN without them.
+    """
+    table = issues[-1].table.set_index("region")
+    usual = five_year_means(panel, int(table["year"].iloc[0])).reindex(table.index)
+    limit = usual * threshold.value / 100 if threshold.relative else threshold.value
+    table = table.assign(week=issues[-1].week, five_year_mean=usual, threshold=limit)
+    below = [
+        np.interp(x, q, LEVELS)
+        for x, q in zip(table["threshold"], issues[-1].quantiles, strict=True)
+    ]
+    before = issues[-2].table.set_index("region")["mean"] if len(issues) > 1 else np.nan
+    table = table.assign(
+        percent_of_mean=_percent(table["mean"], usual),
+        chance_below_percent=100 * np.array(below),
+        cv_percent=_percent(table["sd"], table["mean"]),
+        change=table["mean"] - before,
+        observed_percent_of_mean=_percent(table["observed"], usual),
+        departure_percent=_percent(table["mean"], table["observed"]) - 100,
+        rmse=np.nan,
+        skill=np.nan,
+    )
+    if record is not None:
+        table.update(summarise(record, "region").set_index("region")[["rmse", "skill"]])
+    places = pd.DataFrame({"name": regions.names, "province": regions.provinces}, regions.ids)
+    return places.loc[table.index].join(table).reset_index(names="region")
+
+
+def totals(issues: Sequence[Issue], calendar: Calendar, unit: Unit) -> pd.DataFrame:
+    """A row a total and issue, the whole area first. Production's columns follow yield's."""
+    rows = pd.concat(i.totals.assign(week=i.week, forecast=calendar.name(i.week)) for i in issues)
+    keys = ["total", "year", "week", "forecast"]
+    numbers = ["mean", *QUANTILES, "mean_where_surveyed", "observed"]
+    yields, harvests = (
+        rows[rows["quantity"] == quantity].set_index(keys)[[*numbers, "departure_percent"]]
+        for quantity in ("yield", "production")
+    )
+    name, tonnes = unit.of_production(harvests["mean"].max())
+    harvests[numbers] /= tonnes
+    about = rows.drop_duplicates(keys).set_index(keys)[["area_ha", "surveyed_percent"]]
+    parts = [harvests.assign(unit=name).add_prefix("production_"), about]
+    table = unit.convert(yields).join(parts).reset_index()
+    table = table.sort_values(
+        "total", key=lambda names: names.replace(WHOLE_AREA, ""), kind="stable"
+    )
+    if set(table["total"]) == {WHOLE_AREA, *geography.centres()["province"]}:
+        table["total"] = table["total"].replace(WHOLE_AREA, "Prairies")
+    return table.reset_index(drop=True)
+
+
+def percent_of_usual(table: pd.DataFrame) -> float:
+    """`regional` forecasts against their five-year means, weighted by the last known areas."""
+    areas = table["last_known_area_ha"]
+    weights = areas.fillna(areas.median() if areas.notna().any() else 1) * table["five_year_mean"]
+    return (
+        float((table["percent_of_mean"] * weights).sum() / weights.sum())
+        if weights.any()
+        else np.nan
+    )
+
+
+def history(panel: Panel, region: str, record: pd.DataFrame | None) -> pd.DataFrame:
+    """region, year, observed, and any hindcast's mean, quantiles and residual."""
+    yields = panel.yields[:, panel.regions.index(region)]
+    past = pd.DataFrame({"region": region, "observed": yields}, pd.Index(panel.years, name="year"))
+    own = pd.DataFrame() if record is None else record[record["region"] == region].set_index("year")
+    past = past.join(own.reindex(columns=["mean", *QUANTILES]))
+    return past.assign(residual=past["observed"] - past["mean"]).reset_index()
+
+
+def autocorrelation(series: pd.Series, lags: int = 8) -> pd.DataFrame:
+    """lag, autocorrelation, and the limit that 95% of those of pure noise stay within.
+
+    The series has a value, or NaN, for each year in turn.
+    """
+    centred, count = (series - series.mean()).fillna(0).to_numpy(), series.count()
+    shown = range(1, min(lags, count // 2) + 1 if centred.any() else 0)
+    values = [centred[lag:] @ centred[:-lag] / (centred @ centred) for lag in shown]
+    return pd.DataFrame(
+        {"lag": shown, "autocorrelation": values, "limit": 1.96 / max(count, 1) ** 0.5}
+    )
+
+
+def by_month(panel: Panel, year: int, week: int) -> pd.DataFrame:
+    """Each variable's monthly mean: its quantiles over all regions and years, and its median
+    over the regions in `year`, for the months that had ended by `week`."""
+    months: dict[tuple[str, str], list[int]] = {}
+    for i, p in sorted(enumerate(panel.predictors), key=lambda item: item[1].week):
+        month = month_of((p.first + p.week) // 2) if p.first else "Season"
+        months.setdefault((p.variable, month), []).append(i)
+    levels, rows = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}, []
+    for (variable, month), spans in months.items():
+        # A running mean that ends in the next month would hold this one back until then.
+        columns = [i for i in spans if month_of(panel.predictors[i].week) == month] or spans
+        means = pd.DataFrame(panel.values[..., columns].mean(axis=2), panel.years)
+        spread = dict(zip(levels, means.stack().quantile(list(levels.values())), strict=True))
+        ended = panel.predictors[columns[-1]].week <= week and year in means.index
+        now = means.loc[year].dropna().median() if ended else np.nan
+        rows.append({"variable": variable, "month": month, **spread, "this_year": now})
+    return pd.DataFrame(rows, columns=["variable", "month", *levels, "this_year"])
+
+
+def _percent(part: pd.Series, whole: pd.Series) -> pd.Series:
+    return 100 * part / whole.where(whole > 0)

@@ -1,0 +1,1 @@
+"""The forecast methods, one module or folder each."""

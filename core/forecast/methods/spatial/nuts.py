@@ -1,0 +1,111 @@
+"""Sampling the terms' sds with PyMC and nutpie, where the quick fit takes only their mode.
+
+The weights are integrated out exactly, by the solver, and drawn again for each sampled sd.
+Sampling them too would give NUTS thousands of dimensions and a funnel for every term.
+"""
+
+import contextlib
+import threading
+import warnings
+from typing import Any
+
+import arviz
+import numpy as np
+import nutpie
+import pymc
+import pytensor.tensor as pt
+from pytensor.graph.op import Op
+
+from stook.core.compute.work import Work
+from stook.core.forecast.training import Convergence
+from stook.core.model.arrays import Floats
+
+from .solver import Posterior
+
+CHAINS = 2
+_TUNING = 150
+_DRAWS_EACH = 20
+"""Forecasts drawn from each sampled set of sds that is kept."""
+_THINNING = 6
+_USUAL_STEPS = 12
+_COMPILING = threading.Lock()
+
+
+class _Likelihood(Op):  # type: ignore[misc]
+    """The log likelihood of the log sds, and its slope."""
+
+    itypes, otypes = (pt.dvector,), (pt.dscalar, pt.dvector)
+
+    def __init__(self, mode: Posterior) -> None:
+        self.design, self.calls = mode.design, 0
+
+    def perform(self, node: Any, inputs: list[Floats], outputs: list[list[Any]]) -> None:
+        self.calls += 1
+        try:
+            with np.errstate(all="ignore"):
+                posterior = Posterior(self.design, inputs[0])
+                value, slope = posterior.log_likelihood, posterior.slope_and_curvature()[0]
+        except np.linalg.LinAlgError:  # a wild step, which NUTS will reject
+            value, slope = -np.inf, np.zeros_like(inputs[0])
+        outputs[0][0], outputs[1][0] = np.array(value), slope
+
+    def pullback(self, inputs: list[Any], outputs: list[Any], cotangents: list[Any]) -> list[Any]:
+        return [cotangents[0] * outputs[1]]
+
+    L_op = pullback  # its name before PyMC 6
+
+
+def sample(
+    mode: Posterior, year: int, size: int, rng: np.random.Generator, work: Work
+) -> tuple[Floats, Convergence]:
+    """`size` joint draws of the response in `year`. The quick fit only sets the coordinates."""
+    kept = -(-size // _DRAWS_EACH)
+    log_sds, divergences = sample_log_sds(mode, -(-kept * _THINNING // CHAINS), rng, work)
+    draws = []
+    for chosen in work.track("Drawing forecasts", np.concatenate(log_sds)[::_THINNING][:kept]):
+        posterior = Posterior(mode.design, chosen)
+        draws.append(posterior.mean(year) + posterior.errors(year, _DRAWS_EACH, rng))
+    by_term = np.moveaxis(log_sds, -1, 0)
+    r_hat = max(float(arviz.rhat(chains)) for chains in by_term)
+    ess = min(float(arviz.ess(chains)) for chains in by_term)
+    return np.concatenate(draws)[:size], Convergence(r_hat, ess, divergences)
+
+
+def sample_log_sds(
+    mode: Posterior, draws: int, rng: np.random.Generator, work: Work
+) -> tuple[Floats, int]:
+    """(chains, draws, terms), and the number of divergences."""
+    likelihood = _Likelihood(mode)
+    prior = mode.design.model.prior
+    root = np.linalg.cholesky(np.linalg.inv(mode.slope_and_curvature()[1] + prior.precision))
+    with _COMPILING, warnings.catch_warnings(), pymc.Model() as model:
+        warnings.filterwarnings("ignore", "Numba will use object mode|PyTensor could not link")
+        log_sds = mode.log_sds + pt.dot(root, pymc.Flat("whitened", shape=len(root)))
+        pymc.Potential(
+            "prior", pymc.logp(pymc.MvNormal.dist(prior.mean, tau=prior.precision), log_sds)
+        )
+        pymc.Potential("yields", likelihood(log_sds)[0])
+        compiled = nutpie.compile_pymc_model(model)
+
+    sampler = nutpie.sample(
+        compiled,
+        draws=draws,
+        tune=_TUNING,
+        chains=CHAINS,
+        target_accept=0.9,  # terms that can stand in for each other make curved ridges
+        seed=int(rng.integers(2**32)),
+        progress_bar=False,
+        blocking=False,
+    )
+    expected = CHAINS * (_TUNING + draws) * _USUAL_STEPS
+    trace = None
+    try:
+        while trace is None:
+            work.progress("Sampling with NUTS", min(likelihood.calls / expected, 0.99))
+            with contextlib.suppress(TimeoutError):
+                trace = sampler.wait(timeout=1)
+    finally:
+        if trace is None:
+            sampler.cancel()
+    whitened = trace.posterior["whitened"].to_numpy()
+    return mode.log_sds + whitened @ root.T, int(trace.sample_stats["diverging"].sum())

@@ -1,0 +1,267 @@
+"""The quick fit: exact linear algebra given the terms' sds, and Newton's method for those.
+
+The covariance of the known region-years is K = B + ΦΦᵀ. B has one dense block a patch and holds
+only cells that have a yield, so gaps cost nothing. Φ holds the shared terms' features, and
+enters by Woodbury's identity. No matrix of all cells by all cells is ever formed.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar, get_args
+
+import numpy as np
+
+from stook.core.compute.kernel import in_slices
+from stook.core.compute.work import LOCAL, Work
+from stook.core.forecast.draws import mirrored_normals
+from stook.core.model.arrays import Floats, Ints
+
+from .model import Model, Patch, Scope
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+LEAST_NOISE = 1e-4
+"""A variance that keeps the algebra sound where the terms explain the yields exactly."""
+_MOST_STEPS = 30
+_LONGEST_STEP = 1.0
+_TOLERANCE = 0.5
+"""In log density: far inside the posterior's own spread."""
+_DOUBTING_STEPS = 4
+_OUTLYING = 4
+
+
+@dataclass(frozen=True)
+class Design:
+    """A model's features, side by side for each scope."""
+
+    model: Model
+    features: dict[Scope, Floats]
+    owners: dict[Scope, Floats]
+    """(columns, terms): 1 where the column belongs to the term."""
+    doubts: Floats
+    """(years, regions): a fixed variance added to yields that look wrong."""
+
+    @classmethod
+    def of(cls, model: Model) -> "Design":
+        features, owners = {}, {}
+        for scope in get_args(Scope):
+            own = {k: t.features for k, t in enumerate(model.terms) if t.scope == scope}
+            features[scope] = np.concatenate(list(own.values()), axis=-1)
+            widths = [part.shape[-1] for part in own.values()]
+            owners[scope] = np.eye(len(model.terms))[np.repeat(list(own), widths)]
+        return cls(model, features, owners, np.zeros_like(model.response))
+
+    def cells(self, patch: Patch, years: Ints, places: Ints, log_sds: Floats) -> "_Cells":
+        at, sds = (years, patch.regions[places]), np.exp(log_sds)
+        shared, car, cell = (f[at] * (self.owners[s] @ sds) for s, f in self.features.items())
+        return _Cells(patch, at, places, shared, car, cell**2)
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Some region-years of one patch, with their features multiplied by the terms' sds."""
+
+    patch: Patch
+    at: tuple[Ints, Ints]
+    places: Ints
+    """Each one's region, by its position in the patch."""
+    shared: Floats
+    car: Floats
+    noise: Floats
+    """Variances, a column a feature."""
+
+    def links(self, other: "_Cells") -> Floats:
+        """The CAR covariance between these cells' regions and the other's."""
+        return self.patch.car.take(other.places, axis=1)[self.places]
+
+    def covariance(self, other: "_Cells") -> Floats:
+        """Of all terms but the shared ones."""
+        total = self.car @ other.car.T
+        total *= self.links(other)
+        if other is self:
+            total[np.diag_indices_from(total)] += self.noise.sum(axis=1) + LEAST_NOISE
+        return total
+
+    def weights(self, pull: Floats) -> Floats:
+        """(regions, columns): the posterior mean of the `car` weights, given `pull` = K⁻¹y."""
+        return self.patch.car[:, self.places] @ (self.car * pull[:, None])
+
+
+@dataclass(frozen=True)
+class _Block:
+    """The known cells of one patch, solved."""
+
+    cells: _Cells
+    inverse: Floats
+    """B⁻¹."""
+    through: Floats
+    """B⁻¹Φ."""
+    log_det: float
+
+    @classmethod
+    def of(cls, design: Design, patch: Patch, log_sds: Floats) -> "_Block":
+        years, places = np.nonzero(np.isfinite(design.model.response[:, patch.regions]))
+        cells = design.cells(patch, years, places, log_sds)
+        root = _inverse_root(cells.covariance(cells), design.doubts[cells.at])
+        inverse = _times_transpose(root)
+        return cls(cells, inverse, inverse @ cells.shared, -2 * np.log(root.diagonal()).sum())
+
+    def traces(self, shared_root: Floats) -> tuple[Floats, Floats]:
+        """The diagonal of K⁻¹, and its trace against each `car` feature's share of K."""
+        half, cells = self.through @ shared_root, self.cells
+        precision = half @ half.T
+        np.subtract(self.inverse, precision, out=precision)
+        diagonal = precision.diagonal().copy()
+        precision *= cells.links(cells)
+        return diagonal, (cells.car * (precision @ cells.car)).sum(axis=0)
+
+
+class Posterior:
+    """The Gaussian posterior of all weights, given the terms' sds. Lists have an item a patch."""
+
+    def __init__(self, design: Design, log_sds: Floats) -> None:
+        self.design, self.log_sds, model = design, log_sds, design.model
+        self.blocks = _on_all_cores(lambda patch: _Block.of(design, patch, log_sds), model.patches)
+        precisions = _on_all_cores(lambda block: block.cells.shared.T @ block.through, self.blocks)
+        self.shared_root = _inverse_root(functools.reduce(np.add, precisions), 1)
+        """Times its transpose, the covariance of the shared weights."""
+        log_det = sum(block.log_det for block in self.blocks)
+        log_det -= 2 * np.log(self.shared_root.diagonal()).sum()
+
+        responses = [model.response[block.cells.at] for block in self.blocks]
+        self.pulls, self.shared_mean = self._solve(responses)
+        misfit = np.concatenate(responses) @ np.concatenate(self.pulls)
+        self.log_likelihood = -0.5 * float(misfit + log_det)
+        """With the weights integrated out, up to a constant."""
+        self.log_density = self.log_likelihood + model.prior.log_density(log_sds)
+
+    def _solve(self, vectors: Sequence[Floats]) -> tuple[list[Floats], Floats]:
+        """K⁻¹v, and ΦᵀK⁻¹v."""
+        pairs = list(zip(self.blocks, vectors, strict=True))
+        reach = sum(block.through.T @ v for block, v in pairs)
+        shared = self.shared_root @ (self.shared_root.T @ np.asarray(reach))
+        return [block.inverse @ v - block.through @ shared for block, v in pairs], shared
+
+    @functools.cached_property
+    def _traces(self) -> list[tuple[Floats, Floats]]:
+        return _on_all_cores(lambda block: block.traces(self.shared_root), self.blocks)
+
+    def slope_and_curvature(self) -> tuple[Floats, Floats]:
+        """Of `log_likelihood` in the log sds; the curvature is the average information.
+
+        With Kₖ the k-th term's share of K and α = K⁻¹y, the slope is αᵀKₖα − tr(K⁻¹Kₖ) and the
+        curvature 2 αᵀKⱼK⁻¹Kₖα (Gilmour, Thompson and Cullis 1995).
+        """
+        owners = self.design.owners
+        traces = (1 - (self.shared_root**2).sum(axis=1)) @ owners["shared"]
+        shares: list[Floats] = []
+        for block, pull, (diagonal, car) in zip(self.blocks, self.pulls, self._traces, strict=True):
+            cells, noise = block.cells, block.cells.noise @ owners["cell"]
+            traces += diagonal @ noise + car @ owners["car"]
+            shares.append(
+                cells.shared @ (self.shared_mean[:, None] * owners["shared"])
+                + cells.car * cells.weights(pull)[cells.places] @ owners["car"]
+                + noise * pull[:, None]
+            )
+        stacked = np.concatenate(shares)
+        slope = np.concatenate(self.pulls) @ stacked - traces
+        return slope, 2 * stacked.T @ np.concatenate(self._solve(shares)[0])
+
+    def doubts(self) -> Floats:
+        """The extra variance that brings each outlying yield back to `_OUTLYING` sds.
+
+        A yield is compared with its prediction from all the others, its neighbours' included.
+        """
+        doubts = self.design.doubts.copy()
+        for block, pull, (precision, _) in zip(self.blocks, self.pulls, self._traces, strict=True):
+            error, variance = pull / precision, 1 / precision - doubts[block.cells.at]
+            doubts[block.cells.at] = np.maximum((error / _OUTLYING) ** 2 - variance, 0)
+        return doubts
+
+    def _year(self, patch: Patch, year: int) -> _Cells:
+        places = np.arange(len(patch.regions))
+        return self.design.cells(patch, np.full_like(places, year), places, self.log_sds)
+
+    def mean(self, year: int) -> Floats:
+        """Each region's expected response in a year that has none."""
+        mean = np.empty(self.design.model.response.shape[1])
+        for block, pull in zip(self.blocks, self.pulls, strict=True):
+            cells = self._year(block.cells.patch, year)
+            local = (cells.car * block.cells.weights(pull)).sum(axis=1)
+            mean[cells.patch.regions] = cells.shared @ self.shared_mean + local
+        return mean
+
+    def errors(self, year: int, size: int, rng: np.random.Generator) -> Floats:
+        """(size, regions) joint draws about `mean`. Given the shared weights, patches are apart."""
+        shared = mirrored_normals(size, len(self.shared_root), rng)
+        errors = np.empty((size, self.design.model.response.shape[1]))
+        for block in self.blocks:
+            cells = self._year(block.cells.patch, year)
+            cross = cells.covariance(block.cells)
+            local = np.linalg.cholesky(cells.covariance(cells) - cross @ block.inverse @ cross.T)
+            reach = (cells.shared - cross @ block.through) @ self.shared_root
+            own = mirrored_normals(size, len(local), rng)
+            errors[:, cells.patch.regions] = shared @ reach.T + own @ local.T
+        return errors
+
+
+def fit(model: Model, work: Work = LOCAL) -> Posterior:
+    """Climb to the mode of the log sds. The first steps also settle which yields to doubt."""
+    prior = model.prior
+    here = Posterior(Design.of(model), prior.mean)
+    for done in range(_MOST_STEPS):
+        work.progress("Fitting", 1 - 0.7**done)
+        slope, curvature = here.slope_and_curvature()
+        slope += prior.precision @ (prior.mean - here.log_sds)
+        step = np.linalg.solve(curvature + prior.precision, slope)
+        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
+        design, start, height = here.design, here.log_sds, here.log_density
+        if done < _DOUBTING_STEPS:
+            design, height = replace(design, doubts=here.doubts()), -np.inf
+        elif slope @ step <= _TOLERANCE:
+            break
+        del here  # a posterior is most of the fit's memory, so there is one at a time
+        while (here := Posterior(design, start + step)).log_density <= height:
+            del here
+            step /= 3
+            if slope @ step <= _TOLERANCE:
+                return Posterior(design, start)
+    return here
+
+
+def _on_all_cores(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    parts = in_slices(lambda part: [function(item) for item in items[part]], len(items), 10**9)
+    return [result for part in parts for result in part]
+
+
+def _times_transpose(upper: Floats) -> Floats:
+    """UUᵀ, by halves, which skips most of a triangle's zeros."""
+    half = len(upper) // 2
+    if half < 100:
+        return upper @ upper.T
+    first, corner, second = upper[:half, :half], upper[:half, half:], upper[half:, half:]
+    across = corner @ second.T
+    top = _times_transpose(first) + corner @ corner.T
+    return np.block([[top, across], [across.T, _times_transpose(second)]])
+
+
+def _inverse_root(matrix: Floats, diagonal: Floats | float) -> Floats:
+    """Triangular U with UUᵀ = (matrix + diagonal)⁻¹. Spoils the matrix."""
+    matrix[np.diag_indices_from(matrix)] += diagonal
+    root = np.linalg.cholesky(matrix)
+    _invert_triangle(root)
+    return root.T
+
+
+def _invert_triangle(lower: Floats) -> None:
+    """In place, by halves. SciPy's routine holds the GIL, which would make folds take turns."""
+    half = len(lower) // 2
+    if half < 32:
+        lower[:] = np.linalg.inv(lower)
+        return
+    first, corner, second = lower[:half, :half], lower[half:, :half], lower[half:, half:]
+    _invert_triangle(first)
+    _invert_triangle(second)
+    corner[:] = -(second @ corner) @ first

@@ -1,0 +1,44 @@
+"""`trend`: a straight line through each region's yields, the baseline for every other method."""
+
+import numpy as np
+
+from stook.core.compute.work import Work
+from stook.core.forecast.draws import correlated_normals
+from stook.core.forecast.options import Options
+from stook.core.forecast.training import Evidence, Prediction
+from stook.core.model.arrays import Floats
+
+# A shorter record takes its slope and scatter from all regions together.
+_OWN_LINE = 5
+
+
+def predict(
+    evidence: Evidence, options: Options, rng: np.random.Generator, work: Work
+) -> Prediction:
+    """Least squares with Student's t prediction intervals. Regions err together as they have."""
+    from scipy import special
+
+    mean, scale, freedom, residuals = fit_lines(evidence)
+    normals = correlated_normals(residuals, options.size, rng)
+    return Prediction(mean + scale * special.stdtrit(freedom, special.ndtr(normals)))
+
+
+def fit_lines(evidence: Evidence) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each region's predictive mean, scale and degrees of freedom, and its past residuals."""
+    yields = evidence.panel.yields
+    seen = np.isfinite(yields)
+    count = np.where(seen.any(axis=0), seen.sum(axis=0), np.nan)
+    time = np.where(seen, (evidence.panel.years - evidence.year)[:, None], np.nan)
+    mean_time, mean_yield = np.nansum(time, axis=0) / count, np.nansum(yields, axis=0) / count
+    time, yields = time - mean_time, yields - mean_yield
+    own = count >= _OWN_LINE
+
+    def total(products: Floats) -> Floats:
+        return np.where(own, np.nansum(products, axis=0), np.nansum(products))
+
+    spread = np.maximum(total(time**2), 0.5)
+    slope = total(time * yields) / spread
+    residuals = yields - slope * time
+    freedom = np.where(own, count - 2, max(np.nansum(count - 1) - 1, 1))
+    variance = total(residuals**2) / freedom * (1 + 1 / count + mean_time**2 / spread)
+    return mean_yield - slope * mean_time, np.sqrt(variance), freedom, residuals

@@ -1,0 +1,1 @@
+"""From yields, weather, NDVI and outlines to a forecast data set."""

@@ -1,0 +1,59 @@
+"""Crops' names: the one that a file's name gives, and which of a data set's crops a name means."""
+
+import re
+from collections.abc import Collection
+
+from stook.core.model.units import crop_in
+
+UNNAMED = "crop"
+"""The crop of yields that nothing names."""
+
+
+def crop_named_in(text: str) -> str:
+    """
+    >>> [crop_named_in(name) for name in ("Spring_Wheat.csv", "canola 2021.csv", "panel.csv")]
+    ['spring wheat', 'canola', '']
+    """
+    crop = crop_in(text) or ""
+    return f"{_sown(text)} {crop}".strip() if crop else ""
+
+
+def same_crop(name: str, held: Collection[str]) -> str | None:
+    """The held crop of which `name` is another spelling.
+
+    >>> same_crop("Wheat, spring", ["durum wheat", "spring wheat"]), same_crop("Oats", ["oat"])
+    ('spring wheat', 'oat')
+    """
+    return name if name in held else next((c for c in held if _words(c) == _words(name)), None)
+
+
+def crops_meant(name: str, held: Collection[str]) -> list[str]:
+    """The held crops that `name` could mean, since one of the two says less than the other.
+
+    >>> crops_meant("Spring wheat", ["wheat", "canola", "winter wheat"])
+    ['wheat']
+    >>> crops_meant("wheat", ["spring wheat", "winter wheat", "durum wheat"])
+    ['spring wheat', 'winter wheat']
+    """
+    if same := same_crop(name, held):
+        return [same]
+
+    def fits(crop: str) -> bool:
+        nested = _words(crop) <= _words(name) or _words(name) <= _words(crop)
+        return crop == UNNAMED or (nested and _kind(crop) == _kind(name))
+
+    return list(filter(fits, held))
+
+
+def _sown(text: str) -> str:
+    match = re.search("spring|winter", text.lower())
+    return match[0] if match else ""
+
+
+def _kind(name: str) -> str | None:
+    return "durum" if "durum" in name.lower() else crop_in(name)
+
+
+def _words(name: str) -> set[str]:
+    spaced = re.sub("(spring|winter)", r" \1 ", name.lower())
+    return {crop_in(word) or word for word in re.findall(r"[^\W_]+", spaced)}

@@ -1,0 +1,237 @@
+"""From a table as people keep it to a panel in kg/ha and ha."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from stook.core.agronomy.yield_copies import without_copies
+from stook.core.model import units
+from stook.core.model.errors import InputError, Remedy
+from stook.core.model.panel import LAST_WEEK, Panel, name_predictors
+from stook.core.model.words import quoted
+from stook.core.readers.sheet import Source
+from stook.core.tables import formats
+from stook.core.tables.cells import Dialect, fold
+from stook.core.tables.header import split_unit
+
+from .columns import Columns, Layout, find_columns
+from .crops import crop_named_in, crops_meant
+from .predictor_names import kept_names
+from .rain_traces import frame_with_traces
+
+__all__ = ["Layout", "PanelTable", "one_spelling", "read_predictions", "read_table"]
+
+_KEYS = ["crop", "region", "year"]
+_YEARS = 1800, 2200
+# No region averages more than this in t/ha of any grain, or less than that in kg/ha.
+_SURELY_TONNES, _SURELY_KILOGRAMS = 15, 300
+UNSTATED = Layout()
+
+
+@dataclass(frozen=True)
+class PanelTable:
+    file: str
+    frame: pd.DataFrame
+    """A row a crop, region and year; yield_kg_ha and area_ha if the file has them; predictors."""
+    roles: pd.DataFrame
+    """column, role, detail: what was understood."""
+    known_from: dict[str, int]
+    notes: tuple[str, ...]
+
+    @property
+    def crops(self) -> tuple[str, ...]:
+        """Empty text stands for a crop that nothing names."""
+        return tuple(self.frame["crop"].unique())
+
+    def panel(self, crop: str | None = None) -> Panel:
+        if "yield_kg_ha" not in self.frame:
+            columns = quoted(self.roles["column"].tolist(), 12)
+            cause = f"no column holds the yield. It has {columns}."
+            raise InputError(self.file, cause, remedy=Remedy("Say which does", "yield-column"))
+        crops = crops_meant(crop, self.crops) if crop else list(self.crops)
+        if len(crops) != 1:
+            cause = f"it holds {quoted(self.crops)}."
+            raise InputError(self.file, cause, remedy=Remedy("Choose one", "crop"))
+        rows = self.frame[self.frame["crop"] == crops[0]].drop(columns="crop")
+        panel = replace(Panel.from_frame(rows, self.known_from, crops[0]), notes=self.notes)
+        return without_copies(panel, self.known_from)
+
+
+def read_table(source: Source, layout: Layout = UNSTATED, held: Collection[str] = ()) -> PanelTable:
+    """`held` are the columns of the data set that the table adds to."""
+    table = formats.read_table(source, Dialect(None, layout.decimal, layout.encoding))
+    found = find_columns(table, layout)
+    numbers = [found.year, found.week, found.yields, found.area, *found.predictors]
+    texts = [found.region, found.crop]
+    cells = frame_with_traces(table, list(filter(None, numbers)), (), list(filter(None, texts)))
+    reading = _Reading(table.place, cells, found, layout)
+
+    keys = reading.keys()
+    surveys = reading.surveys(keys["crop"])
+    names = {name: split_unit(name)[0] for name in found.predictors}
+    if len(set(names.values())) < len(names):
+        names = {name: name for name in names}
+    known_from = {names[name]: week for name, week in layout.known_from.items() if name in names}
+    predictors = reading.by_week(cells[list(names)].rename(columns=names))
+    undecided = [name for name in predictors.columns if name not in known_from]
+    kept = kept_names(table.place, undecided, layout.numbered, held)
+    predictors = predictors.rename(columns=kept)
+    if len(twice := predictors.columns[predictors.columns.duplicated()]):
+        raise InputError(table.place, f'two of its columns both stand for "{twice[0]}".')
+    frame = reading.merged(pd.concat([keys, surveys, predictors], axis=1))
+
+    dated = name_predictors(predictors.columns, known_from)
+    if undated := [p.name for p in dated if not p.first and p.name not in known_from]:
+        reading.notes.append(f"Taken as known only at the season's end: {quoted(undated, 8)}.")
+    if found.giveaways:
+        reading.notes.append(f"Not predictors, as harvest figures: {quoted(found.giveaways)}.")
+    weeks = {p.name: f"from week {p.week}" for p in dated}
+    roles = {
+        name: ("predictor", weeks.get(kept.get(new, new), "weekly")) for name, new in names.items()
+    }
+    for role in ("region", "year", "crop", "week", "yields", "area"):
+        column = getattr(found, role)
+        roles[column] = role.removesuffix("s"), reading.units.get(column, "")
+    understood = [(name, *roles.get(name, ("ignored", ""))) for name in table.header]
+    return PanelTable(
+        table.place,
+        frame,
+        pd.DataFrame(understood, columns=["column", "role", "detail"]),
+        known_from,
+        tuple(reading.notes),
+    )
+
+
+def read_predictions(source: Source) -> pd.DataFrame:
+    """region, year, predicted: another forecaster's yields, in kg/ha."""
+    table = formats.read_table(source, source.dialect)
+    names = [name for name in table.header if re.search("predict|forecast|^mean$", name.lower())]
+    if len(names) != 1:
+        cause = 'exactly one column must have "predicted" or "forecast" in its name.'
+        raise InputError(table.place, cause)
+    frame = read_table(source, Layout(yields=names[0], encoding=source.dialect.encoding)).frame
+    return frame.rename(columns={"yield_kg_ha": "predicted"})[
+        ["region", "year", "predicted"]
+    ].dropna()
+
+
+class _Reading:
+    """The steps of reading one table, which note what they assume."""
+
+    def __init__(self, place: str, cells: pd.DataFrame, found: Columns, layout: Layout) -> None:
+        self.place, self.cells, self.found, self.layout = place, cells, found, layout
+        self.notes: list[str] = []
+        self.units: dict[str, str] = {}
+
+    def refuse(self, wrong: pd.Series, column: str, cause: str) -> None:
+        if wrong.any():
+            row = int(wrong.idxmax())
+            value = self.cells.loc[row, column]
+            shown = "an empty cell" if pd.isna(value) or value == "" else f'"{value:g}"'
+            raise InputError(self.place, f"{shown} {cause}.", row, column)
+
+    def whole(self, column: str, low: int, high: int, what: str) -> pd.Series:
+        values = self.cells[column]
+        self.refuse(~values.between(low, high) | (values % 1 != 0), column, f"is not {what}")
+        return values.astype(int)
+
+    def keys(self) -> pd.DataFrame:
+        found, cells = self.found, self.cells
+        self.refuse(cells[found.region] == "", found.region, "names no region")
+        crop = self.layout.crop or crop_named_in(f"{found.yields} {self.place.split('/')[-1]}")
+        return pd.DataFrame(
+            {
+                "crop": one_spelling(cells[found.crop]) if found.crop else crop,
+                "region": one_spelling(cells[found.region]),
+                "year": self.whole(found.year, *_YEARS, "a year such as 2015"),
+            }
+        )
+
+    def surveys(self, crops: pd.Series) -> pd.DataFrame:
+        """Yields and areas, in kg/ha and ha. Statistical offices write 0 for "not surveyed"."""
+        found, surveys = self.found, pd.DataFrame(index=self.cells.index)
+        for name, column in (("yield_kg_ha", found.yields), ("area_ha", found.area)):
+            if column:
+                values = self.cells[column]
+                self.refuse(values < 0, column, "is negative")
+                if zeros := int((values == 0).sum()):
+                    self.notes.append(f'Zeros in "{column}" are taken as missing: {zeros}.')
+                surveys[name] = values.where(values > 0)
+        if found.yields:
+            surveys["yield_kg_ha"] *= self._yield_factor(found.yields, crops)
+        if found.area:
+            surveys["area_ha"] *= self._area_factor(found.area)
+        return surveys
+
+    def _yield_factor(self, column: str, crops: pd.Series) -> "float | pd.Series":
+        unit = self.layout.yield_unit or self.found.units[column] or self._guess_unit(column)
+        self.units[column] = units.spelt(unit)
+        if factor := units.kg_ha_per(unit):
+            return factor
+        if not units.in_bushels(unit):
+            cause = f'"{unit}" is not a unit of yield, such as kg/ha, t/ha or bu/ac.'
+            raise InputError(self.place, cause, column=column)
+        if (crops == "").any():
+            self.notes.append("Bushels are taken as wheat's, unless you name another crop.")
+        return crops.map({c: units.kg_ha_per_bu_ac(c or "wheat") for c in crops.unique()})
+
+    def _guess_unit(self, column: str) -> str:
+        median = self.cells[column][self.cells[column] > 0].median()
+        if not median < _SURELY_KILOGRAMS:
+            unit = "kg/ha"
+        elif median < _SURELY_TONNES:
+            unit = "t/ha"
+        elif self.found.region.lower() == "caruid":
+            unit = "bu/ac"  # AAFC's own layout
+        else:
+            cause = f"yields around {median:g} could be bu/ac, dt/ha or t/ha."
+            raise InputError(self.place, cause, None, column, Remedy("Say which", "yield-unit"))
+        self.notes.append(f'"{column}" names no unit, and is taken as {unit}.')
+        return unit
+
+    def _area_factor(self, column: str) -> float:
+        unit = self.layout.area_unit or self.found.units[column]
+        if not unit:
+            yield_unit = self.units.get(self.found.yields or "", "")
+            unit = "acres" if units.per_acre(yield_unit) else "ha"
+            self.notes.append(f'"{column}" names no unit, and is taken as {unit}.')
+        self.units[column] = unit
+        if not (factor := units.ha_per(unit)):
+            cause = f'"{unit}" is not a unit of area, such as ha or acres.'
+            raise InputError(self.place, cause, column=column)
+        return factor
+
+    def by_week(self, predictors: pd.DataFrame) -> pd.DataFrame:
+        """A table with a row a week gets a column a week."""
+        if not self.found.week:
+            return predictors
+        weeks = self.whole(self.found.week, 1, LAST_WEEK, "a week of the year")
+        wide = predictors.set_index(weeks, append=True).unstack().dropna(axis=1, how="all")
+        return wide.set_axis([f"{name}_w{week}" for name, week in wide.columns], axis=1)
+
+    def merged(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Rows of one region and year may repeat or complete each other, but not disagree."""
+        if not rows.duplicated(_KEYS).any():
+            return rows.reset_index(drop=True)
+        groups = rows.groupby(_KEYS, sort=False)
+        firsts = groups.transform("first")
+        differs = rows[firsts.columns].notna() & (rows[firsts.columns] != firsts)
+        if differs.any(axis=None):
+            row = int(differs.any(axis=1).idxmax())
+            column, key = differs.loc[row].idxmax(), rows.loc[row, _KEYS]
+            first = ((rows[_KEYS] == key).all(axis=1) & rows[column].notna()).idxmax()
+            cause = (
+                f'region "{key["region"]}" in {key["year"]} is also in row {first}, with another '
+                f"{column}: {rows.loc[first, column]:g} there and {rows.loc[row, column]:g} here."
+            )
+            raise InputError(self.place, cause, row)
+        return groups.first().copy().reset_index()
+
+
+def one_spelling(names: pd.Series, known: Iterable[str] = ()) -> pd.Series:
+    """Each name as it is spelt in `known`, or else as it most often is here."""
+    own = names.value_counts(ascending=True).index
+    usual = {fold(name): name for name in (*own, *dict.fromkeys(known))}
+    return names.map({name: usual[fold(name)] for name in own})

@@ -1,0 +1,145 @@
+"""What an upload would give, before anything is stored."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from stook.core.agronomy.yield_copies import about_copies, copies_in
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.forecast.issue_weeks import Calendar
+from stook.core.forecast.training import MIN_YEARS
+from stook.core.model.errors import Remedy, StookError
+from stook.core.model.panel import Panel
+from stook.core.model.regions import Regions
+from stook.core.model.words import quoted
+from stook.core.storage.dataset import KEYS, Contents, crop_rows, crops_in
+
+from .changes import COLUMNS, list_changes
+from .pipeline import Inputs, Intake
+from .questions import doubts_about
+
+
+@dataclass(frozen=True)
+class Preview:
+    understood: pd.DataFrame
+    """file, column, role, detail."""
+    columns: tuple[str, ...]
+    """Those of the panel files."""
+    notes: tuple[str, ...]
+    season: tuple[int, int]
+    problem: str
+    """Why it can't be saved as it is."""
+    remedy: Remedy | None
+    """A choice that would settle the problem."""
+    doubts: tuple[str, ...]
+    """What looks like a slip."""
+    changes: pd.DataFrame
+    """See `list_changes`."""
+    crops: pd.DataFrame
+    """A row a crop, as the data set would be: see `_summary`."""
+    undated: tuple[str, ...]
+    """Predictors whose names don't say when they are known."""
+    regions: Regions | None
+    matched: tuple[str, ...]
+    without_outline: tuple[str, ...]
+    without_data: tuple[str, ...]
+
+
+@cached(title="Reading the upload")
+def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Preview:
+    """`stamp` is anything that changes when the files do."""
+    intake, problem, remedy, contents = Intake(inputs), "", None, Contents()
+    changes, doubts = pd.DataFrame(columns=COLUMNS), list[str]()
+    try:
+        contents = intake.read(work)
+        changes, doubts = review(intake, contents)
+    except StookError as error:
+        problem, remedy = error.statement, error.remedy
+    work.progress("Computing the predictors", 0.6)
+    after = _by_crop(contents)
+    panels = {crop: Panel.from_frame(rows, crop=crop) for crop, rows in after.items()}
+    copies = {c: None for p in panels.values() for c in copies_in(p, contents.about.known_from)}
+    understood = [
+        (file, column, *(("ignored", "") if column in copies else rest))
+        for file, column, *rest in intake.understood
+    ]
+    grown = dict.fromkeys(region for panel in panels.values() for region in panel.regions)
+    outlined = set(intake.regions.ids if intake.regions else grown)
+    undated = {p.name for panel in panels.values() for p in panel.predictors if not p.first}
+    return Preview(
+        pd.DataFrame(understood, columns=["file", "column", "role", "detail"], dtype=str),
+        tuple(intake.columns),
+        (*intake.notes, *([about_copies(copies)] if copies else []), *_cautions(contents, after)),
+        inputs.season or intake.before.about.season,
+        problem,
+        remedy,
+        tuple(doubts),
+        changes,
+        pd.DataFrame([_summary(panel, copies) for panel in panels.values()]),
+        tuple(name for name in intake.columns if name in undated),
+        intake.regions,
+        tuple(region for region in grown if region in outlined),
+        tuple(region for region in grown if region not in outlined),
+        tuple(sorted(outlined - grown.keys())),
+    )
+
+
+def review(intake: Intake, contents: Contents) -> tuple[pd.DataFrame, list[str]]:
+    """The changes that saving `contents` would make, and the doubts about them."""
+    check(contents, intake.regions)
+    outlines = intake.inputs.base.regions if intake.inputs.base else None
+    return (
+        list_changes(intake.before, contents, outlines, intake.regions),
+        doubts_about(intake.before, contents, intake.regions),
+    )
+
+
+def check(contents: Contents, regions: Regions | None) -> None:
+    """Refuse what can't be a data set."""
+    if not crops_in(contents.table):
+        raise StookError(
+            "No file holds yields.", Remedy("Add one, or name its column", "yield-column")
+        )
+    if regions is None:
+        raise StookError("The regions' outlines are missing. Add a GeoJSON file.")
+    grown = contents.table.dropna(subset="yield_kg_ha")
+    if not grown["region"].isin(regions.ids).any():
+        regions.positions(grown["region"].unique())  # which names both sides
+    if (years := grown["year"].nunique()) < MIN_YEARS:
+        raise StookError(f"A forecast needs yields from {MIN_YEARS} years, and there are {years}.")
+
+
+def _by_crop(contents: Contents) -> dict[str, pd.DataFrame]:
+    indices = contents.indices()
+    return {crop: crop_rows(contents.table, indices, crop) for crop in crops_in(contents.table)}
+
+
+def _summary(panel: Panel, copies: Collection[str]) -> dict[str, object]:
+    latest = Calendar.of(panel, int(panel.years[-1]))
+    return {
+        "crop": panel.crop,
+        "regions": len(panel.regions),
+        "surveyed": f"{panel.surveyed_years[0]} to {panel.surveyed_years[-1]}",
+        "median_yield": np.nanmedian(panel.yields),
+        "predictors": sum(p.name not in copies for p in panel.predictors),
+        "latest": f"{latest.year}, week {latest.held}",
+    }
+
+
+def _cautions(contents: Contents, crops: dict[str, pd.DataFrame]) -> list[str]:
+    """What would be stored, yet not be used."""
+    if not crops:
+        return []
+    rows, notes = pd.concat(crops.values()), []
+    past = rows.dropna(subset="yield_kg_ha").drop(columns=[*KEYS[1:], "area_ha"], errors="ignore")
+    if unlearnt := past.columns[past.count() == 0].tolist():
+        notes.append(f"No year with a yield has {quoted(unlearnt, 6)}, so forecasts can't use it.")
+    frames = contents.table, contents.weather, contents.ndvi
+    named = {region for frame in frames if len(frame) for region in frame["region"].unique()}
+    if barren := sorted(named - set(rows["region"])):
+        notes.append(f"These regions have no yields, and get no forecast: {quoted(barren)}.")
+    if "area_ha" not in rows:
+        notes.append("There are no areas, so totals weigh regions alike and give no production.")
+    return notes

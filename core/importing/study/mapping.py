@@ -1,0 +1,122 @@
+"""The user's corrections to what was recognised, and the file that they are saved in."""
+
+import re
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+
+from stook.core.model.errors import InputError
+from stook.core.readers.sheet import Column, Kind, Role, Source
+from stook.core.tables.cells import DateOrder, Decimal, Dialect, fold
+
+_AS_WRITTEN = re.compile(rb'\W*format\W+1\W+(tables|models|cases|variables|units|dates|decimal)"')
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How to read some tables. What it leaves unsaid is recognised as usual."""
+
+    files: str = "*"
+    """Which tables: a pattern for the end of their path, or with a leading / for all of it; and
+    their column names and sheet, if given."""
+    header: tuple[str, ...] = ()
+    sheet: str | None = None
+    kind: Kind | Literal["skip"] | None = None
+    columns: tuple[Column, ...] = ()
+    names: str | None = None
+    """What the path tells, such as `{model}/{case}/run_{member}`; "" for nothing."""
+    constants: dict[Role, str] = field(default_factory=dict)
+
+    def covers(self, path: str, header: tuple[str, ...] = (), sheet: str | None = None) -> bool:
+        if self.sheet not in (None, sheet):
+            return False
+        if self.header and set(map(fold, header)) != set(map(fold, self.header)):
+            return False
+        return fnmatchcase(f"/{path}".lower(), ("*/" * (not self.is_exact) + self.files).lower())
+
+    @property
+    def is_exact(self) -> bool:
+        return self.files.startswith("/")
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Mapping:
+    format: Literal[1] = 1
+    tables: tuple[Rule, ...] = ()
+    """Later rules override earlier ones."""
+    models: dict[str, str] = field(default_factory=dict)
+    """New names by old. Two names that get the same new one are merged."""
+    cases: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    """By variable, for values whose file states no unit."""
+    dates: DateOrder | None = None
+    decimal: Decimal | None = None
+    encoding: str | None = None
+    """Of the text files that are not in Unicode."""
+
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.dates, self.decimal, self.encoding)
+
+    def amended(
+        self,
+        names: str | None,
+        units: dict[str, str],
+        dates: DateOrder | None,
+        decimal: Decimal | None,
+        encoding: str | None = None,
+    ) -> "Mapping":
+        """With the choices that commands take as options."""
+        return replace(
+            self,
+            tables=self.tables if names is None else (*self.tables, Rule(names=names)),
+            units=self.units | units,
+            dates=dates or self.dates,
+            decimal=decimal or self.decimal,
+            encoding=encoding or self.encoding,
+        )
+
+    def overlaid(self, later: "Mapping") -> "Mapping":
+        """With whatever a later mapping says."""
+        return Mapping(
+            tables=(*(rule for rule in self.tables if rule not in later.tables), *later.tables),
+            models=self.models | later.models,
+            cases=self.cases | later.cases,
+            variables=self.variables | later.variables,
+            units=self.units | later.units,
+            dates=later.dates or self.dates,
+            decimal=later.decimal or self.decimal,
+            encoding=later.encoding or self.encoding,
+        )
+
+    def skips(self, path: str) -> bool:
+        """Whether it leaves out a whole file."""
+        kinds = [rule.kind for rule in self.tables if rule.kind and rule.covers(path)]
+        return kinds[-1:] == ["skip"]
+
+    def to_json(self) -> str:
+        return TypeAdapter(Mapping).dump_json(self, indent=2, exclude_none=True).decode() + "\n"
+
+
+def is_mapping_file(source: Source) -> bool:
+    """Told by its name, as in `mapping (1).json`, or by how Stook begins one."""
+    name = source.name.rpartition("/")[2].lower()
+    return name.endswith(".json") and bool(
+        re.fullmatch(r"mapping\W*\d*\W+json", name) or _AS_WRITTEN.match(source.start)
+    )
+
+
+def read_mapping(path: Path, name: str = "") -> Mapping:
+    try:
+        return TypeAdapter(Mapping).validate_json(Source(path, path.name).text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = " > ".join(map(str, first["loc"]))
+        cause = f"{place}: {first['msg']}" if place else first["msg"]
+        cause = f"this is not a valid mapping file ({cause})."
+        raise InputError(name or path.name, cause) from None

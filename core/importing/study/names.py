@@ -1,0 +1,86 @@
+"""Numbering names, so that every spelling of one name has one number."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from natsort import index_natsorted
+
+from stook.core.model.arrays import Ints
+from stook.core.model.errors import StookError
+from stook.core.tables.cells import fold
+
+
+def same(name: str) -> str:
+    return name if name.isascii() and name.isdecimal() else fold(name).replace("_", " ")
+
+
+class Names:
+    """The first spelling that it meets is the one that it keeps."""
+
+    def __init__(
+        self,
+        plural: str,
+        limit: int,
+        renames: dict[str, str] | None = None,
+        common: Callable[[str], str] = str,
+    ) -> None:
+        self.plural, self.limit, self.common = plural, limit, common
+        self.renames = renames or {}
+        self.labels: list[str] = []
+        self.met: dict[str, None] = {}
+        """The labels that files have named, in order."""
+        self._by_spelling: dict[str, int] = {}
+        self._by_name: dict[str, int] = {}
+        self._by_whole = np.zeros(0, np.int32)
+        # A rename holds for every spelling, unless it sets one apart, as "rht" to "rht tall" does.
+        self._loosely = {
+            same(old): new for old, new in self.renames.items() if same(old) not in same(new)
+        }
+
+    def renamed(self, text: str) -> str:
+        return self.common(self.renames.get(text) or self._loosely.get(same(text)) or text)
+
+    def number(self, text: str) -> int:
+        """Of a name in a file, which may be renamed."""
+        if text not in self._by_spelling:
+            number = self._by_spelling[text] = self.number_as_is(self.renamed(text))
+            self.met[self.labels[number]] = None
+        return self._by_spelling[text]
+
+    def number_as_is(self, label: str) -> int:
+        """Of a name that is settled, as those of a saved study are."""
+        number = self._by_name.setdefault(same(label), len(self.labels))
+        if number == len(self.labels):
+            self.labels.append(label)
+        if len(self.labels) > self.limit:
+            raise StookError(
+                f"A study can have {self.limit:,} {self.plural}, and these files name more, "
+                f'such as "{label}". Check which column names them.'
+            )
+        return number
+
+    def alias(self, label: str, number: int) -> None:
+        """Let a further name stand for a number."""
+        self._by_name.setdefault(same(label), number)
+
+    def numbers(self, texts: Sequence[str]) -> Ints:
+        try:
+            return np.fromiter(map(self._by_spelling.__getitem__, texts), np.int32, len(texts))
+        except KeyError:
+            return np.fromiter(map(self.number, texts), np.int32, len(texts))
+
+    def numbers_of_whole(self, names: Ints) -> Ints:
+        """Of names such as 7, given as numbers from 0 to the limit."""
+        if (more := names.max(initial=0) + 1 - len(self._by_whole)) > 0:
+            self._by_whole = np.pad(self._by_whole, (0, more), constant_values=-1)
+        if (unknown := self._by_whole.take(names) < 0).any():
+            new = np.unique(names[unknown])
+            self._by_whole[new] = self.numbers(list(map(str, new.tolist())))
+        return self._by_whole.take(names)
+
+    def ranks(self) -> Ints:
+        """Each name's place in natural order, where 2 comes before 10."""
+        if all(label.isdecimal() or not label for label in self.labels):
+            keys = [(len(label.lstrip("0")), label.lstrip("0")) for label in self.labels]
+            return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+        return np.argsort(index_natsorted(self.labels))

@@ -1,0 +1,240 @@
+"""What an import found, for the user to check."""
+
+import difflib
+import glob
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import pandas as pd
+
+from stook.core.model.block import OBSERVED
+from stook.core.model.errors import Remedy
+from stook.core.model.words import quoted
+from stook.core.readers.registry import Found
+from stook.core.readers.sheet import Column, Kind, Role
+
+from .changes import Change
+from .mapping import Mapping
+from .names import same
+
+_REMARKS = 20
+_LISTED = 200
+_SUGGESTED = 200
+"""How many unmatched names get their nearest ones looked up."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Tables of one format, with the same columns, that were read in the same way."""
+
+    format: str
+    kind: Kind | Literal["skip"]
+    files: str
+    """A pattern that their paths fit."""
+    first: str
+    count: int
+    columns: tuple[Column, ...]
+    samples: tuple[str, ...]
+    """For each column, its first cells in the first table."""
+    names: str
+    constants: dict[Role, str]
+    """Of the first table."""
+    sheet: str
+    paths: tuple[str, ...] = ()
+    """Of its first tables, so that one of them can be corrected alone."""
+    by_sheet: bool = False
+    """Whether it takes its sheet's name to tell it from other tables in its files."""
+    twins: int = 0
+    """How many other groups have the same columns."""
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """Observations, or covariates, that no simulation answers."""
+
+    what: Literal["case", "variable", "date"]
+    name: str
+    count: int
+    nearest: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        rows = f"{self.count} observation{'s' * (self.count != 1)}" if self.count else "covariates"
+        if self.what == "date":
+            return f"No simulation has {self.name} ({rows})."
+        nearest = " or ".join(f'"{name}"' for name in self.nearest)
+        hint = f" Did you mean {nearest}?" if nearest else ""
+        return f'No simulation has the {self.what} "{self.name}" ({rows}).{hint}'
+
+
+@dataclass(frozen=True)
+class Report:
+    groups: tuple[Group, ...]
+    skipped: tuple[str, ...]
+    failed: tuple[str, ...]
+    notes: tuple[str, ...]
+    names: dict[str, tuple[str, ...]]
+    """Those in the files, under "model", "variable" and "case"."""
+    mapping: Mapping
+    """With what any mapping among the files says."""
+    unmatched: tuple[Unmatched, ...] = ()
+    matched: int = 0
+    """How many observations a simulation answers."""
+    units: dict[str, str] = field(default_factory=dict)
+    coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """variable, case, model, members; the observations' members are their rows."""
+    changes: tuple[Change, ...] = ()
+    """To the study that the files are added to."""
+    problem: str = ""
+    """Why there is no study, if there is none."""
+    culprit: str = ""
+    """The file that has the problem, if it is one file's."""
+    remedy: Remedy | None = None
+    """What would settle the problem, if a choice would."""
+
+    def remarks(self) -> list[str]:
+        """For a terminal: a few lines of each sort."""
+        failed = [f"Failed run: {run}" for run in self.failed]
+        skipped = [f"Skipped {file}" for file in self.skipped]
+        near = [str(name) for name in self.unmatched if name.nearest]
+        others = together([name for name in self.unmatched if not name.nearest])
+        sorts = (skipped, failed, self.notes, near, others)
+        return [line for lines in sorts for line in shortened(lines, _REMARKS)]
+
+
+def together(unmatched: Sequence[Unmatched]) -> list[str]:
+    """One line for all the variables, one for all the cases, and one for each date."""
+    lines: list[str] = []
+    for what in ("variable", "case", "date"):
+        alike = [name for name in unmatched if name.what == what]
+        if what == "date" or len(alike) < 2:
+            lines += map(str, alike)
+        else:
+            lines.append(f"No simulation has the {what}s {quoted(name.name for name in alike)}.")
+    return lines
+
+
+def shortened(lines: Sequence[str], limit: int) -> list[str]:
+    more = [f"... and {len(lines) - limit:,} more."] if len(lines) > limit else []
+    return [*lines[:limit], *more]
+
+
+def unmatched_names(
+    what: Literal["case", "variable"], counts: dict[str, int], known: Iterable[str]
+) -> list[Unmatched]:
+    spellings = {same(name): name for name in known}
+
+    def nearest(name: str) -> tuple[str, ...]:
+        close = difflib.get_close_matches(same(name), spellings, 3, 0.5)
+        return tuple(spellings[match] for match in close)
+
+    few = min(_SUGGESTED, 10**5 // max(len(spellings), 1))
+    return [
+        Unmatched(what, name, count, nearest(name) if at < few else ())
+        for at, (name, count) in enumerate(counts.items())
+    ]
+
+
+class Log:
+    """A report in the making."""
+
+    def __init__(self, mapping: Mapping) -> None:
+        self.mapping = mapping
+        self.skipped: list[str] = []
+        self.failed: list[str] = []
+        self.notes: list[str] = []
+        self.names: dict[str, Iterable[str]] = {}
+        self._last: list[str] = []
+        self._groups: dict[object, tuple[Group, list[str]]] = {}
+        self._sorts: set[object] = set()
+
+    @property
+    def read(self) -> list[str]:
+        """A file of each group that should hold values."""
+        groups = (group for group, _ in self._groups.values())
+        return [group.first for group in groups if group.kind in ("simulations", "observations")]
+
+    def recognised(
+        self,
+        found: Found,
+        path: str,
+        kind: Kind | Literal["skip"],
+        columns: tuple[Column, ...],
+        names: str,
+        constants: dict[Role, str],
+    ) -> None:
+        if found.sheet and kind != "skip":
+            self.failed += [f"{run} ({path})" for run in found.sheet.failed]
+            self.notes += [f"{path}: {note}" for note in found.sheet.notes]
+        table = found.table
+        sort = (found.format, table.header, kind)
+        covering = tuple(r.covers(path, table.header, table.sheet) for r in self.mapping.tables)
+        if (key := (sort, found.several and table.sheet, covering)) not in self._groups:
+            samples = tuple(", ".join(table.sample(c.name)[:3]) for c in columns)
+            read = (columns, samples, names, dict(constants), table.sheet)
+            group = Group(found.format, kind, "", path, 0, *read, by_sheet=found.several)
+            self._groups[key] = group, []
+            if sort not in self._sorts:
+                self._sorts.add(sort)
+                self._remark_on(group, native=bool(found.sheet))
+        self._last = self._groups[key][1]
+        self._last.append(path)
+
+    def _remark_on(self, group: Group, native: bool) -> None:
+        filled = (c for c, cells in zip(group.columns, group.samples, strict=True) if cells)
+        ignored = [column.name for column in filled if column.role == "ignore"]
+        if ignored and not native and group.kind != "skip":
+            self.notes.append(f"{group.first}: left out the columns {quoted(ignored)}.")
+        if group.names:
+            self.notes.append(
+                f"{group.first} and files like it are named by their path, as {group.names}."
+            )
+
+    def also(self, paths: Iterable[str]) -> None:
+        """Files that were read as the last one was."""
+        self._last.extend(paths)
+
+    def report(self) -> Report:
+        """What has been recognised so far."""
+        skipped, failed, notes = (
+            tuple(dict.fromkeys(lines)) for lines in (self.skipped, self.failed, self.notes)
+        )
+        names = {
+            sort: tuple(name for name in labels if name not in ("", OBSERVED))
+            for sort, labels in self.names.items()
+        }
+        return Report(tuple(self._finished_groups()), skipped, failed, notes, names, self.mapping)
+
+    def _finished_groups(self) -> Iterator[Group]:
+        """Each with what it takes to address its tables, and no others."""
+        groups = [group for group, _ in self._groups.values()]
+        headers = Counter(group.header for group in groups)
+        sheets = Counter((group.header, group.sheet) for group in groups)
+        firsts = Counter((group.header, group.first) for group in groups)
+        for group, paths in self._groups.values():
+            by_sheet = group.by_sheet or firsts[group.header, group.first] > 1
+            alike = sheets[group.header, group.sheet] if by_sheet else headers[group.header]
+            yield replace(
+                group,
+                count=len(set(paths)),
+                paths=tuple(dict.fromkeys(paths))[:_LISTED],
+                files=_pattern(paths) if alike > 1 else "*",
+                by_sheet=by_sheet,
+                twins=headers[group.header] - 1,
+            )
+
+
+def _pattern(paths: list[str]) -> str:
+    """
+    >>> _pattern(["a/obs_2015.csv", "a/obs_2016.csv"]), _pattern(["a/[x].csv"])
+    ('a/obs_201*.csv', 'a/[[]x].csv')
+    """
+    start = os.path.commonprefix(paths)  # noqa: RUF071 (letter by letter is meant)
+    end = os.path.commonprefix([path[len(start) :][::-1] for path in paths])[::-1]  # noqa: RUF071
+    return glob.escape(start) + ("*" + glob.escape(end) if len(set(paths)) > 1 else "")

@@ -1,0 +1,90 @@
+"""Failures that the user can put right, as data: a place, a value, a cause and a remedy.
+
+Core knows no command-line option and no control. The commands and the pages each word a
+`Remedy` in their own terms; `str(error)` is for Python's users.
+"""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A setting that would put an error right."""
+
+    advice: str
+    """What to do, with no full stop: "Set the decimal mark"."""
+    setting: str
+    """Its name, which the commands' options and the pages' addresses share: "decimal"."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """Where it takes one of a few values: each, with its label."""
+    example: str = ""
+    """Where it takes any value: a likely one."""
+
+
+class StookError(ValueError):
+    """Bad input, or a request that can't be met.
+
+    Args:
+        cause: What is wrong, in whole sentences.
+        remedy: The setting that would put it right, if there is one.
+
+    >>> mark = Remedy("Set the decimal mark", "decimal", {"point": "Point", "comma": "Comma"})
+    >>> print(StookError("4,521 has two readings.", mark))
+    4,521 has two readings. Set the decimal mark: decimal="point" or decimal="comma".
+    """
+
+    def __init__(self, cause: str, remedy: Remedy | None = None) -> None:
+        super().__init__(cause)
+        self.cause, self.remedy = cause, remedy
+
+    @property
+    def statement(self) -> str:
+        """What is wrong and where, without the remedy."""
+        return self.cause
+
+    def __str__(self) -> str:
+        if not (remedy := self.remedy):
+            return self.statement
+        answers = " or ".join(f'{remedy.setting}="{answer}"' for answer in remedy.answers)
+        return f"{self.statement} {remedy.advice}{answers and f': {answers}'}."
+
+
+class InputError(StookError):
+    """A fault in a file. With a `value`, the cause goes on from it.
+
+    >>> print(InputError("runs.csv", "is not a number.", 12, "yield", value="n.d."))
+    runs.csv, row 12, column "yield": "n.d." is not a number.
+    """
+
+    def __init__(
+        self,
+        file: str,
+        cause: str,
+        row: int | None = None,
+        column: str | None = None,
+        remedy: Remedy | None = None,
+        value: str | None = None,
+    ) -> None:
+        super().__init__(cause, remedy)
+        self.args = (file, cause, row, column, remedy, value)  # so that it pickles
+        self.file, self.row, self.column, self.value = file, row, column, value
+
+    @property
+    def place(self) -> str:
+        """The file, and the row and column if they are known."""
+        row = "" if self.row is None else f", row {self.row}"
+        column = "" if self.column is None else f', column "{self.column}"'
+        return f"{self.file}{row}{column}"
+
+    @property
+    def statement(self) -> str:
+        value = "" if self.value is None else f'"{self.value}" '
+        return f"{self.place}: {value}{self.cause}"
+
+
+class NotFoundError(StookError):
+    """Something that doesn't exist, or that this user may not know of."""
+
+
+class DamagedError(StookError):
+    """A stored file is no longer what was written."""

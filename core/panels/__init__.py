@@ -1,1 +1,0 @@
-"""Getting the forecaster its data: panels, regions, weather and official sources."""

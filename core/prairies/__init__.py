@@ -1,0 +1,1 @@
+"""The Canadian Prairies: the bundled data, and the official sources."""

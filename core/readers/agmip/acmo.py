@@ -1,0 +1,113 @@
+"""AgMIP's crop model output (ACMO): a row a run, with the observations beside the results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from stook.core.readers import known_tables
+from stook.core.readers.lines import short_row
+from stook.core.readers.related_files import remembered
+from stook.core.readers.sheet import Sheet, Source
+from stook.core.readers.wide import Vocabulary, Wide, facts, iso, last_of_each, pick
+from stook.core.tables.grid import Grid, separator_of, split
+
+NAME = "AgMIP ACMO"
+_WORDS = Vocabulary(
+    NAME,
+    {
+        "HWAH(_S)?": ("yield", "kg/ha"),
+        "CWAH(_S)?": ("biomass", "kg/ha"),
+        "LAIX_S": ("maximum lai", "m2/m2"),
+    },
+)
+_EVENTS = {"ADAT_S": "anthesis", "MDAT_S": "maturity", "HADAT_S": "harvest"}
+_SCENARIO = ("CLIM_ID", "RAP_ID", "MAN_ID")
+_TEXTS = {"REG_ID": "region", "WST_ID": "station", "SOIL_ID": "soil", "CUL_NAME": "cultivar"}
+_NUMBERS = {
+    "FL_LAT": "latitude",
+    "FL_LONG": "longitude",
+    "FEN_TOT": "nitrogen_kg_ha",
+    "IR_TOT": "irrigation_mm",
+}
+
+
+def recognises(source: Source) -> bool:
+    return known_tables.holds(source, is_header)
+
+
+def is_header(names: known_tables.Names) -> bool:
+    return {"exname", "crop_model", "hwah_s"} <= names
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    for table in known_tables.tables(source, is_header, ragged=8):
+        grid, units = table.grid, table.above
+        models, cases = grid.labels(grid.need("CROP_MODEL")), _cases(source, grid)
+        _check_widths(table, models)
+        sown = grid.dates("PDATE") if "PDATE" in grid else None
+        others = {name for name in grid.names if not name.upper().endswith("_S") or name in _EVENTS}
+        wide = Wide.of(grid, _WORDS, others, units)
+        wide = wide.plus_events(grid, _EVENTS, sown)
+        ran = wide.filled
+        failed = tuple(f"{models[row]} {cases[row]}" for row in np.flatnonzero(~ran))
+        replicates = grid.text("CLIM_REP") if "CLIM_REP" in grid else []
+        members = pick(replicates, ran) if set(replicates) - {"", "1"} else None
+        yield wide.where(ran).sheet(
+            "simulations",
+            {"model": pick(models, ran), "case": pick(cases, ran), "member": members},
+            table.sheet,
+            failed=failed,
+        )
+
+        seen = Wide.of(grid, _WORDS, set(grid.names) - {"HWAH", "CWAH"}, units)
+        seen = seen.plus_events(grid, {"HDATE": "harvest"}, sown)
+        if seen.filled.any():
+            once = last_of_each(cases)
+            yield seen.where(once).sheet(
+                "observations", {"case": pick(cases, once)}, "observed", echo=True
+            )
+        told = {fact: grid.text(code) for code, fact in _TEXTS.items() if code in grid}
+        sizes = {fact: grid.number(code) for code, fact in _NUMBERS.items() if code in grid}
+        yield facts(cases, {**told, **sizes, **({} if sown is None else {"sowing": iso(sown)})})
+
+
+def _check_widths(table: known_tables.Saved, models: list[str]) -> None:
+    """A model may leave out the last columns, but then it does so in all its rows of results."""
+    rows, grid = list(zip(models, table.widths, strict=True)), table.grid
+    counts, widest = Counter(rows), dict(sorted(rows))
+    yields = grid.text(grid.need("HWAH_S"))
+    for at, (model, width) in enumerate(rows):
+        if yields[at] and width < min(widest[model], len(grid.names)) and counts[model, width] == 1:
+            raise short_row(grid.file, int(grid.rows[at]))
+
+
+def _cases(source: Source, grid: Grid) -> list[str]:
+    """EXNAME, with whatever tells apart the scenarios that any one model ran."""
+    runs = [run for other in source.among if (run := _first_run(other))]
+    columns = {code: grid.text(code) for code in ("CROP_MODEL", *_SCENARIO) if code in grid}
+    runs += [
+        dict(zip(columns, row, strict=True)) for row in set(zip(*columns.values(), strict=True))
+    ]
+    levels = defaultdict(set)
+    for run in runs:
+        for code in _SCENARIO:
+            levels[code, run.get("CROP_MODEL")].add(run.get(code, ""))
+    varied = {code for (code, _), found in levels.items() if len(found) > 1}
+    parts = [columns[code] for code in _SCENARIO if code in varied and code in columns]
+    return [
+        " ".join(filter(None, row))
+        for row in zip(grid.labels(grid.need("EXNAME")), *parts, strict=True)
+    ]
+
+
+@remembered(2**16)
+def _first_run(source: Source) -> dict[str, str] | None:
+    lines = source.head.split("\n", 12)[:12]
+    at = next(
+        (i for i, line in enumerate(lines[:-1]) if "CROP_MODEL" in line and "EXNAME" in line), None
+    )
+    if at is None or not lines[at + 1].strip():
+        return None
+    separator = separator_of(lines[at])
+    return dict(zip(*(split(line.strip(), separator) for line in lines[at : at + 2]), strict=False))

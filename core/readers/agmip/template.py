@@ -1,0 +1,46 @@
+"""AgMIP's output templates, such as AMEI's, whose columns are ICASA codes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from stook.core.readers import known_tables
+from stook.core.readers.dssat.codes import vocabulary
+from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.wide import Keys, Vocabulary, Wide, pick
+from stook.core.tables.cells import is_missing
+
+NAME = "AgMIP template"
+_WORDS = Vocabulary(NAME, vocabulary("").common)  # ICASA took its codes from DSSAT
+_EVENTS = {"PLDAE": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HADAT": "harvest"}
+
+
+def recognises(source: Source) -> bool:
+    return known_tables.holds(source, is_header)
+
+
+def is_header(names: known_tables.Names) -> bool:
+    return {"model_id", "treat_id"} <= names
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    for table in known_tables.tables(source, is_header):
+        grid, units = table.grid, table.above
+        parts = [name for name in (grid.find("FRAMEWORK_ID"), grid.need("MODEL_ID")) if name]
+        treatment, date = grid.need("TREAT_ID"), grid.find("DATE")
+        wide = Wide.of(grid, _WORDS, {*parts, treatment, date, "PDATE", *_EVENTS}, units)
+        sown = grid.dates("PDATE") if "PDATE" in grid else None
+        wide = wide.plus_events(grid, _EVENTS, sown)
+        filled = wide.filled
+        if not filled.any():
+            raise NothingToImport(grid.file, "this template has not been filled in.")
+        cases = grid.text(treatment)
+        grid.check(filled & np.array(list(map(is_missing, cases))), treatment, "a treatment")
+        rows = zip(*map(grid.text, parts), strict=True)
+        models = pick(
+            [" ".join(dict.fromkeys(p for p in r if not is_missing(p))) for r in rows], filled
+        )
+        keys: Keys = {"model": models if all(models) else None, "case": pick(cases, filled)}
+        if date:
+            keys["date"] = grid.dates(date)[filled]
+        yield wide.where(filled).sheet("simulations", keys, table.sheet)

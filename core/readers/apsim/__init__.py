@@ -1,0 +1,1 @@
+"""The files of APSIM 7 and of APSIM Next Generation."""

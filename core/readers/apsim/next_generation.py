@@ -1,0 +1,153 @@
+"""APSIM Next Generation: its database, reports exported from it, and observation workbooks."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from stook.core.model.arrays import Floats
+from stook.core.readers import known_tables
+from stook.core.readers.plain.headings import named_as_observations
+from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.wide import Vocabulary, Wide, facts
+from stook.core.tables.grid import Grid
+
+from . import database as apsim_database
+from .reports import report_sheets
+
+NAME = "APSIM Next Generation"
+MODEL = "APSIM NG"
+_WORDS = Vocabulary(
+    MODEL,
+    {
+        rf"\[?\w+\]?\.{path}": known
+        for path, known in {
+            r"Grain\.Wt": ("yield", "g/m2"),
+            r"Grain\.Total\.Wt": ("yield", "g/m2"),
+            r"Tuber(\.Total|\.Live)?\.Wt": ("yield", "g/m2"),
+            r"AboveGround\.Wt": ("biomass", "g/m2"),
+            r"Leaf(\.Canopy)?\.LAI": ("lai", "m2/m2"),
+            r"LAI": ("lai", "m2/m2"),
+            r"Grain\.(Number(Function)?(\.Value\(\))?|GrainNo)": ("grain number", "1/m2"),
+            r"Grain\.N": ("grain nitrogen", "g/m2"),
+            r"Grain\.Total\.N": ("grain nitrogen", "g/m2"),
+            r"AboveGround\.N": ("crop nitrogen", "g/m2"),
+            r"(Phenology\.)?Zadok\.Stage": ("zadoks", None),
+            r"Phenology\.EmergenceDAS": ("days to emergence", "d"),
+            r"Phenology\.FloweringDAS": ("days to anthesis", "d"),
+            r"Phenology\.MaturityDAS": ("days to maturity", "d"),
+        }.items()
+    }
+    | {"LAI": ("lai", "m2/m2")},
+)
+# "Yield" is the user's own formula, in any unit, so it counts only where the unit is stated.
+_WORDS_WITH_YIELD = Vocabulary(MODEL, {**_WORDS.common, "Yield": ("yield", "kg/ha")})
+_KEYS = re.compile(r"(?i)(Checkpoint|Simulation)(ID|Name)|Zone|Experiment|FolderName")
+_DATE, _STAGE = r"\[?Clock\]?\.Today(\.Date)?|Date", r".*CurrentStageName"
+
+
+def recognises(source: Source) -> bool:
+    return source.start.startswith(apsim_database.SIGNATURE) or known_tables.holds(
+        source, is_header
+    )
+
+
+def is_header(names: known_tables.Names) -> bool:
+    keyed = not names.isdisjoint({"simulationname", "simulationid"}) and "model" not in names
+    return keyed and any(re.search(r"[a-z]\]?\.[a-z]|^checkpoint", name) for name in names)
+
+
+def read(source: Source) -> Iterator[Sheet]:
+    if source.start.startswith(apsim_database.SIGNATURE):
+        with apsim_database.opened(source) as database:
+            yield from _database(source, database)
+        return
+    for table in known_tables.tables(source, is_header):
+        if not (table.sheet.startswith("_") or table.grid.find(r"Predicted\..*")):
+            yield from _saved(source, table)
+
+
+def _saved(source: Source, table: known_tables.Saved) -> Iterator[Sheet]:
+    """Like APSIM, it passes over observed rows that name no simulation, such as sums below."""
+    grid, notes = table.grid, tuple[str, ...]()
+    name = grid.find("SimulationName")
+    simulated = grid.find("Checkpoint(ID|Name)|SimulationID|Zone") or _is_daily(grid)
+    model = MODEL if simulated and "obs" not in table.sheet.lower() else None
+    named = np.array(grid.text(name or grid.need("SimulationID"))) != ""
+    if not model and named.any() and not named.all():
+        notes = (f"{(~named).sum()} rows name no simulation, and are left out.",)
+        grid = grid.where(named)
+    ids = grid.labels(name or grid.need("SimulationID"))
+    cases = ids if name else [f"{source.path.stem} {number}" for number in ids]
+    for sheet in _report(source, grid, None, model, cases, table.units, table.sheet):
+        yield replace(sheet, notes=(*sheet.notes, *notes))
+
+
+def _is_daily(grid: Grid) -> bool:
+    """Whether a table with no mark of an export runs day by day with no gaps, as reports do."""
+    date = grid.find(_DATE)
+    if not date or len(grid) < 30 or named_as_observations(grid.file):
+        return False
+    whole = not np.isnan(grid.numbers(*grid.numeric([date]))).any()
+    return whole and bool(np.median(np.diff(grid.dates(date))) == 1)
+
+
+def _report(
+    source: Source,
+    grid: Grid,
+    numbers: Mapping[str, Floats] | None,
+    model: str | None,
+    cases: Sequence[str],
+    units: Mapping[str, str],
+    name: str,
+    echo: bool = False,
+) -> Iterator[Sheet]:
+    """A database's `numbers` come apart from its text."""
+    date, stage, zone = grid.find(_DATE), grid.find(_STAGE), grid.find("Zone")
+    if zone and len(set(zip(cases, grid.text(zone), strict=True))) > len(set(cases)):
+        cases = [f"{case} {z}".strip() for case, z in zip(cases, grid.text(zone), strict=True)]
+    if numbers is None:
+        names = grid.numeric([date, *filter(_KEYS.fullmatch, grid.names)])
+        numbers = dict(zip(names, grid.numbers(*names).T, strict=True))
+    errors = {
+        n: of for n in numbers if (of := re.sub(r"(?i)err(or)?$", "", n)) != n and of in numbers
+    }
+    names = [n for n in numbers if model or n not in errors]
+    values = np.array([numbers[n] for n in names]).reshape(len(names), len(grid)).T
+    words = _WORDS_WITH_YIELD if units.get("Yield") else _WORDS
+    wide = Wide(grid.rows, words.columns(names, values, units), values)
+    wide = wide if model else wide.plus_spread({n: (of, numbers[n]) for n, of in errors.items()})
+    days = grid.dates(date) if date else np.full(len(grid), np.nan)
+    stages = grid.text(stage) if stage else None
+    yield from report_sheets(source, wide, model, cases, days, stages, name, echo)
+
+
+def _database(source: Source, database: apsim_database.Database) -> Iterator[Sheet]:
+    def is_text(name: str) -> bool:
+        return bool(re.fullmatch(f"(?i){_DATE}|{_STAGE}|Zone", name))
+
+    def is_number(name: str, declared: bool) -> bool:
+        """A factor's levels are declared as text, even if they look like numbers."""
+        return (declared and not _KEYS.fullmatch(name)) or bool(_WORDS.known([name]))
+
+    simulations: dict[str, str] = {}  # by case
+    failed = tuple(f"{MODEL} {name}" for name in database.failed)
+    # Reports overlap. The harvest report speaks for the season, and the others fill in.
+    reports = sorted(database.reports, key=lambda name: "harvest" not in name.lower())
+    for rank, report in enumerate(reports):
+        model, units = None if "obs" in report.lower() else MODEL, database.units(report)
+        echo = rank > 0 and model is not None
+        for grid, numbers, names in database.pieces(report, is_text, is_number):
+            of_row = dict(zip(grid.rows, names, strict=True))
+            for sheet in _report(source, grid, numbers, model, names, units, report, echo):
+                first = sheet.frame["case"].drop_duplicates()
+                simulations |= {case: of_row[row] for row, case in first.items()}
+                yield replace(sheet, failed=failed)
+                failed = ()
+    if not simulations:
+        cause = "its simulations crashed." if failed else "its reports have no rows."
+        raise NothingToImport(source.name, cause)
+    if factors := database.factors():
+        levels = {f: [own.get(s, "") for s in simulations.values()] for f, own in factors.items()}
+        yield facts(list(simulations), levels)

@@ -1,0 +1,1 @@
+"""DSSAT's outputs and observation files."""

@@ -1,0 +1,1 @@
+"""NetCDF files, ISIMIP's and GGCMI's among them."""

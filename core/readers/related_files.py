@@ -1,0 +1,65 @@
+"""Consulting the other files of an import, for what a format spreads over several."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from stook.core.model.errors import InputError
+from stook.core.tables.cells import Dialect
+
+from .sheet import NothingToImport, Sheet, Source
+
+Result = TypeVar("Result")
+
+
+def beside(source: Source, *names: str) -> Iterator[Source]:
+    """Those of the named files that are in the same folder."""
+    folder = source.name[: source.name.rfind("/") + 1]
+    paths = (source.path.with_name(name) for name in dict.fromkeys(names))
+    files = (path for path in paths if path.is_file())
+    return (Source(path, folder + path.name, dialect=source.dialect) for path in files)
+
+
+def among(source: Source) -> Iterator[Source]:
+    """All the files of the import, as copies, so that their text goes when it has been read."""
+    return (replace(other, dialect=source.dialect) for other in source.among)
+
+
+def passed_over(error: InputError) -> NothingToImport:
+    """A fault in a file that the import can do without: it is listed, and the rest goes on."""
+    return NothingToImport(error.file, error.cause, error.row, error.column)
+
+
+def observed(source: Source, sheets: Iterator[Sheet], is_needed: Callable[[], bool]) -> list[Sheet]:
+    """All the sheets of a file of observations, or none.
+
+    A model's folder holds the observations of every trial, whichever was run. So a fault
+    stops the import only if the file is needed, or is all there is.
+    """
+    try:
+        return list(sheets)
+    except InputError as error:
+        raise (error if len(source.among) < 2 or is_needed() else passed_over(error)) from None
+
+
+def remembered(files: int) -> Callable[[Callable[[Source], Result]], Callable[[Source], Result]]:
+    """Keep a function's results for so many files, while they don't change.
+
+    It gets a fresh `Source`, so that the text of thousands of files doesn't stay in memory.
+    """
+
+    def decorate(function: Callable[[Source], Result]) -> Callable[[Source], Result]:
+        @functools.lru_cache(files)
+        def cached(path: Path, name: str, dialect: Dialect, *_: int) -> Result:
+            return function(Source(path, name, dialect=dialect))
+
+        @functools.wraps(function)
+        def call(source: Source) -> Result:
+            stat = source.path.stat()
+            return cached(source.path, source.name, source.dialect, stat.st_mtime_ns, stat.st_size)
+
+        return call
+
+    return decorate

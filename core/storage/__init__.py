@@ -1,0 +1,1 @@
+"""Studies and data sets on disk: revisions, manifests, checksums and atomic writes."""

@@ -1,0 +1,55 @@
+"""Which files a study was made from, so that a report can say what reproduces it."""
+
+import hashlib
+import json
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from natsort import natsorted
+
+from stook.core.model.errors import DamagedError
+
+from .study import Study
+
+MAPPING = "mapping.json"
+_RECORD = "hashes.json"
+
+
+def record(folder: Path, option: str, paths: Iterable[Path]) -> None:
+    """Note in one import's folder the files given as `option`: "", "observations" or "cases"."""
+    target = folder / _RECORD
+    rows = json.loads(target.read_bytes()) if target.exists() else []
+    for path in map(Path.resolve, paths):
+        for file in filter(Path.is_file, natsorted(path.rglob("*")) if path.is_dir() else [path]):
+            with file.open("rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            rows.append([option, file.relative_to(path.parent).as_posix(), digest])
+    target.write_text(json.dumps(rows), "utf-8")
+
+
+def recorded(study: Study) -> pd.DataFrame:
+    """import (counted from 1), option, file, sha256"""
+    records = natsorted(study.folder.glob(f"*/*/{_RECORD}"))
+    rows = [[n, *row] for n, path in enumerate(records, 1) for row in _read(path)]
+    table = pd.DataFrame(rows, columns=["import", "option", "file", "sha256"], dtype=object)
+    # A file that is named as observations may also lie in a folder of simulations.
+    same_file = [table["import"], table["file"].map(posixpath.basename), table["sha256"]]
+    flagged = table["option"] != ""
+    return table[flagged | ~flagged.groupby(same_file).transform("any")].infer_objects()
+
+
+def mappings(study: Study) -> list[dict[str, object]]:
+    """The choices of each import that had any, as a mapping file holds them."""
+    files = natsorted(study.folder.glob(f"*/*/{MAPPING}"))
+    stated = ({k: v for k, v in _read(file).items() if v} for file in files)
+    return [mapping for mapping in stated if mapping.keys() - {"format"}]
+
+
+def _read(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except ValueError:
+        raise DamagedError(f"This study is damaged: {file.name} is not as it was saved.") from None

@@ -1,0 +1,1 @@
+"""From bytes to typed columns, and back: text, workbooks, Parquet and data frames."""

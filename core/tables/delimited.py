@@ -1,0 +1,238 @@
+"""Text tables: CSV, TSV and their kin."""
+
+import csv
+import functools
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from stook.core.model.arrays import Ints
+from stook.core.model.errors import InputError
+from stook.core.readers.sheet import NothingToImport, Source
+
+from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
+from .encoding import Doubt
+from .header import SAMPLE_ROWS, Header, Row, find_header, wrong_width
+from .table import Piece, Pieces, Table
+
+CHUNK = 2**23
+_MAX_ROW = 2**26
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+_REMARK = re.compile(r"(?i)#|```|(source|note)s?:")
+
+
+def grid(source: Source) -> list[Row]:
+    """Every row's cells as text; an empty list for an empty line."""
+    lines = _lines(source.text)
+    return [row for _, row in _split(source.name, lines, _separator(lines[:SAMPLE_ROWS]))]
+
+
+def read(source: Source, dialect: Dialect) -> Table:
+    head = source.head
+    if head.count("\0") > len(head) / 20 or len(re.findall(r"[\1-\x08]", head[:999])) > 4:
+        raise NothingToImport(source.name, "it is neither text nor any format that Stook reads.")
+    start = next(_chunks(source, 2**16, whole_lines=4), (b"", 0))[0]
+    lines = _lines(start.decode(), SAMPLE_ROWS)
+    if not "".join(lines).strip():
+        raise NothingToImport(source.name, "it is empty.")
+    separator = _separator(lines)
+    ends, rows = zip(*_split(source.name, lines, separator), strict=True)
+    header = find_header(rows)
+    one_column = separator == " " and {len(row) for row in rows[1:] if row} == {1}
+    if header is None or one_column or sum(map(bool, header.names)) < 2:
+        raise NothingToImport(source.name, "it has no table with a row of column names.")
+    return Delimited(source, separator, header, ends[header.end - 1], list(rows), dialect)
+
+
+def _lines(text: str, limit: int | None = None) -> list[str]:
+    return list(itertools.islice(io.StringIO(text, newline=""), limit))
+
+
+def line_ends(data: bytes | bytearray) -> int:
+    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + lone_returns
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that gives the most rows of one width."""
+    text, agreeing = "".join(lines), {" ": 0}
+    for separator in (s for s in "\t;|," if s in text):
+        unquoted = re.sub(r'"[^"]*"', "", text).splitlines()
+        counts = Counter(n for line in unquoted if (n := line.count(separator)))
+        rows = max(counts.values(), default=0)
+        if 3 * rows >= sum(map(bool, map(str.strip, unquoted))):
+            agreeing[separator] = rows
+    return max(agreeing, key=agreeing.__getitem__)
+
+
+def _split(
+    file: str, lines: list[str], separator: str, before: int = 0
+) -> Iterator[tuple[int, Row]]:
+    """Each row, with the number of its last line."""
+    spaced = (f"{line.strip()}\n".replace("\t", " ") for line in lines)
+    text = spaced if separator == " " else lines
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield before + reader.line_num, [cell.strip() for cell in row]
+    except csv.Error:
+        cause = "a cell runs on and on. Is a closing quotation mark missing above?"
+        raise InputError(file, cause, before + reader.line_num) from None
+
+
+def _chunks(source: Source, size: int, whole_lines: int = 1) -> Iterator[tuple[bytearray, int]]:
+    """Whole rows in UTF-8, with the bytes read from disk so far."""
+    rest, done = bytearray(), 0
+    for chunk, done, is_last in source.utf8_chunks(size):
+        data = rest + chunk
+        if len(data) > _MAX_ROW:
+            raise InputError(source.name, f"it has a line of over {_MAX_ROW // 2**20} MB.")
+        end = len(data) if is_last else _end_of_rows(data)
+        if not is_last and whole_lines > 1 and len(data.splitlines()) <= whole_lines:
+            end = 0
+        rest = data[end:]
+        del data[end:]
+        if data:
+            yield data, done
+    if rest:
+        yield rest, done
+
+
+def _end_of_rows(data: bytes | bytearray) -> int:
+    """After the last line end that is outside quotation marks."""
+    last = end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    if b'"' in data:
+        quotes = np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord('"'))
+        while quotes % 2 and end:
+            earlier = data.rfind(b"\n", 0, end - 1) + 1
+            quotes, end = quotes - data.count(b'"', earlier, end), earlier
+            if last - end > 2**16:  # a stray mark, as in 12" rows
+                return last
+    return end or last
+
+
+class Delimited(Table):
+    def __init__(
+        self,
+        source: Source,
+        separator: str,
+        header: Header,
+        skip: int,
+        rows: list[Row],
+        dialect: Dialect,
+    ) -> None:
+        sample = rows[header.end :]
+        super().__init__(source.name, "", header.names, header.units, sample, dialect, header.title)
+        self.source, self.separator, self.skip = source, separator, skip
+        self.width = len(header.names)
+        self.headings = rows[header.end - 1]
+
+    @functools.cached_property
+    def decimal(self) -> Decimal | None:
+        """Semicolons are what spreadsheets save where the comma is the decimal mark."""
+        if (shown := super().decimal) or self.separator != ";":
+            return shown
+        return "comma" if any("," in c and is_number(c) for r in self._sample for c in r) else None
+
+    def doubt(self, name: str) -> Doubt | None:
+        return self.source.doubt(name)
+
+    def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
+        for column in (*texts, *numbers):
+            if doubt := self.doubt(column):
+                raise InputError(self.place, doubt.cause, None, column, doubt.remedy)
+        size = self.source.path.stat().st_size
+        for index, (data, done) in enumerate(self._chunks()):
+            rows = data if index else data[len(self.preamble(data)) :]
+            yield functools.partial(self._parse, rows, index, done / size, texts, numbers)
+
+    def _chunks(self) -> Iterator[tuple[bytearray, int]]:
+        """Enough for several threads; but larger with thousands of columns, as each has a cost."""
+        size = min(CHUNK, max(2**20, self.source.path.stat().st_size // 8))
+        return _chunks(self.source, size * min(1 + self.width // 1000, 3))
+
+    def preamble(self, data: bytes | bytearray) -> bytes:
+        """What comes before the rows, given the start of the file."""
+        return b"".join(line[0] for line in itertools.islice(_LINE.finditer(data), self.skip))
+
+    def _lines_before(self, index: int) -> int:
+        chunks = itertools.islice(self._chunks(), index)
+        return sum(line_ends(data) for data, _ in chunks) or self.skip
+
+    def _parse(
+        self,
+        data: bytes | bytearray,
+        index: int,
+        share: float,
+        texts: Collection[str],
+        numbers: Collection[str],
+    ) -> Piece:
+        try:
+            return replace(self._parse_regular(data, index, texts, numbers), share=share)
+        except pa.ArrowInvalid:
+            return replace(self._parse_any(data, index, [*texts, *numbers]), share=share)
+
+    def _parse_regular(
+        self, data: bytes | bytearray, index: int, texts: Collection[str], numbers: Collection[str]
+    ) -> Piece:
+        """Quickly, if all rows have one width and all numbers one spelling."""
+        quote = b'"' in data and '"'
+        if quote and f'{self.separator} "'.encode() in data[: 2**16]:
+            raise pa.ArrowInvalid("Arrow takes a quotation mark after a space for text")
+        at = self.positions
+        types = {f"{at[n]}": "string" for n in texts} | {f"{at[n]}": "double" for n in numbers}
+        mark: Decimal = self.decimal or "point"
+        parsed = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False,
+                block_size=len(data) + 1,
+                column_names=list(map(str, range(self.width))),
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator, quote_char=quote, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=types,
+                include_columns=list(types),
+                null_values=MISSING_SPELLINGS,
+                decimal_point="," if mark == "comma" else ".",
+            ),
+        )
+
+        def rows() -> Ints:
+            before = self._lines_before(index)
+            if not quote or line_ends(data[:-1]) + 1 == len(parsed):
+                return np.arange(len(parsed)) + before + 1
+            split = _split(self.file, _lines(data.decode()), self.separator, before)
+            return np.array([end for end, _ in split])
+
+        columns = {name: parsed[f"{at[name]}"].chunk(0) for name in [*texts, *numbers]}
+        return Piece(self, columns, rows)
+
+    def _parse_any(self, data: bytes | bytearray, index: int, columns: Collection[str]) -> Piece:
+        rows, ends = [], []
+        before = functools.cache(lambda: self._lines_before(index))
+        for end, row in _split(self.file, _lines(data.decode()), self.separator):
+            if not any(row) or row == self.headings:  # files joined end to end repeat their header
+                continue
+            if len(row) < self.width and _REMARK.match(row[0]):
+                continue
+            if len(row) <= max(self.positions.values()) or any(row[self.width :]):
+                cause = wrong_width(row, self.width)
+                if len(row) > self.width:
+                    cause += f' Is there a "{self.separator}" within a name or a number?'
+                if breaks := sum(cell.count("\n") for cell in row):
+                    cause, end = "a quotation mark opens here and never closes.", end - breaks
+                raise self.fault(before() + end, None, cause)
+            rows.append(row)
+            ends.append(end)
+        return self.piece_of(rows, lambda: np.array(ends, int) + before(), columns)

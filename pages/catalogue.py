@@ -1,8 +1,0 @@
-"""All pages, in the menu's order. The first is the home page."""
-
-from . import ensemble, fit, forecast, importing, report, season, similarity, studies
-
-PAGES = tuple(
-    module.PAGE
-    for module in (similarity, season, fit, ensemble, report, forecast, studies, importing)
-)

@@ -1,0 +1,5 @@
+"""The Ensemble screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

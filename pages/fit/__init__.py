@@ -1,0 +1,5 @@
+"""The Fit screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

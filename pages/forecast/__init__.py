@@ -1,0 +1,5 @@
+"""The Forecast screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

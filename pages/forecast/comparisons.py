@@ -1,0 +1,203 @@
+"""The validation view's comparisons: hindcasts side by side, each with one thing changed."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from stook.components.figures.forecast import skill
+from stook.components.figures.forecast.choropleth import PURPLES, Scale, side_by_side
+from stook.components.figures.forecast.outlines import atlas
+from stook.components.text.forecast_findings import about_scheme
+from stook.components.text.sentences import counted
+from stook.components.ui.elements import Card, Chart, Heading, Table, Waiting
+from stook.components.ui.selection import link
+from stook.components.ui.widgets import link_button
+from stook.core.forecast.outlook import comparison, held_fixed, uncertainties
+from stook.core.forecast.validation import Comparison, count_runs, is_default
+from stook.core.workspace.jobs.queue import Pending
+
+from .header import METHODS, Scope
+
+
+@dataclass(frozen=True)
+class _Topic:
+    title: str
+    about: str
+    label: str
+    """Of one run, from its setting and value."""
+
+
+_COMPARISONS: dict[Comparison, _Topic] = {
+    "methods": _Topic("Methods", "The three methods, on the same years.", "{value}"),
+    "predictors": _Topic(
+        "Predictor sets",
+        "The method with no predictors, weather alone, NDVI alone, and both.",
+        "{value}",
+    ),
+    "weeks": _Topic(
+        "Through the season", "The method as of the end of each month.", "week {value}"
+    ),
+    "left-out": _Topic(
+        "Years left out",
+        "The method with one to five years in a row left out of each fit.",
+        "{value} left out",
+    ),
+    "sensitivity": _Topic(
+        "Sensitivity",
+        "The method without each variable in turn and, for ICCYF, with its settings varied.",
+        "{setting} {value}",
+    ),
+}
+_LABELS = METHODS | {
+    "none": "No predictors",
+    "both": "Weather and NDVI",
+    "without nothing": "With all",
+}
+
+
+def show(scope: Scope) -> None:
+    """Each takes many hindcasts, so it waits to be asked for."""
+    view, asked = scope.view, scope.view.selection.some_of("run", _COMPARISONS)
+    uses_predictors = scope.method != "trend" and bool(scope.panel.predictors)
+    for what, topic in _COMPARISONS.items():
+        if not (uses_predictors or what in ("methods", "left-out")):
+            continue
+        with view.section(what):
+            try:
+                _compare(scope, what, asked)
+            except Pending as pending:
+                job = pending.job
+                said = job.message.lower() if job.active else job.message
+                named = replace(job, message=f"{topic.title}: {said}")
+                view.add(Waiting(named, f"{what}-waiting"))
+
+
+def _compare(scope: Scope, what: Comparison, asked: list[str]) -> None:
+    topic = _COMPARISONS[what]
+    call = comparison, held_fixed(scope.options, what), scope.scheme, what
+    scores = scope.result(*call) if what in asked else scope.ready(*call)
+    if scores is None:
+        button = link_button("Run this comparison", link(run=[*asked, what]))
+        count = count_runs(what, scope.panel, scope.options)
+        cost = f"It takes {counted(count, 'hindcast')}, and each can take minutes."
+        scope.view.add(Card(what, topic.title, button, f"{topic.about} {cost}"))
+    else:
+        _results(scope, what, scope.unit.convert(scores))
+
+
+def _results(scope: Scope, what: Comparison, scores: pd.DataFrame) -> None:
+    topic, unit = _COMPARISONS[what], scope.unit
+    pairs = zip(scores["setting"], scores["value"], strict=True)
+    scores.insert(0, "run", [_label(topic.label.format(setting=s, value=v)) for s, v in pairs])
+    varied = (scores["setting"] != "without") & (what == "sensitivity")
+    runs, settings = scores[~varied], scores[varied]
+    boxes = Chart(
+        what,
+        topic.title,
+        "Further left is better. A box holds the middle half of the regions' RMSEs; the "
+        "diamond is the RMSE of all regions together, and the upright bar the trend's in the "
+        "same test.",
+        skill.runs(runs, unit),
+        lambda: runs,
+        "The method without each variable in turn." if what == "sensitivity" else topic.about,
+        about=_about(scope, what),
+    )
+    scope.add(boxes, _table(scope, boxes, runs))
+    if len(settings):
+        usual = list(map(is_default, settings["setting"], settings["value"]))
+        settings = settings.assign(default=usual)
+        lines = Chart(
+            "settings",
+            "ICCYF's settings",
+            "One setting is varied at a time, from 5 predictors, a correlation of 0.95, a trim of "
+            "0.04 and 1,000 draws. Lower is better; a flat line is a setting that hardly matters.",
+            skill.settings(settings, unit),
+            lambda: settings,
+            "The median region's RMSE as each setting is varied. The table pools all regions.",
+            about=_about(scope, what),
+        )
+        table = _table(scope, lines, settings)
+        caption = f"{table.caption} The defaults are in italics."
+        scope.add(lines, replace(table, marked=table.frame["default"].tolist(), caption=caption))
+    if what == "predictors":
+        scope.add(_maps(scope, runs))
+
+
+def _label(text: str) -> str:
+    return _LABELS.get(text, text[:1].upper() + text[1:])
+
+
+def _table(scope: Scope, chart: Chart, scores: pd.DataFrame) -> Table:
+    unit = scope.unit
+    headings = {
+        "run": Heading("Run", wrap=True),
+        "rmse": Heading(f"RMSE ({unit.name})", unit.format),
+        **({"trend_rmse": Heading("Trend", unit.format)} if chart.id == "left-out" else {}),
+        "mape": Heading("MAPE (%)", ".1f"),
+        "crps": Heading("CRPS", unit.format),
+        "coverage80": Heading("In 80%", ".0f", "Percent of the yields inside the 80% interval"),
+        "skill": Heading("Skill", "z.2f"),
+    }
+    return Table(
+        f"{chart.id}-scores",
+        f"{chart.title}: scores",
+        "MAPE is the mean absolute error in percent. CRPS judges the whole forecast, its "
+        "spread too; lower is better. The 80% intervals should hold 80% of the "
+        "yields. Skill is the share of the trend's squared error that is removed.",
+        scores[scores["region"] == ""].drop(columns="region").assign(hindcasts=scope.scheme),
+        headings,
+        caption=f"All regions together. {_tested(scope, chart.id)}",
+        wide=False,
+        about=chart.about,
+    )
+
+
+def _about(scope: Scope, what: Comparison) -> dict[str, str]:
+    """What its downloads hold. The setting that the comparison varies is not the page's."""
+    varied = {"methods": {"method": "all methods"}, "weeks": {"as of": "each month"}}
+    return {"as of": f"week {scope.week}", "hindcasts": scope.scheme} | varied.get(what, {})
+
+
+def _tested(scope: Scope, what: str) -> str:
+    if what != "left-out":
+        return about_scheme(scope.scheme, "" if what == "weeks" else scope.when)
+    how = about_scheme(scope.scheme, scope.when, "one to five years in a row")
+    latest = " Those left out are the year itself and up to four before it."
+    return f"{how}{latest * (scope.scheme == 'forward')} The trend loses the same years."
+
+
+def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
+    id, unit, year, regions = "predictor-maps", scope.unit, scope.calendar.year, scope.data.regions
+    choices = {"rmse": "Hindcast RMSE", "cv": f"Uncertainty in {year}"}
+    if (layer := scope.view.toggle("maps", "Layer", choices, where=id)) == "rmse":
+        rows = scores.query("region != ''").rename(columns={"value": "predictors"})
+        rows, column = rows[["predictors", "region", "rmse", "unit"]], "rmse"
+        title, form, sign, caption = (
+            f"RMSE ({unit.name})",
+            unit.format,
+            f" {unit.name}",
+            scope.tested,
+        )
+    else:
+        rows, column = scope.result(uncertainties, year, scope.options), "cv_percent"
+        title, form, sign, caption = "CV (%)", ",.0f", "%", f"{scope.subject}."
+    values = pd.DataFrame(
+        {
+            f"{_label(str(name))}: median {own[column].median():{form}}{sign}": own[column]
+            for name, own in rows.set_index("region").groupby("predictors", sort=False)
+        }
+    )
+    scale = Scale(title, PURPLES, 0, rows[column].quantile(0.98), form)
+    outlines, names = atlas(regions, scope.panel.regions), pd.Series(regions.names, regions.ids)
+    return Chart(
+        id,
+        f"{choices[layer]}, by predictor set",
+        "All maps share one scale, and paler is better. The uncertainty (CV) is the forecast's "
+        "standard deviation as a percentage of its mean. For other sets, choose Predictors under "
+        "More options. Click a region to see it in detail.",
+        side_by_side(outlines, values, names, scale, scope.stamp),
+        lambda: rows,
+        caption,
+        wide=True,
+        about={"unit": sign.strip(), "layer": choices[layer]},
+    )

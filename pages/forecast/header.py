@@ -1,0 +1,228 @@
+"""The Forecast page's header: which data set, crop, year, week, method and unit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar, cast
+
+import pandas as pd
+
+from stook.components.text.forecast_findings import about_outlook, about_scheme
+from stook.components.text.sentences import listed
+from stook.components.ui.elements import Chart, Findings, Notice, Table
+from stook.components.ui.view import View
+from stook.components.ui.widgets import entry_labels
+from stook.core.agronomy.weather_gaps import about_missing
+from stook.core.forecast import Method, Options, Scheme
+from stook.core.forecast.implausible_yields import without_slips
+from stook.core.forecast.issue_weeks import Calendar
+from stook.core.forecast.map_layers import (
+    Threshold,
+    Unit,
+    percent_of_usual,
+    regional,
+    totals,
+    units_for,
+)
+from stook.core.forecast.outlook import Issue, forecast_years, track_record
+from stook.core.model.errors import NotFoundError
+from stook.core.model.panel import Panel
+from stook.core.prairies.demo import DEMO, bundled
+from stook.core.storage.dataset import DataSet
+from stook.core.storage.store import Entry
+from stook.core.workspace.datasets import stored
+from stook.core.workspace.workspace import Workspace
+
+R = TypeVar("R")
+
+DEMO_ID, DEMO_NAME = "demo", "Prairies (simulated demo)"
+SIMULATED = Notice(
+    "Simulated data",
+    "The demo's yields, weather and NDVI are made up and its outlines schematic, so its forecasts "
+    "say nothing about any real season.",
+    "warning",
+    "simulated",
+)
+METHODS = {"spatial": "Spatial", "iccyf": "ICCYF", "trend": "Trend"}
+_SCHEMES = {"leave-one-year-out": "Leave one year out", "forward": "Earlier years only"}
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    workspace: Workspace
+    entry: Entry | None
+    """None for the demo, which is in no workspace."""
+
+    @cached_property
+    def data(self) -> DataSet:
+        """Raises `DamagedError` if its files are no longer what was saved."""
+        return stored(self.workspace, self.entry) if self.entry else DEMO
+
+
+@dataclass(frozen=True)
+class Scope:
+    view: View
+    name: str
+    data: DataSet
+    panel: Panel
+    """For showing: without the yields that are set aside, which its notes name."""
+    calendar: Calendar
+    week: int
+    method: Method
+    variables: tuple[str, ...] | None
+    """The predictors to use, if not all."""
+    scheme: Scheme
+    unit: Unit
+
+    @property
+    def options(self) -> Options:
+        return Options(self.method, self.week, self.variables)
+
+    @property
+    def units(self) -> dict[str, Unit]:
+        return units_for(self.panel.crop)
+
+    @property
+    def stamp(self) -> str:
+        return SIMULATED.title if self.data.about.simulated else ""
+
+    @property
+    def subject(self) -> str:
+        """As in "Spring wheat, as of 1 July 2012 (week 26)"."""
+        crop, day = self.panel.crop, self.calendar.as_of(self.week)
+        return f"{crop[:1].upper()}{crop[1:]}, as of {day} (week {self.week}){self._using}"
+
+    @property
+    def tested(self) -> str:
+        return about_scheme(self.scheme, self.when)
+
+    @property
+    def when(self) -> str:
+        return f" as of week {self.week}" + f"{self._using}," * bool(self.variables)
+
+    @property
+    def _using(self) -> str:
+        return f", using only {listed(self.variables, 6)}" if self.variables else ""
+
+    def ready(self, function: Callable[..., R], *args: object) -> R | None:
+        """A `cached` function's result for this data set and crop, if it has been computed."""
+        call = self.data, self.panel.crop, *args
+        result = bundled(function, *call)
+        return self.view.workspace.peek(function, *call) if result is None else result
+
+    def result(self, function: Callable[..., R], *args: object) -> R:
+        """The same, or else `Pending`: a fit never runs inside a request."""
+        if (result := self.ready(function, *args)) is not None:
+            return result
+        return self.view.workspace.result(function, self.data, self.panel.crop, *args, patience=0)
+
+    def record(self) -> pd.DataFrame:
+        return self.result(track_record, self.options, self.scheme)
+
+    def file_name(self, name: str) -> str:
+        return f"simulated-{name}" if self.stamp else name
+
+    def marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table for export. The demo's say on every row that they are made up."""
+        return frame.assign(note=self.stamp) if self.stamp else frame
+
+    def labelled(self, panel: Chart | Table) -> Chart | Table:
+        caption = f"{self.stamp}. {panel.caption}" if self.stamp else panel.caption
+        if isinstance(panel, Table):
+            return replace(panel, caption=caption, frame=self.marked(panel.frame))
+        return replace(panel, caption=caption, numbers=lambda: self.marked(panel.numbers()))
+
+    def add(self, *panels: Chart | Table) -> None:
+        self.view.add(*map(self.labelled, panels))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What the cards of one forecast share. Yields are in kg/ha, but for those of `totals`."""
+
+    scope: Scope
+    issues: list[Issue]
+    """The season's forecasts up to the chosen one."""
+    record: pd.DataFrame | None
+    """The hindcasts, once they are done."""
+    threshold: Threshold
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        panel, regions = self.scope.panel, self.scope.data.regions
+        return regional(panel, regions, self.issues, self.threshold, self.record)
+
+    @cached_property
+    def totals(self) -> pd.DataFrame:
+        return totals(self.issues, self.scope.calendar, self.scope.unit)
+
+    @property
+    def findings(self) -> Findings:
+        usual = percent_of_usual(self.table)
+        sentences = about_outlook(self.totals, self.table, usual, self.scope.unit)
+        if variables := self.scope.variables:
+            sentences.append(f"Of the predictors, it uses only {listed(variables, 6)}.")
+        return Findings(sentences)
+
+    @property
+    def notes(self) -> list[str]:
+        scope = self.scope
+        missing = about_missing(scope.data.frame("gaps"), scope.calendar.year, scope.week)
+        notes = [*scope.data.about.notes, *scope.panel.notes, *missing, *self.issues[-1].notes]
+        return list(dict.fromkeys(notes))
+
+
+def choose_data(view: View, default: str = "") -> Chosen:
+    entries = {entry.id: entry for entry in view.workspace.datasets.entries()}
+    names = entry_labels(view.workspace, list(entries.values())) | {DEMO_ID: DEMO_NAME}
+    first = default if default in names else None
+    id = view.select("data", "Data set", names, first, where="header", clears="*", width=210)
+    if view.selection.text("data", id) != id:
+        raise NotFoundError("There is no such data set. It may have been deleted; choose another.")
+    return Chosen(names[id], view.workspace, entries.get(id))
+
+
+def forecast_scope(view: View, chosen: Chosen) -> Scope:
+    def select(
+        key: str,
+        label: str,
+        options: dict[str, str],
+        width: int,
+        default: object = None,
+        clears: str = "run",
+    ) -> str:
+        first = None if default is None else str(default)
+        return view.select(key, label, options, first, where="header", clears=clears, width=width)
+
+    crops = {crop: crop[:1].upper() + crop[1:] for crop in chosen.data.crops}
+    panel = chosen.data.panel(select("crop", "Crop", crops, 130))
+    years = forecast_years(panel)
+    panel, slips = without_slips(panel, chosen.data.regions.neighbours(panel.regions))
+    panel = replace(panel, notes=(*panel.notes, *slips.values()))
+    latest = max(int(panel.years[-1]), years[0])
+    year = select("year", "Year", {str(y): str(y) for y in reversed(years)}, 85, latest)
+    calendar = Calendar.of(panel, int(year))
+    weeks = {str(week): calendar.label(week) for week in reversed(calendar.choices)}
+    week = int(select("week", "As of", weeks, 230))
+    method = cast(Method, select("method", "Method", METHODS, 105))
+    units = units_for(panel.crop)
+    unit = units[view.toggle("unit", "Unit", list(units), where="header")]
+    scheme = cast(Scheme, view.toggle("scheme", "Hindcasts", _SCHEMES, where="more", clears="run"))
+    variables = None if method == "trend" else _variables(view, panel)
+    view.about = {"data set": chosen.name, "crop": panel.crop, "method": method}
+    view.about |= {"as of": f"{year} week {week}", "unit": unit.name}
+    view.about |= {"predictors used": ", ".join(variables)} if variables else {}
+    return Scope(
+        view, chosen.name, chosen.data, panel, calendar, week, method, variables, scheme, unit
+    )
+
+
+def _variables(view: View, panel: Panel) -> tuple[str, ...] | None:
+    if len(panel.variables) < 2:
+        return None
+    named = view.multiselect(
+        "predictors", "Predictors", panel.variables, where="more", empty="All", at_once=False
+    )
+    some = tuple(variable for variable in panel.variables if variable in named)
+    return some if 0 < len(some) < len(panel.variables) else None

@@ -1,0 +1,180 @@
+"""The Forecast page's map and its layers."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stook.components.figures.forecast.choropleth import (
+    GREENS,
+    HEIGHT,
+    POOR_TO_GOOD,
+    PURPLES,
+    REDS,
+    Scale,
+    choropleth,
+)
+from stook.components.figures.forecast.outlines import atlas
+from stook.components.figures.theme import plain
+from stook.components.text.forecast_findings import about_threshold, forecast_name
+from stook.components.ui.elements import Chart
+from stook.core.forecast.map_layers import Threshold, Unit
+
+from .header import Outlook, Scope
+
+ID = "regional-map"
+
+
+@dataclass(frozen=True)
+class _Layer:
+    label: str
+    column: str
+    help: str
+    lacking: str = ""
+    """What a region has that has a forecast, but no value here."""
+
+
+FEW_SURVEYS = "fewer than three surveys in the five years before"
+_LAYERS = {
+    "forecast": _Layer(
+        "Forecast yield",
+        "mean",
+        "The mean of each region's forecast. The colours span the yields of the ten years before, "
+        "so a poor year is pale throughout.",
+    ),
+    "usual": _Layer(
+        "Percent of the five-year mean",
+        "percent_of_mean",
+        "The forecast against the mean surveyed yield of the five years before. Brown is below it.",
+        FEW_SURVEYS,
+    ),
+    "chance": _Layer(
+        "Chance of a poor yield",
+        "chance_below_percent",
+        "The share of the forecast's possible outcomes that fall below the threshold.",
+        FEW_SURVEYS,
+    ),
+    "cv": _Layer(
+        "Uncertainty (CV)",
+        "cv_percent",
+        "The forecast's standard deviation as a percentage of its mean. Dark is less sure.",
+    ),
+    "change": _Layer(
+        "Change since the last forecast",
+        "change",
+        "This forecast less the monthly one before it. Brown regions have been revised down.",
+        "no earlier forecast",
+    ),
+    "rmse": _Layer(
+        "Hindcast RMSE",
+        "rmse",
+        "The typical error of this method's forecasts for past years, made as of the same week.",
+        "no hindcasts",
+    ),
+    "skill": _Layer(
+        "Skill over the trend",
+        "skill",
+        "The share of a straight trend line's squared error that the method removed in past years. "
+        "At 0 it did no better than the trend, and in brown regions worse.",
+        "no hindcasts to compare",
+    ),
+    "survey": _Layer(
+        "Survey, percent of the mean",
+        "observed_percent_of_mean",
+        "What was harvested, against the mean of the five years before. Brown is below it.",
+        f"no survey this year, or {FEW_SURVEYS}",
+    ),
+    "departure": _Layer(
+        "Departure from the survey",
+        "departure_percent",
+        "The forecast over the surveyed yield, less 100%. In brown regions it was too low.",
+        "no survey this year",
+    ),
+}
+_AFTER_HARVEST = ("survey", "departure")
+
+
+def controls(scope: Scope) -> tuple[str, Threshold]:
+    """The threshold also serves the table of regions, so it is always on offer."""
+    view, labels = scope.view, {key: layer.label for key, layer in _LAYERS.items()}
+    if scope.calendar.year not in scope.panel.surveyed_years:
+        labels = {key: label for key, label in labels.items() if key not in _AFTER_HARVEST}
+    layer = view.select("layer", "Layer", labels, where=ID, width=230)
+    where = ID if layer == "chance" else "more"
+    bases = {"mean": "% of the five-year mean"} | {unit: unit for unit in scope.units}
+    basis = view.selection.one_of("basis", bases)
+    kg_ha = 1 if basis == "mean" else scope.units[basis].kg_ha
+    typical = float(f"{0.8 * np.nanmedian(scope.panel.yields) / kg_ha:.2g}")
+    default = 90 if basis == "mean" else typical
+    value = view.number("below", "Poor is below", default, low=0, where=where, width=100)
+    view.select("basis", "In", bases, where=where, clears="below", width=190)
+    return layer, Threshold((value or 0) * kg_ha, relative=basis == "mean")
+
+
+def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) -> Chart:
+    scope, issues = outlook.scope, outlook.issues
+    layer, unit = _LAYERS[key], scope.unit
+    rows = unit.convert(outlook.table).set_index("region")
+    values, title, caption = rows[layer.column], layer.label, f"{scope.subject}."
+    if key == "chance":
+        title = f"Chance of a yield below {about_threshold(outlook.threshold, unit)}"
+    elif key == "change" and len(issues) > 1:
+        title = f"Change since the {forecast_name(scope.calendar.name(issues[-2].week))}"
+    elif key == "change":
+        caption += " This is the season's first forecast."
+    elif key in ("rmse", "skill") and values.notna().any():
+        caption = scope.tested
+    scale = _scale(scope, key, values)
+
+    def tip(row: dict[Hashable, Any]) -> str:
+        mean, low, high = (format(row[name], unit.format) for name in ("mean", "q10", "q90"))
+        lines = [f"<b>{plain(row['name'])}</b>", f"{mean} {unit.name} (80%: {low} to {high})"]
+        if key != "forecast" and pd.notna(row[layer.column]):
+            lines.append(f"{scale.title}: {row[layer.column]:{scale.format}}")
+        return "<br>".join(lines)
+
+    tips = pd.Series([tip(row) for row in rows.to_dict("records")], rows.index)
+    outlines = atlas(scope.data.regions, scope.panel.regions)
+    lacks = ["no forecast"] if set(outlines.outlines) - set(rows.index) else []
+    lacks += [layer.lacking] if layer.lacking and values.hasnans else []
+    caption += f" Grey regions have {', or '.join(lacks)}." * bool(lacks)
+    return Chart(
+        ID,
+        title,
+        f"{layer.help} Click a region to see it in detail.",
+        choropleth(outlines, values, tips, scale, region, scope.stamp, height),
+        lambda: rows[["name", "province", "year", "week", layer.column]].reset_index(),
+        caption + " The largest regions run off the map." * outlines.cropped,
+        about={"unit": _unit_of(layer, unit), "layer": title},
+    )
+
+
+def _unit_of(layer: _Layer, unit: Unit) -> str:
+    return "%" if "percent" in layer.column else "" if layer.column == "skill" else unit.name
+
+
+def _scale(scope: Scope, key: str, values: pd.Series) -> Scale:
+    """Where it can, a scale stays the same from year to year, so that years can be compared."""
+    unit, most = scope.unit, float(np.nan_to_num(values.abs().max())) or 1
+    match key:
+        case "forecast":
+            ago = scope.calendar.year - scope.panel.years
+            past = scope.panel.yields[(ago > 0) & (ago <= 10)].ravel() / unit.kg_ha
+            low, high = np.nanquantile(np.concatenate([past, values]), [0.02, 0.98])
+            return Scale(f"Yield ({unit.name})", GREENS, low, high, unit.format)
+        case "usual" | "survey":
+            return Scale("Percent of the five-year mean", POOR_TO_GOOD, 50, 150, ",.0f")
+        case "departure":
+            return Scale("Departure (%)", POOR_TO_GOOD, -50, 50, "+,.0f")
+        case "chance":
+            return Scale("Chance (%)", REDS, 0, 100, ",.0f")
+        case "cv":
+            return Scale("CV (%)", PURPLES, 0, max(most, 20), ",.0f")
+        case "change":
+            reach = max(most, 0.1 * float(np.nanmedian(scope.panel.yields)) / unit.kg_ha)
+            return Scale(f"Change ({unit.name})", POOR_TO_GOOD, -reach, reach, f"+{unit.format}")
+        case "rmse":
+            return Scale(f"RMSE ({unit.name})", PURPLES, 0, most, unit.format)
+    return Scale("Skill", POOR_TO_GOOD, -1, 1, ",.2f")

@@ -1,0 +1,197 @@
+"""The preview of an upload to the Forecast page: what was understood, and how to correct it."""
+
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import parse_qs
+
+import pandas as pd
+from dash import html
+
+from stook.components.figures.forecast.choropleth import GREENS, Scale, choropleth
+from stook.components.figures.forecast.outlines import atlas
+from stook.components.figures.theme import plain
+from stook.components.text.errors import for_screen
+from stook.components.text.sentences import counted
+from stook.components.ui.elements import Card, Chart, Heading, Notice, Table
+from stook.components.ui.selection import Selection, link
+from stook.components.ui.view import View
+from stook.components.ui.widgets import drop_zone, link_button
+from stook.core.agronomy.agroclimate import SEASON, parse_season
+from stook.core.importing.dataset.panel_table import Layout
+from stook.core.importing.dataset.pipeline import Inputs
+from stook.core.importing.dataset.preview import Preview, preview
+from stook.core.model.words import quoted
+from stook.core.tables.encoding import CODE_PAGES
+from stook.core.workspace.datasets import stored
+from stook.core.workspace.workspace import Workspace
+from stook.pages.shared.uploads import uploaded_files
+
+from .actions import action, changes_table, name_box
+
+_AUTOMATIC = {"-": "Automatic"}
+_COLUMNS = ("region", "year", "yield", "area")
+_CHOICES = {
+    "yield-unit": ("kg/ha", "t/ha", "dt/ha", "bu/ac", "lb/ac"),
+    "area-unit": ("ha", "1000 ha", "acres", "1000 acres"),
+    "dates": ("day-first", "month-first"),
+    "decimal": ("point", "comma"),
+    "numbered": ("weeks", "months"),
+    "encoding": tuple(CODE_PAGES),
+}
+_CONTROLS = {
+    key: f"with {key.replace('-', ' ').capitalize()}, under Corrections"
+    for key in (*(f"{role}-column" for role in _COLUMNS), *_CHOICES, "crop")
+}
+_LABELS = {"numbered": "The 7 of rain_7 counts"}
+_CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
+_MOST_UNDATED, _MOST_DOUBTS = 24, 12
+_LARGE = 10**7
+"""An upload of this many bytes is read in a job."""
+
+
+def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
+    def said(key: str) -> Any:
+        value = selection.one_of(key, _CHOICES[key], "") if key in _CHOICES else selection.text(key)
+        return None if value.strip() in ("", "-") else value
+
+    weeks = {
+        key.removeprefix("known-"): selection.number(key, 1, 53)
+        for key in parse_qs(selection.query())
+        if key.startswith("known-")
+    }
+    layout = Layout(
+        region=said("region-column"),
+        year=said("year-column"),
+        yields=said("yield-column"),
+        area=said("area-column"),
+        yield_unit=said("yield-unit"),
+        area_unit=said("area-unit"),
+        crop=said("grown") and " ".join(said("grown").split()),
+        known_from={name: int(week) for name, week in weeks.items() if week},
+        decimal=said("decimal"),
+        encoding=said("encoding"),
+        numbered=said("numbered"),
+    )
+    into = selection.text("into")
+    base = stored(workspace, workspace.datasets.get(into)) if into else None
+    season = parse_season(said("season")) if said("season") else None
+    paths = tuple(sorted(workspace.uploads.folder(batch).glob("*")))
+    return Inputs(paths, layout, said("dates"), season, base)
+
+
+def show(view: View, batch: str) -> None:
+    workspace, into = view.workspace, view.selection.text("into")
+    files = workspace.uploads.files(batch)
+    found = None
+    with view.section("reading"):
+        small = sum(file.stat().st_size for file in files) < _LARGE
+        stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        found = workspace.result(
+            preview, inputs_of(workspace, view.selection, batch), stamp, patience=3 * small
+        )
+        _questions(view, found)
+
+    buttons: list[Any] = [action("Discard", "discard", batch)]
+    if found and not found.problem:
+        label = "Add and update the forecast" if into else "Save and forecast"
+        save = action(label, "save", batch, "primary")
+        if into and found.doubts:
+            save = action("It is right: add it", "insist", batch, "danger")
+        name = PurePath(found.understood["file"].iloc[0]).stem.replace("_", " ").capitalize()
+        buttons = [*([] if into else [name_box(name)]), save, *buttons]
+    title = f"Add to {workspace.datasets.get(into).name}" if into else "New data set"
+    zone = drop_zone("Drop more files", "They join those below.")
+    content = html.Div([html.Div(buttons, className="controls"), zone], className="stacked")
+    view.add(Card("save", title, content, "Nothing is stored until you say so.", False))
+    _corrections(view, found)
+    uploaded_files(view, batch)
+    if found:
+        _findings(view, found, bool(into))
+
+
+def _questions(view: View, found: Preview) -> None:
+    """What stands in the way of saving, with a button for each answer; and what looks wrong."""
+    if found.problem:
+        text = for_screen(found.problem, found.remedy, _CONTROLS)
+        view.add(Notice("This can't be saved yet", text, "error", "problem"))
+    if (remedy := found.remedy) and remedy.answers:
+        answers = [
+            link_button(label, link(**{remedy.setting: answer}))
+            for answer, label in remedy.answers.items()
+        ]
+        view.controls["problem"].append(html.Div(answers, className="study-actions"))
+    if found.doubts:
+        advice = "If not, correct it under Corrections, or remove the file and drop a mended one."
+        doubts = [*found.doubts[:_MOST_DOUBTS], advice]
+        if (more := len(found.doubts) - _MOST_DOUBTS) > 0:
+            doubts.insert(-1, f"And {more:,} more.")
+        view.add(Notice("Is this right?", "\n".join(doubts), "warning", "doubts"))
+
+
+def _corrections(view: View, found: Preview | None) -> None:
+    where, columns = "corrections", {name: name for name in found.columns} if found else {}
+    view.text("grown", "Crop", where=where, suggestions=_CROPS)
+    for role in _COLUMNS if columns else ():
+        view.select(
+            f"{role}-column",
+            f"{role.capitalize()} column",
+            _AUTOMATIC | columns,
+            where=where,
+            width=130,
+        )
+    for key, choices in _CHOICES.items():
+        label = _LABELS.get(key, key.replace("-", " ").capitalize())
+        view.select(key, label, _AUTOMATIC | {c: c for c in choices}, where=where, width=130)
+    if not found or found.understood["detail"].isin(["daily weather", "weekly NDVI"]).any():
+        season = found.season if found else SEASON
+        view.text("season", "Season (weeks)", "{}-{}".format(*season), where=where)
+    for name in found.undated[:_MOST_UNDATED] if found else ():
+        view.number(
+            f"known-{name}", f"{name} is known from week", low=1, high=53, where=where, width=200
+        )
+    view.add(Card(where, "Corrections", None, "Only for what was not understood.", False))
+
+
+def _findings(view: View, found: Preview, adding: bool) -> None:
+    if found.without_outline:
+        title = f"No outline for {counted(len(found.without_outline), 'region')}"
+        text = f"The map and the totals will leave out {quoted(found.without_outline, 60)}."
+        view.add(Notice(title, text, "warning", "unmatched"))
+    if found.notes:
+        view.add(Notice("Please check", "\n".join(found.notes), id="notes"))
+    if adding and not found.problem:
+        view.add(changes_table(found.changes))
+    if len(found.crops):
+        headings = {
+            "crop": Heading("Crop"),
+            "latest": Heading("Up to"),
+            "regions": Heading("Regions", ",d"),
+            "surveyed": Heading("Yields"),
+            "median_yield": Heading("Median yield (kg/ha)", ",.0f"),
+            "predictors": Heading("Predictors", ",d"),
+        }
+        help = "A row a crop. If the median yield looks wrong, correct the yield's unit."
+        view.add(Table("crops", "What the data set will hold", help, found.crops, headings))
+    if found.regions and found.matched:
+        regions, matched = found.regions, pd.Series(1.0, found.matched)
+        tips = pd.Series([plain(name) for name in regions.names], regions.ids)
+        figure = choropleth(atlas(regions, regions.ids), matched, tips, Scale("", GREENS, 0, 2, ""))
+        rest = f" Without data: {quoted(found.without_data, 12)}." * bool(found.without_data)
+        view.add(
+            Chart(
+                "matches",
+                f"{counted(len(matched), 'region')} matched",
+                "Green regions have both yields and an outline. Grey ones have an outline only.",
+                figure,
+                lambda: pd.DataFrame(
+                    {"region": regions.ids, "matched": [r in matched for r in regions.ids]}
+                ),
+                f"Outlines from {regions.file}.{rest}",
+            )
+        )
+    if len(found.understood):
+        headings = {name: Heading(name.capitalize(), wrap=True) for name in found.understood}
+        help = "A predictor is used only in forecasts as of its week or later."
+        view.add(
+            Table("columns", "What was understood", help, found.understood, headings, wide=False)
+        )

@@ -1,0 +1,83 @@
+"""The Forecast page's validation view: how the methods did in past years."""
+
+from stook.components.figures.forecast import skill
+from stook.components.text.forecast_findings import about_record
+from stook.components.ui.elements import Chart, Findings
+from stook.core.forecast.map_layers import by_month
+from stook.core.forecast.scores import summarise
+
+from . import comparisons
+from .header import METHODS, Scope
+
+_MOST_VARIABLES = 12
+
+
+def show(scope: Scope) -> None:
+    with scope.view.section("hindcasts"):
+        _record(scope)
+    comparisons.show(scope)
+    _predictors(scope)
+
+
+def _record(scope: Scope) -> None:
+    record, unit = scope.record(), scope.unit
+    years = unit.convert(summarise(record, "year"))
+    other = " For the sterner test, choose Earlier years only under More options."
+    how = scope.tested + other * (scope.scheme != "forward")
+    scope.view.add(Findings([*about_record(record, unit), how]))
+    scope.view.download(
+        scope.file_name("hindcasts.csv"),
+        "Hindcasts as CSV",
+        lambda: scope.marked(unit.convert(record).assign(hindcasts=scope.scheme)),
+    )
+    about = {"as of": f"week {scope.week}", "hindcasts": scope.scheme}
+    scope.add(
+        Chart(
+            "errors",
+            "Error by year",
+            "The root mean squared error over the regions, beside that of a straight trend line. "
+            "The gap is widest in years of drought or plenty. Click a bar to see its year.",
+            skill.error_by_year(years, METHODS[scope.method], unit),
+            lambda: years,
+            scope.tested,
+            about=about,
+        ),
+        Chart(
+            "coverage",
+            "Interval coverage",
+            "The share of the regions whose surveyed yield fell inside the interval. Over the "
+            "years it should average the dotted line; single years stray far, since a year's "
+            "regions err together.",
+            skill.coverage_by_year(years),
+            lambda: years[["year", "n", "coverage80", "coverage90"]],
+            scope.tested,
+            about={"unit": "%", **about},
+        ),
+    )
+
+
+def _predictors(scope: Scope) -> None:
+    panel, year = scope.panel, scope.calendar.year
+    if len(panel.variables) > _MOST_VARIABLES:
+        first = panel.variables[:_MOST_VARIABLES]
+        shown = scope.view.multiselect(
+            "variables", "Variables", panel.variables, first, where="monthly", most=_MOST_VARIABLES
+        )
+        panel = panel.with_variables(shown)
+    table = by_month(panel, year, scope.week)
+    scope.add(
+        Chart(
+            "monthly",
+            "The predictors by month",
+            "Each variable's weekly values, averaged over the month, in the panel's own units. A "
+            "box holds the middle half of all regions and years, and its whiskers 90%. The dot is "
+            "the median region in the chosen year. A mean of several weeks that runs on into the "
+            "next month is left out, since it isn't known when the month ends.",
+            skill.monthly(table, year),
+            lambda: table,
+            f"Weekly values, averaged by month; {panel.years[0]} to {panel.years[-1]}. "
+            f"{year} has a dot where all of a month was known by week {scope.week}.",
+            wide=True,
+            about={"method": "", "unit": ""},
+        )
+    )

@@ -1,0 +1,5 @@
+"""The Import screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,198 @@
+"""The import screen's two editors, one for a table and one for names, and what they hand back."""
+
+import re
+from dataclasses import asdict
+from typing import Any, get_args
+
+import dash_ag_grid
+import dash_mantine_components as dmc
+from dash import html
+
+from stook.core.importing.study import Mapping, Report, mapping_edits
+from stook.core.importing.study.report import Group
+from stook.core.readers.sheet import Column, Role
+from stook.core.tables.cells import tidy
+
+KINDS = {
+    "simulations": "Simulations",
+    "observations": "Observations",
+    "cases": "Covariates of cases",
+    "skip": "Nothing: leave out",
+}
+_CONSTANTS: tuple[Role, ...] = ("model", "case", "variable")
+_DETAILS = ("variable", "unit", "model", "member")
+_OF_VALUES = "params.data.role == 'value' || params.data.role == 'sd'"
+_OF_VARIABLE = "params.data.sort == 'variable'"
+_MOST_NAMES = 3000
+_SAMPLE = 36  # characters
+_ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 12
+
+
+def button(label: str, action: str, style: str = "") -> html.Button:
+    """`action` must be ASCII, since Dash loses the clicks of a button whose id isn't."""
+    return html.Button(label, id={"import": action}, className=f"button {style}")
+
+
+def box(name: str, label: str, value: str, **props: Any) -> dmc.TextInput:
+    return dmc.TextInput(id={"import-field": name}, label=label, value=value, size="xs", **props)
+
+
+def _select(name: str, label: str, options: dict[str, str], value: str) -> dmc.Select:
+    return dmc.Select(
+        id={"import-field": name},
+        label=label,
+        data=[{"value": key, "label": text} for key, text in options.items()],
+        value=value,
+        allowDeselect=False,
+        size="xs",
+    )
+
+
+def _grid(name: str, rows: list[dict[str, Any]], columns: list[dict[str, Any]]) -> Any:
+    tall = len(rows) > _ROWS_IN_SIGHT
+    wrapping = dict.fromkeys(("wrapText", "autoHeight", "wrapHeaderText", "autoHeaderHeight"), True)
+    return dash_ag_grid.AgGrid(
+        id={"import-grid": name},
+        rowData=rows,
+        columnDefs=columns,
+        defaultColDef={"flex": 2, "cellDataType": False, "sortable": False} | wrapping,
+        dashGridOptions={
+            "domLayout": "normal" if tall else "autoHeight",
+            "suppressContentVisibilityAuto": True,  # or screen readers find it empty
+            "singleClickEdit": True,
+            "stopEditingWhenCellsLoseFocus": True,
+            "suppressMovableColumns": True,
+            "rowHeight": _ROW_HEIGHT,
+            "animateRows": False,
+        },
+        style={"height": (_ROWS_IN_SIGHT + 1.7) * _ROW_HEIGHT if tall else None},
+    )
+
+
+def _editable(field: str, title: str, tip: str, where: str = "true", **more: Any) -> dict[str, Any]:
+    """A column whose cells are shaded, and can be changed, `where` a JavaScript condition holds."""
+    column = {"field": field, "headerName": title, "headerTooltip": tip}
+    return column | {"editable": {"function": where}, "cellClassRules": {"editable": where}} | more
+
+
+def table_editor(group: Group, mapping: Mapping) -> html.Div:
+    stated, scopes = mapping_edits.rule_for(mapping, group).constants, _scopes(group)
+    fields = [
+        *([_select("scope", "Correct", scopes, mapping_edits.OWN)] if len(scopes) > 1 else []),
+        _select("kind", "It holds", KINDS, group.kind),
+        box("names", "Names in its path", group.names, placeholder="{model}/{case}/run_{member}"),
+        *(
+            box(
+                role,
+                f"One {role} throughout",
+                stated.get(role, ""),
+                placeholder=group.constants.get(role, ""),
+            )
+            for role in _CONSTANTS
+        ),
+    ]
+    rows = [
+        asdict(column) | {"sample": _brief(cells)}
+        for column, cells in zip(group.columns, group.samples, strict=True)
+    ]
+    columns = [
+        {"field": "name", "headerName": "Column", "flex": 3},
+        {"field": "sample", "headerName": "First cells", "flex": 4},
+        _editable(
+            "role", "Role", "Several columns may make up the model or the case.", minWidth=104
+        )
+        | {"cellEditor": "agSelectCellEditor", "cellEditorParams": {"values": get_args(Role)}},
+        _editable("variable", "Variable", "What the column's values are.", _OF_VALUES, flex=3),
+        _editable("unit", "Unit", "The unit that the file's numbers are in.", _OF_VALUES),
+        _editable("model", "Model", 'If the column is one model\'s, or "observed".', _OF_VALUES),
+        _editable("member", "Member", "If the column is one member's.", _OF_VALUES),
+    ]
+    return html.Div(
+        [
+            html.Div(fields, className="import-fields"),
+            _grid("columns", rows, columns),
+            _apply("table"),
+        ],
+        className="import-editor",
+    )
+
+
+def _scopes(group: Group) -> dict[str, str]:
+    """The tables that a correction can be for."""
+    several = group.count > 1
+    return {
+        mapping_edits.OWN: f"These {group.count:,} tables" if several else "Only this table",
+        **({mapping_edits.TWINS: "Every table with these columns"} if group.twins else {}),
+        **{f"/{path}": f"Only {path}" for path in group.paths if several},
+    }
+
+
+def _brief(cells: str) -> str:
+    """The file's own text, without long tails of decimals.
+
+    >>> _brief("44.728079911209804, 0.00000012, 2,5")
+    '44.7280…, 0.00000012, 2,5'
+    """
+    cells = re.sub(r"([.,]0*[1-9]\d{3})\d{4,}", r"\1…", cells)
+    return cells if len(cells) <= _SAMPLE else cells[:_SAMPLE].rstrip("…") + "…"
+
+
+def names_editor(report: Report) -> html.Div:
+    """What may be misspelt comes first, then what has been renamed."""
+    nearest = {(name.what, name.name): name.nearest for name in report.unmatched}
+    unmatched = [(sort, name) for sort, name in nearest if sort != "date"]
+    renames = mapping_edits.renames(report.mapping)
+    listed = [
+        *filter(nearest.get, unmatched),
+        *((sort, name) for sort, names in renames.items() for name in names),
+        *((sort, name) for sort in ("model", "variable") for name in report.names[sort]),
+        *unmatched,
+        *(("case", name) for name in report.names["case"]),
+    ]
+    rows = [
+        {
+            "sort": sort,
+            "name": name,
+            "nearest": "".join(nearest.get((sort, name), ())[:1]),  # type: ignore[arg-type]
+            "new": renames[sort].get(name, ""),
+            "unit": report.mapping.units.get(name, "") if sort == "variable" else "",
+        }
+        for sort, name in list(dict.fromkeys(listed))[:_MOST_NAMES]
+    ]
+    suggested = any(nearest.values())
+    columns = [
+        {"field": "sort", "headerName": "Kind", "flex": 0, "width": 84},
+        {"field": "name", "headerName": "Name", "filter": True, "flex": 4},
+        {"field": "nearest", "headerName": "Nearest simulated", "flex": 3, "hide": not suggested},
+        _editable("new", "Same as, or new name", "Names that end up the same are merged."),
+        _editable("unit", "Unit, if the file has none", "It is converted from this.", _OF_VARIABLE),
+    ]
+    return html.Div([_grid("names", rows, columns), _apply("names")], className="import-editor")
+
+
+def _apply(where: str) -> html.Div:
+    return html.Div(button("Apply and check again", f"apply-{where}"), className="import-row")
+
+
+def edited(
+    mapping: Mapping, group: Group | None, fields: dict[str, Any], grids: dict[str, Any]
+) -> Mapping:
+    """The mapping with whatever the editors now say."""
+    if group and "columns" in grids:
+        columns = [
+            Column(
+                row["name"], row["role"], *(tidy(row.get(key) or "") or None for key in _DETAILS)
+            )
+            for row in grids["columns"]
+        ]
+        constants = {role: fields[role] or "" for role in _CONSTANTS}
+        names = (fields["names"] or "").strip()
+        kind, scope = fields["kind"], fields.get("scope") or mapping_edits.OWN
+        mapping = mapping_edits.with_table(mapping, group, kind, columns, names, constants, scope)
+    rows, before = grids.get("names", []), mapping_edits.renames(mapping)
+    changes = [(row["sort"], row["name"], row.get("new") or "") for row in rows]
+    mapping = mapping_edits.with_names(
+        mapping, (c for c in changes if c[2] != before[c[0]].get(c[1], ""))
+    )
+    units = {row["name"]: row.get("unit") or "" for row in rows if row["sort"] == "variable"}
+    return mapping_edits.with_units(mapping, units)

@@ -1,0 +1,145 @@
+"""What the import screen says of a trial import: why it failed, or what it would save."""
+
+import itertools
+from dataclasses import replace
+
+import pandas as pd
+from dash import html
+
+from stook.components.figures.coverage import MOST_CASES, by_variable, coverage_map
+from stook.components.text.errors import for_screen
+from stook.components.text.sentences import counted, listed
+from stook.components.ui.elements import Card, Chart, Findings, Heading, Notice, Table
+from stook.components.ui.selection import link
+from stook.components.ui.view import View
+from stook.components.ui.widgets import link_button
+from stook.core.importing.study import Report
+from stook.core.importing.study.changes import described
+from stook.core.importing.study.layout.paths import bare
+from stook.core.importing.study.report import shortened, together
+from stook.core.model.block import OBSERVED
+from stook.core.storage.store import NAME_LIMIT
+
+from . import editors as form
+
+_CONTROLS = {
+    "unit": "under Names and units",
+    "names": "under Names in its path",
+    "mapping": "below",
+    "replace": "by choosing Replace",
+}
+_MOST_LINES, _MOST_OFFERS = 30, 5
+_ALL = "*"
+
+
+def show_problem(view: View, report: Report) -> None:
+    text, remedy = for_screen(report.problem, report.remedy, _CONTROLS), report.remedy
+    choices = remedy.answers.items() if remedy else ()
+    answers = [link_button(label, link(**{remedy.setting: x})) for x, label in choices if remedy]
+    if answers:
+        view.add(Notice("Which is it?", text, "warning", "problem"))
+    else:
+        view.add(Notice("These files can't be imported yet", text, "error", "problem"))
+    if report.culprit and not answers:
+        answers = [form.button("Leave this file out", "skip")]
+    view.controls["problem"].append(html.Div(answers, className="import-row"))
+
+
+def show_summary(view: View, report: Report, target: str | None) -> None:
+    coverage = report.coverage
+    observed = coverage["model"] == OBSERVED
+    simulated, seen = coverage[~observed], int(coverage["members"][observed].sum())
+    models = simulated["model"].unique().tolist()
+    sentence = (
+        f"{counted(len(models), 'model')} ({listed(models)}), "
+        f"{counted(simulated['case'].nunique(), 'case')} and "
+        f"{counted(simulated['variable'].nunique(), 'variable')}. "
+    ) + (
+        f"{report.matched:,} of {counted(seen, 'observation')} match a simulation."
+        if seen
+        else "No observations."
+    )
+    typed = view.selection.text("name") or _suggested_name(report)
+    name = [] if target else [form.box("name", "Name of the study", typed, w=420)]
+    saving = form.button(f"Save to {target}" if target else "Save study", "save", "primary")
+    said = [_changes(report), html.P(f"It will hold {sentence}")] if target else [html.P(sentence)]
+    content = html.Div([*said, html.Div([*name, saving], className="import-row")])
+    again = "Not saved yet: your correction may have changed what is replaced. Check, then save."
+    view.add(Card("summary", "Ready to save", content, again * bool(view.selection.text("again"))))
+
+    if report.unmatched:
+        title = "Observations that match no simulation"
+        caption = "They are saved but not compared, which does no harm if they are of other trials."
+        view.add(Card("unmatched", title, _unmatched(report), caption))
+    if report.failed:
+        help = "Runs that the model reported as failed, or that have rows but no values."
+        runs = pd.DataFrame({"Run": report.failed})
+        view.add(Table("failed", "Failed runs", help, runs, caption="The other runs are used."))
+    if report.skipped:
+        lines = "\n".join(shortened(report.skipped, _MOST_LINES))
+        view.add(Notice("Files left out", lines, "warning", "skipped"))
+    if report.notes:
+        view.add(Findings(shortened(report.notes, _MOST_LINES), "Notes", "notes"))
+
+    _show_coverage(view, report)
+
+
+def _changes(report: Report) -> html.Ul:
+    """What is replaced or removed stands out."""
+    lines = itertools.zip_longest(described(report.changes), report.changes)
+    items = [
+        html.Li(line, className="lossy" if change and change.verb != "Adds" else "")
+        for line, change in lines
+    ]
+    return html.Ul(items, className="import-changes")
+
+
+def _suggested_name(report: Report) -> str:
+    """That of the dropped file or folder that holds the simulations."""
+    group = min(report.groups, key=lambda group: group.kind != "simulations")
+    return bare(group.first).partition("/")[0][:NAME_LIMIT]
+
+
+def _show_coverage(view: View, report: Report) -> None:
+    coverage = report.coverage
+    variables = by_variable(coverage, report.units)
+    options = {_ALL: "All"} | {name: name for name in variables["variable"]}
+    wide = coverage["case"][coverage["model"] != OBSERVED].nunique() > 16
+    chosen = view.select("covering", "Variable", options, where="coverage")
+    view.add(
+        Chart(
+            "coverage",
+            "Coverage",
+            "For all variables, how many each model has in each case. For one variable, how many "
+            "members it has, or how many observations there are. A blank is a gap. The chart "
+            f"shows up to {MOST_CASES} cases; the CSV has all.",
+            coverage_map(coverage, None if chosen == _ALL else chosen),
+            lambda: coverage,
+            "How many variables each model has in each case."
+            if chosen == _ALL
+            else "How many members each model has in each case.",
+            wide=wide,
+        ),
+        Table(
+            "variables",
+            "Variables",
+            "Known variables have their common name and unit. Click one to see its coverage.",
+            variables,
+            {name: Heading(name.capitalize()) for name in variables},
+            links=[link(covering=name) for name in variables["variable"]],
+            wide=wide,
+        ),
+    )
+
+
+def _unmatched(report: Report) -> html.Ul:
+    """A line for each name that may be misspelt, then one for the others of each kind."""
+    near = [(at, name) for at, name in enumerate(report.unmatched) if name.nearest][:_MOST_OFFERS]
+    items = []
+    for at, name in near:
+        offers = [form.button(f"Same as {x}", f"same {at} {n}") for n, x in enumerate(name.nearest)]
+        items.append(html.Li([str(replace(name, nearest=())), html.Div(offers)]))
+    offered = {name for _, name in near}
+    others = together([name for name in report.unmatched if name not in offered])
+    items += map(html.Li, shortened(others, _MOST_LINES))
+    return html.Ul(items, className="import-unmatched")

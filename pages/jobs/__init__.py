@@ -1,0 +1,5 @@
+"""The Jobs screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,5 @@
+"""The People screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

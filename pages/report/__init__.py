@@ -1,0 +1,5 @@
+"""The Report screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

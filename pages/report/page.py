@@ -1,0 +1,240 @@
+"""Report: the other study pages, as they stand for this selection, in one file."""
+
+import json
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from importlib.metadata import version
+from typing import TypeVar
+from urllib.parse import parse_qs
+
+from stook.components.export.document import document
+from stook.components.export.downloads import file_stem
+from stook.components.export.workbook import workbook
+from stook.components.text.methods import Part, paragraphs
+from stook.components.text.references import cited_in
+from stook.components.text.sentences import counted, listed
+from stook.components.ui.elements import (
+    Card,
+    Chart,
+    Element,
+    Findings,
+    Heading,
+    Notice,
+    Result,
+    Table,
+    Waiting,
+)
+from stook.components.ui.selection import Selection
+from stook.components.ui.view import Page, View
+from stook.core.compute.work import LOCAL, Work
+from stook.core.model.errors import StookError
+from stook.core.storage.provenance import MAPPING, mappings, recorded
+from stook.core.workspace import demo
+from stook.core.workspace.workspace import Workspace
+from stook.pages import ensemble, fit, season, similarity
+from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
+
+R = TypeVar("R")
+
+HTML, WORKBOOK = "stook-report.html", "stook-tables.xlsx"
+_MOST_VARIABLES = 6
+_CHARTED_GROUPS, _MOST_GROUPS = 12, 60
+"""How many groups of a page can all have their charts, and how many their findings."""
+_SHEET_ROWS, _ATTACHED_ROWS = 50_000, 5_000
+"""Where a sheet is cut: in the workbook, and in its copy inside the report."""
+
+
+@dataclass(frozen=True)
+class _Section:
+    """A page, shown for one variable and perhaps for one group of its cases."""
+
+    page: Page
+    variable: str
+    group: str
+    elements: list[Element]
+
+    @property
+    def heading(self) -> str:
+        return f"{self.page.title}: {self.variable}" + f", {self.group}" * bool(self.group)
+
+
+def show(view: View) -> None:
+    if (scope := study_scope(view)) is None:
+        return
+    others = [name for name in scope.study.leading_variables() if name != scope.variable.name]
+    also = (
+        view.multiselect("also", "Also report on", others, most=_MOST_VARIABLES) if others else []
+    )
+    variables = [scope.variable.name, *also]
+    error_model(view), fair_estimator(view)  # the controls; the pages read their values
+    view.about = {"study": scope.entry.name, "variable": " + ".join(variables)}
+    view.about |= {} if scope.pooled else {"case": scope.case}
+    sections = list(_sections(view, scope, variables))
+    elements = [element for section in sections for element in section.elements]
+    closing = [*_methods(scope, sections), *_reproduction(view, scope, variables)]
+    if waiting := next((element for element in elements if isinstance(element, Waiting)), None):
+        view.add(Waiting(waiting.job), *closing)
+        return
+
+    summary: list[Element] = [
+        replace(p, id=f"{p.id}-{number}", title=p.title.replace("Findings", section.heading, 1))
+        for number, section in enumerate(sections)
+        for p in section.elements
+        if isinstance(p, Findings)
+    ]
+    evidence = _evidence(sections)
+    whole = {"Findings": summary} | evidence | {"Methods and reproduction": closing}
+    _offer_files(view, scope.entry.name, f"{listed(variables, 9)} · {date.today()}", whole)
+    kinds = Counter(type(element) for section in evidence.values() for element in section)
+    caption = (
+        f"One file that opens offline, with the findings and methods below, "
+        f"{counted(kinds[Chart], 'chart')} and {counted(kinds[Table], 'table')}. "
+        "It follows the choices that you made on the other pages."
+    )
+    view.add(Card("files", "Your report is ready", None, caption), *summary, *closing)
+
+
+def _offer_files(view: View, title: str, subtitle: str, whole: dict[str, list[Element]]) -> None:
+    def report() -> str:
+        attached = {file_stem(view.about, WORKBOOK): workbook(whole, _ATTACHED_ROWS)}
+        return document(title, subtitle, whole, attached)
+
+    def tables() -> bytes:
+        return workbook(whole, _SHEET_ROWS)
+
+    view.download(HTML, "Download the report", report, where="files")
+    view.download("report.html", "Open it to print", report, where="files", inline=True)
+    view.download(WORKBOOK, "All tables for Excel", tables, where="files")
+
+
+def _sections(view: View, scope: Scope, variables: list[str]) -> Iterator[_Section]:
+    """Season shows the first daily variable if none of those asked for is daily."""
+    daily = [name for name in scope.study.leading_variables() if scope.study.variables[name].clock]
+    seasons = [name for name in variables if name in daily] or daily[:1]
+    for page in (similarity.PAGE, season.PAGE, fit.PAGE, ensemble.PAGE):
+        for variable in seasons if page is season.PAGE else variables:
+            selection = view.selection.changed(study=scope.entry.id, variable=variable)
+            for group, elements in _by_group(page, view.workspace, selection).items():
+                yield _Section(page, variable, group, elements)
+
+
+def _by_group(page: Page, workspace: Workspace, selection: Selection) -> dict[str, list[Element]]:
+    """A page's elements for each group that it can show; "" stands for a page without groups."""
+
+    def shown(link: str) -> list[Element]:
+        view = View(page, workspace, selection.changed(**parse_qs(link.removeprefix("?"))))
+        return [
+            replace(p, about={**view.about, **p.about}) if isinstance(p, Result) else p
+            for p in view.elements
+        ]
+
+    elements = shown("")
+    groups = next((p.groups for p in elements if isinstance(p, Findings) and p.groups), {})
+    if len(groups) <= _CHARTED_GROUPS:
+        return {group: shown(link) for group, link in groups.items()} or {"": elements}
+    first, *others = list(groups)[:_MOST_GROUPS]
+    text = (
+        f"Of the {len(groups):,} groups, {len(others) + 1} have findings here, and the first has "
+        "charts. The table of indices is of all."
+    )
+    return {first: [Notice("Many groups", text, id="groups"), *shown(groups[first])]} | {
+        group: [element for element in shown(groups[group]) if isinstance(element, Findings)]
+        for group in others
+    }
+
+
+def _evidence(sections: Sequence[_Section]) -> dict[str, list[Element]]:
+    """All but the findings, by heading. A table that every group has stands once."""
+    tables: dict[tuple[str, str, str], Table] = {}
+
+    def is_new(section: _Section, element: Element) -> bool:
+        if not isinstance(element, Table):
+            return not isinstance(element, Findings)
+        first = tables.setdefault((section.page.path, section.variable, element.id), element)
+        return first is element or not first.frame.equals(element.frame)
+
+    kept = {s.heading: [element for element in s.elements if is_new(s, element)] for s in sections}
+    return {heading: elements for heading, elements in kept.items() if elements}
+
+
+def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Element]:
+    """A paragraph a page, and the works that they cite."""
+    pages: dict[str, dict[Part, list[Element]]] = {}
+    for section in sections:
+        part = section.variable, section.group
+        pages.setdefault(section.page.title, {})[part] = section.elements
+    lines = paragraphs(pages)
+    if others := [model for model in scope.study.models if model not in scope.models]:
+        lines.append(
+            f"We had left out {len(others)} of the study's {len(scope.study.models)} models "
+            f"({listed(others, 12)}); nothing above allows for that choice."
+        )
+    methods = "\n".join(lines)
+    references = "\n".join(cited_in(methods))
+    cited: list[Element] = [Notice("References", references, "prose", "references")]
+    return [Notice("Methods", methods, "prose", "methods"), *(cited if references else [])]
+
+
+def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Element]:
+    inputs = recorded(scope.study)
+    choices = view.selection.changed(study=None, variable=None, also=None).query()
+
+    command = ["stook", "report"]
+    given = inputs["file"].str.split("/").str[0]  # a folder or zip stands for its files
+    for option, name in dict.fromkeys(zip(inputs["option"], given, strict=True)):
+        command += [f"--{option}", name] if option else [name]
+    command += [word for name in variables for word in ("--variable", name)]
+    corrections = mappings(scope.study)
+    command += [*(["--mapping", MAPPING] if corrections else []), "--title", scope.entry.name]
+    command += [*(["--view", choices] if choices else []), "--out", "report.html"]
+    options = "; ".join(f"{key} = {listed(v, 99)}" for key, v in parse_qs(choices).items())
+    typed = view.workspace.command if isinstance(view.workspace, _Patient) else None
+    facts = [
+        f"Stook {version('stook')}",
+        f"Study content (SHA-256): {scope.study.digest}",
+        f"Options: {options or 'the defaults'}",
+        *(f"Import choices ({MAPPING}): {json.dumps(m, ensure_ascii=False)}" for m in corrections),
+        f"Command: {typed or shlex.join(command)}",
+    ]
+    about = (
+        [Notice("About the demo", demo.ABOUT, "prose", "demo")] if scope.entry.id == demo.ID else []
+    )
+    return [
+        *about,
+        Notice("What reproduces this", "\n".join(facts), "prose", "reproduction"),
+        Table(
+            "inputs",
+            "Input files",
+            "Files with the same SHA-256 hashes, imported with the same choices, give this study.",
+            inputs,
+            {"file": Heading("File"), "sha256": Heading("SHA-256")},
+        ),
+    ]
+
+
+@dataclass(frozen=True)
+class _Patient(Workspace):
+    """For a command, which waits for its results where a page would start a job."""
+
+    terminal: Work = LOCAL
+    command: str = ""
+
+    def result(self, function: Callable[..., R], *args: object, patience: float = 1.0) -> R:
+        return function(*args, work=self.work(self.terminal.progress))
+
+
+def report_file(
+    workspace: Workspace, selection: Selection, name: str, command: str, work: Work
+) -> bytes:
+    """The file `HTML` or `WORKBOOK`, as the page would give it."""
+    view = View(PAGE, _Patient(workspace.root, terminal=work, command=command), selection)
+    if name not in view.files:
+        raise StookError(" ".join(p.text for p in view.elements if isinstance(p, Notice)))
+    content = view.files[name].make()
+    return content.encode() if isinstance(content, str) else bytes(content)
+
+
+PAGE = Page("report", "Report", show, of_study=True)

@@ -1,0 +1,5 @@
+"""The Season screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,130 @@
+"""What the Similarity and Season pages share: their findings, heatmap and dendrogram."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from stook.components.figures.matrices import dendrogram, heatmap
+from stook.components.figures.theme import Palette, placeholder
+from stook.components.text import omissions, similarity_methods
+from stook.components.ui.elements import Chart
+from stook.components.ui.view import View
+from stook.core.energy.clustering import Tree
+from stook.core.energy.coverage import Coverage, coverages, without_sparse
+from stook.core.energy.distances import Comparison, Distances, Question
+
+from .study_header import Scope
+
+NOTHING = "There is nothing to compare it with."
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What some distances are of, for their charts and downloads."""
+
+    unit: str
+    """The variable's."""
+    caption: str
+    about: Mapping[str, str]
+
+    def with_unit(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(distance_unit=root_unit(self.unit))
+
+
+def well_covered(
+    view: View, scope: Scope, asked: Question, case: str | None
+) -> tuple[Question, list[Coverage]]:
+    """The question without its sparse models, unless the user includes them; and what each has."""
+    covered = view.workspace.result(coverages, scope.study, asked, case)
+    question, options = without_sparse(asked, covered), {"aside": "Set aside", "in": "Include"}
+    if question != asked and view.toggle("sparse", "Sparse models", options) == "in":
+        return asked, covered
+    return question, covered
+
+
+def omitted(
+    scope: Scope,
+    question: Question,
+    covered: Sequence[Coverage],
+    comparison: Comparison,
+    distances: Distances,
+    case: str | None,
+) -> list[str]:
+    """Sentences on the models, days and observations that the distances lack."""
+    seen = scope.study.observations
+    cases = scope.cases if case is None else [case]
+    seen = seen[seen["variable"].isin(question.variables) & seen["case"].isin(cases)]
+    used = None if question.joint else int(comparison.cells[comparison.used(case), 1].sum())
+    return [
+        *omissions.about_models(covered, question, distances),
+        *omissions.about_unused(seen, question, distances, used),
+    ]
+
+
+def root_unit(unit: str) -> str:
+    """A distance has the square root of its variable's unit."""
+    return unit and (f"√{unit}" if unit.isalpha() else f"√({unit})")
+
+
+def distance_title(unit: str) -> str:
+    return f"distance in {root_unit(unit)}" if unit else "distance"
+
+
+def shows_components(view: View) -> bool:
+    options = {"distances": "Distances", "components": "Components"}
+    return view.toggle("cells", "Show", options, where="heatmap") == "components"
+
+
+def cell_title(unit: str, components: bool) -> str:
+    return f"mean difference{f' ({unit})' if unit else ''}" if components else distance_title(unit)
+
+
+def heatmap_card(distances: Distances, tree: Tree, components: bool, subject: Subject) -> Chart:
+    values = distances.between if components else distances.distance
+    return Chart(
+        "heatmap",
+        "Components of the distance" if components else "Distance between each pair",
+        "Light is alike and dark is unlike; like models are side by side. Distances compare whole "
+        "distributions, and are 0 between equal ones. Components are the mean difference "
+        "between a member of one model and a member of the other, so the diagonal shows each "
+        "model's own spread. Click a cell to choose that pair.",
+        heatmap(distances.names, values, tree.leaves, cell_title(subject.unit, components)),
+        lambda: subject.with_unit(distances.pairs()),
+        subject.caption,
+        about=subject.about,
+    )
+
+
+def merges(names: Sequence[str], tree: Tree) -> pd.DataFrame:
+    """A row for each join of a dendrogram."""
+    groups = [" + ".join(names[i] for i in sorted(clade)) for clade in tree.clades]
+    return pd.DataFrame({"group": groups, "distance": tree.merges[:, 2]})
+
+
+def dendrogram_card(
+    distances: Distances,
+    tree: Tree,
+    palette: Palette,
+    subject: Subject,
+    support: Sequence[float] | None = None,
+) -> Chart:
+    names, title = distances.names, distance_title(subject.unit)
+    supported = (
+        "A percentage tells how often the group comes back if the cases are resampled; under 70% "
+        "is weak. "
+    )
+    methods = [similarity_methods.TREE] + [similarity_methods.SUPPORT] * (support is not None)
+    return Chart(
+        "dendrogram",
+        "Groups of like models",
+        "Branches join at the mean distance between their models, so those that join early are "
+        f"the most alike. {supported * (support is not None)}Click a model to centre on it.",
+        dendrogram(names, tree, palette, title, support)
+        if names[1:]
+        else placeholder(NOTHING, 340),
+        lambda: subject.with_unit(merges(names, tree).assign(support=support)),
+        subject.caption,
+        methods=methods if len(names) > 2 else (),
+        about=subject.about,
+    )

@@ -1,0 +1,66 @@
+"""What Fit and Ensemble share: the part of the season, and the lack of observations."""
+
+from typing import Any, cast
+
+from dash import html
+
+from stook.components.text.sentences import counted, listed
+from stook.components.ui.context import address
+from stook.components.ui.elements import Notice
+from stook.components.ui.selection import link
+from stook.components.ui.view import View
+from stook.components.ui.widgets import link_button
+from stook.core.fit.matched import Matched, is_observed
+from stook.core.fit.when import IN_WORDS, When, whens
+
+from .study_header import Scope
+
+_LABELS: dict[When, str] = {
+    "end": "End of season",
+    "early": "Early season",
+    "middle": "Mid-season",
+    "late": "Late season",
+    "all": "All dates",
+}
+
+
+def choose_when(view: View, scope: Scope, found: Matched | None) -> When:
+    """Show the control, if there is a choice."""
+    options = whens(scope.variable, found)
+    if len(options) == 1:
+        return options[0]
+    labels = {str(when): label for when, label in _LABELS.items() if when in options}
+    return cast(When, view.select("when", "When", labels, options[0], width=140))
+
+
+def subject(scope: Scope, when: When) -> str:
+    """The variable and, if it has dates, the part of the season."""
+    part = scope.variable.clock and when != "all"
+    return f"{scope.variable.name} {IN_WORDS[when]}" if part else scope.variable.name
+
+
+def about_other_dates(when: When, others: int) -> list[str]:
+    rest = f"use When for the other {counted(others, 'observation').removeprefix('1 ')}"
+    return [f"The models are judged {IN_WORDS[when]}; {rest}."] if others else []
+
+
+def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:
+    """Say what is missing, and offer the way on."""
+    name = scope.variable.name
+    others = [v for v in scope.study.variables if v != name and is_observed(scope.study, v)]
+    if is_observed(scope.study, name):
+        title = f"No observation of {name} matches these models"
+        how = "Check that the observations name their cases and dates as the simulations do."
+    elif others:
+        title, how = f"There are no observations of {name}", f"Observed are {listed(others)}."
+    else:
+        title = "This study has no observations"
+        how = "Add a table with the columns case, variable and value."
+    may_add = view.workspace.studies.may_change(scope.entry)
+    whose = " Only the study's owner can add observations." * (not may_add)
+    view.add(Notice(title, f"{meanwhile} {how}{whose}", id="unobserved"))
+    buttons: list[Any] = [link_button(f"Show {name}", link(variable=name)) for name in others[:4]]
+    if may_add:
+        adding = address(f"import{link(into=scope.entry.id)}")
+        buttons.append(html.A("Add observations", href=adding, className="button inside"))
+    view.controls["unobserved"].append(html.Div(buttons, className="controls"))

@@ -1,0 +1,85 @@
+"""Uploads on their way to a study or a data set: their files, and those that were left."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from dash import ALL, Dash, Input, ctx, html
+
+from stook.components.text.sentences import counted
+from stook.components.ui.context import address, current_workspace, refresh
+from stook.components.ui.elements import Card
+from stook.components.ui.view import View
+from stook.core.model.words import quoted
+from stook.core.workspace.uploads import name_as_dropped
+
+_MOST_ROWS = 24
+
+
+def uploaded_files(view: View, batch: str, zones: Mapping[str, str] | None = None) -> None:
+    """Add a card that lists the batch's files and folders, each with Remove.
+
+    `zones` has the folders that drop zones fill, each with a remark to follow its files' names.
+    """
+    folder = view.workspace.uploads.folder(batch)
+    files = [file.relative_to(folder) for file in view.workspace.uploads.files(batch)]
+    hidden = 1 if zones else 0
+    folders = {parent for file in files for parent in file.parents if len(parent.parts) > hidden}
+    paths = sorted([*folders, *files], key=lambda path: (len(path.parts), path))
+    caption = f"{counted(len(files), 'file')}."
+    if len(paths) > _MOST_ROWS:
+        sought = view.text("find-file", "Find a file", where="uploaded").casefold()
+        paths = [path for path in paths if sought in path.as_posix().casefold()]
+    if len(paths) > _MOST_ROWS:
+        caption += " Search for those that are not listed."
+    if twice := [name.name for name, n in Counter(map(name_as_dropped, files)).items() if n > 1]:
+        caption += f" Different files are named {quoted(twice, 3)}: all are kept."
+
+    def row(path: Path) -> html.Li:
+        name = "/".join(path.parts[hidden:]) + "/" * (path in folders)
+        remove = _button("Remove", batch, path.as_posix(), f"Remove {name}")
+        return html.Li([html.Span(f"{name} {(zones or {}).get(path.parts[0], '')}"), remove])
+
+    rows = html.Ul([row(path) for path in sorted(paths[:_MOST_ROWS])], className="listing uploaded")
+    view.add(Card("uploaded", "Files in this upload", rows, caption))
+
+
+def unfinished(view: View, page: str) -> None:
+    """Add a card for this user's uploads to that page that were neither saved nor discarded."""
+    rows = [
+        html.Li(
+            [
+                html.Span(f"{upload.changed:%Y-%m-%d %H:%M} UTC: {_first_few(upload.names)}"),
+                html.A("Continue", href=address(upload.address), className="button inside"),
+                _button("Discard", upload.batch, "", "Discard this upload"),
+            ]
+        )
+        for upload in view.workspace.uploads.unfinished()
+        if upload.address.startswith(f"{page}?")
+    ]
+    if rows:
+        caption = "They are not saved yet, and are removed after a week."
+        view.add(Card("left", "Unfinished uploads", html.Ul(rows, className="listing"), caption))
+
+
+def _first_few(names: tuple[str, ...]) -> str:
+    return ", ".join(names[:3]) + " and more" * (len(names) > 3)
+
+
+def _button(label: str, batch: str, name: str, tip: str) -> html.Button:
+    # Dash loses the clicks of a button whose id isn't ASCII.
+    id = {"remove": name.encode().hex(), "batch": batch}
+    return html.Button(label, id=id, title=tip, className="button danger")
+
+
+def wire(app: Dash) -> None:
+    @app.callback(Input({"remove": ALL, "batch": ALL}, "n_clicks"), prevent_initial_call=True)
+    def remove(_: object) -> None:
+        if not ctx.triggered[0]["value"] or not (button := ctx.triggered_id):
+            return
+        uploads = current_workspace().uploads
+        if name := bytes.fromhex(button["remove"]).decode():
+            uploads.remove(button["batch"], name)
+        else:
+            uploads.discard(button["batch"])
+        refresh()

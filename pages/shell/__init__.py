@@ -1,0 +1,1 @@
+"""The frame that runs every screen, and the list of screens."""

@@ -1,0 +1,8 @@
+"""All pages, in the menu's order. The first is the home page."""
+
+from stook.pages import ensemble, fit, forecast, importing, report, season, similarity, studies
+
+PAGES = tuple(
+    module.PAGE
+    for module in (similarity, season, fit, ensemble, report, forecast, studies, importing)
+)

@@ -1,0 +1,5 @@
+"""The Similarity screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,164 @@
+"""Similarity: which models say the same, which stand apart, and which are near the observations."""
+
+import functools
+import math
+from dataclasses import replace
+from typing import cast
+
+from stook.components.text import sentences, similarity_methods
+from stook.components.text.pair_findings import about_difference, about_test
+from stook.components.ui.elements import Findings
+from stook.components.ui.selection import link
+from stook.components.ui.view import Page, View
+from stook.components.ui.widgets import link_button
+from stook.core.energy.comparison import compare, each_variable
+from stook.core.energy.difference import paired_difference, told_apart
+from stook.core.energy.distances import Question, When
+from stook.core.energy.observed import ErrorModel
+from stook.core.energy.summary import Summary, case_summary
+from stook.core.model.block import END, OBSERVED, Variable, season_days, time_labels
+from stook.pages.shared.distances import omitted, root_unit, well_covered
+from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
+
+from .charts import CARDS
+from .shown import MOST_VARIABLES, Shown
+
+_LARGE = 20_000_000
+"""A joint comparison of more values than this goes straight to a job."""
+
+
+def show(view: View) -> None:
+    if (scope := study_scope(view)) is None:
+        return
+    if not scope.pooled and len(scope.cases) > 1:
+        view.controls["toolbar"].append(link_button("Pool all cases", link(case=None)))
+    errors = error_model(view)
+
+    @functools.cache
+    def summary(case: str) -> Summary:
+        return view.workspace.result(case_summary, scope.study, scope.variable.name, case, errors)
+
+    times = _times(scope.variable, summary(scope.case)) if scope.variable.clock else {}
+    asked, fair = _question(view, scope, times, errors), fair_estimator(view)
+    case = None if scope.pooled else scope.case
+    question, covered = well_covered(view, scope, asked, case)
+    size = sum(scope.study.stored(name).size for name in question.variables)
+    patience = 0 if question.joint and size > _LARGE else 1
+    comparison = view.workspace.result(compare, scope.study, question, patience=patience)
+    distances = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
+    default = OBSERVED if OBSERVED in distances.names else None
+    centre = view.select("centre", "Centre", distances.names, default, where="radar", width=130)
+    when = _when(scope, question, times)
+    shown = Shown(view, scope, question, fair, comparison, distances, summary, centre, when)
+
+    tested: dict[str, str] = {}
+    with view.section("test"):
+        tested = _tests(shown)
+    shown = replace(shown, tested=list(tested))
+    view.add(
+        _findings(shown, omitted(scope, question, covered, comparison, distances, case), tested)
+    )
+    for card in CARDS:
+        with view.section(card.__name__):
+            card(shown)
+
+
+def _findings(shown: Shown, omissions: list[str], tested: dict[str, str]) -> Findings:
+    comparison, distances, case = shown.comparison, shown.distances, shown.case
+    found = sentences.about_distances(distances, root_unit(shown.unit), shown.fair)
+    found += [*omissions, *sentences.about_misses(comparison, case, shown.fair), *tested]
+    subject = f"{sentences.listed(shown.question.variables, MOST_VARIABLES)} ({shown.when})"
+    methods = similarity_methods.of_distances(
+        subject, shown.question, comparison, distances, case, shown.fair
+    )
+    pooled = sentences.counted(len(comparison.used(None)), "case")
+    where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
+    title = f"Findings in {case}" if case else f"Findings over {where}"
+    return Findings(found, title, methods=[*methods, *omissions, *filter(None, tested.values())])
+
+
+def _times(variable: Variable, summary: Summary) -> dict[str, str]:
+    """The choices of when to compare a daily variable; the first is the default."""
+    end = {"end": "End of season"} if variable.final or END in summary.time else {}
+    times = {"season": "Season, days pooled", "curve": "Season, as one curve"}
+    # Daily runs of what accumulates have an end only where a harvest was observed.
+    observed_days = summary.count[summary.time != END, -1].any()
+    times = times | end if observed_days and not variable.final else end | times
+    daily = summary.time[summary.time != END]
+    days, dates = season_days(summary.time, variable.clock), time_labels(daily, variable.clock)
+    for day, date in zip(days.tolist(), dates.tolist(), strict=False):
+        times[str(day)] = f"Day {day}, {date}" if variable.clock == "date" else f"Day {day}"
+    return times
+
+
+def _question(view: View, scope: Scope, times: dict[str, str], errors: ErrorModel) -> Question:
+    name = scope.variable.name
+    time = view.select("day", "When", times, width=190) if times else "end"
+    when = cast(When, time if time.isalpha() else int(time))
+    others = [other for other in scope.study.leading_variables() if other != name]
+    joined = view.multiselect("with", "Jointly with", others, most=MOST_VARIABLES) if others else []
+    return Question((name, *joined), when, scope.models, errors)
+
+
+def _when(scope: Scope, question: Question, times: dict[str, str]) -> str:
+    """The time that is compared, in words. In a joint comparison each variable has its own."""
+
+    def words(when: When) -> str:
+        if when == "end":
+            return "end of season"
+        if isinstance(when, str):
+            return "season, as one curve" if question.joint else "season, days pooled"
+        dated = not scope.pooled and not question.joint
+        return times[str(when)].lower() if dated else f"day {when} of the season"
+
+    variables: dict[str, list[str]] = {}
+    for single in each_variable(scope.study, question):
+        variables.setdefault(words(single.when), []).extend(single.variables)
+    if len(variables) == 1:
+        return next(iter(variables))
+    return "; ".join(f"{sentences.listed(names)}: {when}" for when, names in variables.items())
+
+
+def _tests(shown: Shown) -> dict[str, str]:
+    """Findings on the chosen pair, each with its method, if one could be applied."""
+    others = [model for model in shown.distances.models if model != shown.centre]
+    if shown.centre == OBSERVED or not others:
+        return {}
+    choices = {"-": "No model"} | {model: model for model in others}
+    label = f"Test {shown.centre} against"
+    pair = shown.centre, shown.view.select("against", label, choices, where="intervals")
+    if pair[1] not in others:
+        return {}
+    found = _told_apart(shown, pair) | _differences(shown, pair)
+    return found or {f"{sentences.listed(pair)} have one run in one case: too few to test.": ""}
+
+
+def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
+    """By their members: in the chosen case, and over all. Single runs have none to permute."""
+    comparison, found = shown.comparison, {}
+    if comparison.members[:, [comparison.names.index(model) for model in pair]].max() == 1:
+        return {}
+    pooled = [None] if shown.case is None or comparison.complete.sum() > 1 else []
+    for case in ([shown.case] if shown.case else []) + pooled:
+        question = shown.scope.study, shown.question, pair, case
+        verdict = shown.view.workspace.result(told_apart, *question)
+        method = "" if math.isnan(verdict.p) else similarity_methods.PERMUTATION
+        found[about_test(pair, case, verdict)] = method
+    return found
+
+
+def _differences(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
+    """Whether one is higher across the cases, for each variable."""
+    study, found = shown.scope.study, {}
+    for single in each_variable(study, shown.question):
+        comparison = shown.view.workspace.result(compare, study, single)
+        means = (comparison.mean[:, comparison.names.index(model)] for model in pair)
+        if gap := paired_difference(*means):
+            variable = study.variables[single.variables[0]]
+            what = variable.name + " over the season" * (single.when == "season")
+            sentence = about_difference(pair, what, gap, variable.unit)
+            found[sentence] = similarity_methods.DIFFERENCE
+    return found
+
+
+PAGE = Page("similarity", "Similarity", show, of_study=True)

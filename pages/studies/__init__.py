@@ -1,0 +1,5 @@
+"""The Studies screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,100 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.tsa.stattools import acf
+
+from stook.core.forecast import Options, forecast, map_layers
+from stook.core.forecast.issue_weeks import Calendar
+from stook.core.forecast.outlook import Issue
+from stook.core.model.panel import Panel
+from stook.core.prairies.demo import DEMO
+
+PANEL = DEMO.panel("spring wheat")
+
+
+@pytest.fixture(scope="module")
+def result():
+    return forecast(PANEL, DEMO.regions, 2012, Options("trend"))
+
+
+def regional(result, threshold):
+    return map_layers.regional(PANEL, DEMO.regions, [Issue.of(30, result)], threshold, None)
+
+
+def test_layers_follow_from_the_draws_and_the_five_years_before(result):
+    table = regional(result, map_layers.Threshold(90, relative=True))
+    past = DEMO.frame("table").query("crop == 'spring wheat' and 2007 <= year <= 2011")
+    usual = past.groupby("region")["yield_kg_ha"].mean().to_numpy()
+    np.testing.assert_allclose(
+        table["percent_of_mean"], 100 * result.draws.mean(axis=0) / usual, 1e-4
+    )
+    np.testing.assert_allclose(table["cv_percent"], 100 * stats.variation(result.draws), 1e-3)
+    below = 100 * (result.draws < 0.9 * usual).mean(axis=0)
+    np.testing.assert_allclose(table["chance_below_percent"], below, atol=0.5)
+    assert table[["change", "rmse", "skill"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(("kg_ha", "chance"), [(-1, 0), (10**5, 100)])
+def test_a_threshold_beyond_all_draws_is_never_or_always_missed(result, kg_ha, chance):
+    assert set(regional(result, map_layers.Threshold(kg_ha, False))["chance_below_percent"]) == {
+        chance
+    }
+
+
+def test_production_in_bushels_is_yield_in_bushels_times_acres(result):
+    unit = map_layers.units_for("spring wheat")["bu/ac"]
+    whole = map_layers.totals([Issue.of(30, result)], Calendar.of(PANEL, 2012), unit).iloc[0]
+    assert whole[["total", "forecast", "production_unit"]].tolist() == [
+        "Prairies",
+        "August",
+        "million bu",
+    ]
+    assert whole["mean"] == pytest.approx(result.totals()["mean"].iloc[-2] / 67.25, 1e-4)
+    assert whole["production_mean"] == pytest.approx(
+        whole["mean"] * whole["area_ha"] * 2.47105e-6, 1e-4
+    )
+
+
+def test_a_crop_without_a_bushel_is_not_offered_one():
+    assert list(map_layers.units_for("potato")) == ["kg/ha", "t/ha"]
+
+
+def test_autocorrelation_is_statsmodels_also_across_missing_years():
+    series = (
+        pd.Series(np.random.default_rng(0).normal(size=25).cumsum())
+        .drop([3, 11])
+        .reindex(range(25))
+    )
+    expected = acf(series, nlags=8, missing="conservative")[1:]
+    np.testing.assert_allclose(map_layers.autocorrelation(series)["autocorrelation"], expected)
+
+
+def test_a_months_dot_waits_for_the_month_to_end():
+    rain = map_layers.by_month(PANEL, 2012, 28).query("variable == 'Rain'").set_index("month")
+    june = DEMO.frame("indices").set_index("year")[[f"Rain{w}" for w in range(23, 27)]].mean(axis=1)
+    assert rain.loc["June", ["q50", "this_year"]].tolist() == pytest.approx(
+        [june.median(), june[2012].median()]
+    )
+    assert rain["this_year"].dropna().index.tolist() == ["May", "June"]
+
+
+def test_a_months_running_means_are_those_known_when_it_ends():
+    ndvi = map_layers.by_month(PANEL, 2012, 30).query("variable == 'NDVI'").set_index("month")
+    spans = ["NDVI26_28", "NDVI27_29", "NDVI28_30"]
+    july = DEMO.frame("indices").set_index("year")[spans].mean(axis=1, skipna=False)
+    assert ndvi.loc["July", ["q50", "this_year"]].tolist() == pytest.approx(
+        [july.median(), july[2012].median()]
+    )
+    assert ndvi["this_year"].dropna().index.tolist() == ["May", "June", "July"]
+
+
+def test_a_season_is_forecast_monthly_as_far_as_its_data_go():
+    assert Calendar.of(PANEL, 2012).issues(28) == (22, 26, 28, 30, 35, 39)
+    assert Calendar.of(PANEL, 2026).issues(30) == (22, 26, 30)
+    assert list(Calendar.of(PANEL, 2027).choices) == [17]
+
+
+def test_a_running_maximum_does_not_end_the_season():
+    rows = pd.DataFrame({"year": [2020, 2021], "NDVI24": 1, "NDVI30": [1, np.nan], "NDVI_MAX": 1})
+    assert Calendar.of(Panel.from_frame(rows.assign(region="A")), 2021).held == 24
