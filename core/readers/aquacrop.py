@@ -9,10 +9,11 @@ import numpy as np
 from stook.core.model.arrays import Floats
 from stook.core.model.errors import InputError
 from stook.core.tables.grid import Grid
+from stook.core.tables.lines import Line, lines_of, whole_lines
+from stook.core.tables.source import NothingToImport, Source
 
-from .lines import Line, lines_of, whole_lines
 from .related_files import beside, observed
-from .sheet import NothingToImport, Sheet, Source
+from .sheet import Sheet
 from .wide import Vocabulary, Wide, by_season, new_year, series
 
 NAME = "AquaCrop"

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from stook.core.tables.grid import Grid, separator_of, split
+from stook.core.tables.lines import whole_lines
+from stook.core.tables.source import NothingToImport, Source
 
-from .lines import whole_lines
-from .sheet import NothingToImport, Sheet, Source
+from .sheet import Sheet
 from .wide import Vocabulary, Wide, series
 
 NAME = "Expert-N"

@@ -6,7 +6,9 @@ They have no signature, so these alone are told by name.
 import re
 from collections.abc import Iterator
 
-from .sheet import NothingToImport, Sheet, Source
+from stook.core.tables.source import NothingToImport, Source
+
+from .sheet import Sheet
 
 NAME = "Model input or log"
 _NAMES = {

@@ -11,10 +11,9 @@ from stook.core.tables import cells, workbook
 from stook.core.tables.formats import grids
 from stook.core.tables.grid import Grid
 from stook.core.tables.header import SAMPLE_ROWS, Row, bare_unit
+from stook.core.tables.lines import check_no_zeros
+from stook.core.tables.source import Source
 from stook.core.tables.table import place_of
-
-from .lines import check_no_zeros
-from .sheet import Source
 
 Names = frozenset[str]
 """The cells of a row, in lower case."""

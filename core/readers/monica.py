@@ -9,9 +9,10 @@ from stook.core.model.errors import InputError
 from stook.core.model.words import quoted
 from stook.core.tables.cells import is_date, is_number
 from stook.core.tables.grid import Grid, separator_of, split
+from stook.core.tables.lines import Line, whole_lines
+from stook.core.tables.source import NothingToImport, Source
 
-from .lines import Line, whole_lines
-from .sheet import NothingToImport, Sheet, Source
+from .sheet import Sheet
 from .wide import Vocabulary, Wide, new_year, seasons_of, series
 
 NAME = "MONICA"

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from stook.core.tables.grid import Grid
+from stook.core.tables.source import Source
 
 from . import known_tables
 from .plain.headings import named_as_observations
-from .sheet import Sheet, Source
+from .sheet import Sheet
 from .wide import Vocabulary, Wide, seasons_of, series
 
 NAME = "PCSE"

@@ -10,10 +10,11 @@ from stook.core.model.words import quoted
 from stook.core.tables.cells import text_of
 from stook.core.tables.encoding import Doubt
 from stook.core.tables.formats import read_tables
+from stook.core.tables.source import Source
 from stook.core.tables.table import Piece, Pieces, Table
 
 from . import known_tables, native
-from .sheet import Sheet, Source
+from .sheet import Sheet
 
 PLAIN = "Table"
 

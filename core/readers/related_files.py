@@ -1,17 +1,12 @@
 """Consulting the other files of an import, for what a format spreads over several."""
 
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import TypeVar
 
 from stook.core.model.errors import InputError
-from stook.core.tables.cells import Dialect
+from stook.core.tables.source import NothingToImport, Source
 
-from .sheet import NothingToImport, Sheet, Source
-
-Result = TypeVar("Result")
+from .sheet import Sheet
 
 
 def beside(source: Source, *names: str) -> Iterator[Source]:
@@ -42,24 +37,3 @@ def observed(source: Source, sheets: Iterator[Sheet], is_needed: Callable[[], bo
         return list(sheets)
     except InputError as error:
         raise (error if len(source.among) < 2 or is_needed() else passed_over(error)) from None
-
-
-def remembered(files: int) -> Callable[[Callable[[Source], Result]], Callable[[Source], Result]]:
-    """Keep a function's results for so many files, while they don't change.
-
-    It gets a fresh `Source`, so that the text of thousands of files doesn't stay in memory.
-    """
-
-    def decorate(function: Callable[[Source], Result]) -> Callable[[Source], Result]:
-        @functools.lru_cache(files)
-        def cached(path: Path, name: str, dialect: Dialect, *_: int) -> Result:
-            return function(Source(path, name, dialect=dialect))
-
-        @functools.wraps(function)
-        def call(source: Source) -> Result:
-            stat = source.path.stat()
-            return cached(source.path, source.name, source.dialect, stat.st_mtime_ns, stat.st_size)
-
-        return call
-
-    return decorate

@@ -7,10 +7,11 @@ import numpy as np
 
 from stook.core.model.arrays import Floats
 from stook.core.tables.grid import Grid, separator_of, split
+from stook.core.tables.lines import Line, lines_of, whole_lines
+from stook.core.tables.source import Source
 
-from .lines import Line, lines_of, whole_lines
 from .related_files import observed
-from .sheet import Sheet, Source
+from .sheet import Sheet
 from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
 
 NAME = "STICS"

@@ -18,8 +18,9 @@ from stook.core.model.units import spelt
 from stook.core.model.variables import DAY_NUMBER, KNOWN
 from stook.core.tables.grid import Grid
 from stook.core.tables.header import distinct
+from stook.core.tables.source import Source
 
-from .sheet import Column, Kind, Role, Sheet, Source
+from .sheet import Column, Kind, Role, Sheet
 
 Names: TypeAlias = str | Sequence[str]
 Keys: TypeAlias = dict[Role, Names | Floats | None]

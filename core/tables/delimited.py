@@ -15,11 +15,11 @@ import pyarrow.csv
 
 from stook.core.model.arrays import Ints
 from stook.core.model.errors import InputError
-from stook.core.readers.sheet import NothingToImport, Source
 
 from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
 from .encoding import Doubt
 from .header import SAMPLE_ROWS, Header, Row, find_header, wrong_width
+from .source import NothingToImport, Source
 from .table import Piece, Pieces, Table
 
 CHUNK = 2**23

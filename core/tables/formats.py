@@ -3,12 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from stook.core.readers.sheet import Source
-
 from . import delimited, parquet, workbook
 from .cells import Dialect
 from .frame import Frame
 from .header import Row
+from .source import Source
 from .table import Table
 
 UNSTATED = Dialect()

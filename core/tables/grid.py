@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END
 from stook.core.model.errors import InputError
-from stook.core.readers.lines import Line, check_last_cells
-from stook.core.readers.sheet import NothingToImport, Source
 
 from . import cells
 from .cells import CellError, DateOrder, Dialect
 from .formats import UNSTATED
 from .header import distinct, wrong_width
+from .lines import Line, check_last_cells
+from .source import NothingToImport, Source
 
 # Fortran prints stars for a number too wide for its field; C runtimes spell NaN in many ways.
 _NO_NUMBER = r"(?i)^(\*+|[-+]?(nan(\(\w+\))?|inf(inity)?|1\.#.*))$"

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stook.core.model.errors import InputError
-from stook.core.readers.sheet import Source
 
 from .cells import Dialect, text_of, tidy
 from .header import distinct
+from .source import Source
 from .table import Piece, Pieces, Table
 
 _CELLS = 2**22

@@ -11,12 +11,11 @@ import numpy as np
 import python_calamine
 
 from stook.core.model.errors import InputError
-from stook.core.readers.related_files import remembered
-from stook.core.readers.sheet import MAX_WHOLE, NothingToImport, Source
 
 from .cells import Decimal, Dialect, Stored, decimal_shown, text_of
 from .header import SAMPLE_ROWS, Header, Row, find_header
 from .opendocument import Merged, merged_over_rows
+from .source import MAX_WHOLE, NothingToImport, Source, remembered
 from .table import Pieces, Table
 from .workbook_gaps import TooSparseError, without_gaps
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from stook.core.readers import known_tables
-from stook.core.readers.lines import short_row
-from stook.core.readers.related_files import remembered
-from stook.core.readers.sheet import Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Vocabulary, Wide, facts, iso, last_of_each, pick
 from stook.core.tables.grid import Grid, separator_of, split
+from stook.core.tables.lines import short_row
+from stook.core.tables.source import Source, remembered
 
 NAME = "AgMIP ACMO"
 _WORDS = Vocabulary(

@@ -7,9 +7,10 @@ import numpy as np
 
 from stook.core.readers import known_tables
 from stook.core.readers.plain.headings import named_as_observations
-from stook.core.readers.sheet import Kind, NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Kind, Sheet
 from stook.core.readers.wide import Vocabulary, Wide, facts, iso
 from stook.core.tables.grid import Grid
+from stook.core.tables.source import NothingToImport, Source
 
 NAME = "AgMIP calibration"
 _WORDS = Vocabulary(

@@ -6,9 +6,10 @@ import numpy as np
 
 from stook.core.readers import known_tables
 from stook.core.readers.dssat.codes import vocabulary
-from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Keys, Vocabulary, Wide, pick
 from stook.core.tables.cells import is_missing
+from stook.core.tables.source import NothingToImport, Source
 
 NAME = "AgMIP template"
 _WORDS = Vocabulary(NAME, vocabulary("").common)  # ICASA took its codes from DSSAT

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from stook.core.readers import known_tables
-from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Vocabulary, Wide, facts, iso
 from stook.core.tables.cells import fold
 from stook.core.tables.grid import Grid
+from stook.core.tables.source import NothingToImport, Source
 
 NAME = "AgMIP-Wheat"
 _WORDS = Vocabulary(

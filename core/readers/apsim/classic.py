@@ -7,11 +7,12 @@ import numpy as np
 
 from stook.core.model.arrays import Floats
 from stook.core.model.errors import InputError
-from stook.core.readers.lines import Line, lines_of, whole_lines
 from stook.core.readers.related_files import among, observed
-from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Vocabulary, Wide, days_of, new_year
 from stook.core.tables.grid import Grid, split
+from stook.core.tables.lines import Line, lines_of, whole_lines
+from stook.core.tables.source import NothingToImport, Source
 
 from .reports import report_sheets
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from stook.core.model.arrays import Floats
 from stook.core.model.errors import InputError
-from stook.core.readers.sheet import NothingToImport, Source
 from stook.core.tables.cells import text_of
 from stook.core.tables.grid import Grid
+from stook.core.tables.source import NothingToImport, Source
 
 SIGNATURE = b"SQLite format 3\0"
 PIECE_CELLS = 2_000_000

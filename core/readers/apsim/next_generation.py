@@ -9,9 +9,10 @@ import numpy as np
 from stook.core.model.arrays import Floats
 from stook.core.readers import known_tables
 from stook.core.readers.plain.headings import named_as_observations
-from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Vocabulary, Wide, facts
 from stook.core.tables.grid import Grid
+from stook.core.tables.source import NothingToImport, Source
 
 from . import database as apsim_database
 from .reports import report_sheets

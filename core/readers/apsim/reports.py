@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from stook.core.model.arrays import Floats, Mask
-from stook.core.readers.sheet import Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Wide, by_season, last_of_each, pick, series
+from stook.core.tables.source import Source
 
 _FINAL = re.compile(r"(?i)harvest.*|ready.*|matur.*|end_?crop|.*ripe")
 _SEASONS_APART = 100  # days

@@ -10,9 +10,10 @@ from stook.core.model.arrays import Floats
 from stook.core.model.errors import InputError
 from stook.core.readers import ignored_files
 from stook.core.readers.related_files import among, observed
-from stook.core.readers.sheet import Column, NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Column, Sheet
 from stook.core.readers.wide import Wide, day_of, new_year, year_of
 from stook.core.tables.grid import Grid
+from stook.core.tables.source import NothingToImport, Source
 
 from .cases import Run
 from .codes import EVENTS, MODULES, SEQUENCE, coded_days, vocabulary

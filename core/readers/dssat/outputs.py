@@ -11,11 +11,12 @@ import numpy as np
 
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import InputError
-from stook.core.readers.lines import check_no_zeros
 from stook.core.readers.related_files import beside, passed_over
-from stook.core.readers.sheet import NothingToImport, Sheet, Source
+from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Keys, Vocabulary, Wide, facts, iso, year_of
 from stook.core.tables.grid import Grid
+from stook.core.tables.lines import check_no_zeros
+from stook.core.tables.source import NothingToImport, Source
 
 from .cases import Run, as_listed
 from .codes import EVENTS, SEQUENCE, vocabulary

@@ -12,11 +12,10 @@ import numpy as np
 
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import InputError
-from stook.core.readers.lines import Line, check_last_cells, whole_lines
-from stook.core.readers.related_files import remembered
-from stook.core.readers.sheet import NothingToImport, Source
 from stook.core.readers.wide import days_of, year_of
 from stook.core.tables.grid import Grid, separator_of, split
+from stook.core.tables.lines import Line, check_last_cells, whole_lines
+from stook.core.tables.source import NothingToImport, Source, remembered
 
 from . import text as dssat_text
 from .cases import Run, named, replicated

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from stook.core.model.errors import InputError
-from stook.core.readers.lines import (
+from stook.core.tables.grid import Grid
+from stook.core.tables.header import wrong_width
+from stook.core.tables.lines import (
     WORD,
     Line,
     check_last_cells,
@@ -17,9 +19,7 @@ from stook.core.readers.lines import (
     short_row,
     word_ends,
 )
-from stook.core.readers.sheet import Source
-from stook.core.tables.grid import Grid
-from stook.core.tables.header import wrong_width
+from stook.core.tables.source import Source
 
 CHUNK = 2**22
 _TRNO_WIDTH = 6

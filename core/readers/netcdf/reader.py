@@ -14,9 +14,10 @@ import pandas as pd
 from stook.core.model.errors import InputError, StookError
 from stook.core.model.units import spelt
 from stook.core.readers.plain.headings import named_as_observations, variable_and_unit
-from stook.core.readers.sheet import Column, Kind, NothingToImport, Role, Sheet, Source
+from stook.core.readers.sheet import Column, Kind, Role, Sheet
 from stook.core.readers.wide import as_dates
 from stook.core.tables.cells import day_of, text_of
+from stook.core.tables.source import NothingToImport, Source
 
 from . import time_axis
 

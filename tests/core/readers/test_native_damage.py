@@ -9,7 +9,7 @@ import pytest
 
 from stook.core.model.errors import InputError, StookError
 from stook.core.readers import native
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 ATTEMPTS = 40
 SAMPLES = Path(__file__).parent / "fixtures"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from stook.core.model.errors import InputError
 
-from .sheet import Source
+from .source import Source
 
 Line = tuple[int, str]
 """A line of text after its number in the file."""
