@@ -87,7 +87,7 @@ def _dashboard(pages: Sequence[Page], prefix: str) -> dash.Dash:
 
 @functools.cache
 def _opened(folder: Path, personal: bool) -> flask.Flask:
-    """Login is left out only for a `personal` server whose workspace has no accounts."""
+    """The app for a workspace, with login unless it is `personal` and has no accounts."""
     workspace, url = open_workspace(folder), str(settings().url or "")
     build_id()  # of the code that is loaded, before an upgrade can replace its files
     team = bool(workspace.people.roster().people or url) or not personal

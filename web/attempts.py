@@ -25,7 +25,7 @@ class Attempts:
         self._limiter = FixedWindowRateLimiter(_Shared(people.root / "attempts"))
 
     def count(self, name: str) -> None:
-        """Call this before checking a password, so that guesses sent together all count."""
+        """Count a guess. Call it before checking the password, so that parallel ones count."""
         by_address = (_BY_ADDRESS, str(flask.request.remote_addr))
         if not all(self._limiter.hit(*limit) for limit in (by_address, *self._limits_of(name))):
             raise TooManyRequests("Too many attempts. Wait 15 minutes, then try again.")
@@ -35,7 +35,7 @@ class Attempts:
             self._limiter.clear(*limit)
 
     def _limits_of(self, name: str) -> list[tuple[limits.RateLimitItem, str]]:
-        """Guesses count against one password, so a new one lifts a lock-out."""
+        """What guesses count against: one password, so that a new one lifts a lock-out."""
         person = self._people.roster().named(name)
         target = person.password_hash if person else folded(name)
         return [

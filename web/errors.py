@@ -44,7 +44,7 @@ def late(_: Late) -> flask.Response:
 
 
 def _ask_again(text: str) -> flask.Response:
-    """A browser that is waiting for a file asks again by itself."""
+    """A reply that makes a browser, which is waiting for a file, ask again by itself."""
     response = plain(text, 202)
     response.headers["Refresh"] = response.headers["Retry-After"] = "1"
     return response

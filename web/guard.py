@@ -33,7 +33,7 @@ def wants_a_page() -> bool:
 
 
 def guard_personal(server: flask.Flask, workspace: Workspace) -> None:
-    """One person, no login. Other computers, and other sites in their browser, are refused."""
+    """Serve one person with no login, refusing other computers and other sites' pages."""
 
     @server.before_request
     def admit() -> Response | None:

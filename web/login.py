@@ -66,7 +66,7 @@ def blueprint(people: People) -> flask.Blueprint:
 
     @routes.errorhandler(CSRFError)
     def out_of_date(error: CSRFError) -> Response:
-        """Signing in or out in one tab outdates the forms in the others."""
+        """Answer a form that a sign-in or sign-out in another tab has outdated."""
         if flask.request.endpoint == "login.logout":
             return forged(error)
         if current_user.is_authenticated and folded(current_user.name) == folded(_field("name")):
@@ -75,7 +75,7 @@ def blueprint(people: People) -> flask.Blueprint:
 
     @routes.post("/logout")
     def logout() -> Response:
-        """On all of this person's browsers, so that a copied cookie is worthless too."""
+        """Sign out on all of this person's browsers, so that a copied cookie is worthless too."""
         id = current_user.id
         flask.session.clear()
         people.end_sessions(id)
@@ -104,7 +104,7 @@ def _page(kind: str, problem: str = "", status: int = 200) -> Response:
 
 
 def _onward() -> Response:
-    """To what was asked for. A file is saved from a page of its own, or the form would stay."""
+    """Redirect to what was asked for. A file gets a page of its own, or the form would stay."""
     destination = _destination()
     if wants_a_page() and destination.startswith((address("download/"), address("export/"))):
         response = _page("file")
@@ -129,6 +129,6 @@ def _new_password() -> str:
 
 
 def _destination() -> str:
-    """The page that was asked for. Nothing that a browser could read as another site's address."""
+    """The page that was asked for, unless a browser could read that as another site's address."""
     path = flask.request.args.get("next", "").removeprefix("/")
     return address(path if path.isprintable() and not path.startswith(("/", "\\")) else "")

@@ -12,7 +12,7 @@ def prefix_of(url: str) -> str:
 
 
 def served_at(url: str, app: WSGIApplication) -> WSGIApplication:
-    """The proxy may strip the path prefix or pass it on. It tells the client's address."""
+    """The app as served at `url` by a proxy, which may strip the path prefix or pass it on."""
     public, prefix = urlsplit(url), prefix_of(url)
 
     def proxied(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

@@ -63,7 +63,7 @@ def sign_in(person: Person) -> None:
 
 
 def refuse_forgeries(server: flask.Flask) -> None:
-    """Every request that changes something needs the token, which Dash takes from a cookie."""
+    """Require a token with every request that changes something. Dash takes it from a cookie."""
     server.config["WTF_CSRF_TIME_LIMIT"] = None  # it lasts as long as the session
     CSRFProtect(server)
 

@@ -14,14 +14,14 @@ blueprint = flask.Blueprint("upload", __name__)
 
 @blueprint.url_value_preprocessor
 def leave_the_body_alone(*_: object) -> None:
-    """Before the CSRF check looks for a form in it. `Uploads` has a size limit of its own."""
+    """Lift the size limit before the CSRF check reads the body: `Uploads` has one of its own."""
     flask.request.max_content_length = sys.maxsize
     flask.request.environ.pop("CONTENT_TYPE", None)
 
 
 @blueprint.get("/upload/<batch>/<path:name>")
 def may_upload(batch: str, name: str) -> tuple[str, int]:
-    """Asked before a large file is sent: a browser that is still sending hears no refusal."""
+    """Say whether a large file may come, since a browser that is sending hears no refusal."""
     current_workspace().sweep()
     current_workspace().uploads.check(batch, name, flask.request.args.get("size", 0, int))
     return "", 204
@@ -39,7 +39,7 @@ def upload(batch: str, name: str) -> tuple[str, int]:
 
 @blueprint.post("/upload/<batch>")
 def join(batch: str) -> tuple[str, int]:
-    """Sent when all the files of a drop have arrived."""
+    """Finish a drop, all of whose files have arrived."""
     asked = flask.request.args
     current_workspace().uploads.join(batch, asked["drop"], asked.get("address", ""))
     return "", 204

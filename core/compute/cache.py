@@ -33,7 +33,7 @@ _OPTIONS = {
 
 class _BytesOnly(diskcache.Disk):  # type: ignore[misc]
     def fetch(self, mode: int, filename: str, value: object, read: bool) -> object:
-        """diskcache would unpickle whatever it finds in its folder (CVE-2025-69872)."""
+        """A value as bytes. diskcache would unpickle whatever it finds (CVE-2025-69872)."""
         if mode == MODE_PICKLE:
             raise OSError("The cache holds bytes only")  # which diskcache takes for a miss
         return super().fetch(mode, filename, value, read)
@@ -47,7 +47,7 @@ class Store:
         self._opened: diskcache.Cache | None = None
 
     def use(self, action: Callable[[diskcache.Cache], R]) -> R | None:
-        """None if even an empty store fails, as on a full disk."""
+        """What `action` gives on the store; None if even an empty one fails, as on a full disk."""
         if self._opened is not None:
             with suppress(*_TROUBLE), closing(self._opened) as store:
                 return action(store)  # connecting each time, to notice a new folder

@@ -25,7 +25,7 @@ class Executor(Protocol):
 
 
 class LocalExecutor:
-    """Threads, since the heavy parts (numba, NumPy, Arrow) release the GIL."""
+    """Runs work on threads, since the heavy parts (numba, NumPy, Arrow) release the GIL."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
         pool = ThreadPoolExecutor(at_once)
@@ -37,7 +37,7 @@ class LocalExecutor:
 
 @dataclass(frozen=True)
 class DaskExecutor:
-    """An existing cluster. Each task carries its data, so another worker can redo a lost one."""
+    """Runs work on a Dask cluster. A task carries its data, so any worker can redo a lost one."""
 
     address: str
     patience: float = 30

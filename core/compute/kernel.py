@@ -51,6 +51,6 @@ def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> li
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """For threads that each multiply matrices. The setting is global, so callers take turns."""
+    """Hold BLAS to one thread, for threads that each multiply matrices. Callers take turns."""
     with _BLAS_SETTING, _thread_pools().limit(limits=1, user_api="blas"):
         yield

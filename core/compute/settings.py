@@ -21,7 +21,7 @@ class Settings(BaseModel, frozen=True):
 
 
 def settings() -> Settings:
-    """A variable that is empty counts as not set."""
+    """The settings from the environment, where an empty variable counts as not set."""
     given = {name: os.environ.get(f"STOOK_{name.upper()}") for name in Settings.model_fields}
     try:
         return Settings.model_validate({name: text for name, text in given.items() if text})

@@ -67,7 +67,7 @@ def _interrupt(thread: threading.Thread) -> None:
 
 
 def _can_be_interrupted(id: int) -> bool:
-    """Only in Stook's own code, and in no import: a library might be left in disorder."""
+    """Whether a thread is in Stook's own code, and in no import: a library could be left broken."""
     if (frame := sys._current_frames().get(id)) is None:
         return False
     module = frame.f_globals.get("__name__", "")

@@ -77,7 +77,7 @@ class People:
     """None is whoever runs the program, who can read the files anyway."""
 
     def roster(self) -> Roster:
-        """A damaged file is never taken for an empty one, which would need no login."""
+        """The stored accounts. A damaged file never passes for none, which would need no login."""
         if (data := read_if_there(file := self.root / "people.json")) is None:
             return Roster()
         with suppress(ValueError):
@@ -96,7 +96,7 @@ class People:
             return roster
 
     def verify(self, name: str, password: str) -> Person | None:
-        """It takes as long for a name that nobody has."""
+        """The person with this name and password, if any. It takes as long for an unknown name."""
         person = self.roster().named(name)
         known = person.password_hash if person else _nobodys_hash()
         return person if check_password_hash(known, _normal(password)) else None
@@ -111,7 +111,7 @@ class People:
             return roster.add(name, password, admin=True)
 
     def add(self, name: str, password: str, admin: bool = False) -> Person:
-        """The first person is an administrator in any case."""
+        """Add an account. The first is an administrator's in any case."""
         with self._changing() as roster:
             self._require_admin(roster)
             return roster.add(name, password, admin)
@@ -126,7 +126,7 @@ class People:
             return person
 
     def remove(self, id: str) -> Person:
-        """What they owned passes to the administrators."""
+        """Remove an account. What it owned passes to the administrators."""
         with self._changing() as roster:
             self._require_admin(roster)
             roster.people.remove(person := roster.by_id(id))
@@ -136,7 +136,7 @@ class People:
             return person
 
     def set_password(self, id: str, password: str) -> Person:
-        """For those who have forgotten theirs too, so it doesn't ask for the old one."""
+        """Give somebody a new password, without the old one, which they may have forgotten."""
         with self._changing() as roster:
             self._require_admin(roster)
             (person := roster.by_id(id)).set_password(password)
@@ -166,7 +166,7 @@ def folded(name: str) -> str:
 
 
 def _normal(text: str) -> str:
-    """Keyboards differ in how they compose an accent."""
+    """Text in one Unicode form, since keyboards differ in how they compose an accent."""
     return unicodedata.normalize("NFKC", text)
 
 

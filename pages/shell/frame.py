@@ -53,7 +53,7 @@ class _Screen:
 
 
 def install(app: Dash, pages: Sequence[Page]) -> None:
-    """The first page is the home page."""
+    """Give the app its layout and the callbacks that run `pages`. The first is the home page."""
     app.layout = _layout()
     load_plotly(app)
     by_path = {"": pages[0]} | {page.path: page for page in pages}
@@ -113,7 +113,7 @@ def _drawn(view: View, pages: Sequence[Page]) -> _Screen:
 
 
 def _shown(page: Page, selection: Selection, pages: Sequence[Page]) -> _Screen:
-    """However a page fails, the menu stays."""
+    """A page, drawn for a selection. If it fails, a notice takes its place, and the menu stays."""
     try:
         return _drawn(View(page, current_workspace(), selection), pages)
     except Exception as error:
@@ -130,7 +130,7 @@ def _instead(notice: Notice, page: Page, selection: Selection, pages: Sequence[P
 
 
 def _meanwhile(screen: _Screen, href: str, before: dict[str, Any]) -> tuple[Any, ...]:
-    """While a page is late, its last view stays if there is one, and the browser asks again."""
+    """The reply while a page is late: its last view stays, if any, and the browser asks again."""
     late = {"working": True, "late": True}
     if before.get("title") == screen.view.page.title:
         return no_update, no_update, no_update, before | late

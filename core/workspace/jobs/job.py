@@ -20,6 +20,8 @@ ALIVE, STARTER = "alive", "starter"
 
 @dataclass(frozen=True)
 class Job:
+    """The state of a piece of work, as its process last saved it."""
+
     id: str
     state: State = "starting"
     message: str = "Starting"
@@ -47,7 +49,7 @@ class Job:
     def active(self) -> bool:
         return self.waiting or self.state == "running"
 
-    def now(self, state: State, message: str = "", **changes: Any) -> "Job":
+    def in_state(self, state: State, message: str = "", **changes: Any) -> "Job":
         """The same job in a new state."""
         message = message or state.capitalize()
         return replace(self, state=state, message=message, updated=time.time(), **changes)

@@ -15,7 +15,7 @@ _BLOCKED_SECONDS = 10.0
 
 
 def has_room(job: Job, active: Sequence[Job]) -> bool:
-    """Saves are counted apart, so that no number of computations keeps one out."""
+    """Whether the queue takes this job. Saves are counted apart, so nothing else keeps one out."""
     owners = [other.owner for other in active if other.disposable == job.disposable]
     return len(owners) < QUEUE_LIMIT and owners.count(job.owner) < PERSON_LIMIT
 
@@ -27,7 +27,7 @@ def next_turn(owner: str | None, active: Sequence[Job]) -> int:
 
 
 def goes_before(one: Job, other: Job) -> bool:
-    """Saves go first and lengthy jobs last. Otherwise people take turns."""
+    """Whether `one` starts first: saves do, lengthy jobs go last, and else people take turns."""
 
     def rank(job: Job) -> tuple[bool, bool, int, float]:
         return job.lengthy, job.disposable, job.turn, job.asked
@@ -36,11 +36,12 @@ def goes_before(one: Job, other: Job) -> bool:
 
 
 def slots_for(job: Job, slots: int) -> range:
-    """A lengthy job leaves the first slot free."""
+    """The slots in which a job may run: a lengthy one leaves the first free."""
     return range(job.lengthy and slots > 1, slots)
 
 
 def is_wanted(home: Path, job: Job) -> bool:
+    """Whether the job is a save, or a page has lately asked for its result."""
     return not job.disposable or unasked_for(home) < WANTED_SECONDS
 
 
@@ -59,7 +60,10 @@ def should_drop(home: Path, job: Job) -> bool:
 
 
 def must_give_way(job: Job, active: Sequence[Job]) -> bool:
-    """Who holds several slots gives up their latest, for a save or for somebody who has none."""
+    """Whether a running job must give up its slot, for a save or for somebody who has none.
+
+    Only the latest job of a person who holds several slots does.
+    """
     running = [other for other in active if other.state == "running"]
     own = [other for other in running if other.owner == job.owner]
     spare = [(other.asked, other.id) for other in own if other.disposable and not other.lengthy]

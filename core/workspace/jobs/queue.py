@@ -30,9 +30,10 @@ class Pending(Exception):
 
 @dataclass(frozen=True)
 class Jobs:
-    """Each user who asks for a job leaves a ticket in it, which holds their own call.
+    """The queue, as one user sees it.
 
-    One who cancels only withdraws. The work stops when nobody else is waiting for it.
+    Each user who asks for a job leaves a ticket in it, which holds their own call. One who
+    cancels only withdraws. The work stops when nobody else is waiting for it.
     """
 
     root: Path
@@ -48,7 +49,7 @@ class Jobs:
             with FileLock(self.root / "lock"):
                 if (present := load(self.root / job.id)) is None or not present.active:
                     return self._enqueue(job, call, present)
-                self._sign(job.id, call)
+                self._leave_ticket(job.id, call)
                 return present
         except OSError as error:
             raise StookError(f"The work can't be started: {error.strerror}.") from error
@@ -58,7 +59,7 @@ class Jobs:
 
         Their call may name another copy of the same data, so that is the one that they retry.
         """
-        job = self._seen(id)
+        job = self._as_seen(id)
         if job is None or (job.state == "cancelled" and not self._has_withdrawn(id)):
             return None  # what only others have cancelled is started afresh
         if job.state == "dropped":
@@ -70,14 +71,14 @@ class Jobs:
         return job
 
     def leave(self, id: str) -> None:
-        """A page no longer shows the job. Any other that does has a moment to ask for it again."""
+        """Note that a page no longer shows the job. Any other page has a moment to ask for it."""
         asked = time.time() - policy.WANTED_SECONDS + _LEAVING_SECONDS
         with suppress(OSError):
             if is_id(id) and self._ticket(id).stat().st_mtime > asked:
                 os.utime(self._ticket(id), (asked, asked))
 
     def watch(self) -> list[Job]:
-        """`active`, for a user who looks on, and so goes on waiting for those they waited for."""
+        """This user's unfinished jobs. Those that they waited for still count as waited for."""
         for job in (jobs := self.active()):
             with suppress(OSError):
                 if policy.is_wanted(self.root / job.id, job):
@@ -86,7 +87,7 @@ class Jobs:
 
     def get(self, id: str) -> Job:
         """A job that this user has asked for."""
-        if not (is_id(id) and self._ticket(id).exists()) or (job := self._seen(id)) is None:
+        if not (is_id(id) and self._ticket(id).exists()) or (job := self._as_seen(id)) is None:
             raise NotFoundError("There is no such job.")
         return job
 
@@ -101,6 +102,7 @@ class Jobs:
         return [job for job in self._all() if job.id not in own] if self.oversees else []
 
     def cancel(self, id: str) -> None:
+        """Withdraw from a job, and stop it if nobody else waits for it."""
         home = self.root / self.get(id).id
         with FileLock(self.root / "lock"):
             withdrawal(self._ticket(id)).touch()
@@ -121,27 +123,29 @@ class Jobs:
         return job if job.state == "done" else self.start(job, self._ticket(id).read_bytes())
 
     def _enqueue(self, job: Job, call: bytes, before: Job | None) -> Job:
-        """A computation that finds no room is put off until its page asks again."""
+        """Start a job's process. A computation that finds no room waits until asked for again."""
         self._forget_old()
         home, active = self.root / job.id, active_jobs(self.root)
         turn = policy.next_turn(self.user, active)
-        job = job.now("starting", share=0, result="", owner=self.user, turn=turn, asked=time.time())
+        job = job.in_state(
+            "starting", share=0, result="", owner=self.user, turn=turn, asked=time.time()
+        )
         has_room = policy.has_room(job, active)
         if not (has_room or job.disposable):
             raise StookError("Too much work is waiting. Try again in a minute.")
         home.mkdir(exist_ok=True)
-        self._sign(job.id, call)
+        self._leave_ticket(job.id, call)
         if not has_room:
             if before is None or before.state != "dropped":
-                save(home, job.now("dropped"))
-            return job.now("queued", "Waiting for a place in the queue")
+                save(home, job.in_state("dropped"))
+            return job.in_state("queued", "Waiting for a place in the queue")
         for other in set(home.glob("*.ticket")) - {self._ticket(job.id)}:
             if not withdrawal(other).exists():  # who still waits will join again
                 other.unlink()
         spawn(home, job, call, self.tidy)
         return job
 
-    def _sign(self, id: str, call: bytes) -> None:
+    def _leave_ticket(self, id: str, call: bytes) -> None:
         write_atomically(self._ticket(id), call)
         withdrawal(self._ticket(id)).unlink(missing_ok=True)
 
@@ -154,16 +158,16 @@ class Jobs:
     def _all(self) -> list[Job]:
         return sorted(active_jobs(self.root), key=lambda job: job.asked)
 
-    def _seen(self, id: str) -> Job | None:
-        """To a user who has withdrawn, a computation is cancelled even if it goes on for others.
+    def _as_seen(self, id: str) -> Job | None:
+        """The job as this user sees it: cancelled if they withdrew, even if it goes on for others.
 
-        Only its own process knows whether a save was stopped in time.
+        A save is not shown so, since only its own process knows whether it was stopped in time.
         """
         job = load(home := self.root / id)
         if job is None or not (job.disposable and self._has_withdrawn(id)):
             return job
         goes_on = job.active and not (home / CANCEL).exists()
-        return job.now("cancelled") if goes_on or job.state == "dropped" else job
+        return job.in_state("cancelled") if goes_on or job.state == "dropped" else job
 
     def _forget_old(self) -> None:
         for home in filter(Path.is_dir, list(self.root.iterdir())):
@@ -173,7 +177,7 @@ class Jobs:
 
 
 def _is_old(job: Job) -> bool:
-    """A computation that is done or dropped has nothing more to tell."""
+    """Whether a job's folder can go: soon for a computation that is done or dropped."""
     is_spent = job.disposable and job.state in ("done", "dropped")
     age = time.time() - job.updated
     return not job.active and age > (_KEEP_SPENT_SECONDS if is_spent else _KEEP_SECONDS)

@@ -21,7 +21,7 @@ _reapers: dict["subprocess.Popen[bytes]", threading.Thread] = {}
 
 
 def spawn(home: Path, job: Job, call: bytes, tidy: Callable[[], None]) -> None:
-    """A fresh process, never a fork. `tidy` is called when it has ended, in whatever way."""
+    """Run a job in a fresh process, never a fork, and call `tidy` however that ends."""
     command = [
         sys.executable,
         "-P",
@@ -55,7 +55,7 @@ def spawn(home: Path, job: Job, call: bytes, tidy: Callable[[], None]) -> None:
 
 @atexit.register
 def _stop_all() -> None:
-    """If this process is killed instead, its jobs see that nobody holds STARTER, and stop."""
+    """Stop this process's jobs. If it is killed instead, they see that nobody holds STARTER."""
     reapers = dict(_reapers)
     for process in reapers:
         process.terminate()

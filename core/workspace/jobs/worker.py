@@ -29,7 +29,7 @@ _TICK = 0.2
 
 
 class _Run:
-    """The work has a thread of its own, so it can be stopped in the middle of a library call."""
+    """Runs one job. The work has a thread of its own, so it can be stopped in a library call."""
 
     def __init__(self, home: Path, job: Job, slots: int) -> None:
         self.home, self.job = home, job
@@ -63,25 +63,27 @@ class _Run:
     def _stopped(self) -> Job | None:
         """The job as it ends, if there is a reason to stop it."""
         if (reason := read_if_there(self.home / CANCEL)) is not None:
-            return self.job.now("cancelled", reason.decode())
+            return self.job.in_state("cancelled", reason.decode())
         if self._signalled or not is_held(self.home / STARTER):
             state: State = "dropped" if self.job.disposable else "failed"
-            return self.job.now(state, "The server was stopped before this was done.")
-        return self.job.now("dropped") if policy.should_drop(self.home, self.job) else None
+            return self.job.in_state(state, "The server was stopped before this was done.")
+        return self.job.in_state("dropped") if policy.should_drop(self.home, self.job) else None
 
     def _work(self) -> None:
         try:
             while not self._take_slot():
                 if self.job.state == "starting":
-                    self.job = self.job.now("queued", "Waiting for other work to finish")
+                    self.job = self.job.in_state("queued", "Waiting for other work to finish")
                 time.sleep(_TICK)
             result = self._call()
-            self._end(self.job.now("done", share=1, result=result))
+            self._end(self.job.in_state("done", share=1, result=result))
         except BaseException as error:
             if not isinstance(error, StookError):
                 traceback.print_exc()
             self._end(
-                self.job.now("done") if self.job.result else self.job.now("failed", _cause(error))
+                self.job.in_state("done")
+                if self.job.result
+                else self.job.in_state("failed", _cause(error))
             )
 
     def _take_slot(self) -> bool:
@@ -111,7 +113,7 @@ class _Run:
         return result if isinstance(result, str) else self.job.result
 
     def _progress(self, label: str, share: float) -> None:
-        self.job = self.job.now("running", label, share=float(share))
+        self.job = self.job.in_state("running", label, share=float(share))
 
     def _end(self, job: Job) -> None:
         """Leave at once. All that jobs store is stored atomically, so nothing needs unwinding."""
