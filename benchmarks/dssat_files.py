@@ -8,7 +8,7 @@ import pandas as pd
 from timing import best_time, report
 
 from stook.core.readers.dssat import outputs
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 FILES, DAYS = 1000, 250
 CODES = ["LAID", "CWAD", "HWAD", *(f"V{number:02}D" for number in range(42))]

@@ -22,7 +22,7 @@ from stook.core.forecast import METHODS, Options, forecast, hindcast
 from stook.core.forecast.methods.iccyf.robust import mm_regression
 from stook.core.importing.dataset.panel_table import read_table
 from stook.core.model.regions import parse_regions, read_regions
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 FOLDER = Path(os.environ["STOOK_REFERENCE_DATA"]) / "prairies"
 YEARS = tuple(range(2000, 2021))

@@ -53,8 +53,8 @@ def _forecasting(
     from stook.core.forecast import Options
     from stook.core.importing.dataset.panel_table import Layout, read_table
     from stook.core.model.regions import read_regions
-    from stook.core.readers.sheet import Source
     from stook.core.tables.cells import Dialect
+    from stook.core.tables.source import Source
 
     weeks = {}
     for pair in known_from or ():
@@ -119,7 +119,7 @@ def hindcast(
     from stook.core import forecast as forecaster
     from stook.core.forecast import validation
     from stook.core.importing.dataset.panel_table import read_predictions
-    from stook.core.readers.sheet import Source
+    from stook.core.tables.source import Source
 
     panel, regions, options = inputs
     span, work = forecaster.years_in(years), terminal_work()

@@ -23,8 +23,9 @@ from .importing.dataset.panel_table import read_table
 from .importing.study import Inputs, temporary_study, tidy_rows
 from .model.panel import Panel
 from .model.regions import Regions, parse_regions, read_regions
-from .readers.sheet import Kind, Source
+from .readers.sheet import Kind
 from .storage.study import Study
+from .tables.source import Source
 
 File: TypeAlias = str | PathLike[str]
 Table: TypeAlias = pd.DataFrame | File

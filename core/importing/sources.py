@@ -12,9 +12,9 @@ from pathlib import Path
 
 from stook.core.compute.work import Work
 from stook.core.model.errors import InputError, StookError
-from stook.core.readers import sheet
-from stook.core.readers.sheet import Kind, Source
+from stook.core.readers.sheet import Kind
 from stook.core.tables import workbook
+from stook.core.tables.source import MAX_UNPACKED, Source
 
 from .study.inputs import Inputs
 from .study.mapping import Mapping, is_mapping_file, read_mapping
@@ -98,8 +98,8 @@ class Gatherer:
 
     def _reserve(self, name: str, size: int) -> None:
         self.unpacked += size
-        if self.unpacked > sheet.MAX_UNPACKED:
-            raise InputError(name, f"it unpacks to over {sheet.MAX_UNPACKED // 10**9} GB.")
+        if self.unpacked > MAX_UNPACKED:
+            raise InputError(name, f"it unpacks to over {MAX_UNPACKED // 10**9} GB.")
 
     def _within(self, path: Path, name: str, nesting: int) -> Iterator[tuple[Source, int]]:
         if path.is_dir():

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from stook.core.readers.sheet import Source
 from stook.core.tables.cells import fold, text_of, tidy
+from stook.core.tables.source import Source
 
 from .arrays import Mask
 from .errors import InputError

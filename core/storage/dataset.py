@@ -25,7 +25,7 @@ from stook.core.model.errors import NotFoundError, StookError
 from stook.core.model.panel import Panel
 from stook.core.model.regions import Regions, read_regions
 from stook.core.model.words import quoted
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 FORMAT = 1
 KEYS = ["crop", "region", "year"]

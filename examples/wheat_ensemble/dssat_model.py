@@ -16,7 +16,7 @@ from seasons import Season
 from trials import DAY, Trial, package_folder
 
 from stook.core.readers.dssat import outputs
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 MODULES = {"CERES": "CSCER", "CROPSIM": "CSCRP", "NWheat": "WHAPS"}
 _GENOTYPES = {"CERES": "WHCER048", "CROPSIM": "WHCRP048", "NWheat": "WHAPS048"}

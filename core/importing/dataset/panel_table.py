@@ -11,10 +11,10 @@ from stook.core.model import units
 from stook.core.model.errors import InputError, Remedy
 from stook.core.model.panel import LAST_WEEK, Panel, name_predictors
 from stook.core.model.words import quoted
-from stook.core.readers.sheet import Source
 from stook.core.tables import formats
 from stook.core.tables.cells import Dialect, fold
 from stook.core.tables.header import split_unit
+from stook.core.tables.source import Source
 
 from .columns import Columns, Layout, find_columns
 from .crops import crop_named_in, crops_meant

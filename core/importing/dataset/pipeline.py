@@ -17,10 +17,10 @@ from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.model.panel import name_predictors
 from stook.core.model.regions import Regions, read_regions
 from stook.core.model.words import quoted
-from stook.core.readers.sheet import Source
 from stook.core.storage.dataset import KEYS, Contents, DataSet, crops_in, overlay
 from stook.core.tables.cells import DateOrder, Dialect
 from stook.core.tables.formats import read_tables
+from stook.core.tables.source import Source
 from stook.core.tables.table import Table
 
 from . import records

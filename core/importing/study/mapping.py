@@ -9,8 +9,9 @@ from typing import Literal
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from stook.core.model.errors import InputError
-from stook.core.readers.sheet import Column, Kind, Role, Source
+from stook.core.readers.sheet import Column, Kind, Role
 from stook.core.tables.cells import DateOrder, Decimal, Dialect, fold
+from stook.core.tables.source import Source
 
 _AS_WRITTEN = re.compile(rb'\W*format\W+1\W+(tables|models|cases|variables|units|dates|decimal)"')
 

@@ -125,10 +125,10 @@ def test_other_files_in_a_folder_are_skipped_with_the_reason(imported):
             zipped({f"{n}.csv": GOOD for n in range(101)}),
             "up to 100 files",
         ),
-        ("readers.sheet.MAX_UNPACKED", zipped({"a.csv": GOOD * 9}), "it unpacks to over"),
-        ("readers.sheet.MAX_UNPACKED", gzip.compress(GOOD.encode() * 9), "it unpacks to over"),
+        ("importing.sources.MAX_UNPACKED", zipped({"a.csv": GOOD * 9}), "it unpacks to over"),
+        ("tables.source.MAX_UNPACKED", gzip.compress(GOOD.encode() * 9), "it unpacks to over"),
         (
-            "importing.blocks.MAX_CELLS",
+            "importing.study.assembly.blocks.MAX_CELLS",
             "model,case,member,das,h\n" + "".join(f"A,X,{n},{n},1\n" for n in range(11)),
             "11 runs over 11 days",
         ),

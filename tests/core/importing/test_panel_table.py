@@ -3,7 +3,7 @@ import pytest
 
 from stook.core.importing.dataset.panel_table import Layout, read_table
 from stook.core.model.errors import StookError
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shapely
 
 from stook.core.model.errors import InputError
 from stook.core.model.regions import parse_regions, read_regions
-from stook.core.readers.sheet import Source
+from stook.core.tables.source import Source
 
 
 def square(x, **properties):

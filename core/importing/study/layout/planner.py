@@ -11,9 +11,10 @@ from stook.core.model.errors import InputError
 from stook.core.readers import registry
 from stook.core.readers.plain import roles
 from stook.core.readers.registry import Found
-from stook.core.readers.sheet import Column, Kind, NothingToImport, Role
+from stook.core.readers.sheet import Column, Kind, Role
 from stook.core.tables.cells import fold, is_number
 from stook.core.tables.header import UNNAMED, is_year
+from stook.core.tables.source import NothingToImport
 from stook.core.tables.table import Table
 
 from .paths import ROLES, Guesser, bare, names_in
