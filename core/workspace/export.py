@@ -14,6 +14,8 @@ from stook.core.compute.work import LOCAL, Work
 from stook.core.model.block import Block
 from stook.core.model.errors import InputError, StookError
 from stook.core.storage import checksums
+from stook.core.storage.export import LABEL
+from stook.core.storage.export import is_export as is_export
 from stook.core.storage.files import is_disk_full
 from stook.core.storage.store import Entry, RevisionStore
 from stook.core.storage.study import Stored, Study, write_study
@@ -23,7 +25,6 @@ from .workspace import FORMAT, Workspace
 
 SUFFIX = ".stook"
 FILE_LIMIT = 1_000_000
-_LABEL = "stook-export.json"
 
 
 class _Label(BaseModel):
@@ -56,7 +57,7 @@ def _zipped(store: RevisionStore, entry: Entry, folder: Path) -> Iterator[bytes]
     files, pipe = checksums.stored_files(folder), _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         label = _Label(format=FORMAT, name=entry.name, files=len(files), kind=store.noun)
-        archive.writestr(_LABEL, label.model_dump_json())
+        archive.writestr(LABEL, label.model_dump_json())
         for file in files:
             name = f"{label.kind}/{file.relative_to(folder).as_posix()}"
             member = zipfile.ZipInfo(name) if file.suffix == ".parquet" else name  # not deflated
@@ -69,19 +70,13 @@ def _zipped(store: RevisionStore, entry: Entry, folder: Path) -> Iterator[bytes]
     yield pipe.drain()
 
 
-def is_export(file: Path) -> bool:
-    """Told by its first member's name, so that one that is cut short is still known."""
-    with file.open("rb") as stream:
-        return stream.read(30 + len(_LABEL))[30:] == _LABEL.encode()
-
-
 def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LOCAL) -> str:
     """Make an exported file a new study or data set of this user's. Gives its id."""
     if not is_export(file):
         raise InputError(file.name, "It is not a file that Stook exported.")
     try:
         with zipfile.ZipFile(file) as archive:
-            label = _Label.model_validate_json(archive.open(_LABEL).read(2**16))
+            label = _Label.model_validate_json(archive.open(LABEL).read(2**16))
             if label.format > FORMAT:
                 raise InputError(file.name, "A newer Stook exported it. Upgrade to open it.")
             store, rewrite = {
