@@ -34,7 +34,7 @@ def report(
     ] = "",
 ) -> None:
     """Findings, charts, tables and methods, in one file that opens offline."""
-    from stook.components.ui.selection import Selection
+    from stook.components.selection import Selection
     from stook.core.workspace.studies import import_into
     from stook.core.workspace.workspace import open_workspace
     from stook.pages.report.page import HTML, WORKBOOK, report_file

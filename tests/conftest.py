@@ -11,8 +11,8 @@ import pytest
 from plotly.graph_objects import Figure
 
 from stook import cli
+from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Waiting
-from stook.components.ui.selection import Selection
 from stook.components.ui.view import View
 from stook.core.model.block import END, Block, Variable
 from stook.core.model.variables import KNOWN

@@ -7,10 +7,10 @@ import flask
 import pandas as pd
 
 from stook.components.export.downloads import files
+from stook.components.selection import Selection
 from stook.components.ui.context import current_workspace
 from stook.components.ui.elements import File, Notice, Waiting
 from stook.components.ui.errands import Errands
-from stook.components.ui.selection import Selection
 from stook.components.ui.view import Page, View
 from stook.core.model.errors import NotFoundError
 from stook.core.tables.writing import spreadsheet_csv

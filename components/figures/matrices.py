@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.energy.clustering import Tree
 from stook.core.energy.distances import Distances
 from stook.core.model.arrays import Floats

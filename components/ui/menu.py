@@ -5,9 +5,10 @@ from typing import Any
 
 from dash import html
 
+from stook.components.selection import Selection
+
 from .account import account
 from .context import address
-from .selection import Selection
 from .view import Page, View
 
 _PACKED = "choices"

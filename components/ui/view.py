@@ -15,13 +15,13 @@ import dash_mantine_components as dmc
 import pandas as pd
 from dash import Dash, html
 
+from stook.components.selection import Selection
 from stook.core.model.errors import StookError
 from stook.core.workspace.jobs.queue import Pending
 from stook.core.workspace.workspace import Workspace
 
 from .context import address
 from .elements import Element, File, Notice, Waiting
-from .selection import Selection
 
 Options = Mapping[str, str] | Sequence[str]
 """Values with their labels, or values that are their own labels."""

@@ -6,11 +6,11 @@ import pandas as pd
 
 from stook.components.figures.ensemble import weights as draw
 from stook.components.figures.theme import placeholder
+from stook.components.selection import link
 from stook.components.text import ensemble_findings as say
 from stook.components.text import ensemble_methods as how
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Chart, Findings
-from stook.components.ui.selection import link
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
 from stook.core.energy.observed import ErrorModel

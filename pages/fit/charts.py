@@ -11,11 +11,11 @@ from stook.components.figures.fit import points
 from stook.components.figures.fit import scores as fit_scores
 from stook.components.figures.fit import taylor as diagram
 from stook.components.figures.theme import placeholder
+from stook.components.selection import link
 from stook.components.text import fit_findings as say
 from stook.components.text.fit_methods import OF_INTERVALS
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Chart, Table
-from stook.components.ui.selection import link
 from stook.components.ui.view import View
 from stook.core.fit.groups import BY_CASE
 from stook.core.fit.indices import INDICES

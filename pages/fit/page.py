@@ -5,11 +5,11 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from stook.components.selection import link
 from stook.components.text import fit_findings as say
 from stook.components.text import fit_methods as how
 from stook.components.text.methods import about_observations
 from stook.components.ui.elements import Findings
-from stook.components.ui.selection import link
 from stook.components.ui.view import Page, View
 from stook.core.energy.observed import ErrorModel
 from stook.core.fit.distortions import POTATO, distorted

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from stook.components.figures.theme import rounded
+from stook.components.selection import link
 from stook.components.text.fit_findings import limit, rule
 from stook.components.text.fit_methods import OF_MEMBERS
 from stook.components.ui.elements import Heading, Table
 from stook.components.ui.grid import ROW_LIMIT
-from stook.components.ui.selection import link
 from stook.core.fit.groups import BY_CASE
 from stook.core.fit.indices import INDICES, Index
 from stook.core.fit.pairs import Pairs

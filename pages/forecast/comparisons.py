@@ -7,10 +7,10 @@ import pandas as pd
 from stook.components.figures.forecast import skill
 from stook.components.figures.forecast.choropleth import PURPLES, Scale, side_by_side
 from stook.components.figures.forecast.outlines import atlas
+from stook.components.selection import link
 from stook.components.text.forecast_findings import about_scheme
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Card, Chart, Heading, Table, Waiting
-from stook.components.ui.selection import link
 from stook.components.ui.widgets import link_button
 from stook.core.forecast.outlook import comparison, held_fixed, uncertainties
 from stook.core.forecast.validation import Comparison, count_runs, is_default

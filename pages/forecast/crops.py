@@ -4,9 +4,9 @@ from typing import Any
 
 from dash import html
 
+from stook.components.selection import Selection, link
 from stook.components.ui.context import navigate
 from stook.components.ui.elements import Card
-from stook.components.ui.selection import Selection, link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
 from stook.core.importing.dataset.changes import list_changes

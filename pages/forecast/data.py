@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from dash import ALL, Dash, Input, State, ctx, html
 
+from stook.components.selection import Selection, link
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.context import current_workspace, navigate
 from stook.components.ui.elements import Card
-from stook.components.ui.selection import Selection, link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import drop_zone
 from stook.core.model.errors import DamagedError, NotFoundError, StookError

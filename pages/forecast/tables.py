@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from stook.components.selection import link
 from stook.components.text.forecast_findings import about_share, about_threshold, is_partial
 from stook.components.ui.elements import Heading, Table
-from stook.components.ui.selection import link
 
 from .header import Outlook
 from .map import FEW_SURVEYS

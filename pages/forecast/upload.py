@@ -10,10 +10,10 @@ from dash import html
 from stook.components.figures.forecast.choropleth import GREENS, Scale, choropleth
 from stook.components.figures.forecast.outlines import atlas
 from stook.components.figures.theme import plain
+from stook.components.selection import Selection, link
 from stook.components.text.errors import for_screen
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Card, Chart, Heading, Notice, Table
-from stook.components.ui.selection import Selection, link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import drop_zone, link_button
 from stook.core.agronomy.agroclimate import SEASON, parse_season

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 import pandas as pd
 from dash import ALL, Dash, Input, State, ctx, html
 
+from stook.components.selection import Selection, link
 from stook.components.ui.context import current_workspace, navigate, refresh
 from stook.components.ui.elements import Card, Notice, Table, Waiting
-from stook.components.ui.selection import Selection, link
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import drop_zone, link_button
 from stook.core.importing.study import Mapping, Report, mapping_edits

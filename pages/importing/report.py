@@ -7,10 +7,10 @@ import pandas as pd
 from dash import html
 
 from stook.components.figures.coverage import MOST_CASES, by_variable, coverage_map
+from stook.components.selection import link
 from stook.components.text.errors import for_screen
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Card, Chart, Findings, Heading, Notice, Table
-from stook.components.ui.selection import link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
 from stook.core.importing.study import Report

@@ -13,6 +13,7 @@ from urllib.parse import parse_qs
 from stook.components.export.document import document
 from stook.components.export.downloads import file_stem
 from stook.components.export.workbook import workbook
+from stook.components.selection import Selection
 from stook.components.text.methods import Part, paragraphs
 from stook.components.text.references import cited_in
 from stook.components.text.sentences import counted, listed
@@ -27,7 +28,6 @@ from stook.components.ui.elements import (
     Table,
     Waiting,
 )
-from stook.components.ui.selection import Selection
 from stook.components.ui.view import Page, View
 from stook.core.compute.work import LOCAL, Work
 from stook.core.model.errors import StookError

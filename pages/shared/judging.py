@@ -4,10 +4,10 @@ from typing import Any, cast
 
 from dash import html
 
+from stook.components.selection import link
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.context import address
 from stook.components.ui.elements import Notice
-from stook.components.ui.selection import link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
 from stook.core.fit.matched import Matched, is_observed

@@ -5,9 +5,9 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, State, ctx, html
 
+from stook.components.selection import link
 from stook.components.ui.context import address, current_workspace, navigate
 from stook.components.ui.elements import Card
-from stook.components.ui.selection import link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
 from stook.core.model.errors import DamagedError

@@ -8,9 +8,9 @@ from dash import html
 
 from stook.components.figures.labels import abridged
 from stook.components.figures.theme import COLOURS, Palette
+from stook.components.selection import link
 from stook.components.ui.context import address
 from stook.components.ui.elements import Notice
-from stook.components.ui.selection import link
 from stook.components.ui.view import View
 from stook.components.ui.widgets import entry_labels, folded, link_button
 from stook.core.energy.findings import notable_models

@@ -25,13 +25,13 @@ from dash import (
 )
 
 from stook.components.figures.theme import FONT, to_json
+from stook.components.selection import Selection
 from stook.components.ui.cards import body
 from stook.components.ui.context import address, current_workspace, refresh
 from stook.components.ui.elements import Notice, Waiting
 from stook.components.ui.errands import Errands, Late
 from stook.components.ui.menu import in_passing, menu
 from stook.components.ui.plot import load_plotly
-from stook.components.ui.selection import Selection
 from stook.components.ui.view import Page, View
 from stook.core.model.errors import StookError
 

@@ -5,10 +5,10 @@ import math
 from dataclasses import replace
 from typing import cast
 
+from stook.components.selection import link
 from stook.components.text import sentences, similarity_methods
 from stook.components.text.pair_findings import about_difference, about_test
 from stook.components.ui.elements import Findings
-from stook.components.ui.selection import link
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
 from stook.core.energy.comparison import compare, each_variable

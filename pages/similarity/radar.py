@@ -8,9 +8,9 @@ import pandas as pd
 from stook.components.figures.matrices import rows_height
 from stook.components.figures.similarity.radar import about_tint, radar
 from stook.components.figures.theme import placeholder
+from stook.components.selection import link
 from stook.components.text import sentences
 from stook.components.ui.elements import Chart
-from stook.components.ui.selection import link
 from stook.core.energy.comparison import by_variable, each_variable
 from stook.core.energy.coverage import coverages, without_sparse
 from stook.core.model.covariates import with_wetness

@@ -2,10 +2,10 @@
 
 from dash import html
 
+from stook.components.selection import link
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.context import address
 from stook.components.ui.elements import Card
-from stook.components.ui.selection import link
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import drop_zone
 from stook.core.importing.study.templates import TEMPLATES

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from stook.components.figures.theme import to_json
+from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Notice
-from stook.components.ui.selection import Selection
 from stook.components.ui.view import View
 from stook.core.model.block import END, OBSERVED
 from stook.core.workspace.workspace import Workspace

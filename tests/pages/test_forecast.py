@@ -6,8 +6,8 @@ import pytest
 import shapely
 from statsmodels.tsa.stattools import acf
 
+from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Notice, Table
-from stook.components.ui.selection import Selection
 from stook.components.ui.view import View
 from stook.core.prairies.demo import DEMO
 from stook.core.storage.dataset import Contents, write_dataset

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from stook.components.ui.selection import Selection
+from stook.components.selection import Selection
 from stook.core.model.errors import StookError
 from stook.core.storage.dataset import Contents, write_dataset
 from stook.core.workspace.datasets import change_crop, save_upload, stored

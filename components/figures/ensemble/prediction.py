@@ -9,7 +9,7 @@ import pandas as pd
 from stook.components.figures.facets import line, named, points, segments
 from stook.components.figures.labels import labels
 from stook.components.figures.theme import INK, PAPER, Figure, Trace, faded, figure, plain, rounded
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.ensemble.calibration import CALIBRATED
 
 # Not the models' colours, so that the mixture is never taken for a model.

@@ -32,7 +32,7 @@ from stook.components.figures.theme import (
     plain,
     rounded,
 )
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.ensemble.skill import BEST_SINGLE, MEDIAN
 from stook.core.model.arrays import Floats, Mask
 

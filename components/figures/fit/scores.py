@@ -28,7 +28,7 @@ from stook.components.figures.theme import (
     plain,
     rounded,
 )
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.fit.indices import INDICES
 
 # Not the models' colours, so that a part is never taken for a model.

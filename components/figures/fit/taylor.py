@@ -16,7 +16,7 @@ from stook.components.figures.theme import (
     figure,
     plain,
 )
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.fit.pairs import REFERENCES
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED

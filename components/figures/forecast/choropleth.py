@@ -21,7 +21,7 @@ from stook.components.figures.theme import (
     figure,
     plain,
 )
-from stook.components.ui.selection import link
+from stook.components.selection import link
 
 from .outlines import Atlas
 

@@ -16,7 +16,7 @@ from stook.components.figures.theme import (
     placeholder,
     plain,
 )
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.forecast.map_layers import Unit
 
 from .choropleth import POOR_TO_GOOD

@@ -21,7 +21,7 @@ from stook.components.figures.theme import (
     plain,
     rounded,
 )
-from stook.components.ui.selection import link
+from stook.components.selection import link
 from stook.core.energy.season import Season
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
