@@ -4,7 +4,7 @@ Core knows no command-line option and no control. The commands and the pages eac
 `Remedy` in their own terms; `str(error)` is for Python's users.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,26 @@ class Remedy:
     """Where it takes one of a few values: each, with its label."""
     example: str = ""
     """Where it takes any value: a likely one."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where something stands in a file, as exactly as is known.
+
+    >>> print(Place("runs.xlsx", "2021", 12, "yield"))
+    runs.xlsx, sheet "2021", row 12, column "yield"
+    """
+
+    file: str
+    sheet: str = ""
+    row: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        sheet = self.sheet and f', sheet "{self.sheet}"'
+        row = "" if self.row is None else f", row {self.row}"
+        column = "" if self.column is None else f', column "{self.column}"'
+        return f"{self.file}{sheet}{row}{column}"
 
 
 class StookError(ValueError):
@@ -58,7 +78,7 @@ class InputError(StookError):
 
     def __init__(
         self,
-        file: str,
+        file: str | Place,
         cause: str,
         row: int | None = None,
         column: str | None = None,
@@ -67,14 +87,9 @@ class InputError(StookError):
     ) -> None:
         super().__init__(cause, remedy)
         self.args = (file, cause, row, column, remedy, value)  # so that it pickles
-        self.file, self.row, self.column, self.value = file, row, column, value
-
-    @property
-    def place(self) -> str:
-        """The file, and the row and column if they are known."""
-        row = "" if self.row is None else f", row {self.row}"
-        column = "" if self.column is None else f', column "{self.column}"'
-        return f"{self.file}{row}{column}"
+        table = file if isinstance(file, Place) else Place(file)
+        self.place = replace(table, row=row, column=column)
+        self.file, self.row, self.column, self.value = table.file, row, column, value
 
     @property
     def statement(self) -> str:
