@@ -18,7 +18,7 @@ from statsmodels.robust.resistant_linear_model import RLMDetSMM
 from timing import best_time, report
 
 from stook.core.compute.work import Work
-from stook.core.forecast import METHODS, Options, forecast, hindcast
+from stook.core.forecast import Options, forecast, hindcast
 from stook.core.forecast.methods.iccyf.robust import mm_regression
 from stook.core.importing.dataset.panel_table import read_table
 from stook.core.model.regions import parse_regions, read_regions
@@ -61,7 +61,7 @@ def growth(panel):
     for count in (37, 100, 200, 400):
         large, geojson = enlarged(panel, count)
         large = large, parse_regions(json.loads(geojson))
-        for method in METHODS[:2]:
+        for method in ("spatial", "iccyf"):
             seconds = best_time(lambda: forecast(*large, 2020, Options(method)), 1)  # noqa: B023
             print(f"{method} forecast, {count} regions: {seconds:.1f} s")
         tracemalloc.start()

@@ -6,6 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from stook.core.forecast.comparisons import COMPARISONS
+from stook.core.forecast.registry import (
+    DEFAULT_METHOD,
+    DEFAULT_SCHEME,
+    METHODS,
+    SCHEMES,
+    USUAL_DRAWS,
+)
 from stook.core.model.errors import StookError
 
 from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
@@ -16,6 +24,18 @@ if TYPE_CHECKING:
     from stook.core.model.panel import Panel
     from stook.core.model.regions import Regions
 
+    _MethodName = str
+    _SchemeName = str
+    _ComparisonName = str
+else:
+    _MethodName, _SchemeName, _ComparisonName = (
+        Literal[*registry] for registry in (METHODS, SCHEMES, COMPARISONS)
+    )
+
+_ABOUT_METHODS = " ".join(f"{name}: {method.about}." for name, method in METHODS.items())
+_ABOUT_DRAWS = f"{USUAL_DRAWS:,} unless given" + "".join(
+    f"; {m.draws:,} for {name}" for name, m in METHODS.items() if m.draws != USUAL_DRAWS
+)
 _Numbered = Annotated[
     Literal["weeks", "months"] | None, Option(help="What the 7 counts in a name like rain_7.")
 ]
@@ -24,7 +44,7 @@ _Numbered = Annotated[
 def _forecasting(
     panel: Annotated[Path, Argument(help="A table with a row a region and year.")],
     regions: Annotated[Path, Option(metavar="GEOJSON", help="The regions' outlines.")],
-    method: Literal["spatial", "iccyf", "trend"] = "spatial",
+    method: Annotated[_MethodName, Option(help=_ABOUT_METHODS)] = DEFAULT_METHOD,
     as_of_week: Annotated[
         int | None, Option(metavar="W", help="Use the year's predictors up to this week only.")
     ] = None,
@@ -32,7 +52,7 @@ def _forecasting(
         list[str] | None, Option(metavar="V", help="Only this variable; may be repeated.")
     ] = None,
     nuts: Annotated[bool, Option("--nuts", help="Sample with PyMC; far slower.")] = False,
-    draws: Annotated[int | None, Option(help="2,000 unless given; 1,000 for iccyf.")] = None,
+    draws: Annotated[int | None, Option(help=f"{_ABOUT_DRAWS}.")] = None,
     seed: Seed = 0,
     crop: Annotated[
         str | None, Option(help="Picks rows of a crop column, and sets a bushel's weight.")
@@ -96,14 +116,14 @@ def hindcast(
     inputs: "tuple[Panel, Regions, Options]",
     years: Annotated[str, Option(metavar="A-B", help="The first and last year to hindcast.")],
     scheme: Annotated[
-        Literal["leave-one-year-out", "forward"],
+        _SchemeName,
         Option(help="Leaving a year out learns from later years too, which flatters a forecast."),
-    ] = "leave-one-year-out",
+    ] = DEFAULT_SCHEME,
     table: Annotated[
         Literal["regions", "totals", "scores"], Option(help="Which table to write.")
     ] = "regions",
     compare: Annotated[
-        Literal["methods", "weeks", "predictors", "left-out", "sensitivity"] | None,
+        _ComparisonName | None,
         Option(help="Write the scores of several hindcasts that differ in this."),
     ] = None,
     by: Annotated[
@@ -118,11 +138,12 @@ def hindcast(
     """Forecast past years without their yields, to see how well a method does."""
     from stook.core import forecast as forecaster
     from stook.core.forecast import validation
+    from stook.core.forecast.options import years_in
     from stook.core.importing.dataset.panel_table import read_predictions
     from stook.core.tables.source import Source
 
     panel, regions, options = inputs
-    span, work = forecaster.years_in(years), terminal_work()
+    span, work = years_in(years), terminal_work()
     rival = read_predictions(Source(against, str(against))) if against else None
     if compare:
         scores = validation.compare(

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from stook.core.forecast import Scheme
-from stook.core.forecast.map_layers import Threshold, Unit
+from stook.core.forecast.registry import SCHEMES
 from stook.core.forecast.results import WHOLE_AREA
 from stook.core.forecast.scores import summarise
+from stook.core.forecast.summaries import Threshold, YieldUnit
 
 
 def forecast_name(issue: str) -> str:
@@ -16,7 +16,7 @@ def forecast_name(issue: str) -> str:
     return f"{issue if issue.isalpha() else issue.lower().replace(' ', '-')} forecast"
 
 
-def about_threshold(threshold: Threshold, unit: Unit) -> str:
+def about_threshold(threshold: Threshold, unit: YieldUnit) -> str:
     if threshold.relative:
         return f"{threshold.value:g}% of the five-year mean"
     return _amount(threshold.value, unit)
@@ -36,7 +36,7 @@ def about_share(surveyed_percent: float) -> str:
 
 
 def about_outlook(
-    totals: pd.DataFrame, regions: pd.DataFrame, usual: float, unit: Unit
+    totals: pd.DataFrame, regions: pd.DataFrame, usual: float, unit: YieldUnit
 ) -> list[str]:
     """`totals` is in the unit already; `usual` is the percent of the five-year mean."""
     whole, form = totals[totals["total"] == totals["total"].iloc[0]], unit.format
@@ -79,9 +79,9 @@ def about_outlook(
     return sentences
 
 
-def about_scheme(scheme: Scheme, when: str = "", left_out: str = "one year") -> str:
+def about_scheme(scheme: str, when: str = "", left_out: str = "one year") -> str:
     """What hindcasts learnt from, which goes wherever their scores do."""
-    if scheme == "forward":
+    if SCHEMES[scheme].forward:
         return f"Hindcasts{when} learn from earlier years only, as a real forecast does."
     return (
         f"Hindcasts{when} leave {left_out} out and learn from later years too, "
@@ -89,7 +89,7 @@ def about_scheme(scheme: Scheme, when: str = "", left_out: str = "one year") -> 
     )
 
 
-def about_record(record: pd.DataFrame, unit: Unit) -> list[str]:
+def about_record(record: pd.DataFrame, unit: YieldUnit) -> list[str]:
     scores = summarise(record).iloc[0]
     span = f"{scores['n']:,.0f} region-years from {record['year'].min()} to {record['year'].max()}"
     sentences = [
@@ -103,7 +103,7 @@ def about_record(record: pd.DataFrame, unit: Unit) -> list[str]:
     return sentences
 
 
-def about_method(method: str, record: pd.DataFrame | None, tested: str, unit: Unit) -> str:
+def about_method(method: str, record: pd.DataFrame | None, tested: str, unit: YieldUnit) -> str:
     """A paragraph on the forecast, and one on the method's record."""
     past = (
         ["The method's record in past years is missing: there were no finished hindcasts."]
@@ -113,7 +113,7 @@ def about_method(method: str, record: pd.DataFrame | None, tested: str, unit: Un
     return f"Method: {method}. This forecast is fitted to earlier years only.\n{' '.join(past)}"
 
 
-def _amount(kg_ha: float, unit: Unit) -> str:
+def _amount(kg_ha: float, unit: YieldUnit) -> str:
     return f"{kg_ha / unit.kg_ha:{unit.format}} {unit.name}"
 
 

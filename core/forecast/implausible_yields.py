@@ -22,32 +22,32 @@ _STEEPEST = 0.05
 """The trend's largest share a year."""
 
 
-def without_slips(panel: Panel, neighbours: Mask) -> tuple[Panel, dict[int, str]]:
+def without_implausible(panel: Panel, neighbours: Mask) -> tuple[Panel, dict[int, str]]:
     """The panel with such yields blanked, and a note that names them for each year."""
-    slips = find_slips(panel, neighbours)
+    implausible = find_implausible(panel, neighbours)
     notes = {
-        int(panel.years[position]): f"Set aside: {about_slips(panel, slips, position)}"
-        for position in np.flatnonzero(slips.any(axis=1)).tolist()
+        int(panel.years[position]): f"Set aside: {about_implausible(panel, implausible, position)}"
+        for position in np.flatnonzero(implausible.any(axis=1)).tolist()
     }
-    return replace(panel, yields=np.where(slips, np.nan, panel.yields)), notes
+    return replace(panel, yields=np.where(implausible, np.nan, panel.yields)), notes
 
 
-def find_slips(panel: Panel, neighbours: Mask) -> Mask:
+def find_implausible(panel: Panel, neighbours: Mask) -> Mask:
     """(years, regions): each yield far from its region's usual one, and all of a year that is."""
     ratios = _of_usual(panel.yields)
-    slips = (ratios < _LOW) | (ratios > _HIGH)
+    implausible = (ratios < _LOW) | (ratios > _HIGH)
     for year, region in np.argwhere(ratios < _LOW):
         around = ratios[year, neighbours[region]]
         shared = (around >= _LOW) & (around < _SHARED_FAILURE * ratios[year, region])
-        slips[year, region] = not shared.any()
+        implausible[year, region] = not shared.any()
     typical = _median(ratios, axis=1)
     whole = ((typical < _LOW) | (typical > _HIGH)) & (np.isfinite(ratios).sum(axis=1) >= _FEWEST)
-    return np.asarray(slips | (whole[:, None] & np.isfinite(panel.yields)))
+    return np.asarray(implausible | (whole[:, None] & np.isfinite(panel.yields)))
 
 
-def about_slips(panel: Panel, slips: Mask, position: int) -> str:
+def about_implausible(panel: Panel, implausible: Mask, position: int) -> str:
     """Those of the year at this position."""
-    own, yields = slips[position], panel.yields[position]
+    own, yields = implausible[position], panel.yields[position]
     names = quoted(np.array(panel.regions)[own].tolist(), 5)
     places = "every region" if 1 < own.sum() == np.isfinite(yields).sum() else names
     amount = f"{'around ' * int(own.sum() > 1)}{float(f'{np.median(yields[own]):.3g}'):,.10g} kg/ha"
@@ -74,3 +74,6 @@ def _median(values: Floats, axis: int) -> Floats:
     known = np.isfinite(values).any(axis=axis)
     medians = np.nanmedian(np.where(np.expand_dims(known, axis), values, 0), axis=axis)
     return np.where(known, medians, np.nan)
+
+
+find_slips, about_slips = find_implausible, about_implausible  # until the import drops them

@@ -3,15 +3,11 @@
 import re
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Literal, get_args
 
 from stook.core.model.errors import StookError
 from stook.core.model.panel import LAST_WEEK
 
-Method = Literal["spatial", "iccyf", "trend"]
-Scheme = Literal["leave-one-year-out", "forward"]
-METHODS: tuple[Method, ...] = get_args(Method)
-SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
+from .registry import DEFAULT_METHOD, METHODS
 
 _RANGES = {
     "week": (1, LAST_WEEK),
@@ -36,26 +32,39 @@ def years_in(text: str) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class Options:
-    method: Method = "spatial"
+    """The method of a forecast or hindcast, and its settings.
+
+    Args:
+        method: "spatial", "iccyf" or "trend": a key of `registry.METHODS`.
+        week: Forecast as of the end of this week of the year. None uses all that the panel holds.
+        variables: The predictors to use, by `Predictor.variable`. None uses them all.
+        nuts: Sample the whole posterior with PyMC, in place of the quick fit (`spatial`).
+        seed: The same seed gives the same draws.
+        draws: How many possible harvests to draw. None takes the method's own number.
+        max_predictors: The most predictors in a region's regression (`iccyf`).
+        max_correlation: A predictor more correlated with an earlier one is dropped (`iccyf`).
+        trim: The share of the largest errors that choosing predictors ignores (`iccyf`).
+
+    >>> Options("iccyf", week=30).size
+    1000
+    """
+
+    method: str = DEFAULT_METHOD
     week: int | None = None
-    """Forecast as of the end of this week of the year. None uses all that the panel holds."""
     variables: tuple[str, ...] | None = None
-    """The predictors to use, by `Predictor.variable`. None uses them all."""
     nuts: bool = False
-    """For `spatial`: sample the whole posterior with PyMC, in place of the quick fit."""
     seed: int = 0
     draws: int | None = None
-    """None gives `iccyf` the paper's 1,000 and the other methods 2,000."""
     max_predictors: int = 5
-    """For `iccyf`, as are the two below."""
     max_correlation: float = 0.95
     trim: float = 0.04
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise StookError(f'"{self.method}" is not a method. Choose {", ".join(METHODS)}.')
-        if self.nuts and self.method != "spatial":
-            raise StookError(f"NUTS samples the spatial method only, not {self.method}.")
+        if self.nuts and not METHODS[self.method].nuts:
+            sampled = " or ".join(name for name, method in METHODS.items() if method.nuts)
+            raise StookError(f"NUTS samples the {sampled} method only, not {self.method}.")
         if self.nuts and not find_spec("nutpie"):
             raise StookError("NUTS needs nutpie, which is built for Python 3.14 and older.")
         for name, (low, high) in _RANGES.items():
@@ -66,4 +75,4 @@ class Options:
     @property
     def size(self) -> int:
         """The number of draws."""
-        return self.draws or (1000 if self.method == "iccyf" else 2000)
+        return self.draws or METHODS[self.method].draws

@@ -8,9 +8,9 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
 
-from .options import Options, Scheme
+from .inputs import Convergence
+from .options import Options
 from .scores import crps, summarise
-from .training import Convergence
 
 QUANTILES = {"q05": 0.05, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q95": 0.95}
 WHOLE_AREA = "All regions"
@@ -95,7 +95,7 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Hindcast:
-    scheme: Scheme
+    scheme: str
     forecasts: tuple[Forecast, ...]
     rows: pd.DataFrame
     """`table`, with crps, and the trend's trend_mean and trend_crps under the same scheme."""

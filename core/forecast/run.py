@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TypeVar
 
 import numpy as np
@@ -18,10 +18,11 @@ from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
 
 from .anomalies import without_wild_values
-from .implausible_yields import without_slips
-from .options import SCHEMES, Options, Scheme
+from .implausible_yields import without_implausible
+from .inputs import ForecastInputs, Prediction, check_year, inputs_for
+from .options import Options
+from .registry import BASELINE_METHOD, DEFAULT_SCHEME, METHODS, SCHEMES
 from .results import Forecast, Hindcast
-from .training import Evidence, Prediction, check_year, evidence_for
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,7 +48,7 @@ def hindcast(
     regions: Regions,
     years: Sequence[int],
     options: Options = DEFAULTS,
-    scheme: Scheme = "leave-one-year-out",
+    scheme: str = DEFAULT_SCHEME,
     left_out: int = 1,
     *,
     work: Work = LOCAL,
@@ -60,12 +61,12 @@ def hindcast(
         raise StookError(f'"{scheme}" is not a scheme. Choose {" or ".join(SCHEMES)}.')
     if not years:
         raise StookError("There are no years to hindcast.")
-    forward = scheme == "forward"
+    forward = SCHEMES[scheme].forward
     folds = [(int(year), _hidden_with(year, left_out, panel, forward)) for year in years]
     for year, hidden in folds:
         check_year(panel, year, forward, hidden)
     method = _Folds.of(panel, regions, options, forward)
-    baseline = _Folds.of(panel, regions, Options("trend", seed=options.seed), forward)
+    baseline = _Folds.of(panel, regions, Options(BASELINE_METHOD, seed=options.seed), forward)
     at_once = int(np.clip(_CELLS_AT_ONCE // panel.yields.size, 1, CORES))
     with one_blas_thread():
         forecasts = tuple(work.map("Hindcasting", method, folds, at_once=at_once))
@@ -108,7 +109,8 @@ class _Folds:
 
     @classmethod
     def of(cls, panel: Panel, regions: Regions, options: Options, forward: bool) -> "_Folds":
-        panel = panel.with_variables(() if options.method == "trend" else options.variables)
+        uses_predictors = METHODS[options.method].uses_predictors
+        panel = panel.with_variables(options.variables if uses_predictors else ())
         provinces = tuple(regions.provinces[i] for i in regions.positions(panel.regions))
         return cls(panel, regions.neighbours(panel.regions), provinces, options, forward)
 
@@ -117,13 +119,13 @@ class _Folds:
 
     def run(self, year: int, hidden: Sequence[int], work: Work) -> Forecast:
         panel, options = self.panel, self.options
-        evidence = evidence_for(panel, self.neighbours, year, options.week, self.forward, hidden)
-        screened, slips = without_slips(evidence.panel, evidence.neighbours)
+        inputs = inputs_for(panel, self.neighbours, year, options.week, self.forward, hidden)
+        screened, set_aside = without_implausible(inputs.panel, inputs.neighbours)
         screened, wild = without_wild_values(screened)
-        evidence = replace(evidence, panel=screened)
+        inputs = replace(inputs, panel=screened)
         rng = np.random.default_rng([options.seed, year])
-        method = import_module(f".methods.{options.method}", __package__)  # iccyf loads numba
-        prediction: Prediction = method.predict(evidence, options, rng, work)
+        predict = resolve_name(METHODS[options.method].predict)
+        prediction: Prediction = predict(inputs, options, rng, work)
 
         kept = np.isfinite(prediction.draws).all(axis=0)
         names = np.array(screened.regions, object)
@@ -131,7 +133,7 @@ class _Folds:
         drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
         drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
         survey, unscored = self._survey(year)
-        notes = [*slips.values(), *unscored, *wild, *_notes(evidence, options), *prediction.notes]
+        notes = [*set_aside.values(), *unscored, *wild, *_notes(inputs, options), *prediction.notes]
         if not forecast_for.all():
             lost = quoted(panel.with_regions(~forecast_for).regions)
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")
@@ -143,7 +145,7 @@ class _Folds:
             tuple(names[kept]),
             tuple(np.array(self.provinces, object)[forecast_for]),
             np.maximum(prediction.draws[:, kept], 0).astype(np.float32),
-            evidence.areas[evidence.now, kept],
+            inputs.areas[inputs.now, kept],
             survey.yields[0, forecast_for],
             survey.areas[0, forecast_for],
             drivers.dropna().reset_index(drop=True),
@@ -153,31 +155,30 @@ class _Folds:
 
     def _survey(self, year: int) -> tuple[Panel, list[str]]:
         """The year's yields, without those that are no fair test of a forecast."""
-        trusted, notes = without_slips(self.panel, self.neighbours)
+        trusted, notes = without_implausible(self.panel, self.neighbours)
         return trusted.with_years(year, year), [notes[year]] if year in notes else []
 
 
-def _notes(evidence: Evidence, options: Options) -> list[str]:
+def _notes(inputs: ForecastInputs, options: Options) -> list[str]:
     """Name what the forecast would have used, had the panel held it."""
-    panel, notes = evidence.panel, []
-    if options.method == "trend":
+    panel, notes = inputs.panel, []
+    if not METHODS[options.method].uses_predictors:
         return []
-    present = np.isfinite(panel.values[evidence.now]).any(axis=0)
     due = [p.variable for p in panel.predictors if p.week <= (options.week or p.week)]
-    held = {p.variable for p, has in zip(panel.predictors, present, strict=True) if has}
+    held = {p.variable for p, has in zip(panel.predictors, inputs.held, strict=True) if has}
     if absent := [variable for variable in dict.fromkeys(due) if variable not in held]:
-        notes.append(f"{evidence.year} has no values of {quoted(absent)}; it is forecast without.")
-    notes += _about_gaps(evidence)
-    alone = np.array(panel.regions)[~evidence.neighbours.any(axis=0)].tolist()
+        notes.append(f"{inputs.year} has no values of {quoted(absent)}; it is forecast without.")
+    notes += _about_gaps(inputs)
+    alone = np.array(panel.regions)[~inputs.neighbours.any(axis=0)].tolist()
     if alone and len(panel.regions) > 1:
         notes.append(f"No neighbour with data borders {quoted(alone)}.")
     return notes
 
 
-def _about_gaps(evidence: Evidence) -> list[str]:
+def _about_gaps(inputs: ForecastInputs) -> list[str]:
     """How many predictor values the year lacks, up to the latest week of each variable."""
-    panel = evidence.panel
-    gaps = np.isnan(panel.values[evidence.now])
+    panel = inputs.panel
+    gaps = np.isnan(panel.values[inputs.now])
     latest: dict[str, int] = {}
     for p, absent in zip(panel.predictors, gaps.all(axis=0), strict=True):
         latest[p.variable] = max(latest.get(p.variable, -1), -1 if absent else p.week)
@@ -186,7 +187,7 @@ def _about_gaps(evidence: Evidence) -> list[str]:
         return []
     worst = gaps.mean(axis=1).argmax()
     return [
-        f"{evidence.year} lacks {gaps.sum():,} of {gaps.size:,} predictor values "
+        f"{inputs.year} lacks {gaps.sum():,} of {gaps.size:,} predictor values "
         f'({percent(100 * gaps.mean())}), most in region "{panel.regions[worst]}" '
         f"({percent(100 * gaps[worst].mean())})."
     ]

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from stook.core.compute import codec
+from stook.core.compute.cache import open_cache
 from stook.core.compute.work import Work, call_key
-from stook.core.forecast import METHODS, SCHEMES, Options
+from stook.core.forecast.dataset_results import comparison_scores, hindcast_rows, season_forecasts
 from stook.core.forecast.issue_weeks import Calendar
-from stook.core.forecast.outlook import comparison, season, track_record
+from stook.core.forecast.options import Options
+from stook.core.forecast.registry import DEFAULT_SCHEME
 from stook.core.storage.dataset import KEYS, About, Contents, DataSet, write_dataset
-from stook.core.workspace.workspace import open_workspace
 
 from . import geography
 
@@ -33,16 +34,17 @@ def bundled(function: Callable[..., R], *args: object) -> R | None:
 
 def opening_calls() -> Iterator[tuple[Callable[..., Any], tuple[object, ...]]]:
     """What the Forecast page asks for at first sight of each crop."""
+    latest = Options(week=LAST_WEEK)
     for crop in DEMO.crops:
         weeks = Calendar.of(DEMO.panel(crop), LAST_YEAR).issues(LAST_WEEK)
-        yield season, (DEMO, crop, LAST_YEAR, Options(METHODS[0]), weeks)
-        yield track_record, (DEMO, crop, Options(METHODS[0], LAST_WEEK), SCHEMES[0])
+        yield season_forecasts, (DEMO, crop, LAST_YEAR, Options(), weeks)
+        yield hindcast_rows, (DEMO, crop, latest, DEFAULT_SCHEME)
     for what in ("methods", "predictors"):
-        yield comparison, (DEMO, DEMO.crops[0], Options(METHODS[0], LAST_WEEK), SCHEMES[0], what)
+        yield comparison_scores, (DEMO, DEMO.crops[0], latest, DEFAULT_SCHEME, what)
 
 
 def simulated_contents() -> Contents:
-    from .simulate import simulate
+    from .simulate import simulate  # SciPy's signal package is slow to load
 
     made = simulate(FIRST_YEAR, LAST_YEAR, LAST_WEEK)
     geojson = geography.as_geojson(geography.schematic_outlines())
@@ -60,7 +62,7 @@ def _rebuild() -> None:
     for raw in ("weather", "ndvi"):  # nothing is ever added to the demo, so its indices will do
         (DEMO.folder / f"{raw}.parquet").unlink()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        work = Work(cache=open_workspace(Path(folder)).cache)  # the comparisons share hindcasts
+        work = Work(cache=open_cache(Path(folder, "cache")))  # the comparisons share hindcasts
         for function, args in opening_calls():
             _file(function, *args).write_bytes(codec.pack(function(*args, work=work)))
 

@@ -29,6 +29,11 @@ def centres() -> pd.DataFrame:
     return pd.read_csv(FOLDER / "region_centres.csv", dtype={"region": str}).set_index("region")
 
 
+def area_names() -> dict[frozenset[str], str]:
+    """What to call the whole area when it consists of these provinces."""
+    return {frozenset(centres()["province"]): "Prairies"}
+
+
 def divisions() -> dict[str, str]:
     """The region of each census division that belongs on the map."""
     table = pd.read_csv(FOLDER / "census_division_to_region.csv", dtype=str, index_col="cduid")

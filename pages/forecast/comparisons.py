@@ -1,54 +1,26 @@
 """The validation view's comparisons: hindcasts side by side, each with one thing changed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
 from stook.components.figures.forecast import skill
 from stook.components.figures.forecast.choropleth import PURPLES, Scale, side_by_side
-from stook.components.figures.forecast.outlines import atlas
+from stook.components.figures.forecast.outlines import base_map
 from stook.components.selection import link
 from stook.components.text.forecast_findings import about_scheme
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Card, Chart, Heading, Table, Waiting
 from stook.components.ui.widgets import link_button
-from stook.core.forecast.outlook import comparison, held_fixed, uncertainties
-from stook.core.forecast.validation import Comparison, count_runs, is_default
+from stook.core.forecast.comparisons import COMPARISONS
+from stook.core.forecast.dataset_results import comparison_scores, cv_by_predictor_set
+from stook.core.forecast.registry import METHODS, SCHEMES
+from stook.core.forecast.validation import is_default, runs_of
 from stook.core.workspace.jobs.queue import Pending
 
-from .header import METHODS, Scope
+from .header import Scope
 
-
-@dataclass(frozen=True)
-class _Topic:
-    title: str
-    about: str
-    label: str
-    """Of one run, from its setting and value."""
-
-
-_COMPARISONS: dict[Comparison, _Topic] = {
-    "methods": _Topic("Methods", "The three methods, on the same years.", "{value}"),
-    "predictors": _Topic(
-        "Predictor sets",
-        "The method with no predictors, weather alone, NDVI alone, and both.",
-        "{value}",
-    ),
-    "weeks": _Topic(
-        "Through the season", "The method as of the end of each month.", "week {value}"
-    ),
-    "left-out": _Topic(
-        "Years left out",
-        "The method with one to five years in a row left out of each fit.",
-        "{value} left out",
-    ),
-    "sensitivity": _Topic(
-        "Sensitivity",
-        "The method without each variable in turn and, for ICCYF, with its settings varied.",
-        "{setting} {value}",
-    ),
-}
-_LABELS = METHODS | {
+_LABELS = {
     "none": "No predictors",
     "both": "Weather and NDVI",
     "without nothing": "With all",
@@ -57,10 +29,10 @@ _LABELS = METHODS | {
 
 def show(scope: Scope) -> None:
     """Each takes many hindcasts, so it waits to be asked for."""
-    view, asked = scope.view, scope.view.selection.some_of("run", _COMPARISONS)
-    uses_predictors = scope.method != "trend" and bool(scope.panel.predictors)
-    for what, topic in _COMPARISONS.items():
-        if not (uses_predictors or what in ("methods", "left-out")):
+    view, asked = scope.view, scope.view.selection.some_of("run", COMPARISONS)
+    uses_predictors = scope.method.uses_predictors and bool(scope.panel.predictors)
+    for what, comparison in COMPARISONS.items():
+        if comparison.needs_predictors and not uses_predictors:
             continue
         with view.section(what):
             try:
@@ -68,53 +40,54 @@ def show(scope: Scope) -> None:
             except Pending as pending:
                 job = pending.job
                 said = job.message.lower() if job.active else job.message
-                named = replace(job, message=f"{topic.title}: {said}")
+                named = replace(job, message=f"{comparison.title}: {said}")
                 view.add(Waiting(named, f"{what}-waiting"))
 
 
-def _compare(scope: Scope, what: Comparison, asked: list[str]) -> None:
-    topic = _COMPARISONS[what]
-    call = comparison, held_fixed(scope.options, what), scope.scheme, what
+def _compare(scope: Scope, what: str, asked: list[str]) -> None:
+    comparison = COMPARISONS[what]
+    call = comparison_scores, replace(scope.options, **comparison.overrides), scope.scheme, what
     scores = scope.result(*call) if what in asked else scope.ready(*call)
     if scores is None:
         button = link_button("Run this comparison", link(run=[*asked, what]))
-        count = count_runs(what, scope.panel, scope.options)
+        count = len(runs_of(what, scope.panel, scope.options))
         cost = f"It takes {counted(count, 'hindcast')}, and each can take minutes."
-        scope.view.add(Card(what, topic.title, button, f"{topic.about} {cost}"))
+        scope.view.add(Card(what, comparison.title, button, f"{comparison.about} {cost}"))
     else:
         _results(scope, what, scope.unit.convert(scores))
 
 
-def _results(scope: Scope, what: Comparison, scores: pd.DataFrame) -> None:
-    topic, unit = _COMPARISONS[what], scope.unit
+def _results(scope: Scope, what: str, scores: pd.DataFrame) -> None:
+    comparison, unit = COMPARISONS[what], scope.unit
     pairs = zip(scores["setting"], scores["value"], strict=True)
-    scores.insert(0, "run", [_label(topic.label.format(setting=s, value=v)) for s, v in pairs])
+    scores.insert(0, "run", [_label(comparison.label.format(setting=s, value=v)) for s, v in pairs])
+    about = {"as of": f"week {scope.week}", "hindcasts": scope.scheme, **comparison.covers}
     varied = (scores["setting"] != "without") & (what == "sensitivity")
     runs, settings = scores[~varied], scores[varied]
     boxes = Chart(
         what,
-        topic.title,
+        comparison.title,
         "Further left is better. A box holds the middle half of the regions' RMSEs; the "
         "diamond is the RMSE of all regions together, and the upright bar the trend's in the "
         "same test.",
         skill.runs(runs, unit),
         lambda: runs,
-        "The method without each variable in turn." if what == "sensitivity" else topic.about,
-        about=_about(scope, what),
+        "The method without each variable in turn." if what == "sensitivity" else comparison.about,
+        about=about,
     )
     scope.add(boxes, _table(scope, boxes, runs))
     if len(settings):
-        usual = list(map(is_default, settings["setting"], settings["value"]))
-        settings = settings.assign(default=usual)
+        pairs = zip(settings["setting"], settings["value"], strict=True)
+        settings = settings.assign(default=[is_default(scope.options.method, *p) for p in pairs])
         lines = Chart(
             "settings",
-            "ICCYF's settings",
-            "One setting is varied at a time, from 5 predictors, a correlation of 0.95, a trim of "
-            "0.04 and 1,000 draws. Lower is better; a flat line is a setting that hardly matters.",
+            f"{scope.method.title}'s settings",
+            f"One setting is varied at a time, from {scope.method.default_settings}. Lower is "
+            "better; a flat line is a setting that hardly matters.",
             skill.settings(settings, unit),
             lambda: settings,
             "The median region's RMSE as each setting is varied. The table pools all regions.",
-            about=_about(scope, what),
+            about=about,
         )
         table = _table(scope, lines, settings)
         caption = f"{table.caption} The defaults are in italics."
@@ -124,6 +97,8 @@ def _results(scope: Scope, what: Comparison, scores: pd.DataFrame) -> None:
 
 
 def _label(text: str) -> str:
+    if text in METHODS:
+        return METHODS[text].title
     return _LABELS.get(text, text[:1].upper() + text[1:])
 
 
@@ -152,18 +127,12 @@ def _table(scope: Scope, chart: Chart, scores: pd.DataFrame) -> Table:
     )
 
 
-def _about(scope: Scope, what: Comparison) -> dict[str, str]:
-    """What its downloads hold. The setting that the comparison varies is not the page's."""
-    varied = {"methods": {"method": "all methods"}, "weeks": {"as of": "each month"}}
-    return {"as of": f"week {scope.week}", "hindcasts": scope.scheme} | varied.get(what, {})
-
-
 def _tested(scope: Scope, what: str) -> str:
     if what != "left-out":
         return about_scheme(scope.scheme, "" if what == "weeks" else scope.when)
     how = about_scheme(scope.scheme, scope.when, "one to five years in a row")
     latest = " Those left out are the year itself and up to four before it."
-    return f"{how}{latest * (scope.scheme == 'forward')} The trend loses the same years."
+    return f"{how}{latest * SCHEMES[scope.scheme].forward} The trend loses the same years."
 
 
 def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
@@ -172,14 +141,10 @@ def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
     if (layer := scope.view.toggle("maps", "Layer", choices, where=id)) == "rmse":
         rows = scores.query("region != ''").rename(columns={"value": "predictors"})
         rows, column = rows[["predictors", "region", "rmse", "unit"]], "rmse"
-        title, form, sign, caption = (
-            f"RMSE ({unit.name})",
-            unit.format,
-            f" {unit.name}",
-            scope.tested,
-        )
+        title, form, sign = f"RMSE ({unit.name})", unit.format, f" {unit.name}"
+        caption = scope.tested
     else:
-        rows, column = scope.result(uncertainties, year, scope.options), "cv_percent"
+        rows, column = scope.result(cv_by_predictor_set, year, scope.options), "cv_percent"
         title, form, sign, caption = "CV (%)", ",.0f", "%", f"{scope.subject}."
     values = pd.DataFrame(
         {
@@ -188,7 +153,7 @@ def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
         }
     )
     scale = Scale(title, PURPLES, 0, rows[column].quantile(0.98), form)
-    outlines, names = atlas(regions, scope.panel.regions), pd.Series(regions.names, regions.ids)
+    outlines, names = base_map(regions, scope.panel.regions), pd.Series(regions.names, regions.ids)
     return Chart(
         id,
         f"{choices[layer]}, by predictor set",

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TypeVar, cast
+from functools import cached_property, partial
+from typing import TypeVar
 
 import pandas as pd
 
@@ -13,21 +13,23 @@ from stook.components.ui.elements import Chart, Findings, Notice, Table
 from stook.components.ui.view import View
 from stook.components.ui.widgets import entry_labels
 from stook.core.agronomy.weather_gaps import about_missing
-from stook.core.forecast import Method, Options, Scheme
-from stook.core.forecast.implausible_yields import without_slips
+from stook.core.forecast import Options
+from stook.core.forecast.dataset_results import IssuedForecast, forecast_years, hindcast_rows
+from stook.core.forecast.implausible_yields import without_implausible
 from stook.core.forecast.issue_weeks import Calendar
-from stook.core.forecast.map_layers import (
+from stook.core.forecast.registry import DEFAULT_METHOD, METHODS, SCHEMES, Method
+from stook.core.forecast.summaries import (
     Threshold,
-    Unit,
+    YieldUnit,
     percent_of_usual,
     regional,
     totals,
     units_for,
 )
-from stook.core.forecast.outlook import Issue, forecast_years, track_record
 from stook.core.model.errors import NotFoundError
 from stook.core.model.panel import Panel
 from stook.core.prairies.demo import DEMO, bundled
+from stook.core.prairies.geography import area_names
 from stook.core.storage.dataset import DataSet
 from stook.core.storage.store import Entry
 from stook.core.workspace.datasets import stored
@@ -43,8 +45,6 @@ SIMULATED = Notice(
     "warning",
     "simulated",
 )
-METHODS = {"spatial": "Spatial", "iccyf": "ICCYF", "trend": "Trend"}
-_SCHEMES = {"leave-one-year-out": "Leave one year out", "forward": "Earlier years only"}
 
 
 @dataclass(frozen=True)
@@ -69,18 +69,16 @@ class Scope:
     """For showing: without the yields that are set aside, which its notes name."""
     calendar: Calendar
     week: int
-    method: Method
-    variables: tuple[str, ...] | None
-    """The predictors to use, if not all."""
-    scheme: Scheme
-    unit: Unit
+    options: Options
+    scheme: str
+    unit: YieldUnit
 
     @property
-    def options(self) -> Options:
-        return Options(self.method, self.week, self.variables)
+    def method(self) -> Method:
+        return METHODS[self.options.method]
 
     @property
-    def units(self) -> dict[str, Unit]:
+    def units(self) -> dict[str, YieldUnit]:
         return units_for(self.panel.crop)
 
     @property
@@ -99,11 +97,12 @@ class Scope:
 
     @property
     def when(self) -> str:
-        return f" as of week {self.week}" + f"{self._using}," * bool(self.variables)
+        return f" as of week {self.week}" + f"{self._using}," * bool(self.options.variables)
 
     @property
     def _using(self) -> str:
-        return f", using only {listed(self.variables, 6)}" if self.variables else ""
+        variables = self.options.variables
+        return f", using only {listed(variables, 6)}" if variables else ""
 
     def ready(self, function: Callable[..., R], *args: object) -> R | None:
         """A `cached` function's result for this data set and crop, if it has been computed."""
@@ -118,7 +117,7 @@ class Scope:
         return self.view.workspace.result(function, self.data, self.panel.crop, *args, patience=0)
 
     def record(self) -> pd.DataFrame:
-        return self.result(track_record, self.options, self.scheme)
+        return self.result(hindcast_rows, self.options, self.scheme)
 
     def file_name(self, name: str) -> str:
         return f"simulated-{name}" if self.stamp else name
@@ -127,22 +126,23 @@ class Scope:
         """A table for export. The demo's say on every row that they are made up."""
         return frame.assign(note=self.stamp) if self.stamp else frame
 
-    def labelled(self, panel: Chart | Table) -> Chart | Table:
-        caption = f"{self.stamp}. {panel.caption}" if self.stamp else panel.caption
-        if isinstance(panel, Table):
-            return replace(panel, caption=caption, frame=self.marked(panel.frame))
-        return replace(panel, caption=caption, numbers=lambda: self.marked(panel.numbers()))
+    def labelled(self, element: Chart | Table) -> Chart | Table:
+        """The chart or table, with the demo's warning in its caption and its downloads."""
+        caption = f"{self.stamp}. {element.caption}" if self.stamp else element.caption
+        if isinstance(element, Table):
+            return replace(element, caption=caption, frame=self.marked(element.frame))
+        return replace(element, caption=caption, numbers=lambda: self.marked(element.numbers()))
 
-    def add(self, *panels: Chart | Table) -> None:
-        self.view.add(*map(self.labelled, panels))
+    def add(self, *elements: Chart | Table) -> None:
+        self.view.add(*map(self.labelled, elements))
 
 
 @dataclass(frozen=True)
-class Outlook:
+class ChosenForecast:
     """What the cards of one forecast share. Yields are in kg/ha, but for those of `totals`."""
 
     scope: Scope
-    issues: list[Issue]
+    issues: list[IssuedForecast]
     """The season's forecasts up to the chosen one."""
     record: pd.DataFrame | None
     """The hindcasts, once they are done."""
@@ -155,13 +155,13 @@ class Outlook:
 
     @cached_property
     def totals(self) -> pd.DataFrame:
-        return totals(self.issues, self.scope.calendar, self.scope.unit)
+        return totals(self.issues, self.scope.calendar, self.scope.unit, area_names())
 
     @property
     def findings(self) -> Findings:
         usual = percent_of_usual(self.table)
         sentences = about_outlook(self.totals, self.table, usual, self.scope.unit)
-        if variables := self.scope.variables:
+        if variables := self.scope.options.variables:
             sentences.append(f"Of the predictors, it uses only {listed(variables, 6)}.")
         return Findings(sentences)
 
@@ -184,38 +184,29 @@ def choose_data(view: View, default: str = "") -> Chosen:
 
 
 def forecast_scope(view: View, chosen: Chosen) -> Scope:
-    def select(
-        key: str,
-        label: str,
-        options: dict[str, str],
-        width: int,
-        default: object = None,
-        clears: str = "run",
-    ) -> str:
-        first = None if default is None else str(default)
-        return view.select(key, label, options, first, where="header", clears=clears, width=width)
-
+    select = partial(view.select, where="header", clears="run")
     crops = {crop: crop[:1].upper() + crop[1:] for crop in chosen.data.crops}
-    panel = chosen.data.panel(select("crop", "Crop", crops, 130))
+    panel = chosen.data.panel(select("crop", "Crop", crops, width=130))
     years = forecast_years(panel)
-    panel, slips = without_slips(panel, chosen.data.regions.neighbours(panel.regions))
-    panel = replace(panel, notes=(*panel.notes, *slips.values()))
+    panel, set_aside = without_implausible(panel, chosen.data.regions.neighbours(panel.regions))
+    panel = replace(panel, notes=(*panel.notes, *set_aside.values()))
     latest = max(int(panel.years[-1]), years[0])
-    year = select("year", "Year", {str(y): str(y) for y in reversed(years)}, 85, latest)
+    year = select("year", "Year", {str(y): str(y) for y in reversed(years)}, str(latest), width=85)
     calendar = Calendar.of(panel, int(year))
     weeks = {str(week): calendar.label(week) for week in reversed(calendar.choices)}
-    week = int(select("week", "As of", weeks, 230))
-    method = cast(Method, select("method", "Method", METHODS, 105))
+    week = int(select("week", "As of", weeks, width=230))
+    methods = {name: method.title for name, method in METHODS.items()}
+    method = select("method", "Method", methods, DEFAULT_METHOD, width=105)
     units = units_for(panel.crop)
     unit = units[view.toggle("unit", "Unit", list(units), where="header")]
-    scheme = cast(Scheme, view.toggle("scheme", "Hindcasts", _SCHEMES, where="more", clears="run"))
-    variables = None if method == "trend" else _variables(view, panel)
+    schemes = {name: scheme.title for name, scheme in SCHEMES.items()}
+    scheme = view.toggle("scheme", "Hindcasts", schemes, where="more", clears="run")
+    variables = _variables(view, panel) if METHODS[method].uses_predictors else None
     view.about = {"data set": chosen.name, "crop": panel.crop, "method": method}
     view.about |= {"as of": f"{year} week {week}", "unit": unit.name}
     view.about |= {"predictors used": ", ".join(variables)} if variables else {}
-    return Scope(
-        view, chosen.name, chosen.data, panel, calendar, week, method, variables, scheme, unit
-    )
+    options = Options(method, week, variables)
+    return Scope(view, chosen.name, chosen.data, panel, calendar, week, options, scheme, unit)
 
 
 def _variables(view: View, panel: Panel) -> tuple[str, ...] | None:

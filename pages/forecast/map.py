@@ -16,13 +16,13 @@ from stook.components.figures.forecast.choropleth import (
     Scale,
     choropleth,
 )
-from stook.components.figures.forecast.outlines import atlas
+from stook.components.figures.forecast.outlines import base_map
 from stook.components.figures.theme import plain
 from stook.components.text.forecast_findings import about_threshold, forecast_name
 from stook.components.ui.elements import Chart
-from stook.core.forecast.map_layers import Threshold, Unit
+from stook.core.forecast.summaries import Threshold, YieldUnit
 
-from .header import Outlook, Scope
+from .header import ChosenForecast, Scope
 
 ID = "regional-map"
 
@@ -113,13 +113,13 @@ def controls(scope: Scope) -> tuple[str, Threshold]:
     return layer, Threshold((value or 0) * kg_ha, relative=basis == "mean")
 
 
-def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) -> Chart:
-    scope, issues = outlook.scope, outlook.issues
+def chart(forecast: ChosenForecast, key: str, region: str = "", height: int = HEIGHT) -> Chart:
+    scope, issues = forecast.scope, forecast.issues
     layer, unit = _LAYERS[key], scope.unit
-    rows = unit.convert(outlook.table).set_index("region")
+    rows = unit.convert(forecast.table).set_index("region")
     values, title, caption = rows[layer.column], layer.label, f"{scope.subject}."
     if key == "chance":
-        title = f"Chance of a yield below {about_threshold(outlook.threshold, unit)}"
+        title = f"Chance of a yield below {about_threshold(forecast.threshold, unit)}"
     elif key == "change" and len(issues) > 1:
         title = f"Change since the {forecast_name(scope.calendar.name(issues[-2].week))}"
     elif key == "change":
@@ -136,7 +136,7 @@ def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) ->
         return "<br>".join(lines)
 
     tips = pd.Series([tip(row) for row in rows.to_dict("records")], rows.index)
-    outlines = atlas(scope.data.regions, scope.panel.regions)
+    outlines = base_map(scope.data.regions, scope.panel.regions)
     lacks = ["no forecast"] if set(outlines.outlines) - set(rows.index) else []
     lacks += [layer.lacking] if layer.lacking and values.hasnans else []
     caption += f" Grey regions have {', or '.join(lacks)}." * bool(lacks)
@@ -151,7 +151,7 @@ def chart(outlook: Outlook, key: str, region: str = "", height: int = HEIGHT) ->
     )
 
 
-def _unit_of(layer: _Layer, unit: Unit) -> str:
+def _unit_of(layer: _Layer, unit: YieldUnit) -> str:
     return "%" if "percent" in layer.column else "" if layer.column == "skill" else unit.name
 
 

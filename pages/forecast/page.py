@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from stook.components.ui.elements import Element, Notice, Waiting
 from stook.components.ui.view import Page, View
-from stook.core.forecast.outlook import Issue, sampled_season, season
+from stook.core.forecast.dataset_results import IssuedForecast, nuts_forecasts, season_forecasts
 from stook.core.model.errors import StookError
 from stook.core.workspace.jobs.queue import Pending
 
 from . import data, downloads, tables, upload, validation
 from . import map as forecast_map
 from . import region as forecast_region
-from .header import SIMULATED, Outlook, Scope, choose_data, forecast_scope
+from .header import SIMULATED, ChosenForecast, Scope, choose_data, forecast_scope
 
 _VIEWS = {"outlook": "Outlook", "validation": "Validation", "data": "Data"}
 _FITS = {"quick": "Quick", "nuts": "NUTS (can take an hour)"}
@@ -35,10 +35,10 @@ def show(view: View) -> None:
         view.add(SIMULATED)
         view.controls[SIMULATED.id].append(data.fetch_button("Get the real data"))
     scope = forecast_scope(view, chosen)
-    (_outlook if shown == "outlook" else validation.show)(scope)
+    (_show_outlook if shown == "outlook" else validation.show)(scope)
 
 
-def _outlook(scope: Scope) -> None:
+def _show_outlook(scope: Scope) -> None:
     view, issues = scope.view, _issues(scope)
     record, instead = None, list[Element]()
     try:
@@ -48,28 +48,29 @@ def _outlook(scope: Scope) -> None:
     except StookError as error:
         instead.append(Notice("There are no hindcasts", str(error), id="hindcasts"))
     layer, threshold = forecast_map.controls(scope)
-    outlook = Outlook(scope, issues, record, threshold)
-    region = forecast_region.choose(outlook)
+    forecast = ChosenForecast(scope, issues, record, threshold)
+    region = forecast_region.choose(forecast)
 
-    view.add(outlook.findings)
-    if outlook.notes:
-        view.add(Notice("Notes on this forecast", "\n".join(outlook.notes), id="notes"))
-    scope.add(forecast_map.chart(outlook, layer, region), *forecast_region.charts(outlook, region))
-    view.add(*instead)
-    scope.add(*forecast_region.diagnostics(outlook, region))
-    scope.add(*tables.totals(outlook), tables.regions(outlook))
-    downloads.offer(outlook)
-
-
-def _issues(scope: Scope) -> list[Issue]:
-    weeks = scope.calendar.issues(scope.week)
-    nuts = (
-        scope.method == "spatial" and scope.view.toggle("fit", "Fit", _FITS, where="more") == "nuts"
+    view.add(forecast.findings)
+    if forecast.notes:
+        view.add(Notice("Notes on this forecast", "\n".join(forecast.notes), id="notes"))
+    scope.add(
+        forecast_map.chart(forecast, layer, region), *forecast_region.charts(forecast, region)
     )
+    view.add(*instead)
+    scope.add(*forecast_region.diagnostics(forecast, region))
+    scope.add(*tables.totals(forecast), tables.regions(forecast))
+    downloads.offer(forecast)
+
+
+def _issues(scope: Scope) -> list[IssuedForecast]:
+    weeks = scope.calendar.issues(scope.week)
+    nuts = scope.method.nuts and scope.view.toggle("fit", "Fit", _FITS, where="more") == "nuts"
     if nuts:  # which is slow, so only this forecast and the one before
         weeks = tuple(week for week in weeks if week <= scope.week)[-2:]
     options = replace(scope.options, week=None)
-    issues = scope.result(sampled_season if nuts else season, scope.calendar.year, options, weeks)
+    forecasts = nuts_forecasts if nuts else season_forecasts
+    issues = scope.result(forecasts, scope.calendar.year, options, weeks)
     return [issue for issue in issues if issue.week <= scope.week]
 
 

@@ -7,18 +7,18 @@ import pandas as pd
 from stook.components.figures.forecast import yields
 from stook.components.figures.forecast.choropleth import HEIGHT
 from stook.components.ui.elements import Chart
-from stook.core.forecast import map_layers
+from stook.core.forecast import summaries
 from stook.core.forecast.results import QUANTILES
 
-from .header import Outlook
+from .header import ChosenForecast
 
 _MOST_DRIVERS = 12
 _SERIES = {"residual": "Residuals", "observed": "Yields"}
 
 
-def choose(outlook: Outlook) -> str:
+def choose(forecast: ChosenForecast) -> str:
     """Until one is chosen, the region with the most of the crop."""
-    scope, table = outlook.scope, outlook.table
+    scope, table = forecast.scope, forecast.table
     names = table["name"].mask(
         table["name"].duplicated(keep=False), table["name"] + " (" + table["region"] + ")"
     )
@@ -28,15 +28,15 @@ def choose(outlook: Outlook) -> str:
     return scope.view.select("region", "Region", options, largest, where="drivers", width=230)
 
 
-def charts(outlook: Outlook, region: str) -> list[Chart]:
-    scope, table, issues = outlook.scope, outlook.table, outlook.issues
+def charts(forecast: ChosenForecast, region: str) -> list[Chart]:
+    scope, table, issues = forecast.scope, forecast.table, forecast.issues
     unit, calendar = scope.unit, scope.calendar
     now = unit.convert(table[table["region"] == region])
     name, usual = now[["name", "five_year_mean"]].iloc[0]
     mean, low, high = (format(x, unit.format) for x in now[["mean", "q10", "q90"]].iloc[0])
     effects = unit.convert(issues[-1].drivers[issues[-1].drivers["region"] == region])
     effects = effects.sort_values("effect", key=abs, ascending=False)
-    past = unit.convert(map_layers.history(scope.panel, region, outlook.record))
+    past = unit.convert(summaries.history(scope.panel, region, forecast.record))
     so_far = pd.concat(issue.table.assign(week=issue.week) for issue in issues)
     so_far = unit.convert(so_far[so_far["region"] == region]).assign(five_year_mean=usual)
     this_forecast = now.set_index("year")[["mean", *QUANTILES]].add_prefix("forecast_")
@@ -77,15 +77,15 @@ def charts(outlook: Outlook, region: str) -> list[Chart]:
     return _named(shown, region)
 
 
-def diagnostics(outlook: Outlook, region: str) -> list[Chart]:
+def diagnostics(forecast: ChosenForecast, region: str) -> list[Chart]:
     """None until the region has hindcasts."""
-    scope, unit = outlook.scope, outlook.scope.unit
-    name, rmse = outlook.table.set_index("region").loc[region, ["name", "rmse"]]
-    past = unit.convert(map_layers.history(scope.panel, region, outlook.record))
+    scope, unit = forecast.scope, forecast.scope.unit
+    name, rmse = forecast.table.set_index("region").loc[region, ["name", "rmse"]]
+    past = unit.convert(summaries.history(scope.panel, region, forecast.record))
     if (scored := past.dropna(subset="residual")).empty:
         return []
     series = scope.view.toggle("lagged", "Of", _SERIES, where="autocorrelation")
-    lags = map_layers.autocorrelation(past[series])
+    lags = summaries.autocorrelation(past[series])
     shown = [
         Chart(
             "agreement",

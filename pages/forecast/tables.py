@@ -8,13 +8,13 @@ from stook.components.selection import link
 from stook.components.text.forecast_findings import about_share, about_threshold, is_partial
 from stook.components.ui.elements import Heading, Table
 
-from .header import Outlook
+from .header import ChosenForecast
 from .map import FEW_SURVEYS
 
 
-def totals(outlook: Outlook) -> list[Table]:
+def totals(forecast: ChosenForecast) -> list[Table]:
     """Yield in each of the season's forecasts so far; production, if known, in the chosen one."""
-    scope, rows = outlook.scope, outlook.totals
+    scope, rows = forecast.scope, forecast.totals
     latest = rows[rows["week"] == scope.week]
     shares = [
         f"{name} {about_share(share)}" for name, share in _partly_surveyed(latest, "").items()
@@ -74,10 +74,10 @@ def _with_columns(table: Table, prefix: str, quantity: str, form: str) -> Table:
     return replace(table, frame=rows, headings=headings, marked=whole)
 
 
-def regions(outlook: Outlook) -> Table:
-    scope, unit = outlook.scope, outlook.scope.unit
-    poor = about_threshold(outlook.threshold, unit)
-    rows = unit.convert(outlook.table).replace({"province": {"": None}})
+def regions(forecast: ChosenForecast) -> Table:
+    scope, unit = forecast.scope, forecast.scope.unit
+    poor = about_threshold(forecast.threshold, unit)
+    rows = unit.convert(forecast.table).replace({"province": {"": None}})
     rows["interval_80"] = _between(rows["q10"], rows["q90"], unit.format)
     headings = {
         "name": Heading("Region"),

@@ -3,11 +3,12 @@
 from stook.components.figures.forecast import skill
 from stook.components.text.forecast_findings import about_record
 from stook.components.ui.elements import Chart, Findings
-from stook.core.forecast.map_layers import by_month
+from stook.core.forecast.registry import SCHEMES
 from stook.core.forecast.scores import summarise
+from stook.core.forecast.summaries import by_month
 
 from . import comparisons
-from .header import METHODS, Scope
+from .header import Scope
 
 _MOST_VARIABLES = 12
 
@@ -23,7 +24,7 @@ def _record(scope: Scope) -> None:
     record, unit = scope.record(), scope.unit
     years = unit.convert(summarise(record, "year"))
     other = " For the sterner test, choose Earlier years only under More options."
-    how = scope.tested + other * (scope.scheme != "forward")
+    how = scope.tested + other * (not SCHEMES[scope.scheme].forward)
     scope.view.add(Findings([*about_record(record, unit), how]))
     scope.view.download(
         scope.file_name("hindcasts.csv"),
@@ -37,7 +38,7 @@ def _record(scope: Scope) -> None:
             "Error by year",
             "The root mean squared error over the regions, beside that of a straight trend line. "
             "The gap is widest in years of drought or plenty. Click a bar to see its year.",
-            skill.error_by_year(years, METHODS[scope.method], unit),
+            skill.error_by_year(years, scope.method.title, unit),
             lambda: years,
             scope.tested,
             about=about,

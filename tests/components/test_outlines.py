@@ -1,14 +1,14 @@
 import pytest
 import shapely
 
-from stook.components.figures.forecast.outlines import atlas
+from stook.components.figures.forecast.outlines import base_map
 from stook.core.model.regions import parse_regions
 
 
 def drawn(*shapes):
     features = [{"id": str(i), "geometry": s and s.__geo_interface__} for i, s in enumerate(shapes)]
     regions = parse_regions({"features": features})
-    return atlas(regions, regions.ids)
+    return base_map(regions, regions.ids)
 
 
 @pytest.mark.parametrize(

@@ -299,7 +299,7 @@ def test_only_slow_fits_queue_behind_hindcasts(workspace, store, rows, monkeypat
     def messages(query):
         return [
             panel.job.message
-            for panel in View(PAGE, workspace, Selection(query)).panels
+            for panel in View(PAGE, workspace, Selection(query)).elements
             if hasattr(panel, "job")
         ]
 

@@ -23,7 +23,7 @@ from stook.components.figures.theme import (
 )
 from stook.components.selection import link
 
-from .outlines import Atlas
+from .outlines import BaseMap
 
 Colours = Sequence[Sequence[Any]]
 
@@ -102,7 +102,7 @@ class Scale:
 
 
 def choropleth(
-    atlas: Atlas,
+    base: BaseMap,
     values: pd.Series,
     tips: pd.Series,
     scale: Scale,
@@ -111,28 +111,28 @@ def choropleth(
     height: int = HEIGHT,
 ) -> Figure:
     """`values` and `tips` are indexed by region. `stamp` is printed in a corner."""
-    picked = [atlas.outlines[chosen]] if chosen in atlas.outlines else []
+    picked = [base.outlines[chosen]] if chosen in base.outlines else []
     traces = [
-        *_shaded(atlas, values, tips, scale, lambda region: link(region=region), HEIGHT / height),
+        *_shaded(base, values, tips, scale, lambda region: link(region=region), HEIGHT / height),
         _lines(picked, _LIGHT, 6),
         _lines(picked, COLOURS[0], 3),
-        _province_names(atlas),
+        _province_names(base),
     ]
-    return _framed(traces, values, scale, stamp, height, [], geo=_geo(atlas))
+    return _framed(traces, values, scale, stamp, height, [], geo=_geo(base))
 
 
-def key_map(atlas: Atlas, numbers: pd.Series, names: pd.Series, stamp: str = "") -> Figure:
+def key_map(base: BaseMap, numbers: pd.Series, names: pd.Series, stamp: str = "") -> Figure:
     """Each region with its number; on a crowded map, those that have room for it."""
     plain_land = Scale("", [[0, _PAPER], [1, _PAPER]], 0, 1, "")
-    drawn = choropleth(atlas, numbers, names.map(plain), plain_land, stamp=stamp)
-    texts = numbers[numbers.index.isin(list(atlas.spots))].astype(str)
-    texts = texts if len(texts) <= _MOST_LABELS else _with_room(atlas, texts, 1)
-    drawn["data"].append(_texts(atlas, texts, {"size": 11, "color": _DARK}))
+    drawn = choropleth(base, numbers, names.map(plain), plain_land, stamp=stamp)
+    texts = numbers[numbers.index.isin(list(base.spots))].astype(str)
+    texts = texts if len(texts) <= _MOST_LABELS else _with_room(base, texts, 1)
+    drawn["data"].append(_texts(base, texts, {"size": 11, "color": _DARK}))
     return drawn
 
 
 def side_by_side(
-    atlas: Atlas, values: pd.DataFrame, names: pd.Series, scale: Scale, stamp: str = ""
+    base: BaseMap, values: pd.DataFrame, names: pd.Series, scale: Scale, stamp: str = ""
 ) -> Figure:
     """A map for each column, two to a row and on one scale. A click opens a region's outlook."""
     rows, traces, titles, geos = math.ceil(values.shape[1] / 2), [], [], dict[str, Any]()
@@ -140,21 +140,19 @@ def side_by_side(
         geo, (row, column) = f"geo{place + 1}" if place else "geo", divmod(place, 2)
         x, top = column / 2, 1 - row / rows
         domain = {"x": [x + 0.01, x + 0.49], "y": [1 - (row + 1) / rows, top - 0.07 / rows]}
-        geos[geo] = _geo(atlas) | {"domain": domain}
+        geos[geo] = _geo(base) | {"domain": domain}
         texts = values[title].dropna().map(lambda value: f"{scale.title}: {value:{scale.format}}")
         tips = "<b>" + names.map(plain) + "</b><br>" + texts
-        shaded = _shaded(
-            atlas, values[title], tips, scale, lambda r: link(region=r, view=None), 1.9
-        )
+        shaded = _shaded(base, values[title], tips, scale, lambda r: link(region=r, view=None), 1.9)
         traces += [trace | {"geo": geo} for trace in shaded]
         titles.append({"text": plain(title), "x": x + 0.25, "y": top, "font": {"size": 13}})
     titles = [title | {"xanchor": "center", "yanchor": "top"} for title in titles]
     return _framed(traces, values, scale, stamp, 60 + 320 * rows, titles, **geos)
 
 
-def _geo(atlas: Atlas) -> dict[str, Any]:
-    """The atlas is projected already. A degree either side of (0, 0) is as good as a plane."""
-    west, south, east, north = atlas.bounds
+def _geo(base: BaseMap) -> dict[str, Any]:
+    """The base is projected already. A degree either side of (0, 0) is as good as a plane."""
+    west, south, east, north = base.bounds
     return {
         "visible": False,
         "bgcolor": CLEAR,
@@ -195,7 +193,7 @@ def _framed(
 
 
 def _shaded(
-    atlas: Atlas,
+    base: BaseMap,
     values: pd.Series,
     tips: pd.Series,
     scale: Scale,
@@ -203,22 +201,22 @@ def _shaded(
     smaller: float,
 ) -> list[Trace]:
     """The regions, the provinces' borders and the numbers, on a map so many times `smaller`."""
-    values = values.reindex(list(atlas.outlines))
+    values = values.reindex(list(base.outlines))
     known, blank = values.dropna(), values[values.isna()].fillna(0)
     grey = {"colorscale": [[0, _BLANK], [1, _BLANK]], "showscale": False}
     parts = (known, {"coloraxis": "coloraxis"}), (blank, grey)
     return [
-        *(_areas(atlas, part, tips, link_to) | style for part, style in parts if len(part)),
-        _lines(atlas.provinces.values(), _DARK, 1.5),
-        _numbers(atlas, known, scale, smaller),
+        *(_areas(base, part, tips, link_to) | style for part, style in parts if len(part)),
+        _lines(base.provinces.values(), _DARK, 1.5),
+        _numbers(base, known, scale, smaller),
     ]
 
 
 def _areas(
-    atlas: Atlas, values: pd.Series, tips: pd.Series, link_to: Callable[[str], str]
+    base: BaseMap, values: pd.Series, tips: pd.Series, link_to: Callable[[str], str]
 ) -> Trace:
     regions = values.index.tolist()
-    shapes = shapely.transform([atlas.outlines[r] for r in regions], lambda xy: xy.round(_DIGITS))
+    shapes = shapely.transform([base.outlines[r] for r in regions], lambda xy: xy.round(_DIGITS))
     # Plotly takes the inside of a ring to be on its right, the opposite of GeoJSON's rule.
     geometries = shapely.to_geojson(shapely.orient_polygons(shapes, exterior_cw=True))
     features = [
@@ -248,28 +246,28 @@ def _lines(shapes: Iterable[Any], colour: str, width: float) -> Trace:
     return _overlay(x.tolist(), y.tolist(), mode="lines", line={"color": colour, "width": width})
 
 
-def _numbers(atlas: Atlas, values: pd.Series, scale: Scale, smaller: float) -> Trace:
+def _numbers(base: BaseMap, values: pd.Series, scale: Scale, smaller: float) -> Trace:
     texts = values.map(lambda value: format(value, scale.format.replace(",", "z")))
-    few = bool(scale.title) and len(atlas.outlines) <= _MOST_LABELS
-    texts = _with_room(atlas, texts, smaller) if few else texts[:0]
+    few = bool(scale.title) and len(base.outlines) <= _MOST_LABELS
+    texts = _with_room(base, texts, smaller) if few else texts[:0]
     colours = [_LIGHT if scale.is_dark(value) else _DARK for value in values[texts.index]]
-    return _texts(atlas, texts, {"size": 10 if smaller <= 1 else 9, "color": colours})
+    return _texts(base, texts, {"size": 10 if smaller <= 1 else 9, "color": colours})
 
 
-def _with_room(atlas: Atlas, texts: pd.Series, smaller: float) -> pd.Series:
-    room = _DIGIT * smaller * max(1, atlas.bounds[3] - atlas.bounds[1])  # a tall map shrinks too
-    return texts[[atlas.spots[region][2] >= room * len(text) for region, text in texts.items()]]
+def _with_room(base: BaseMap, texts: pd.Series, smaller: float) -> pd.Series:
+    room = _DIGIT * smaller * max(1, base.bounds[3] - base.bounds[1])  # a tall map shrinks too
+    return texts[[base.spots[region][2] >= room * len(text) for region, text in texts.items()]]
 
 
-def _texts(atlas: Atlas, texts: pd.Series, font: dict[str, Any]) -> Trace:
-    x, y = ([atlas.spots[region][axis] for region in texts.index] for axis in (0, 1))
+def _texts(base: BaseMap, texts: pd.Series, font: dict[str, Any]) -> Trace:
+    x, y = ([base.spots[region][axis] for region in texts.index] for axis in (0, 1))
     return _overlay(x, y, mode="text", text=texts.tolist(), textfont=font)
 
 
-def _province_names(atlas: Atlas) -> Trace:
+def _province_names(base: BaseMap) -> Trace:
     """Each under its province, where that spot is free."""
-    land, spots = shapely.union_all(list(atlas.provinces.values())), {}
-    for name, shape in atlas.provinces.items():
+    land, spots = shapely.union_all(list(base.provinces.values())), {}
+    for name, shape in base.provinces.items():
         west, south, east, north = shape.bounds
         if east - west > 0.25:
             foot = (shape & shapely.box(west, south, east, south + (north - south) / 5)).centroid.x

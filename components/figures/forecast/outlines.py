@@ -19,7 +19,7 @@ _MARGIN = 0.3
 
 
 @dataclass(frozen=True)
-class Atlas:
+class BaseMap:
     """Shapely geometries on a plane. The bounds are within 1 of the origin."""
 
     outlines: dict[str, Any]
@@ -32,12 +32,12 @@ class Atlas:
 
 
 @functools.lru_cache(maxsize=8)
-def atlas(regions: Regions, wanted: tuple[str, ...]) -> Atlas:
+def base_map(regions: Regions, wanted: tuple[str, ...]) -> BaseMap:
     places = regions.positions(wanted)
     shapes = shapely.from_geojson([regions.outlines[i] for i in places])
     shapes = shapely.buffer(shapely.transform(shapes, _flattened), 0)  # which leaves polygons only
     if shapely.is_empty(shapes).all():
-        return Atlas({}, {}, {}, (-1, -1, 1, 1), cropped=False)
+        return BaseMap({}, {}, {}, (-1, -1, 1, 1), cropped=False)
     frame = _frame(shapes[~shapely.is_empty(shapes)])
     cropped = not np.allclose(frame, shapely.total_bounds(shapes))
     middle, half = (frame[:2] + frame[2:]) / 2, (frame[2:] - frame[:2]).max() / 2
@@ -50,7 +50,7 @@ def atlas(regions: Regions, wanted: tuple[str, ...]) -> Atlas:
     members = pd.Series(shapes).groupby([regions.provinces[i] for i in places])
     provinces = {name: _dissolved(own.to_numpy()) for name, own in members if name}
     spots = {region: _spot(shape & window) for region, shape in drawn.items()}
-    return Atlas(drawn, provinces, spots, (west, south, east, north), cropped)
+    return BaseMap(drawn, provinces, spots, (west, south, east, north), cropped)
 
 
 def _frame(shapes: np.ndarray) -> np.ndarray:
@@ -111,3 +111,6 @@ def feature_collection(table: pd.DataFrame, regions: Regions) -> str:
         for row, geometry in zip(rows, geometries, strict=True)
     ]
     return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+atlas = base_map  # until pages/forecast/upload.py drops it

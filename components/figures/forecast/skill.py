@@ -16,7 +16,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.core.forecast.map_layers import Unit
+from stook.core.forecast.summaries import YieldUnit
 
 from .yields import FORECAST, HINDCAST, band, guide
 
@@ -24,7 +24,7 @@ _HEIGHT = 320
 _YEARS = {"showgrid": False, "tickformat": "d"}
 
 
-def error_by_year(scores: pd.DataFrame, method: str, unit: Unit) -> Figure:
+def error_by_year(scores: pd.DataFrame, method: str, unit: YieldUnit) -> Figure:
     def bars(name: str, column: str, colour: str) -> Trace:
         return {
             "type": "bar",
@@ -56,7 +56,7 @@ def coverage_by_year(scores: pd.DataFrame) -> Figure:
     return figure(traces, _HEIGHT, xaxis=_YEARS | {"range": ends}, yaxis=yaxis)
 
 
-def runs(scores: pd.DataFrame, unit: Unit) -> Figure:
+def runs(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
     """A box of the regions' RMSEs for each `run` of a comparison, against its trend's overall."""
     overall, regional = scores[scores["region"] == ""], scores[scores["region"] != ""]
     boxes = {
@@ -96,7 +96,7 @@ def runs(scores: pd.DataFrame, unit: Unit) -> Figure:
     )
 
 
-def settings(scores: pd.DataFrame, unit: Unit) -> Figure:
+def settings(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
     """A small chart for each setting of a `comparison`: the regions' RMSE against its value."""
     regional, traces, axes = scores[scores["region"] != ""], [], dict[str, object]()
     for number, (setting, rows) in enumerate(regional.groupby("setting", sort=False), 1):

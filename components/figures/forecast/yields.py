@@ -17,7 +17,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.core.forecast.map_layers import Unit
+from stook.core.forecast.summaries import YieldUnit
 
 from .choropleth import POOR_TO_GOOD
 
@@ -27,7 +27,7 @@ _HEIGHT = 320
 _SURVEY = {"symbol": "diamond", "color": INK, "size": 7}
 
 
-def drivers(effects: pd.DataFrame, unit: Unit, height: int) -> Figure:
+def drivers(effects: pd.DataFrame, unit: YieldUnit, height: int) -> Figure:
     """driver and effect, the largest first."""
     if effects.empty:
         return placeholder("No predictor enters this forecast.", height)
@@ -53,7 +53,7 @@ def drivers(effects: pd.DataFrame, unit: Unit, height: int) -> Figure:
     return figure([bars], height, xaxis=xaxis | {"zerolinecolor": MUTED}, yaxis=yaxis)
 
 
-def history(past: pd.DataFrame, now: pd.DataFrame, unit: Unit) -> Figure:
+def history(past: pd.DataFrame, now: pd.DataFrame, unit: YieldUnit) -> Figure:
     """Surveys and hindcasts by year, and the forecast `now`, a table of one row."""
     fitted, links = (
         past.dropna(subset="mean"),
@@ -84,7 +84,7 @@ def history(past: pd.DataFrame, now: pd.DataFrame, unit: Unit) -> Figure:
     )
 
 
-def narrowing(issues: pd.DataFrame, names: Sequence[str], usual: float, unit: Unit) -> Figure:
+def narrowing(issues: pd.DataFrame, names: Sequence[str], usual: float, unit: YieldUnit) -> Figure:
     """One row an issue, with its week; `usual` is the five-year mean."""
     weeks = issues["week"]
     traces = _fan(issues, weeks, "Forecast", FORECAST, unit)
@@ -108,7 +108,7 @@ def narrowing(issues: pd.DataFrame, names: Sequence[str], usual: float, unit: Un
     return figure(traces, _HEIGHT, xaxis=xaxis, yaxis=_axis("Yield", unit))
 
 
-def agreement(past: pd.DataFrame, unit: Unit) -> Figure:
+def agreement(past: pd.DataFrame, unit: YieldUnit) -> Figure:
     """Observed against predicted."""
     both = past[["mean", "observed"]].to_numpy()
     margin = 0.08 * (both.max() - both.min())
@@ -132,7 +132,7 @@ def agreement(past: pd.DataFrame, unit: Unit) -> Figure:
     )
 
 
-def residuals(past: pd.DataFrame, unit: Unit) -> Figure:
+def residuals(past: pd.DataFrame, unit: YieldUnit) -> Figure:
     bars = {
         "type": "bar",
         "x": past["year"].tolist(),
@@ -162,7 +162,7 @@ def correlogram(table: pd.DataFrame, of: str) -> Figure:
     return figure([bars, *limits], _HEIGHT - 20, xaxis=xaxis, yaxis=yaxis, showlegend=False)
 
 
-def _axis(title: str, unit: Unit) -> dict[str, object]:
+def _axis(title: str, unit: YieldUnit) -> dict[str, object]:
     return {"title": {"text": f"{title} ({unit.name})"}, "tickformat": ",~f"}
 
 
@@ -191,7 +191,7 @@ def _span(row: pd.Series, low: str, high: str, width: float) -> Trace:
     return guide([row["year"]] * 2, [row[low], row[high]], FORECAST, "solid", width)
 
 
-def _means(rows: pd.DataFrame, x: pd.Series, name: str, colour: str, unit: Unit) -> Trace:
+def _means(rows: pd.DataFrame, x: pd.Series, name: str, colour: str, unit: YieldUnit) -> Trace:
     form = unit.format
     ends = zip(rows["q10"], rows["q90"], strict=True)
     return {
@@ -206,7 +206,7 @@ def _means(rows: pd.DataFrame, x: pd.Series, name: str, colour: str, unit: Unit)
     }
 
 
-def _fan(rows: pd.DataFrame, x: pd.Series, name: str, colour: str, unit: Unit) -> list[Trace]:
+def _fan(rows: pd.DataFrame, x: pd.Series, name: str, colour: str, unit: YieldUnit) -> list[Trace]:
     """The 90% band, the 80% band and the mean."""
     bands = [
         band(x, rows[low], rows[high], label, colour, opacity)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from stook.core.compute.work import Work
-from stook.core.forecast.draws import correlated_normals
+from stook.core.forecast.inputs import ForecastInputs, Prediction
+from stook.core.forecast.methods.draws import correlated_normals
 from stook.core.forecast.options import Options
-from stook.core.forecast.training import Evidence, Prediction
 from stook.core.model.arrays import Floats
 
 # A shorter record takes its slope and scatter from all regions together.
@@ -13,22 +13,22 @@ _OWN_LINE = 5
 
 
 def predict(
-    evidence: Evidence, options: Options, rng: np.random.Generator, work: Work
+    inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
     """Least squares with Student's t prediction intervals. Regions err together as they have."""
     from scipy import special
 
-    mean, scale, freedom, residuals = fit_lines(evidence)
+    mean, scale, freedom, residuals = fit_lines(inputs)
     normals = correlated_normals(residuals, options.size, rng)
     return Prediction(mean + scale * special.stdtrit(freedom, special.ndtr(normals)))
 
 
-def fit_lines(evidence: Evidence) -> tuple[Floats, Floats, Floats, Floats]:
+def fit_lines(inputs: ForecastInputs) -> tuple[Floats, Floats, Floats, Floats]:
     """Each region's predictive mean, scale and degrees of freedom, and its past residuals."""
-    yields = evidence.panel.yields
+    yields = inputs.panel.yields
     seen = np.isfinite(yields)
     count = np.where(seen.any(axis=0), seen.sum(axis=0), np.nan)
-    time = np.where(seen, (evidence.panel.years - evidence.year)[:, None], np.nan)
+    time = np.where(seen, (inputs.panel.years - inputs.year)[:, None], np.nan)
     mean_time, mean_yield = np.nansum(time, axis=0) / count, np.nansum(yields, axis=0) / count
     time, yields = time - mean_time, yields - mean_yield
     own = count >= _OWN_LINE

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from stook.core.compute import codec
-from stook.core.forecast import METHODS, Options, forecast, hindcast, years_in
+from stook.core.forecast import Options, forecast, hindcast
+from stook.core.forecast.options import years_in
+from stook.core.forecast.registry import METHODS
 from stook.core.model.errors import StookError
 from stook.core.model.panel import Panel
 

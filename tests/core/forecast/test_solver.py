@@ -3,37 +3,41 @@ import pytest
 from scipy import linalg, optimize, stats
 
 from stook.core.forecast import forecast
-from stook.core.forecast.methods.spatial import model, solver
-from stook.core.forecast.methods.spatial.model import Model, Term
+from stook.core.forecast.methods.spatial import hierarchy, solver
+from stook.core.forecast.methods.spatial.hierarchy import HierarchicalModel, Term
 from stook.core.forecast.methods.spatial.solver import Design, Posterior
 
 YEARS, REGIONS = 14, 12
 
 
-@pytest.fixture(params=[2000, 120], ids=["one patch", "three patches"])
+@pytest.fixture(params=[2000, 120], ids=["one group", "three groups"])
 def small(request, grid, monkeypatch):
     """A model with gaps, whose last year is unknown."""
-    monkeypatch.setattr(model, "_DENSE_CELLS", request.param)
+    monkeypatch.setattr(hierarchy, "_DENSE_CELLS", request.param)
     rng, regions = np.random.default_rng(0), grid(REGIONS, islands=[5])
     scopes = ["shared", "car", "shared", "car", "cell", "cell"]
     terms = tuple(
-        Term(str(k), scope, rng.normal(size=(YEARS, REGIONS, 1 + k % 3)), 0.5, families=(scope,))
-        for k, scope in enumerate(scopes)
+        Term(
+            str(k), sharing, rng.normal(size=(YEARS, REGIONS, 1 + k % 3)), 0.5, families=(sharing,)
+        )
+        for k, sharing in enumerate(scopes)
     )
     response = rng.normal(size=(YEARS, REGIONS)) + terms[0].features[..., 0]
     response[rng.random(response.shape) < 0.15] = response[-1] = np.nan
-    return Model(terms, model.patches_of(regions.neighbours(regions.ids), YEARS), response)
+    return HierarchicalModel(
+        terms, hierarchy.region_groups(regions.neighbours(regions.ids), YEARS), response
+    )
 
 
 def dense_covariance(small, log_sds):
     """The model's definition, written out over all cells."""
     car = np.zeros((REGIONS, REGIONS))
-    for patch in small.patches:
-        car[np.ix_(patch.regions, patch.regions)] = patch.car
+    for group in small.groups:
+        car[np.ix_(group.regions, group.regions)] = group.car
     links = {"shared": 1, "car": np.tile(car, (YEARS, YEARS)), "cell": np.eye(YEARS * REGIONS)}
     rows = [term.features.reshape(YEARS * REGIONS, -1) for term in small.terms]
     parts = zip(small.terms, rows, log_sds, strict=True)
-    terms = sum(np.exp(2 * s) * links[term.scope] * (f @ f.T) for term, f, s in parts)
+    terms = sum(np.exp(2 * s) * links[term.sharing] * (f @ f.T) for term, f, s in parts)
     return terms + solver.LEAST_NOISE * links["cell"]
 
 
@@ -73,20 +77,20 @@ def test_the_fit_ends_at_the_mode(small):
     assert loss(solver.fit(small).log_sds) < optimize.minimize(loss, small.prior.mean).fun + 0.5
 
 
-def test_patches_cover_a_large_map_in_small_connected_pieces(grid):
+def test_groups_cover_a_large_map_in_small_connected_pieces(grid):
     regions = grid(400)
     neighbours = regions.neighbours(regions.ids)
-    patches = model.patches_of(neighbours, 34)
-    assert sorted(np.concatenate([patch.regions for patch in patches])) == list(range(400))
-    assert max(len(patch.regions) for patch in patches) * 34 <= 1020
-    kept = sum(neighbours[np.ix_(patch.regions, patch.regions)].sum() for patch in patches)
+    groups = hierarchy.region_groups(neighbours, 34)
+    assert sorted(np.concatenate([group.regions for group in groups])) == list(range(400))
+    assert max(len(group.regions) for group in groups) * 34 <= 1020
+    kept = sum(neighbours[np.ix_(group.regions, group.regions)].sum() for group in groups)
     assert kept > 0.8 * neighbours.sum()
 
 
-def test_cutting_the_map_into_patches_hardly_changes_a_forecast(simulate, monkeypatch):
+def test_cutting_the_map_into_groups_hardly_changes_a_forecast(simulate, monkeypatch):
     panel, regions = simulate(regions=16)
     whole = forecast(panel, regions, 2014).draws
-    monkeypatch.setattr(model, "_DENSE_CELLS", 200)
+    monkeypatch.setattr(hierarchy, "_DENSE_CELLS", 200)
     cut = forecast(panel, regions, 2014).draws
     assert 0 < np.abs(cut.mean(axis=0) - whole.mean(axis=0)).max() < 0.4 * whole.std(axis=0).min()
     assert cut.mean(axis=1).std() == pytest.approx(whole.mean(axis=1).std(), rel=0.15)

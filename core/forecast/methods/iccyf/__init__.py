@@ -1,5 +1,1 @@
 """`iccyf`: the forecast paper's method, a robust regression for each region."""
-
-from .prediction import predict
-
-__all__ = ["predict"]

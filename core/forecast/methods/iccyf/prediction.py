@@ -2,15 +2,16 @@
 
 import threading
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from stook.core.compute.work import Work
 from stook.core.forecast import anomalies
-from stook.core.forecast.draws import correlated_normals
+from stook.core.forecast.inputs import ForecastInputs, Prediction
 from stook.core.forecast.methods import trend
+from stook.core.forecast.methods.draws import correlated_normals
 from stook.core.forecast.options import Options
-from stook.core.forecast.training import Evidence, Prediction
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.words import quoted
 
@@ -29,14 +30,13 @@ _ONE_FOREST = threading.Lock()
 
 
 def predict(
-    evidence: Evidence, options: Options, rng: np.random.Generator, work: Work
+    inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
     """A regression a region. Their draws are then paired up as their past errors were."""
-    panel, now = evidence.panel, evidence.now
+    panel, now = inputs.panel, inputs.now
     indices = indices_of(panel)
     departures = anomalies.departures(panel, now)[0]
-    held = np.isfinite(panel.values[now]).any(axis=0)
-    week = max((p.week for p, has in zip(panel.predictors, held, strict=True) if has), default=-1)
+    week = max((p.week for p in compress(panel.predictors, inputs.held)), default=-1)
     to_come = np.array([index.week > week for index in indices], bool)
 
     counts = np.isfinite(panel.yields).sum(axis=0)
@@ -48,7 +48,7 @@ def predict(
         _Task(
             records[r],
             tuple(
-                records[n] for n in np.flatnonzero(evidence.neighbours[r]).tolist() if n in records
+                records[n] for n in np.flatnonzero(inputs.neighbours[r]).tolist() if n in records
             ),
             averaged(np.where(np.isfinite(departures[now, r]), departures[:, r], np.nan), indices),
             to_come,
@@ -58,8 +58,8 @@ def predict(
         )
         for r, own_rng in zip(fitted, rng.spawn(len(fitted)), strict=True)
     )
-    draws = trend.predict(evidence, options, rng, work).draws
-    errors = trend.fit_lines(evidence)[-1]
+    draws = trend.predict(inputs, options, rng, work).draws
+    errors = trend.fit_lines(inputs)[-1]
     effects = np.full((len(indices), len(panel.regions)), np.nan)
     for r, result in zip(
         fitted, work.map("Fitting regions", _run, tasks, len(fitted)), strict=True

@@ -1,5 +1,1 @@
 """`spatial`: one hierarchical model of all regions."""
-
-from .prediction import predict
-
-__all__ = ["predict"]

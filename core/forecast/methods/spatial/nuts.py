@@ -17,7 +17,7 @@ import pytensor.tensor as pt
 from pytensor.graph.op import Op
 
 from stook.core.compute.work import Work
-from stook.core.forecast.training import Convergence
+from stook.core.forecast.inputs import Convergence
 from stook.core.model.arrays import Floats
 
 from .solver import Posterior

@@ -6,31 +6,31 @@ import numpy as np
 
 from stook.core.compute.work import Work
 from stook.core.forecast import anomalies
-from stook.core.forecast.draws import mirrored_normals
+from stook.core.forecast.inputs import ForecastInputs, Prediction
+from stook.core.forecast.methods.draws import mirrored_normals
 from stook.core.forecast.options import Options
-from stook.core.forecast.training import Evidence, Prediction
 from stook.core.model.arrays import Floats
 
 from . import solver, terms
-from .model import Model, Term, patches_of
+from .hierarchy import HierarchicalModel, Term, region_groups
 
 
 def predict(
-    evidence: Evidence, options: Options, rng: np.random.Generator, work: Work
+    inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
-    problem = state(evidence)
+    problem = problem_of(inputs)
     posterior = solver.fit(problem.model, work)
-    expected = posterior.mean(evidence.now)
+    expected = posterior.mean(inputs.now)
     convergence = None
     if options.nuts:
         from . import nuts
 
-        draws, convergence = nuts.sample(posterior, evidence.now, options.size, rng, work)
+        draws, convergence = nuts.sample(posterior, inputs.now, options.size, rng, work)
     else:
         # The sds are estimates, from as many independent cases as there are years.
-        freedom = len(evidence.panel.surveyed_years)
+        freedom = len(inputs.panel.surveyed_years)
         widths = np.sqrt(freedom / rng.chisquare(freedom, (options.size + 1) // 2))
-        errors = posterior.errors(evidence.now, options.size, rng)
+        errors = posterior.errors(inputs.now, options.size, rng)
         draws = expected + np.resize(widths, options.size)[:, None] * errors
     if problem.refilled:
         shifts = np.array([posterior.mean(year) - expected for year in problem.refilled])
@@ -46,7 +46,7 @@ def predict(
 class Problem:
     """A model whose real years are followed by what-if versions of the forecast year."""
 
-    model: Model
+    model: HierarchicalModel
     centre: float
     scale: float
     without: dict[str, int]
@@ -58,14 +58,13 @@ class Problem:
         return np.maximum(self.centre + self.scale * response, 0) ** 2
 
 
-def state(evidence: Evidence) -> Problem:
+def problem_of(inputs: ForecastInputs) -> Problem:
     """The model of the square root of yield: scatter grows with yield, but less than in step."""
-    panel, now = evidence.panel, evidence.now
+    panel, now = inputs.panel, inputs.now
     known = np.isfinite(panel.yields)
-    held = np.isfinite(panel.values[now]).any(axis=0)
-    panel = panel.with_predictors(held & anomalies.varying(panel.values, known))
+    panel = panel.with_predictors(inputs.held & anomalies.varying(panel.values, known))
     departures, usual = anomalies.departures(panel, now)
-    fill = anomalies.GapFiller(np.delete(departures, now, axis=0), evidence.neighbours)
+    fill = anomalies.GapFiller(np.delete(departures, now, axis=0), inputs.neighbours)
     filled, gaps = fill(departures), np.isnan(departures)
 
     variables = np.array([p.variable for p in panel.predictors])
@@ -81,17 +80,15 @@ def state(evidence: Evidence) -> Problem:
     scale = max(float(np.nanstd(roots - anomalies.usual(roots))), 1e-3 * centre, 1e-3)
     response = (roots[rows] - centre) / scale
     known = known[rows]
-    stated = terms.history_terms(panel.years[rows], evidence.areas[rows], response)
+    stated = terms.history_terms(panel.years[rows], inputs.areas[rows], response)
     if panel.predictors:
         seasons = np.concatenate([filled, versions])
-        stated += terms.predictor_terms(
-            panel.predictors, seasons, usual, evidence.neighbours, known
-        )
+        stated += terms.predictor_terms(panel.predictors, seasons, usual, inputs.neighbours, known)
         if gaps[known[:real]].any():
             share = gaps.mean(axis=-1, keepdims=True)
             share[now] = 0  # `refilled` accounts for these
             stated.append(Term("filled gaps", "cell", np.sqrt(share[rows]), 0.2))
-    patches = patches_of(evidence.neighbours, int(known.any(axis=1).sum()))
-    model = Model(tuple(stated), patches, response)
+    groups = region_groups(inputs.neighbours, int(known.any(axis=1).sum()))
+    model = HierarchicalModel(tuple(stated), groups, response)
     without = {variable: real + i for i, variable in enumerate(panel.variables)}
     return Problem(model, centre, scale, without, range(real + len(without), len(rows)))

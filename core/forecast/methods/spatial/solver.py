@@ -1,6 +1,6 @@
 """The quick fit: exact linear algebra given the terms' sds, and Newton's method for those.
 
-The covariance of the known region-years is K = B + ΦΦᵀ. B has one dense block a patch and holds
+The covariance of the known region-years is K = B + ΦΦᵀ. B has one dense block a group and holds
 only cells that have a yield, so gaps cost nothing. Φ holds the shared terms' features, and
 enters by Woodbury's identity. No matrix of all cells by all cells is ever formed.
 """
@@ -14,10 +14,10 @@ import numpy as np
 
 from stook.core.compute.kernel import in_slices
 from stook.core.compute.work import LOCAL, Work
-from stook.core.forecast.draws import mirrored_normals
+from stook.core.forecast.methods.draws import mirrored_normals
 from stook.core.model.arrays import Floats, Ints
 
-from .model import Model, Patch, Scope
+from .hierarchy import HierarchicalModel, RegionGroup, Sharing
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,39 +34,39 @@ _OUTLYING = 4
 
 @dataclass(frozen=True)
 class Design:
-    """A model's features, side by side for each scope."""
+    """A model's features, side by side for each sharing."""
 
-    model: Model
-    features: dict[Scope, Floats]
-    owners: dict[Scope, Floats]
+    model: HierarchicalModel
+    features: dict[Sharing, Floats]
+    owners: dict[Sharing, Floats]
     """(columns, terms): 1 where the column belongs to the term."""
     doubts: Floats
     """(years, regions): a fixed variance added to yields that look wrong."""
 
     @classmethod
-    def of(cls, model: Model) -> "Design":
+    def of(cls, model: HierarchicalModel) -> "Design":
         features, owners = {}, {}
-        for scope in get_args(Scope):
-            own = {k: t.features for k, t in enumerate(model.terms) if t.scope == scope}
-            features[scope] = np.concatenate(list(own.values()), axis=-1)
+        for sharing in get_args(Sharing):
+            own = {k: t.features for k, t in enumerate(model.terms) if t.sharing == sharing}
+            features[sharing] = np.concatenate(list(own.values()), axis=-1)
             widths = [part.shape[-1] for part in own.values()]
-            owners[scope] = np.eye(len(model.terms))[np.repeat(list(own), widths)]
+            owners[sharing] = np.eye(len(model.terms))[np.repeat(list(own), widths)]
         return cls(model, features, owners, np.zeros_like(model.response))
 
-    def cells(self, patch: Patch, years: Ints, places: Ints, log_sds: Floats) -> "_Cells":
-        at, sds = (years, patch.regions[places]), np.exp(log_sds)
+    def cells(self, group: RegionGroup, years: Ints, places: Ints, log_sds: Floats) -> "_Cells":
+        at, sds = (years, group.regions[places]), np.exp(log_sds)
         shared, car, cell = (f[at] * (self.owners[s] @ sds) for s, f in self.features.items())
-        return _Cells(patch, at, places, shared, car, cell**2)
+        return _Cells(group, at, places, shared, car, cell**2)
 
 
 @dataclass(frozen=True)
 class _Cells:
-    """Some region-years of one patch, with their features multiplied by the terms' sds."""
+    """Some region-years of one group, with their features multiplied by the terms' sds."""
 
-    patch: Patch
+    group: RegionGroup
     at: tuple[Ints, Ints]
     places: Ints
-    """Each one's region, by its position in the patch."""
+    """Each one's region, by its position in the group."""
     shared: Floats
     car: Floats
     noise: Floats
@@ -74,7 +74,7 @@ class _Cells:
 
     def links(self, other: "_Cells") -> Floats:
         """The CAR covariance between these cells' regions and the other's."""
-        return self.patch.car.take(other.places, axis=1)[self.places]
+        return self.group.car.take(other.places, axis=1)[self.places]
 
     def covariance(self, other: "_Cells") -> Floats:
         """Of all terms but the shared ones."""
@@ -86,12 +86,12 @@ class _Cells:
 
     def weights(self, pull: Floats) -> Floats:
         """(regions, columns): the posterior mean of the `car` weights, given `pull` = K⁻¹y."""
-        return self.patch.car[:, self.places] @ (self.car * pull[:, None])
+        return self.group.car[:, self.places] @ (self.car * pull[:, None])
 
 
 @dataclass(frozen=True)
 class _Block:
-    """The known cells of one patch, solved."""
+    """The known cells of one group, solved."""
 
     cells: _Cells
     inverse: Floats
@@ -101,9 +101,9 @@ class _Block:
     log_det: float
 
     @classmethod
-    def of(cls, design: Design, patch: Patch, log_sds: Floats) -> "_Block":
-        years, places = np.nonzero(np.isfinite(design.model.response[:, patch.regions]))
-        cells = design.cells(patch, years, places, log_sds)
+    def of(cls, design: Design, group: RegionGroup, log_sds: Floats) -> "_Block":
+        years, places = np.nonzero(np.isfinite(design.model.response[:, group.regions]))
+        cells = design.cells(group, years, places, log_sds)
         root = _inverse_root(cells.covariance(cells), design.doubts[cells.at])
         inverse = _times_transpose(root)
         return cls(cells, inverse, inverse @ cells.shared, -2 * np.log(root.diagonal()).sum())
@@ -119,11 +119,11 @@ class _Block:
 
 
 class Posterior:
-    """The Gaussian posterior of all weights, given the terms' sds. Lists have an item a patch."""
+    """The Gaussian posterior of all weights, given the terms' sds. Lists have an item a group."""
 
     def __init__(self, design: Design, log_sds: Floats) -> None:
         self.design, self.log_sds, model = design, log_sds, design.model
-        self.blocks = _on_all_cores(lambda patch: _Block.of(design, patch, log_sds), model.patches)
+        self.blocks = _on_all_cores(lambda group: _Block.of(design, group, log_sds), model.groups)
         precisions = _on_all_cores(lambda block: block.cells.shared.T @ block.through, self.blocks)
         self.shared_root = _inverse_root(functools.reduce(np.add, precisions), 1)
         """Times its transpose, the covariance of the shared weights."""
@@ -180,34 +180,34 @@ class Posterior:
             doubts[block.cells.at] = np.maximum((error / _OUTLYING) ** 2 - variance, 0)
         return doubts
 
-    def _year(self, patch: Patch, year: int) -> _Cells:
-        places = np.arange(len(patch.regions))
-        return self.design.cells(patch, np.full_like(places, year), places, self.log_sds)
+    def _year(self, group: RegionGroup, year: int) -> _Cells:
+        places = np.arange(len(group.regions))
+        return self.design.cells(group, np.full_like(places, year), places, self.log_sds)
 
     def mean(self, year: int) -> Floats:
         """Each region's expected response in a year that has none."""
         mean = np.empty(self.design.model.response.shape[1])
         for block, pull in zip(self.blocks, self.pulls, strict=True):
-            cells = self._year(block.cells.patch, year)
+            cells = self._year(block.cells.group, year)
             local = (cells.car * block.cells.weights(pull)).sum(axis=1)
-            mean[cells.patch.regions] = cells.shared @ self.shared_mean + local
+            mean[cells.group.regions] = cells.shared @ self.shared_mean + local
         return mean
 
     def errors(self, year: int, size: int, rng: np.random.Generator) -> Floats:
-        """(size, regions) joint draws about `mean`. Given the shared weights, patches are apart."""
+        """(size, regions) joint draws about `mean`. Given the shared weights, groups are apart."""
         shared = mirrored_normals(size, len(self.shared_root), rng)
         errors = np.empty((size, self.design.model.response.shape[1]))
         for block in self.blocks:
-            cells = self._year(block.cells.patch, year)
+            cells = self._year(block.cells.group, year)
             cross = cells.covariance(block.cells)
             local = np.linalg.cholesky(cells.covariance(cells) - cross @ block.inverse @ cross.T)
             reach = (cells.shared - cross @ block.through) @ self.shared_root
             own = mirrored_normals(size, len(local), rng)
-            errors[:, cells.patch.regions] = shared @ reach.T + own @ local.T
+            errors[:, cells.group.regions] = shared @ reach.T + own @ local.T
         return errors
 
 
-def fit(model: Model, work: Work = LOCAL) -> Posterior:
+def fit(model: HierarchicalModel, work: Work = LOCAL) -> Posterior:
     """Climb to the mode of the log sds. The first steps also settle which yields to doubt."""
     prior = model.prior
     here = Posterior(Design.of(model), prior.mean)

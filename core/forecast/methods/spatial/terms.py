@@ -5,7 +5,7 @@ import numpy as np
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.panel import Predictor
 
-from .model import Term
+from .hierarchy import Term
 
 _WINDOW_SD, _WINDOW_STEP = 2, 3  # weeks
 _MOST_VARIABLES = 16
@@ -51,7 +51,8 @@ def history_terms(years: Ints, areas: Floats, response: Floats) -> list[Term]:
     # Scatter may grow over the record, as yields rise and surveys shrink.
     lateness = np.clip((years - surveyed.min()) / np.ptp(surveyed), 0, 1.2)[:, None, None]
     late = [
-        Term(f"late {t.name}", t.scope, t.features * lateness, t.typical, ("late",)) for t in chance
+        Term(f"late {t.name}", t.sharing, t.features * lateness, t.typical, ("late",))
+        for t in chance
     ]
     return [*terms, *chance, *late]
 

@@ -4,11 +4,12 @@ import pytest
 from scipy import stats
 from statsmodels.tsa.stattools import acf
 
-from stook.core.forecast import Options, forecast, map_layers
+from stook.core.forecast import Options, forecast, summaries
+from stook.core.forecast.dataset_results import IssuedForecast
 from stook.core.forecast.issue_weeks import Calendar
-from stook.core.forecast.outlook import Issue
 from stook.core.model.panel import Panel
 from stook.core.prairies.demo import DEMO
+from stook.core.prairies.geography import area_names
 
 PANEL = DEMO.panel("spring wheat")
 
@@ -19,11 +20,11 @@ def result():
 
 
 def regional(result, threshold):
-    return map_layers.regional(PANEL, DEMO.regions, [Issue.of(30, result)], threshold, None)
+    return summaries.regional(PANEL, DEMO.regions, [IssuedForecast.of(30, result)], threshold, None)
 
 
 def test_layers_follow_from_the_draws_and_the_five_years_before(result):
-    table = regional(result, map_layers.Threshold(90, relative=True))
+    table = regional(result, summaries.Threshold(90, relative=True))
     past = DEMO.frame("table").query("crop == 'spring wheat' and 2007 <= year <= 2011")
     usual = past.groupby("region")["yield_kg_ha"].mean().to_numpy()
     np.testing.assert_allclose(
@@ -37,14 +38,15 @@ def test_layers_follow_from_the_draws_and_the_five_years_before(result):
 
 @pytest.mark.parametrize(("kg_ha", "chance"), [(-1, 0), (10**5, 100)])
 def test_a_threshold_beyond_all_draws_is_never_or_always_missed(result, kg_ha, chance):
-    assert set(regional(result, map_layers.Threshold(kg_ha, False))["chance_below_percent"]) == {
+    assert set(regional(result, summaries.Threshold(kg_ha, False))["chance_below_percent"]) == {
         chance
     }
 
 
 def test_production_in_bushels_is_yield_in_bushels_times_acres(result):
-    unit = map_layers.units_for("spring wheat")["bu/ac"]
-    whole = map_layers.totals([Issue.of(30, result)], Calendar.of(PANEL, 2012), unit).iloc[0]
+    unit = summaries.units_for("spring wheat")["bu/ac"]
+    issues, calendar = [IssuedForecast.of(30, result)], Calendar.of(PANEL, 2012)
+    whole = summaries.totals(issues, calendar, unit, area_names()).iloc[0]
     assert whole[["total", "forecast", "production_unit"]].tolist() == [
         "Prairies",
         "August",
@@ -57,7 +59,7 @@ def test_production_in_bushels_is_yield_in_bushels_times_acres(result):
 
 
 def test_a_crop_without_a_bushel_is_not_offered_one():
-    assert list(map_layers.units_for("potato")) == ["kg/ha", "t/ha"]
+    assert list(summaries.units_for("potato")) == ["kg/ha", "t/ha"]
 
 
 def test_autocorrelation_is_statsmodels_also_across_missing_years():
@@ -67,11 +69,11 @@ def test_autocorrelation_is_statsmodels_also_across_missing_years():
         .reindex(range(25))
     )
     expected = acf(series, nlags=8, missing="conservative")[1:]
-    np.testing.assert_allclose(map_layers.autocorrelation(series)["autocorrelation"], expected)
+    np.testing.assert_allclose(summaries.autocorrelation(series)["autocorrelation"], expected)
 
 
 def test_a_months_dot_waits_for_the_month_to_end():
-    rain = map_layers.by_month(PANEL, 2012, 28).query("variable == 'Rain'").set_index("month")
+    rain = summaries.by_month(PANEL, 2012, 28).query("variable == 'Rain'").set_index("month")
     june = DEMO.frame("indices").set_index("year")[[f"Rain{w}" for w in range(23, 27)]].mean(axis=1)
     assert rain.loc["June", ["q50", "this_year"]].tolist() == pytest.approx(
         [june.median(), june[2012].median()]
@@ -80,7 +82,7 @@ def test_a_months_dot_waits_for_the_month_to_end():
 
 
 def test_a_months_running_means_are_those_known_when_it_ends():
-    ndvi = map_layers.by_month(PANEL, 2012, 30).query("variable == 'NDVI'").set_index("month")
+    ndvi = summaries.by_month(PANEL, 2012, 30).query("variable == 'NDVI'").set_index("month")
     spans = ["NDVI26_28", "NDVI27_29", "NDVI28_30"]
     july = DEMO.frame("indices").set_index("year")[spans].mean(axis=1, skipna=False)
     assert ndvi.loc["July", ["q50", "this_year"]].tolist() == pytest.approx(

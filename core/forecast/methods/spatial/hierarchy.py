@@ -1,4 +1,4 @@
-"""The language in which `spatial` is stated: terms, over a map cut into patches."""
+"""The language in which `spatial` is stated: terms, over a map cut into groups."""
 
 import functools
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ import numpy as np
 
 from stook.core.model.arrays import Floats, Ints, Mask
 
-Scope = Literal["shared", "car", "cell"]
+Sharing = Literal["shared", "car", "cell"]
 
 CAR_DEPENDENCE = 0.95
-# A patch's covariance is dense, so its cost is cubic in its region-years. A map with more than
-# this is cut into patches of at most half as many.
+# A group's covariance is dense, so its cost is cubic in its region-years. A map with more than
+# this is cut into groups of at most half as many.
 _DENSE_CELLS = 2000
 
 
@@ -20,12 +20,12 @@ _DENSE_CELLS = 2000
 class Term:
     """Adds `features · weights` to each region-year. The weights are normal, with one sd.
 
-    The scope says who has the same weights: all regions (`shared`); each its own, like its
+    The sharing says who has the same weights: all regions (`shared`); each its own, like its
     neighbours' (`car`); or each region-year its own (`cell`: noise).
     """
 
     name: str
-    scope: Scope
+    sharing: Sharing
     features: Floats
     """(years, regions, any number)."""
     typical: float
@@ -35,7 +35,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Patch:
+class RegionGroup:
     regions: Ints
     car: Floats
     """The covariance of the conditional autoregressive prior, scaled to a mean variance of 1."""
@@ -53,9 +53,9 @@ class Prior:
 
 
 @dataclass(frozen=True)
-class Model:
+class HierarchicalModel:
     terms: tuple[Term, ...]
-    patches: tuple[Patch, ...]
+    groups: tuple[RegionGroup, ...]
     response: Floats
     """(years, regions), NaN where it is unknown."""
 
@@ -67,16 +67,16 @@ class Model:
         return Prior(np.log([term.typical for term in self.terms]), np.linalg.inv(covariance))
 
 
-def patches_of(neighbours: Mask, years: int) -> tuple[Patch, ...]:
+def region_groups(neighbours: Mask, years: int) -> tuple[RegionGroup, ...]:
     """Halve the map along its longest direction until the pieces are small enough.
 
-    `car` terms are independent between patches and `shared` terms span them, so the posterior
+    `car` terms are independent between groups and `shared` terms span them, so the posterior
     stays exact while time and memory grow only in step with the number of regions.
     """
     whole = np.arange(len(neighbours))
     count = 1 if len(whole) * years <= _DENSE_CELLS else -(-2 * len(whole) * years // _DENSE_CELLS)
     pieces = _split(neighbours, whole, min(count, len(whole)))
-    return tuple(Patch(piece, _car(neighbours[np.ix_(piece, piece)])) for piece in pieces)
+    return tuple(RegionGroup(piece, _car(neighbours[np.ix_(piece, piece)])) for piece in pieces)
 
 
 def _split(neighbours: Mask, regions: Ints, count: int) -> list[Ints]:

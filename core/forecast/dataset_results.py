@@ -10,17 +10,20 @@ from stook.core.model.arrays import Floats
 from stook.core.model.panel import Panel
 from stook.core.storage.dataset import DataSet
 
-from . import METHODS, Forecast, Options, Scheme, forecast, hindcast
-from .run import step_of
-from .training import MIN_YEARS
-from .validation import MOST_LEFT_OUT, Comparison, compare, predictor_sets
+from .comparisons import COMPARISONS, predictor_sets
+from .inputs import MIN_YEARS
+from .options import Options
+from .registry import SCHEMES
+from .results import Forecast
+from .run import forecast, hindcast, step_of
+from .validation import compare
 
 HINDCAST_YEARS = 21
 LEVELS = np.linspace(0, 1, 201)
 
 
 @dataclass(frozen=True)
-class Issue:
+class IssuedForecast:
     """The forecast as of one week."""
 
     week: int
@@ -33,7 +36,7 @@ class Issue:
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, week: int, result: Forecast) -> "Issue":
+    def of(cls, week: int, result: Forecast) -> "IssuedForecast":
         sd = result.draws.std(axis=0, dtype=float)
         table = result.table().assign(
             sd=sd,
@@ -46,7 +49,7 @@ class Issue:
 
 
 @cached(title="Forecast")
-def season(
+def season_forecasts(
     data: DataSet,
     crop: str,
     year: int,
@@ -54,17 +57,19 @@ def season(
     weeks: tuple[int, ...],
     *,
     work: Work = LOCAL,
-) -> tuple[Issue, ...]:
+) -> tuple[IssuedForecast, ...]:
     """The year's forecast as of each of the weeks."""
     issues, inputs = [], (data.panel(crop), data.regions, year)
     for done, week in enumerate(weeks):
         step = step_of(work, f"Forecasting {year} as of week {week}", done, len(weeks))
-        issues.append(Issue.of(week, forecast(*inputs, replace(options, week=week), work=step)))
+        issues.append(
+            IssuedForecast.of(week, forecast(*inputs, replace(options, week=week), work=step))
+        )
     return tuple(issues)
 
 
 @cached(title="Forecast by NUTS", lengthy=True)
-def sampled_season(
+def nuts_forecasts(
     data: DataSet,
     crop: str,
     year: int,
@@ -72,13 +77,13 @@ def sampled_season(
     weeks: tuple[int, ...],
     *,
     work: Work = LOCAL,
-) -> tuple[Issue, ...]:
-    """`season` by NUTS. The quick one isn't `lengthy`, or maps would queue behind hindcasts."""
-    return season(data, crop, year, replace(options, nuts=True), weeks, work=work)
+) -> tuple[IssuedForecast, ...]:
+    """`season_forecasts` by NUTS. Only this one is `lengthy`: maps mustn't wait for hindcasts."""
+    return season_forecasts(data, crop, year, replace(options, nuts=True), weeks, work=work)
 
 
 @cached(title="Forecasts from each set of predictors")
-def uncertainties(
+def cv_by_predictor_set(
     data: DataSet, crop: str, year: int, options: Options, *, work: Work = LOCAL
 ) -> pd.DataFrame:
     """predictors, region and cv_percent: the year's forecast from each set of predictors."""
@@ -94,8 +99,8 @@ def uncertainties(
 
 
 @cached(title="Hindcast", lengthy=True)
-def track_record(
-    data: DataSet, crop: str, options: Options, scheme: Scheme, *, work: Work = LOCAL
+def hindcast_rows(
+    data: DataSet, crop: str, options: Options, scheme: str, *, work: Work = LOCAL
 ) -> pd.DataFrame:
     """`Hindcast.rows` for the latest surveyed years."""
     panel = data.panel(crop)
@@ -104,12 +109,12 @@ def track_record(
 
 
 @cached(title="Comparison of hindcasts", lengthy=True)
-def comparison(
+def comparison_scores(
     data: DataSet,
     crop: str,
     options: Options,
-    scheme: Scheme,
-    what: Comparison,
+    scheme: str,
+    what: str,
     *,
     work: Work = LOCAL,
 ) -> pd.DataFrame:
@@ -118,23 +123,17 @@ def comparison(
     Each run has a row for all regions together, whose region is empty, and one a region.
     """
     panel = data.panel(crop)
-    years = hindcast_years(panel, scheme, MOST_LEFT_OUT if what == "left-out" else 1)
+    years = hindcast_years(panel, scheme, COMPARISONS[what].left_out)
     runs = what, panel, data.regions, years, options, scheme
     # The second pass finds the first one's hindcasts in the cache.
     overall = compare(*runs, work=work).assign(region="")
     return pd.concat([overall, compare(*runs, "region", work=work)], ignore_index=True)
 
 
-def held_fixed(options: Options, what: Comparison) -> Options:
-    """The options without the one that the comparison varies, so that one answer serves for all."""
-    options = replace(options, method=METHODS[0]) if what == "methods" else options
-    return replace(options, week=None) if what == "weeks" else options
-
-
-def hindcast_years(panel: Panel, scheme: Scheme, left_out: int = 1) -> tuple[int, ...]:
+def hindcast_years(panel: Panel, scheme: str, left_out: int = 1) -> tuple[int, ...]:
     """The latest surveyed years; going forward, those with enough of a past."""
     surveyed = panel.surveyed_years
-    return surveyed[MIN_YEARS + left_out - 1 if scheme == "forward" else 0 :][-HINDCAST_YEARS:]
+    return surveyed[MIN_YEARS + left_out - 1 if SCHEMES[scheme].forward else 0 :][-HINDCAST_YEARS:]
 
 
 def forecast_years(panel: Panel) -> range:

@@ -1,6 +1,6 @@
 """What an analyst reads off forecasts and hindcasts. Nothing here fits a model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,9 @@ from stook.core.model.months import month_of
 from stook.core.model.panel import Panel
 from stook.core.model.regions import Regions
 from stook.core.model.units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
-from stook.core.prairies import geography
 
+from .dataset_results import LEVELS, IssuedForecast
 from .issue_weeks import Calendar
-from .outlook import LEVELS, Issue
 from .results import QUANTILES, WHOLE_AREA
 from .scores import summarise
 
@@ -26,7 +25,7 @@ _YIELDS = [
 
 
 @dataclass(frozen=True)
-class Unit:
+class YieldUnit:
     name: str
     kg_ha: float
     digits: int
@@ -47,11 +46,11 @@ class Unit:
         return ("", "thousand ", "million ")[size] + noun, each * 1000**size
 
 
-def units_for(crop: str) -> dict[str, Unit]:
+def units_for(crop: str) -> dict[str, YieldUnit]:
     """Bushels are on offer for the crops whose bushel has a known weight."""
-    units = [Unit("kg/ha", 1, 0), Unit("t/ha", 1000, 2)]
+    units = [YieldUnit("kg/ha", 1, 0), YieldUnit("t/ha", 1000, 2)]
     if crop_in(crop):
-        units.append(Unit("bu/ac", kg_ha_per_bu_ac(crop), 1))
+        units.append(YieldUnit("bu/ac", kg_ha_per_bu_ac(crop), 1))
     return {unit.name: unit for unit in units}
 
 
@@ -71,7 +70,7 @@ def five_year_means(panel: Panel, year: int) -> pd.Series:
 def regional(
     panel: Panel,
     regions: Regions,
-    issues: Sequence[Issue],
+    issues: Sequence[IssuedForecast],
     threshold: Threshold,
     record: pd.DataFrame | None,
 ) -> pd.DataFrame:
@@ -104,8 +103,16 @@ def regional(
     return places.loc[table.index].join(table).reset_index(names="region")
 
 
-def totals(issues: Sequence[Issue], calendar: Calendar, unit: Unit) -> pd.DataFrame:
-    """A row a total and issue, the whole area first. Production's columns follow yield's."""
+def totals(
+    issues: Sequence[IssuedForecast],
+    calendar: Calendar,
+    unit: YieldUnit,
+    names: Mapping[frozenset[str], str],
+) -> pd.DataFrame:
+    """Yield, then production, of the whole area and of each province: a row for each forecast.
+
+    `names` has the whole area's name for the sets of provinces that have one.
+    """
     rows = pd.concat(i.totals.assign(week=i.week, forecast=calendar.name(i.week)) for i in issues)
     keys = ["total", "year", "week", "forecast"]
     numbers = ["mean", *QUANTILES, "mean_where_surveyed", "observed"]
@@ -121,8 +128,8 @@ def totals(issues: Sequence[Issue], calendar: Calendar, unit: Unit) -> pd.DataFr
     table = table.sort_values(
         "total", key=lambda names: names.replace(WHOLE_AREA, ""), kind="stable"
     )
-    if set(table["total"]) == {WHOLE_AREA, *geography.centres()["province"]}:
-        table["total"] = table["total"].replace(WHOLE_AREA, "Prairies")
+    whole = names.get(frozenset(table["total"]) - {WHOLE_AREA}, WHOLE_AREA)
+    table["total"] = table["total"].replace(WHOLE_AREA, whole)
     return table.reset_index(drop=True)
 
 
