@@ -6,18 +6,15 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from stook.core.compute.work import Work
-from stook.core.model.errors import InputError, StookError
+from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.readers.sheet import Kind
 from stook.core.tables import workbook
 from stook.core.tables.source import MAX_UNPACKED, Source
-
-from .study.inputs import Inputs
-from .study.mapping import Mapping, is_mapping_file, read_mapping
 
 MAX_FILES = 1_000_000
 _MAX_NESTING = 3
@@ -26,7 +23,9 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueE
 
 
 @dataclass(frozen=True)
-class Given:
+class InputFile:
+    """A file that an import reads."""
+
     source: Source
     kind: Kind | None
     """What the user said that it holds."""
@@ -35,58 +34,30 @@ class Given:
     size: int
 
 
-def given_files(inputs: Inputs, scratch: Path, work: Work) -> list[Given]:
-    """All that an import reads. A file that is named as observations or cases is only that."""
-    gatherer = Gatherer(scratch, work, inputs.mapping)
-    flagged = [
-        *gatherer.gather(inputs.observations, "observations"),
-        *gatherer.gather(inputs.cases, "cases"),
-    ]
-    taken = {file.source.path.resolve() for file in flagged}
-    others = [
-        file
-        for file in gatherer.gather(inputs.files, None)
-        if file.named or not taken or file.source.path.resolve() not in taken
-    ]
-    frames = [
-        Given(
-            Source(Path(kind), kind, frame=f), None if kind == "simulations" else kind, True, f.size
-        )
-        for kind, f in inputs.frames.items()
-    ]
-    return others + flagged + frames
+class FileLister:
+    """Lists files, keeping what zips and pipes hold in `scratch`.
 
+    A faulty zip is no error if its name is one that the import `skips`.
+    """
 
-def with_mappings(
-    given: list[Given], mapping: Mapping, notes: list[str]
-) -> tuple[list[Given], Mapping]:
-    """Take out the mapping files among the files, and lay `mapping` over what they say."""
-    data, found = [], Mapping()
-    for file in given:
-        name = file.source.name
-        if is_mapping_file(file.source) and not mapping.skips(name):
-            found = found.overlaid(read_mapping(file.source.path, name))
-            notes.append(f"{name}: used as the mapping.")
-        else:
-            data.append(file)
-    return data, found.overlaid(mapping)
+    def __init__(
+        self, scratch: Path, work: Work, skips: Callable[[str], bool] = lambda name: False
+    ) -> None:
+        self.scratch, self.work, self.skips = scratch, work, skips
+        self.count = self.unpacked = 0
 
-
-class Gatherer:
-    """Lists files, keeping what zips and pipes hold in `scratch`."""
-
-    def __init__(self, scratch: Path, work: Work, mapping: Mapping | None = None) -> None:
-        self.scratch, self.work, self.mapping = scratch, work, mapping or Mapping()
-        self.files = self.unpacked = 0
-
-    def gather(self, paths: Iterable[Path], kind: Kind | None) -> Iterator[Given]:
-        paths = list(dict.fromkeys(paths))
+    def files(self, paths: Iterable[Path], kind: Kind | None = None) -> list[InputFile]:
+        """The files that the paths stand for. `kind` is what the user says that they hold."""
+        paths, files = list(dict.fromkeys(paths)), []
         for path, name in zip(paths, _names(paths), strict=True):
             if not path.exists():
                 raise InputError(str(path), "there is no such file or folder.")
             stored = self._drained(path, name) if path.is_fifo() else path
             for source, size in self._within(stored, name, 0):
-                yield Given(source, kind, source.path is stored, size)
+                files.append(InputFile(source, kind, source.path is stored, size))
+                self._make_room_for(1)
+                self.count += 1
+        return files
 
     def _drained(self, pipe: Path, name: str) -> Path:
         """A copy of what comes through a pipe, since files are read more than once."""
@@ -97,11 +68,13 @@ class Gatherer:
         return copy
 
     def _reserve(self, name: str, size: int) -> None:
+        """Count bytes toward the limit on what is unpacked."""
         self.unpacked += size
         if self.unpacked > MAX_UNPACKED:
             raise InputError(name, f"it unpacks to over {MAX_UNPACKED // 10**9} GB.")
 
     def _within(self, path: Path, name: str, nesting: int) -> Iterator[tuple[Source, int]]:
+        """The file at a path, or those in the folder or zip there, each with its size."""
         if path.is_dir():
             with os.scandir(path) as listing:
                 entries = [entry for entry in listing if not _CLUTTER.fullmatch(entry.name)]
@@ -111,14 +84,14 @@ class Gatherer:
                 if is_zip or entry.is_dir(follow_symlinks=False):
                     yield from self._within(path / entry.name, inner, nesting)
                 elif entry.is_file():
-                    yield self._counted(Source(path / entry.name, inner)), entry.stat().st_size
+                    yield Source(path / entry.name, inner), entry.stat().st_size
         elif unpacked := self._unpacked(path, name, nesting):
             yield from self._within(unpacked, name, nesting + 1)
         else:
-            yield self._counted(Source(path, name)), path.stat().st_size
+            yield Source(path, name), path.stat().st_size
 
     def _unpacked(self, path: Path, name: str, nesting: int) -> Path | None:
-        """A zip's files. None for any other file, and for a faulty one that is left out anyway."""
+        """A folder of a zip's files. None for any other file, and for a faulty zip to skip."""
         try:
             if not _is_zip(Source(path, name)):
                 return None
@@ -127,32 +100,26 @@ class Gatherer:
             )
 
             if is_export(path):
-                cause = "Stook exported it. Drop it on the Studies page, or use `stook restore`."
-                raise InputError(name, cause)
+                raise InputError(name, "Stook exported it.", remedy=Remedy("Restore it", "restore"))
             if nesting == _MAX_NESTING:
                 raise InputError(name, f"zips are nested over {_MAX_NESTING} deep. Unpack them.")
             return self._unpack(path, name)
         except InputError:
-            if self.mapping.skips(name):
+            if self.skips(name):
                 return None
             raise
 
-    def _counted(self, source: Source) -> Source:
-        self._count(1)
-        self.files += 1
-        return source
-
-    def _count(self, more: int) -> None:
-        if self.files + more > MAX_FILES:
+    def _make_room_for(self, more: int) -> None:
+        if self.count + more > MAX_FILES:
             raise StookError(f"An import takes up to {MAX_FILES:,} files, and these are more.")
-        if self.files % 1000 == 0:
+        if self.count % 1000 == 0:
             self.work.progress("Listing files", 0)
 
     def _unpack(self, path: Path, name: str) -> Path:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         with zipfile.ZipFile(path) as archive:
             entries = [entry for entry in archive.infolist() if entry.filename[-1:] not in "/\\"]
-            self._count(len(entries))
+            self._make_room_for(len(entries))
             size = sum(entry.file_size for entry in entries)  # zipfile reads no more than this
             self._reserve(name, size)
             if size > shutil.disk_usage(folder).free:
@@ -186,6 +153,7 @@ def _is_zip(source: Source) -> bool:
 
 
 def _parts(name: str, entry: zipfile.ZipInfo) -> list[str]:
+    """The folders and name of a zip's entry, if it is safe to unpack."""
     parts = entry.filename.replace("\\", "/").split("/")
     if not parts[0] or ".." in parts or any(re.match(r"[A-Za-z]:", part) for part in parts):
         raise InputError(name, f'the path "{entry.filename}" leads out of the zip\'s folder.')
@@ -197,6 +165,7 @@ def _parts(name: str, entry: zipfile.ZipInfo) -> list[str]:
 def _extract(
     archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path, name: str
 ) -> Iterator[int]:
+    """Unpack one entry, yielding the size of each chunk that is written."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with archive.open(entry) as packed, target.open("xb") as file:
@@ -206,3 +175,8 @@ def _extract(
         raise InputError(name, f'it holds "{entry.filename}" twice.') from None
     except _DAMAGE as error:
         raise InputError(name, f'"{entry.filename}" can\'t be unpacked ({error}).') from None
+
+
+class Gatherer(FileLister):
+    def gather(self, paths: Iterable[Path], kind: None) -> list[InputFile]:
+        return self.files(paths)

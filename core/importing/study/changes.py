@@ -24,6 +24,8 @@ _NAMED = 4
 
 @dataclass(frozen=True)
 class Change:
+    """Values of one sort that an import adds, replaces or removes."""
+
     verb: Verb
     count: int
     noun: Literal["value", "observation", "covariate"]
@@ -86,7 +88,7 @@ def described(made: tuple[Change, ...]) -> list[str]:
 
 
 def in_one_line(made: tuple[Change, ...]) -> str:
-    """For the study's history; "" if there are none."""
+    """The changes as one line for the study's history; "" if there are none."""
     done = {"Adds": "added", "Replaces": "replaced", "Removes": "removed"}
     parts = [f"{done[change.verb]} {change.what}" for change in made]
     line = "; ".join(parts[:_NAMED]) + "; and more" * (len(parts) > _NAMED)
@@ -139,7 +141,7 @@ def _runs(model: str, block: Block | None) -> tuple[np.ndarray, np.ndarray, np.n
 
 
 def _in_observations(before: Study, after: Study) -> Iterator[_Difference]:
-    """Replicates of one day are paired by their values, since they have no names."""
+    """The differences in observations. Replicates have no names, so they are paired by value."""
 
     def by_day(study: Study) -> dict[tuple[str, str, int], Counter[tuple[float, float]]]:
         rows = study.observations[["variable", "case", "time", "value", "sd"]].fillna({"sd": -1})

@@ -1,4 +1,4 @@
-"""What an import is asked to do."""
+"""What an import is asked to do, and the files that this comes to."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -6,14 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from stook.core.readers.sheet import Kind
+from stook.core.compute.work import Work
+from stook.core.importing.sources import FileLister, InputFile
+from stook.core.readers.sheet import Kind, Source
 from stook.core.storage.study import Study
 
-from .mapping import Mapping
+from .mapping import Mapping, is_mapping_file, read_mapping
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """The files and tables to import as a study, and the user's choices about them."""
+
     files: Sequence[Path] = ()
     """Simulations, or anything that tells by itself what it is. A folder or zip is its files."""
     observations: Sequence[Path] = ()
@@ -29,3 +33,32 @@ class Inputs:
     needs_simulations: bool = True
     frames: dict[Kind, pd.DataFrame] = field(default_factory=dict)
     """Tables from Python, beside the files."""
+
+
+def input_files(
+    inputs: Inputs, scratch: Path, notes: list[str], work: Work
+) -> tuple[list[InputFile], Mapping]:
+    """The files of data, and the user's mapping laid over any mapping files among the files.
+
+    A file that is named as observations or cases is only that, though a given folder holds it.
+    """
+    lister = FileLister(scratch, work, inputs.mapping.skips)
+    stated = lister.files(inputs.observations, "observations") + lister.files(inputs.cases, "cases")
+    taken = {file.source.path.resolve() for file in stated}
+    others = [
+        file
+        for file in lister.files(inputs.files)
+        if file.named or not taken or file.source.path.resolve() not in taken
+    ]
+    files, found = [], Mapping()
+    for file in others + stated:
+        name = file.source.name
+        if is_mapping_file(file.source) and not inputs.mapping.skips(name):
+            found = found.overlaid(read_mapping(file.source.path, name))
+            notes.append(f"{name}: used as the mapping.")
+        else:
+            files.append(file)
+    for kind, frame in inputs.frames.items():
+        source = Source(Path(kind), kind, frame=frame)
+        files.append(InputFile(source, None if kind == "simulations" else kind, True, frame.size))
+    return files, found.overlaid(inputs.mapping)

@@ -1,7 +1,7 @@
 """The user's corrections to what was recognised, and the file that they are saved in."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
@@ -32,6 +32,7 @@ class Rule:
     constants: dict[Role, str] = field(default_factory=dict)
 
     def covers(self, path: str, header: tuple[str, ...] = (), sheet: str | None = None) -> bool:
+        """Whether the rule is about a table with this path, header and sheet."""
         if self.sheet not in (None, sheet):
             return False
         if self.header and set(map(fold, header)) != set(map(fold, self.header)):
@@ -40,12 +41,15 @@ class Rule:
 
     @property
     def is_exact(self) -> bool:
+        """Whether the rule gives a whole path, and not just the end of one."""
         return self.files.startswith("/")
 
 
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Mapping:
+    """The user's corrections to an import: rules for its tables, new names, and units."""
+
     format: Literal[1] = 1
     tables: tuple[Rule, ...] = ()
     """Later rules override earlier ones."""
@@ -72,18 +76,13 @@ class Mapping:
         decimal: Decimal | None,
         encoding: str | None = None,
     ) -> "Mapping":
-        """With the choices that commands take as options."""
-        return replace(
-            self,
-            tables=self.tables if names is None else (*self.tables, Rule(names=names)),
-            units=self.units | units,
-            dates=dates or self.dates,
-            decimal=decimal or self.decimal,
-            encoding=encoding or self.encoding,
-        )
+        """The mapping with the choices that commands take as options."""
+        tables = () if names is None else (Rule(names=names),)
+        later = Mapping(tables=tables, units=units, dates=dates, decimal=decimal, encoding=encoding)
+        return self.overlaid(later)
 
     def overlaid(self, later: "Mapping") -> "Mapping":
-        """With whatever a later mapping says."""
+        """The mapping with whatever a later one says."""
         return Mapping(
             tables=(*(rule for rule in self.tables if rule not in later.tables), *later.tables),
             models=self.models | later.models,
@@ -105,7 +104,7 @@ class Mapping:
 
 
 def is_mapping_file(source: Source) -> bool:
-    """Told by its name, as in `mapping (1).json`, or by how Stook begins one."""
+    """Whether a file is named like `mapping (1).json`, or begins as Stook begins a mapping."""
     name = source.name.rpartition("/")[2].lower()
     return name.endswith(".json") and bool(
         re.fullmatch(r"mapping\W*\d*\W+json", name) or _AS_WRITTEN.match(source.start)

@@ -19,7 +19,7 @@ OWN, TWINS = "own", "twins"
 
 
 def rule_for(mapping: Mapping, group: Group, scope: str = OWN) -> Rule:
-    """What has been said so far about just those tables."""
+    """The mapping's rule for just the tables in that scope, or a blank one."""
     covering = [
         r for r in mapping.tables if r.header and r.covers(group.first, group.header, group.sheet)
     ]
@@ -42,7 +42,7 @@ def with_table(
     constants: dict[Role, str],
     scope: str = OWN,
 ) -> Mapping:
-    """Only what differs from how the group was read is noted."""
+    """The mapping with a rule for what differs from how the group was read."""
     before = rule_for(mapping, group, scope)
     changed = [new for new, old in zip(columns, group.columns, strict=True) if new != old]
     after = replace(
@@ -64,7 +64,7 @@ def renames(mapping: Mapping) -> dict[Sort, dict[str, str]]:
 
 
 def with_names(mapping: Mapping, changes: Iterable[tuple[Sort, str, str]]) -> Mapping:
-    """Each change is the sort of name, the name, and its new name or "" to leave it."""
+    """The mapping with renames: each a sort of name, a name, and its new one or "" for none."""
     result = {sort: dict(names) for sort, names in renames(mapping).items()}
     for sort, old, new in changes:
         names, new = result[sort], tidy(new)
@@ -79,10 +79,11 @@ def with_names(mapping: Mapping, changes: Iterable[tuple[Sort, str, str]]) -> Ma
 
 
 def with_units(mapping: Mapping, units: dict[str, str]) -> Mapping:
-    """A unit of "" takes back what was said."""
+    """The mapping with these variables' units. A unit of "" takes back what was said."""
     merged = mapping.units | {name: tidy(unit) for name, unit in units.items()}
     return replace(mapping, units={name: unit for name, unit in merged.items() if unit})
 
 
 def without_file(mapping: Mapping, path: str) -> Mapping:
+    """The mapping with a rule that leaves a file out."""
     return replace(mapping, tables=(*mapping.tables, Rule(f"/{glob.escape(path)}", kind="skip")))

@@ -9,13 +9,21 @@ from stook.core.model.arrays import Ints
 from stook.core.model.errors import StookError
 from stook.core.tables.cells import fold
 
+NO_UNIT = "no unit"
 
-def same(name: str) -> str:
+
+def name_key(name: str) -> str:
+    """What all the spellings of one name have in common."""
     return name if name.isascii() and name.isdecimal() else fold(name).replace("_", " ")
 
 
-class Names:
-    """The first spelling that it meets is the one that it keeps."""
+def with_unit(name: str, unit: str) -> str:
+    """A variable's name with the unit that sets it apart from another of that name."""
+    return f"{name} ({unit or NO_UNIT})"
+
+
+class Numbering:
+    """Numbers for the names of one sort, such as cases. A name's label is its first spelling."""
 
     def __init__(
         self,
@@ -34,22 +42,25 @@ class Names:
         self._by_whole = np.zeros(0, np.int32)
         # A rename holds for every spelling, unless it sets one apart, as "rht" to "rht tall" does.
         self._loosely = {
-            same(old): new for old, new in self.renames.items() if same(old) not in same(new)
+            name_key(old): new
+            for old, new in self.renames.items()
+            if name_key(old) not in name_key(new)
         }
 
     def renamed(self, text: str) -> str:
-        return self.common(self.renames.get(text) or self._loosely.get(same(text)) or text)
+        """A name from a file as the user has renamed it, in its common spelling."""
+        return self.common(self.renames.get(text) or self._loosely.get(name_key(text)) or text)
 
     def number(self, text: str) -> int:
-        """Of a name in a file, which may be renamed."""
+        """The number of a name in a file, which may be renamed."""
         if text not in self._by_spelling:
             number = self._by_spelling[text] = self.number_as_is(self.renamed(text))
             self.met[self.labels[number]] = None
         return self._by_spelling[text]
 
     def number_as_is(self, label: str) -> int:
-        """Of a name that is settled, as those of a saved study are."""
-        number = self._by_name.setdefault(same(label), len(self.labels))
+        """The number of a name that is settled, as those of a saved study are."""
+        number = self._by_name.setdefault(name_key(label), len(self.labels))
         if number == len(self.labels):
             self.labels.append(label)
         if len(self.labels) > self.limit:
@@ -61,7 +72,7 @@ class Names:
 
     def alias(self, label: str, number: int) -> None:
         """Let a further name stand for a number."""
-        self._by_name.setdefault(same(label), number)
+        self._by_name.setdefault(name_key(label), number)
 
     def numbers(self, texts: Sequence[str]) -> Ints:
         try:
@@ -70,7 +81,7 @@ class Names:
             return np.fromiter(map(self.number, texts), np.int32, len(texts))
 
     def numbers_of_whole(self, names: Ints) -> Ints:
-        """Of names such as 7, given as numbers from 0 to the limit."""
+        """The numbers of names such as "7", given as integers from 0 to the limit."""
         if (more := names.max(initial=0) + 1 - len(self._by_whole)) > 0:
             self._by_whole = np.pad(self._by_whole, (0, more), constant_values=-1)
         if (unknown := self._by_whole.take(names) < 0).any():

@@ -18,7 +18,7 @@ from stook.core.readers.sheet import Column, Kind, Role
 
 from .changes import Change
 from .mapping import Mapping
-from .names import same
+from .names import name_key
 
 _REMARKS = 20
 _LISTED = 200
@@ -75,6 +75,8 @@ class Unmatched:
 
 @dataclass(frozen=True)
 class Report:
+    """What an import read, left out and could not match; or why it failed."""
+
     groups: tuple[Group, ...]
     skipped: tuple[str, ...]
     failed: tuple[str, ...]
@@ -99,7 +101,7 @@ class Report:
     """What would settle the problem, if a choice would."""
 
     def remarks(self) -> list[str]:
-        """For a terminal: a few lines of each sort."""
+        """The warnings for a terminal: a few lines of each sort."""
         failed = [f"Failed run: {run}" for run in self.failed]
         skipped = [f"Skipped {file}" for file in self.skipped]
         near = [str(name) for name in self.unmatched if name.nearest]
@@ -121,6 +123,7 @@ def together(unmatched: Sequence[Unmatched]) -> list[str]:
 
 
 def shortened(lines: Sequence[str], limit: int) -> list[str]:
+    """The first lines, and one that counts the rest."""
     more = [f"... and {len(lines) - limit:,} more."] if len(lines) > limit else []
     return [*lines[:limit], *more]
 
@@ -128,10 +131,11 @@ def shortened(lines: Sequence[str], limit: int) -> list[str]:
 def unmatched_names(
     what: Literal["case", "variable"], counts: dict[str, int], known: Iterable[str]
 ) -> list[Unmatched]:
-    spellings = {same(name): name for name in known}
+    """The names in `counts`, the first ones with the known names that are nearest to them."""
+    spellings = {name_key(name): name for name in known}
 
     def nearest(name: str) -> tuple[str, ...]:
-        close = difflib.get_close_matches(same(name), spellings, 3, 0.5)
+        close = difflib.get_close_matches(name_key(name), spellings, 3, 0.5)
         return tuple(spellings[match] for match in close)
 
     few = min(_SUGGESTED, 10**5 // max(len(spellings), 1))
@@ -141,8 +145,8 @@ def unmatched_names(
     ]
 
 
-class Log:
-    """A report in the making."""
+class ReportBuilder:
+    """Takes down what an import recognises as it goes, so that a failed one can report too."""
 
     def __init__(self, mapping: Mapping) -> None:
         self.mapping = mapping
@@ -155,7 +159,7 @@ class Log:
         self._sorts: set[object] = set()
 
     @property
-    def read(self) -> list[str]:
+    def files_of_values(self) -> list[str]:
         """A file of each group that should hold values."""
         groups = (group for group, _ in self._groups.values())
         return [group.first for group in groups if group.kind in ("simulations", "observations")]
@@ -187,6 +191,7 @@ class Log:
         self._last.append(path)
 
     def _remark_on(self, group: Group, native: bool) -> None:
+        """Note the columns that a group leaves out, and the names that it takes from paths."""
         filled = (c for c, cells in zip(group.columns, group.samples, strict=True) if cells)
         ignored = [column.name for column in filled if column.role == "ignore"]
         if ignored and not native and group.kind != "skip":
@@ -196,12 +201,12 @@ class Log:
                 f"{group.first} and files like it are named by their path, as {group.names}."
             )
 
-    def also(self, paths: Iterable[str]) -> None:
-        """Files that were read as the last one was."""
+    def recognised_alike(self, paths: Iterable[str]) -> None:
+        """Note files that were read as the last one was."""
         self._last.extend(paths)
 
-    def report(self) -> Report:
-        """What has been recognised so far."""
+    def build(self) -> Report:
+        """The report on what has been recognised so far."""
         skipped, failed, notes = (
             tuple(dict.fromkeys(lines)) for lines in (self.skipped, self.failed, self.notes)
         )
@@ -212,7 +217,7 @@ class Log:
         return Report(tuple(self._finished_groups()), skipped, failed, notes, names, self.mapping)
 
     def _finished_groups(self) -> Iterator[Group]:
-        """Each with what it takes to address its tables, and no others."""
+        """The groups, each with what it takes to address its tables and no others."""
         groups = [group for group, _ in self._groups.values()]
         headers = Counter(group.header for group in groups)
         sheets = Counter((group.header, group.sheet) for group in groups)
@@ -231,7 +236,8 @@ class Log:
 
 
 def _pattern(paths: list[str]) -> str:
-    """
+    """A pattern that fits all the paths.
+
     >>> _pattern(["a/obs_2015.csv", "a/obs_2016.csv"]), _pattern(["a/[x].csv"])
     ('a/obs_201*.csv', 'a/[[]x].csv')
     """

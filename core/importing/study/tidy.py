@@ -21,7 +21,7 @@ def all_blocks(study: Study, work: Work, label: str) -> Iterator[tuple[Variable,
 
 
 def observations_of(study: Study) -> pd.DataFrame:
-    """With a unit and a clock for each; "" where there is none."""
+    """The observations, each with a unit and a clock; "" where there is none."""
     rows = study.observations
     rows = rows.assign(echo=rows.get("echo", False))  # the first release didn't keep it
     for name in ("unit", "clock"):
@@ -59,7 +59,7 @@ def tidy_rows(study: Study, *, work: Work = LOCAL) -> Iterator[pd.DataFrame]:
 
 
 def _long(blocks: list[tuple[Variable, Block]]) -> Iterator[pd.DataFrame]:
-    """Run by run, with names as categories, so that no text is made for each value."""
+    """The blocks' values as rows, run by run. Names are categories, to make no text a value."""
     if not blocks:
         return
     runs, steps, first_runs, first_steps = [], [], 0, 0

@@ -205,11 +205,13 @@ def test_a_failed_cancelled_or_killed_import_leaves_the_study_untouched(workspac
 
     script = f"""
 import os, pathlib
-from stook.core import importing, work, workspace
-from stook.core.importing.shelving import import_into
+from stook.core.compute import work
+from stook.core.importing.study import Inputs
+from stook.core.workspace import workspace
+from stook.core.workspace.studies import import_into
 die = work.Work(progress=lambda label, share: label == "Storing" and os._exit(9))
 opened = workspace.open_workspace(pathlib.Path({str(workspace.root)!r}))
-import_into(opened, importing.Inputs([pathlib.Path({str(more)!r})]), "", {id!r}, work=die)
+import_into(opened, Inputs([pathlib.Path({str(more)!r})]), "", {id!r}, work=die)
 """
     assert subprocess.run([sys.executable, "-P", "-c", script], check=False).returncode == 9
     assert (workspace.studies.entries(), workspace.study(id).digest) == before

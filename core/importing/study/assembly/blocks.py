@@ -2,57 +2,54 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from natsort import natsorted
 from numpy.typing import NDArray
 
-from stook.core.importing.study.rows.collector import MODEL_BITS, MODEL_MASK, Collector
-from stook.core.importing.study.rows.covariates import sowing_day
-from stook.core.importing.study.rows.spill import Extent
-from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.block import END, Block
-from stook.core.model.errors import InputError, StookError
+from stook.core.compute.executor import LocalExecutor
+from stook.core.compute.kernel import CORES
+from stook.core.compute.work import Work
+from stook.core.importing.study.rows.collector import CollectedRows
+from stook.core.importing.study.rows.keys import member_of, model_of, pair_keys
+from stook.core.importing.study.rows.spill import SeriesSummary
+from stook.core.model.arrays import Floats, Ints
+from stook.core.model.block import Block, Variable
+from stook.core.model.errors import StookError
+from stook.core.model.variables import KNOWN
 
+from .conflicts import Conflict, differ
 from .mistyped_dates import stray_in
-from .variables import Merged
+from .variables import MergedVariable
 
 MAX_CELLS = 100_000_000
 """Days × runs of one variable in one case."""
+_IN_MEMORY = 18_000_000
+"""How many values may be on their way into blocks at once."""
+_WORTH_THREADS = 50_000
+
+Plan: TypeAlias = dict[Variable, tuple[MergedVariable, list[int]]]
 
 
-@dataclass
-class Conflict(Exception):
-    """Two values for one cell, or one in the wrong cell.
-
-    Only reading the files again tells where they stand.
-    """
-
-    variable: Merged
-    case: int
-    run: int
-    time: int
-    cases: tuple[int, ...] = ()
-    """Other numbers that the case had when it was read."""
-    cause: str = ""
-    """What is wrong, if it is not that there are two values."""
-
-
-def differ(a: Floats, b: Floats) -> Mask:
-    """By more than storing a number in single precision would explain."""
-    return np.abs(a - b) > 2e-7 * np.abs(a)
-
-
-def as_dates(found: Collector, variable: Merged, series: int, case: int, days: Ints) -> Ints:
-    if (sowing := sowing_day(found.facts.get(case, {}))) is None:
-        cause = (
-            f'"{variable.name}" is given by days after sowing here, and by date elsewhere. Add a '
-            f'cases table with a "sowing" date for "{found.cases.labels[case]}".'
-        )
-        raise InputError(found.origins[series], cause)
-    return np.where(days == END, END, days.astype(np.int64) + sowing).astype(np.int32)
+def storage_plan(
+    collected: CollectedRows, variables: list[MergedVariable], simulated: dict[int, SeriesSummary]
+) -> Plan:
+    """Each simulated variable as it is stored, with its series and its cases, all in order."""
+    ranks, plan = collected.cases.ranks(), {}
+    for variable in natsorted(variables, key=lambda v: (v.name not in KNOWN, v.name.lower())):
+        if series := variable.factors.keys() & simulated.keys():
+            stored = Variable(
+                variable.name,
+                variable.unit,
+                variable.clock if any(simulated[number].daily for number in series) else None,
+                any(simulated[number].final for number in series),
+                KNOWN[variable.name].after_end if variable.name in KNOWN else None,
+            )
+            cases = {case for number in series for case in collected.spill.index[number]}
+            plan[stored] = variable, sorted(cases, key=ranks.__getitem__)
+    return plan
 
 
 class _Batch(NamedTuple):
@@ -77,30 +74,42 @@ class _Columns(NamedTuple):
     """The column of each run that they were made from."""
 
 
-class Assembler:
-    def __init__(self, found: Collector, extents: dict[int, Extent]) -> None:
-        self.found, self.extents = found, extents
-        self.echoes = {number for series, number in found.series.items() if series.echo}
-        self.model_ranks, self.member_ranks = found.models.ranks(), found.members.ranks()
-        self.models = np.array(found.models.labels, object)[np.argsort(self.model_ranks)]
-        self.members = np.array(found.members.labels, object)
+class BlockAssembler:
+    """Pivots the spilled values of a variable in a case into a matrix of times and runs."""
+
+    def __init__(self, collected: CollectedRows) -> None:
+        self.collected, self.spill, self.echoes = collected, collected.spill, collected.echoes
+        self.model_ranks, self.member_ranks = collected.models.ranks(), collected.members.ranks()
+        self.models = np.array(collected.models.labels, object)[np.argsort(self.model_ranks)]
+        self.members = np.array(collected.members.labels, object)
         self._columns = functools.lru_cache(2)(self._columns_of)  # most cases have the same runs
 
-    def size(self, variable: Merged, case: int) -> int:
-        extents = (self.extents.get(series << 32 | case) for series in variable.factors)
-        return sum(extent.size for extent in extents if extent)
+    def blocks(self, plan: Plan, work: Work) -> Iterator[tuple[Variable, int, Block, Ints]]:
+        """The plan's blocks in order, each with its variable, its case and its runs' keys."""
+        tasks = [(stored, case) for stored, (_, cases) in plan.items() for case in cases]
+        largest = max(
+            sum(self.spill.size(n, case) for n in plan[v][0].factors) for v, case in tasks
+        )
+        threads = min(CORES, _IN_MEMORY // largest) if largest > _WORTH_THREADS else 1
 
-    def _batches(self, variable: Merged, case: int) -> list[_Batch]:
-        """Echoes come first, last to first, so that better values overwrite them."""
-        present = [n for n in variable.factors if n << 32 | case in self.extents]
+        def assemble(task: tuple[Variable, int]) -> tuple[Variable, int, Block, Ints]:
+            return *task, *self._block(plan[task[0]][0], task[1])
+
+        made = (
+            LocalExecutor().map(assemble, tasks, threads) if threads > 1 else map(assemble, tasks)
+        )
+        return (block for _, block in zip(work.track("Storing", tasks), made, strict=True))
+
+    def _batches(self, variable: MergedVariable, case: int) -> list[_Batch]:
+        """A block's records. Echoes come first, last to first, so that better values overwrite."""
         batches: list[_Batch] = []
-        for series in sorted(present, key=lambda n: (n not in self.echoes, -n)):
+        for series in sorted(variable.factors, key=lambda n: (n not in self.echoes, -n)):
             echo, its_own = series in self.echoes, []
             step = -1 if echo else 1
-            for records in self.found.spill.read(self.extents[series << 32 | case]):
+            for records in self.spill.read(series, case):
                 runs, times = records.runs[::step], records.times[::step]
                 if series in variable.from_days:
-                    times = as_dates(self.found, variable, series, case, times)
+                    times = variable.as_dates(self.collected, series, case, times)
                 values = variable.converted(series, records.values[::step])
                 times, time = _coded(times)
                 its_own.append(_Batch(times, time, *_coded(runs, len(times) > 1), values, echo))
@@ -108,16 +117,18 @@ class Assembler:
         return batches
 
     def _columns_of(self, listed: bytes) -> _Columns:
+        """The columns for a list of runs' keys, given as bytes so that they can be cached."""
         runs = np.frombuffer(listed, np.int32)
-        models, members = self.model_ranks[runs & MODEL_MASK], self.member_ranks[runs >> MODEL_BITS]
-        _, first, of = np.unique(models << 32 | members, return_index=True, return_inverse=True)
+        models, members = self.model_ranks[model_of(runs)], self.member_ranks[member_of(runs)]
+        keys = pair_keys(models, members)
+        _, first, of = np.unique(keys, return_index=True, return_inverse=True)
         runs, counts = runs[first], np.bincount(models[first])
         names = tuple(self.models[np.flatnonzero(counts)])
-        return _Columns(runs, names, counts[counts > 0], self.members[runs >> MODEL_BITS], of)
+        return _Columns(runs, names, counts[counts > 0], self.members[member_of(runs)], of)
 
-    def block(self, variable: Merged, case: int) -> tuple[Block, Ints]:
-        """The values of a variable in a case, and the number of the run in each column."""
-        batches, label = self._batches(variable, case), self.found.cases.labels[case]
+    def _block(self, variable: MergedVariable, case: int) -> tuple[Block, Ints]:
+        """The values of a variable in a case, and the key of the run in each column."""
+        batches, label = self._batches(variable, case), self.collected.cases.labels[case]
         times = np.unique(np.concatenate([batch.times for batch in batches]))
         columns = self._columns(b"".join(batch.runs.tobytes() for batch in batches))
         runs, size = columns.runs, sum(len(batch.values) for batch in batches)
@@ -144,11 +155,8 @@ class Assembler:
                     raise Conflict(variable, case, int(runs[run]), int(times[step]))
         shaped = values.reshape(len(times), len(runs))
         block = Block(label, times, columns.models, columns.counts, columns.members, shaped)
-        if (
-            variable.clock
-            and case in self.found.typed
-            and (stray := stray_in(block, variable.clock))
-        ):
+        clock = variable.clock if case in self.collected.typed else None
+        if clock and (stray := stray_in(block, clock)):
             raise Conflict(variable, case, int(runs[stray.run]), stray.time, cause=stray.cause)
         return block, runs
 

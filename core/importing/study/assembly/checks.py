@@ -1,21 +1,19 @@
 """Looking over blocks as they pass: coverage, failed runs, scales, and unmatched observations."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from stook.core.importing.study.report import Log, Report, Unmatched, unmatched_names
-from stook.core.importing.study.rows.collector import MODEL_BITS, MODEL_MASK, Collector
+from stook.core.importing.study.report import Report, ReportBuilder, Unmatched, unmatched_names
+from stook.core.importing.study.rows.collector import CollectedRows
+from stook.core.importing.study.rows.keys import member_of, model_of
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END, OBSERVED, Block, Variable, time_labels
 from stook.core.model.errors import Remedy, StookError
 from stook.core.model.variables import KNOWN
-
-from .variables import Merged
 
 _APART = 8
 """Models whose largest values differ by this factor are likely on different scales."""
@@ -25,42 +23,43 @@ _CROP = ("biomass", "lai", "canopy cover", "crop nitrogen")
 """Above 0 only while a crop stands."""
 
 
-class _End(NamedTuple):
+class _YearEnd(NamedTuple):
+    """The last day of a case whose crop still stands in December, with its largest value."""
+
     case: str
     day: int
     value: float
 
 
-class Checks:
-    def __init__(self, found: Collector, observations: pd.DataFrame, log: Log) -> None:
-        self.found, self.observations, self.log = found, observations, log
+class BlockChecks:
+    """Looks at each block on its way to the disk, and then completes the report."""
+
+    def __init__(
+        self, collected: CollectedRows, observations: pd.DataFrame, report: ReportBuilder
+    ) -> None:
+        self.collected, self.observations, self.report = collected, observations, report
         self.times = observations["time"].to_numpy()
         self.seen = observations.groupby(["variable", "case"]).indices
         self.matched = np.zeros(len(observations), bool)
         self.blocks: list[tuple[str, str, tuple[str, ...], Ints]] = []
-        self.in_december: dict[tuple[str, str, int], _End] = {}
-        self.peaks: dict[str, Floats] = defaultdict(lambda: np.zeros(len(found.models.labels)))
+        self.in_december: dict[tuple[str, str, int], _YearEnd] = {}
+        self.peaks: dict[str, Floats] = defaultdict(lambda: np.zeros(len(collected.models.labels)))
 
-    def see(self, variable: Variable, case: int, block: Block, runs: Ints) -> None:
+    def checked(self, variable: Variable, case: int, block: Block, runs: Ints) -> Block:
+        """Note what a block holds, and pass it on. `runs` has its columns' keys."""
         self.blocks.append((variable.name, block.case, block.models, block.counts))
-        if self.found.empty.get(case):
-            self.found.empty[case].difference_update(runs.tolist())
+        if self.collected.empty.get(case):
+            self.collected.empty[case].difference_update(runs.tolist())
         if variable.after_end:  # the known variables that grow through a season
-            np.fmax.at(self.peaks[variable.name], runs & MODEL_MASK, np.fmax.reduce(block.values))
-        if case in self.found.by_year and variable.clock == "date" and variable.name in _CROP:
+            np.fmax.at(self.peaks[variable.name], model_of(runs), np.fmax.reduce(block.values))
+        if case in self.collected.by_year and variable.clock == "date" and variable.name in _CROP:
             self._refuse_cut_season(variable.name, block)
         if (rows := self.seen.get((variable.name, block.case))) is not None:
-            if set(block.times.tolist()).issuperset(self.times[rows].tolist()):
-                self.matched[rows] = True
-                return
-            one_run = Block(
-                "", block.times, (), runs[:0], block.members, np.zeros((len(block.times), 1))
-            )
-            reached = one_run.extended(variable.after_end, self.times[rows].tolist()).times
-            self.matched[rows] = np.isin(self.times[rows], reached)
+            self.matched[rows] = _reached(block, variable, self.times[rows].tolist())
+        return block
 
     def _refuse_cut_season(self, variable: str, block: Block) -> None:
-        """A column of calendar years makes two cases of a crop that stands over New Year."""
+        """Refuse a crop that a column of calendar years has cut in two at New Year."""
         daily = slice(np.searchsorted(block.times, END))
         days, values = block.times[daily], block.values[daily]
         if len(days) < 2:
@@ -73,28 +72,29 @@ class Checks:
                 raise StookError(
                     f'The crop of "{end.case}" grows on into "{block.case}", so its years seem to '
                     "be calendar years. Name each season, or each year of a perennial, in a column "
-                    '"case"; or give both cases one name, on the import screen or in a mapping.'
+                    '"case".',
+                    Remedy("Or give both cases one name", "mapping"),
                 )
         grown = values[-1][values[-1] > 2 * np.fmin.reduce(values)]  # not just a model's floor
         if last.month == 12 and len(grown):
-            self.in_december[*place, last.year] = _End(block.case, days[-1], grown.max())
+            self.in_december[*place, last.year] = _YearEnd(block.case, days[-1], grown.max())
 
-    def report(self, variables: Iterable[Merged]) -> Report:
-        found, log, coverage = self.found, self.log, self._coverage()
-        if not found.only:  # with some variables left out, an empty run may have others
-            log.failed += [
-                f"{self._run(run)} in {found.cases.labels[case]} has no values"
-                for case, runs in found.empty.items()
+    def finish(self, units: dict[str, str]) -> Report:
+        """The whole report, once all blocks have passed. `units` has each variable's."""
+        collected, report, coverage = self.collected, self.report, self._coverage()
+        if not collected.only:  # with some variables left out, an empty run may have others
+            report.failed += [
+                f"{self._run_label(run)} in {collected.cases.labels[case]} has no values"
+                for case, runs in collected.empty.items()
                 for run in sorted(runs)
-                if found.cases.labels[case] and found.models.labels[run & MODEL_MASK]
+                if collected.cases.labels[case] and collected.models.labels[model_of(run)]
             ]
-        if found.statistics:
-            names = " and ".join(sorted(found.statistics))
-            log.notes.append(f"Left out {names}: statistics of the ensemble are not models.")
-        units = {variable.name: variable.unit for variable in variables}
+        if collected.statistics:
+            names = " and ".join(sorted(collected.statistics))
+            report.notes.append(f"Left out {names}: statistics of the ensemble are not models.")
         self._compare_scales(units)
         return replace(
-            log.report(),
+            report.build(),
             unmatched=tuple(self._unmatched()) if self.blocks else (),
             matched=int(self.matched.sum()),
             units=units,
@@ -106,7 +106,7 @@ class Checks:
         seen = self.observations.groupby("variable")["value"].max()
         for variable, tops in self.peaks.items():
             tops[0] = seen.get(variable, 0)
-            peaks = pd.Series(tops, self.found.models.labels)[tops > 0]
+            peaks = pd.Series(tops, self.collected.models.labels)[tops > 0]
             if not peaks.max() > _APART * peaks.min():
                 continue
             gap = (
@@ -126,14 +126,15 @@ class Checks:
                         "Or, if there is only one, set it", "unit", example=f"{variable}={usual}"
                     ),
                 )
-            self.log.notes.append(f"{gap} Check that they are in one unit and on one scale.")
+            self.report.notes.append(f"{gap} Check that they are in one unit and on one scale.")
 
-    def _run(self, run: int) -> str:
-        model = self.found.models.labels[run & MODEL_MASK]
-        member = self.found.members.labels[run >> MODEL_BITS]
+    def _run_label(self, run: int) -> str:
+        model = self.collected.models.labels[model_of(run)]
+        member = self.collected.members.labels[member_of(run)]
         return f"{model}, member {member}," if member else f"{model}"
 
     def _coverage(self) -> pd.DataFrame:
+        """How many members each model has, by variable and case."""
         seen = [(*key, (OBSERVED,), np.array([len(rows)])) for key, rows in self.seen.items()]
         if not self.blocks and not seen:
             return pd.DataFrame(columns=["variable", "case", "model", "members"])
@@ -149,13 +150,14 @@ class Checks:
         )
 
     def _unmatched(self) -> list[Unmatched]:
+        """The observations and covariates that no simulation answers, grouped by the cause."""
         variables = dict.fromkeys(block[0] for block in self.blocks)
         cases = dict.fromkeys(block[1] for block in self.blocks)
         rows = self.observations[~self.matched]
         odd_case, odd_variable = ~rows["case"].isin(cases), ~rows["variable"].isin(variables)
         counts = Counter(rows["case"][odd_case])
-        if not self.found.only:
-            described = (self.found.cases.labels[case] for case in self.found.described)
+        if not self.collected.only:
+            described = (self.collected.cases.labels[case] for case in self.collected.described)
             counts.update({case: 0 for case in described if case not in cases})
         result = unmatched_names("case", counts, cases)
         result += unmatched_names("variable", Counter(rows["variable"][odd_variable]), variables)
@@ -167,3 +169,11 @@ class Checks:
             several = len(rest.drop_duplicates(["case", "time"])) > 1
             result.append(Unmatched("date", where + ", among others" * several, len(rest)))
         return result
+
+
+def _reached(block: Block, variable: Variable, times: list[int]) -> list[bool]:
+    """Whether the block has each of the times, once its runs are carried past their ends."""
+    if not (reached := set(block.times.tolist())).issuperset(times):
+        one_run = replace(block, values=np.zeros((len(block.times), 1)))
+        reached = set(one_run.extended(variable.after_end, times).times.tolist())
+    return [time in reached for time in times]

@@ -24,7 +24,8 @@ _NUMBERED = re.compile(
 
 
 def bare(path: str) -> str:
-    """
+    """The path without the extensions of its files.
+
     >>> bare("runs.zip/CERES/run_1.csv.gz")
     'runs/CERES/run_1'
     """
@@ -51,6 +52,7 @@ def names_in(path: str, pattern: str) -> dict[Role, str] | None:
 
 @functools.lru_cache(256)
 def _compiled(pattern: str) -> list[tuple[re.Pattern[str], list[Role]]]:
+    """For each folder or file name in a pattern: its expression, and its groups' roles."""
     blanks, levels = {f"{{{role}}}": role for role in ROLES}, []
     for level in bare(pattern.strip().replace("\\", "/")).split("/"):
         pieces = re.split(r"(\{[^{}]*\}|\*)", level)
@@ -86,14 +88,14 @@ class _Level:
 
 
 def _numbered(name: str) -> re.Match[str] | None:
-    """A name like run_12, 012 or CERES_12, but not like N_120."""
+    """Match a name like run_12, 012 or CERES_12, but not like N_120."""
     match = _NUMBERED.fullmatch(name)
     if not match or match["word"] or not match["rest"]:
         return match
     return match if match["gap"] == "_" and MODEL_NAMES.search(match["rest"]) else None
 
 
-class Guesser:
+class PatternGuesser:
     """Guesses a pattern for a path from how the paths like it differ."""
 
     def __init__(self, files: Iterable[str]) -> None:
@@ -108,7 +110,7 @@ class Guesser:
         return [self._levels[extension, depth, at] for at in range(depth)]
 
     def pattern(self, file: str, sheet: str, lacking: Collection[Role]) -> str:
-        """For the roles that its columns lack. `sheet` is given if the file has several."""
+        """A pattern that gives the `lacking` roles. `sheet` is given if the file has several."""
         names, levels = bare(file).split("/"), self._levels_of(file)
         if sheet:
             names, levels = [*names, sheet], [*levels, _Level({sheet, ""}, {sheet, ""}, {"1", "2"})]

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from stook.core.importing.sources import Given
-from stook.core.importing.study.mapping import Mapping, Rule
-from stook.core.importing.study.report import Log
+from stook.core.importing.sources import InputFile
+from stook.core.importing.study.mapping import Rule
+from stook.core.importing.study.report import ReportBuilder
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import InputError
 from stook.core.readers import registry
@@ -17,7 +17,7 @@ from stook.core.tables.header import UNNAMED, is_year
 from stook.core.tables.source import NothingToImport
 from stook.core.tables.table import Table
 
-from .paths import ROLES, Guesser, bare, names_in
+from .paths import ROLES, PatternGuesser, bare, names_in
 
 ONLY_CASE = "all"
 """The case of simulations that name none."""
@@ -26,7 +26,9 @@ _SINGLE: tuple[Role, ...] = ("variable", "unit", "date", "days", "doy", "month",
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
+    """A table with its columns' roles, and the names that no column gives."""
+
     table: Table
     kind: Kind
     columns: tuple[Column, ...]
@@ -69,20 +71,23 @@ class Layout:
         return bool(in_heading or self.named(*either) or self.constants.keys() & either)
 
 
-class Planner:
+class LayoutPlanner:
+    """Finds the layouts of an import's tables, and notes them in its report."""
+
     def __init__(
-        self, given: Sequence[Given], mapping: Mapping, log: Log, sown: dict[str, str] | None = None
+        self, files: Sequence[InputFile], report: ReportBuilder, sown: dict[str, str]
     ) -> None:
         """`sown` has the sowing dates of the cases of a study that the files are added to."""
-        self.mapping, self.log, self.sown = mapping, log, sown or {}
+        mapping = report.mapping
+        self.mapping, self.report, self.sown = mapping, report, sown
         self.renamed = {fold(old): new for old, new in (mapping.models | mapping.cases).items()}
-        self.sources = [file.source for file in given]
-        self.guesser = Guesser(file.source.name for file in given if file.kind is None)
+        self.sources = [file.source for file in files]
+        self.guesser = PatternGuesser(file.source.name for file in files if file.kind is None)
 
-    def layouts(self, file: Given) -> Iterator[Layout]:
+    def layouts(self, file: InputFile) -> Iterator[TableLayout]:
         name = file.source.name
         if self.mapping.skips(name):
-            self.log.skipped.append(f"{name}: the mapping says so.")
+            self.report.skipped.append(f"{name}: the mapping says so.")
             return
         try:
             # A copy, so that the text that it caches goes when it has been read.
@@ -101,9 +106,9 @@ class Planner:
         except NothingToImport as reason:
             if file.named and (file.kind or not file.size):
                 raise
-            self.log.skipped.append(str(reason))
+            self.report.skipped.append(str(reason))
 
-    def _layout(self, file: Given, found: Found) -> Layout | None:
+    def _layout(self, file: InputFile, found: Found) -> TableLayout | None:
         table, sheet = found.table, found.sheet
         path = f"{file.source.name}/{table.sheet}" if found.several else file.source.name
         # A mapping need not list the columns that have no heading.
@@ -121,30 +126,32 @@ class Planner:
             kind = "simulations"
         valued = kind == "cases" or any(column.role == "value" for column in columns)
         if kind is None or chosen == "skip" or not (valued or insisted):
-            self.log.recognised(found, path, "skip", columns, "", {})
+            self.report.recognised(found, path, "skip", columns, "", {})
             cause = "the mapping says so" if chosen else "it has no column of values to import"
-            self.log.skipped.append(f"{table.place}: {cause}.")
+            self.report.skipped.append(f"{table.place}: {cause}.")
             return None
 
         constants = dict(sheet.constants) if sheet else {}
         for rule in rules:
             constants |= rule.constants
-        layout = Layout(table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo))
+        layout = TableLayout(
+            table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo)
+        )
         layout = self._from_path(layout, file, found, path, rules)
         layout = replace(
             layout,
             by_row=_holds_bare_pairs(layout),
-            note=self.log.notes.append,
+            note=self.report.notes.append,
             renamed=self.renamed,
         )
         layout = _completed(layout, path)
-        self.log.recognised(found, path, kind, columns, layout.pattern, layout.constants)
+        self.report.recognised(found, path, kind, columns, layout.pattern, layout.constants)
         _check(layout)
         return layout
 
     def _from_path(
-        self, layout: Layout, file: Given, found: Found, path: str, rules: list[Rule]
-    ) -> Layout:
+        self, layout: TableLayout, file: InputFile, found: Found, path: str, rules: list[Rule]
+    ) -> TableLayout:
         lacking = [role for role in ROLES if not layout.gives(role)]
         rule = next((rule for rule in reversed(rules) if rule.names is not None), None)
         simulated, pattern = layout.kind == "simulations", (rule and rule.names) or ""
@@ -185,7 +192,7 @@ def _corrected(columns: tuple[Column, ...], rules: list[Rule]) -> tuple[Column, 
     return tuple(replace(c, variable=c.name) if c in unnamed else c for c in columns)
 
 
-def _holds_bare_pairs(layout: Layout) -> bool:
+def _holds_bare_pairs(layout: TableLayout) -> bool:
     """Whether values stand side by side in rows that no case, time or member tells apart."""
     models = {column.model for column in layout.columns if column.role == "value"}
     keys = layout.named(*CASE_ROLES, "member", "date", "days", "doy", "month")
@@ -195,7 +202,7 @@ def _holds_bare_pairs(layout: Layout) -> bool:
     return len(models) > 1 and not keys and layout.table.sampled > 1 and repeated
 
 
-def _completed(layout: Layout, path: str) -> Layout:
+def _completed(layout: TableLayout, path: str) -> TableLayout:
     """With a name for whatever still has none."""
     if layout.kind == "cases":
         return layout
@@ -211,7 +218,7 @@ def _completed(layout: Layout, path: str) -> Layout:
     return replace(layout, constants=constants, loose=observed and not layout.gives("case"))
 
 
-def _check(layout: Layout) -> None:
+def _check(layout: TableLayout) -> None:
     place, header = layout.table.place, ", ".join(layout.table.header[:12])
     if layout.kind == "cases":
         if not layout.gives("case"):

@@ -11,23 +11,25 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from stook.core.importing.sources import Given
+from stook.core.importing.sources import InputFile
 from stook.core.model.errors import InputError, Remedy
 from stook.core.readers.sheet import Column
 from stook.core.tables.delimited import Delimited, line_ends
 from stook.core.tables.table import Piece, Pieces
 
 from .paths import names_in
-from .planner import Layout, Planner
+from .planner import LayoutPlanner, TableLayout
 
 _SMALL = 2**19
 _BATCH = 2**21
 
 
-def in_batches(given: Sequence[Given], planner: Planner) -> Iterator[tuple[Iterable[Layout], int]]:
+def in_batches(
+    files: Sequence[InputFile], planner: LayoutPlanner
+) -> Iterator[tuple[Iterable[TableLayout], int]]:
     """The layouts of a file, or one layout for a batch of files; and their size in bytes."""
-    families: dict[object, deque[Given]] = defaultdict(deque)
-    for file in given:
+    families: dict[object, deque[InputFile]] = defaultdict(deque)
+    for file in files:
         name = file.source.name
         rules = tuple(rule.covers(name, rule.header, rule.sheet) for rule in planner.mapping.tables)
         families[re.sub(r"\d+", "0", name), file.kind, rules].append(file)
@@ -40,11 +42,13 @@ def in_batches(given: Sequence[Given], planner: Planner) -> Iterator[tuple[Itera
             if first and first.kind == "simulations" and isinstance(first.table, Delimited):
                 while batch := list(_alike(waiting, first, first.table)):
                     paths, bodies = zip(*batch, strict=True)
-                    planner.log.also(paths)
+                    planner.report.recognised_alike(paths)
                     yield [_joined(first, first.table, paths, bodies)], sum(map(len, bodies))
 
 
-def _alike(waiting: deque[Given], layout: Layout, table: Delimited) -> Iterator[tuple[str, bytes]]:
+def _alike(
+    waiting: deque[InputFile], layout: TableLayout, table: Delimited
+) -> Iterator[tuple[str, bytes]]:
     """Take the next files that begin just as the table's did, with what follows that."""
     preamble, size = table.preamble(table.source.start), 0
     if not preamble.endswith(b"\n"):
@@ -66,8 +70,8 @@ def _alike(waiting: deque[Given], layout: Layout, table: Delimited) -> Iterator[
 
 
 def _joined(
-    layout: Layout, table: Delimited, paths: Sequence[str], bodies: Sequence[bytes]
-) -> Layout:
+    layout: TableLayout, table: Delimited, paths: Sequence[str], bodies: Sequence[bytes]
+) -> TableLayout:
     """What each path tells becomes a column."""
     told = [names_in(path, layout.pattern) or {} for path in paths]
     roles = [role for role in told[0] if any(names[role] != told[0][role] for names in told)]

@@ -11,68 +11,69 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import Work
-from stook.core.importing.study.assembly.variables import plain_name
+from stook.core.importing.study.names import with_unit
 from stook.core.importing.study.tidy import all_blocks, observations_of
 from stook.core.model.block import OBSERVED
 from stook.core.storage.study import Study
 from stook.core.tables.cells import Coded
 
-from .coding import Rows, constant
-from .collector import STUDY, Collector
-from .covariates import Facts
+from .coding import CodedRows, constant
+from .collector import STUDY, CollectedRows
 
 
 @dataclass(frozen=True)
-class Saved:
+class BaseStudy:
+    """Hands a saved study's names, values and covariates to an import that adds to it."""
+
     study: Study
     replacing: bool
     """Whether a model in the files takes the place of the study's model of that name."""
-    found: Collector
+    collected: CollectedRows
     work: Work
 
     @property
     def sowing_dates(self) -> dict[str, str]:
-        """By case. Readers date by them what a file counts from sowing."""
+        """Each case's sowing date, by which readers date what a file counts from sowing."""
         known = self.study.cases.get("sowing")
         return {} if known is None else dict(known.dropna().astype(str))
 
     def claim_names(self) -> None:
-        """Before any file is read, so that the study's spellings and units come first."""
-        found, seen = self.found, self._observations()
-        found.covariates.numbers(list(self.study.cases))
+        """Number the study's names before any file's, so that its spellings and units stay."""
+        collected, seen = self.collected, self._observations()
+        collected.covariate_names.numbers(list(self.study.cases))
         for model in self.study.models:
-            found.models.number_as_is(model)
+            collected.models.number_as_is(model)
         for case in (*self.study.cases.index, *seen["case"].unique()):
-            found.cases.number_as_is(case)
+            collected.cases.number_as_is(case)
         simulated = [(variable.name, variable.unit) for variable in self.study.variables.values()]
         observed = zip(seen["variable"], seen["unit"], strict=True)
         for name, unit in dict.fromkeys([*simulated, *observed]):
-            number = found.variables.number_as_is(plain_name(name, unit))
-            found.variables.alias(name, number)
-            found.saved_names[number].setdefault(unit, name)
+            number = collected.variables.number_as_is(name.removesuffix(with_unit("", unit)))
+            collected.variables.alias(name, number)
+            collected.saved_names[number].setdefault(unit, name)
 
     def collect(self) -> None:
-        """After the files. What their runs imply of a case gives way to what the study says."""
+        """Add the study's rows after the files'. Its covariates override what their runs imply."""
         for rows in self.rows():
-            self.found.add(rows)
+            self.collected.add(rows)
             if OBSERVED not in rows.model.texts:
-                self.found.kept_cases.add(self.found.cases.number_as_is(rows.case.texts[0]))
+                self.collected.kept_cases.add(self.collected.cases.number_as_is(rows.case.texts[0]))
         for case, row in self.study.cases.to_dict("index").items():
-            facts: Facts = {case: {name: x for name, x in row.items() if not pd.isna(x)}}
-            kept = self.found.cases.number_as_is(case) in self.found.kept_cases
-            self.found.add_facts(facts, overriding=kept, saved=True)
+            number = self.collected.cases.number_as_is(case)
+            known = {name: value for name, value in row.items() if not pd.isna(value)}
+            self.collected.add_covariates(number, known, number in self.collected.kept_cases)
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[CodedRows]:
         """The runs that stay, and all the observations."""
         for variable, block in all_blocks(self.study, self.work, "Reading the study"):
-            number = self.found.variables.number_as_is(variable.name)
-            replaced = self.replacing and self.found.wants_number(number)
+            number = self.collected.variables.number_as_is(variable.name)
+            replaced = self.replacing and self.collected.wants_number(number)
             for model in block.models:
-                if replaced and model in self.found.models.met:
+                if replaced and model in self.collected.models.met:
                     continue
                 runs = block.runs_of(model)
                 members = block.members[runs].tolist()
-                yield Rows(
+                yield CodedRows(
                     STUDY,
                     constant(model),
                     constant(block.case),
@@ -86,7 +87,7 @@ class Saved:
         alike = self._observations().groupby(["variable", "unit", "clock", "echo"], sort=False)
         for (name, unit, clock, echo), rows in alike:
             codes, cases = pd.factorize(rows["case"])
-            yield Rows(
+            yield CodedRows(
                 STUDY,
                 constant(OBSERVED),
                 Coded(cases.tolist(), codes),
@@ -101,10 +102,11 @@ class Saved:
             )
 
     def _observations(self) -> pd.DataFrame:
+        """The study's observations, with the new names of those that match no simulation."""
         seen = observations_of(self.study)
         for column, names, simulated in (
-            ("case", self.found.cases, self.study.cases.index),
-            ("variable", self.found.variables, self.study.variables),
+            ("case", self.collected.cases, self.study.cases.index),
+            ("variable", self.collected.variables, self.study.variables),
         ):
             unmatched = (name for name in seen[column].unique() if name not in simulated)
             seen[column] = seen[column].replace({name: names.renamed(name) for name in unmatched})

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stook.core.importing.study.layout.planner import Layout
+from stook.core.importing.study.layout.planner import TableLayout
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, OBSERVED
-from stook.core.model.errors import InputError
+from stook.core.model.errors import InputError, Place
 from stook.core.model.units import factor, kg_ha_per
 from stook.core.model.variables import DAY_NUMBER, KNOWN
 from stook.core.model.words import quoted
@@ -27,21 +27,21 @@ from stook.core.readers.sheet import Column, Role
 from stook.core.tables.cells import Coded, fold, is_missing, whole_numbers
 from stook.core.tables.table import Piece, Pieces
 
-from .covariates import Facts, facts_in, sowing_in
-from .replicates import once, refuse_false_replicates
+from .covariates import Covariates, covariates_in, sowing_in
+from .keys import MAX_MEMBERS
+from .replicates import refuse_false_replicates, without_repeats
 from .times import dates_of, days_of, time_of
 
-MAX_MEMBERS = 2_000_000
 _APART = "\0"
 _ROW = "{row}"
 """The column that numbers the rows of a table in which each is a case."""
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Values are (columns, rows); all codes and times broadcast against them."""
+class CodedRows:
+    """A piece of a table, with its names as codes that broadcast against the values."""
 
-    file: str
+    table: Place
     model: Coded
     case: Coded
     member: Coded | Ints
@@ -51,20 +51,31 @@ class Rows:
     series_codes: Ints
     time: Ints
     values: Floats
-    place: Callable[[int, int], str]
+    """(columns, rows)"""
+    place: Callable[[int, int], Place]
     """Where the value of a column and row stands."""
     sd: Floats | None = None
     echo: bool = False
     loose: bool = False
+    """Whether the case is only the file's path, to be matched to a simulated case."""
     by_year: bool = False
     """Whether a plain table's column of years is part of the cases' names."""
     typed: bool = False
     """Whether it is a plain table, which a person may have typed."""
-    facts: Facts = field(default_factory=dict)
+    covariates: Covariates = field(default_factory=dict)
 
 
-def pieces(layout: Layout) -> Pieces:
-    """With only the columns that the layout uses."""
+@dataclass(frozen=True)
+class CodedCases:
+    """A piece of a table of cases."""
+
+    covariates: Covariates
+    native: bool
+    """Whether a model wrote it, and not the user."""
+
+
+def pieces(layout: TableLayout) -> Pieces:
+    """A table's pieces, with only the columns that the layout uses."""
     dated = {column.name for column in layout.columns if _holds_dates(layout, column)}
     numeric = layout.named("value", "sd", "days", "doy", "month", "day")
     numbers = dict.fromkeys(name for name in numeric if name not in dated)
@@ -74,7 +85,7 @@ def pieces(layout: Layout) -> Pieces:
 
 
 def _numbered(pieces: Pieces) -> Pieces:
-    """With a column that counts the rows that are not empty."""
+    """The pieces with a further column, which counts the rows that are not empty."""
     before = 0
     for parse in pieces:
         piece = parse()
@@ -85,8 +96,8 @@ def _numbered(pieces: Pieces) -> Pieces:
         yield functools.partial(replace, piece, columns=piece.columns | {_ROW: numbers})
 
 
-def _without_summaries(layout: Layout, piece: Piece, *roles: Role) -> Piece:
-    """Without the rows that the columns with these roles name as a total, a mean or the like."""
+def _without_summaries(layout: TableLayout, piece: Piece, *roles: Role) -> Piece:
+    """The piece without the rows that columns with these roles name as a total or a mean."""
     for column in layout.named(*roles):
         names = piece.names(column)
         if layout.renamed:  # the way to keep a case that is called "Mean"
@@ -98,14 +109,15 @@ def _without_summaries(layout: Layout, piece: Piece, *roles: Role) -> Piece:
     return piece
 
 
-def code_cases(layout: Layout, piece: Piece) -> Facts:
+def code_cases(layout: TableLayout, piece: Piece) -> CodedCases:
     piece = _without_summaries(layout, piece, *layout.case_roles)
     case = _name(layout, piece, layout.case_roles)
-    blank = _where(case, lambda text: not text)
-    return facts_in(layout, piece, case, np.broadcast_to(~blank, len(piece)))
+    named = np.broadcast_to(~_where(case, lambda text: not text), len(piece))
+    return CodedCases(covariates_in(layout, piece, case, named), layout.native)
 
 
-def code_rows(layout: Layout, piece: Piece) -> Rows:
+def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
+    """Give each value in a piece its model, case, member, series and time."""
     columns = [column for column in layout.columns if column.role == "value"]
     piece = _without_summaries(layout, piece, "model", *layout.case_roles)
     member: Coded | Ints | None = _member_numbers(layout, piece, columns)
@@ -127,32 +139,31 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
     stated = {column.variable for column in columns}
     labels = [_series(text, stated, layout) for text in series.texts]
 
-    facts: Facts = {}
+    covariates: Covariates = {}
     if layout.wide_by_year:
         years = Coded([column.name for column in columns], np.arange(len(columns))[:, None])
         case = _spaced([case, years])
     else:
-        facts = facts_in(layout, piece, case, needed)
+        covariates = covariates_in(layout, piece, case, needed)
         if dates is not None and days is not None:
             for name, sowing in sowing_in(case, dates, days).items():
-                facts[name] = facts.get(name, {}) | sowing
+                covariates[name] = covariates.get(name, {}) | sowing
 
     observed = _where(model, means_observed)
     if layout.kind == "observations":
         values = np.where(observed, values, np.nan)
     elif observed.any() and layout.named("model", "member"):
-        values = once(values, columns, case.codes, series.codes, time)
+        values = without_repeats(values, columns, case.codes, series.codes, time)
     if observed.any() and not layout.native:
         run = member.codes if isinstance(member, Coded) else member
         seen = observed & ~np.isnan(values)
         refuse_false_replicates(layout, piece, seen, case.codes, series.codes, time, run)
 
-    def place(column: int, row: int) -> str:
-        wide = columns[column].name if len(columns) > 1 else None
-        return str(piece.fault(row, wide, "")).removesuffix(": ")
+    def place(column: int, row: int) -> Place:
+        return piece.fault(row, columns[column].name if len(columns) > 1 else None, "").place
 
-    return Rows(
-        layout.table.place,
+    return CodedRows(
+        Place(layout.table.file, layout.table.sheet),
         model,
         case,
         member,
@@ -166,15 +177,17 @@ def code_rows(layout: Layout, piece: Piece) -> Rows:
         loose=layout.loose,
         by_year=not layout.native and "year" in layout.case_roles and bool(layout.named("year")),
         typed=not layout.native,
-        facts=facts,
+        covariates=covariates,
     )
 
 
 def constant(text: str) -> Coded:
+    """One name for every row."""
     return Coded([text], np.zeros(1, np.int32))
 
 
 def _where(names: Coded, test: Callable[[str], bool]) -> Mask:
+    """Which rows have a name that passes the test."""
     hits = np.array([test(text) for text in names.texts], bool)
     return hits[names.codes] if hits.any() else np.zeros(1, bool)
 
@@ -198,7 +211,9 @@ def _joined(parts: Sequence[Coded], between: str) -> Coded:
     return first
 
 
-def _name(layout: Layout, piece: Piece, roles: Sequence[Role], needed: Mask | None = None) -> Coded:
+def _name(
+    layout: TableLayout, piece: Piece, roles: Sequence[Role], needed: Mask | None = None
+) -> Coded:
     """A name from all the columns that make it up. In the `needed` rows it may not be blank."""
     parts = []
     for role in roles:
@@ -220,6 +235,7 @@ def _name(layout: Layout, piece: Piece, roles: Sequence[Role], needed: Mask | No
 
 
 def _spaced(parts: Sequence[Coded]) -> Coded:
+    """The parts' names, joined by spaces."""
     if len(parts) < 2:
         return parts[0] if parts else constant("")
     joined = _joined(parts, " ")
@@ -227,7 +243,7 @@ def _spaced(parts: Sequence[Coded]) -> Coded:
 
 
 def _by_column(
-    layout: Layout, piece: Piece, columns: list[Column], role: Role, needed: Mask | None = None
+    layout: TableLayout, piece: Piece, columns: list[Column], role: Role, needed: Mask | None = None
 ) -> Coded:
     """A name that each value column may state for itself."""
     own: list[str] = [getattr(column, role) or "" for column in columns]
@@ -243,8 +259,8 @@ def _by_column(
     return Coded(shared.texts + own, np.where(stated, each + len(shared.texts), shared.codes))
 
 
-def _member_numbers(layout: Layout, piece: Piece, columns: list[Column]) -> Ints | None:
-    """Where row after row has another member's number, making a text of each would cost most."""
+def _member_numbers(layout: TableLayout, piece: Piece, columns: list[Column]) -> Ints | None:
+    """The members as integers, if row after row has another: texts would then cost most."""
     named = layout.named("member")
     if len(named) == 1 and "member" not in layout.constants and not any(c.member for c in columns):
         cells = piece.columns[named[0]]
@@ -255,7 +271,8 @@ def _member_numbers(layout: Layout, piece: Piece, columns: list[Column]) -> Ints
     return None
 
 
-def _series(text: str, stated: set[str | None], layout: Layout) -> tuple[str, str, bool]:
+def _series(text: str, stated: set[str | None], layout: TableLayout) -> tuple[str, str, bool]:
+    """A series' variable, its unit, and whether it counts days after sowing."""
     variable, unit, clock = text.rsplit(_APART, 2)
     # `stook convert` writes DSSAT's HWAH with no unit, as a variable apart from the yield.
     apart = not unit and is_dssat_code(variable) and _uses_common_names(layout)
@@ -264,13 +281,13 @@ def _series(text: str, stated: set[str | None], layout: Layout) -> tuple[str, st
     return name or "value", within if is_missing(unit) else unit, clock == "days"
 
 
-def _uses_common_names(layout: Layout) -> bool:
+def _uses_common_names(layout: TableLayout) -> bool:
     """Whether a long table with a column of units begins with variables by their common names."""
     names = [name for column in layout.named("variable") for name in layout.table.sample(column)]
     return bool(layout.named("unit")) and not KNOWN.keys().isdisjoint(names)
 
 
-def _holds_dates(layout: Layout, column: Column) -> bool:
+def _holds_dates(layout: TableLayout, column: Column) -> bool:
     return column.unit == DAY_NUMBER and not layout.table.holds_numbers(column.name)
 
 
@@ -278,14 +295,16 @@ def _is_in_tonnes(unit: str | None) -> bool:
     return kg_ha_per(unit or "") == 1000
 
 
-def _numbers(layout: Layout, piece: Piece, column: Column) -> Floats:
+def _numbers(layout: TableLayout, piece: Piece, column: Column) -> Floats:
+    """A column's values. Dates, such as of anthesis, become days since 1970."""
     if not _holds_dates(layout, column):
         return piece.numbers(column.name, _is_in_tonnes(column.unit))
     days = piece.dates(column.name)
     return np.where(days == END, np.nan, days)
 
 
-def _spread(layout: Layout, piece: Piece, columns: list[Column]) -> Floats:
+def _spread(layout: TableLayout, piece: Piece, columns: list[Column]) -> Floats:
+    """The standard deviation of each value, in the value's unit; NaN where there is none."""
     given = {column.variable: column for column in layout.columns if column.role == "sd"}
     sd = np.full((len(columns), len(piece)), np.nan)
     shared = given.get(None) if len({column.variable for column in columns}) == 1 else None

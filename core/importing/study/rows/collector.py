@@ -4,29 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from stook.core.importing.study.mapping import Mapping
-from stook.core.importing.study.names import Names, same
+from stook.core.importing.study.names import Numbering, name_key
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import OBSERVED
+from stook.core.model.errors import Place
 from stook.core.model.variables import KNOWN
 from stook.core.readers.plain.headings import means_observed, variable_and_unit
 from stook.core.tables.cells import Coded
 from stook.core.tables.header import split_unit
 
-from .coding import MAX_MEMBERS, Rows
-from .covariates import Facts
+from .coding import CodedRows
+from .covariates import Covariates, cases_frame
+from .keys import MAX_MEMBERS, MAX_MODELS, member_of, model_of, pair_keys, run_key, split_pairs
 from .spill import Spill
 
-STUDY = "the study"
-"""In place of a file's name, for the rows of the study that files are added to."""
-MODEL_BITS = 10
-"""A run's number is its member's, then this many bits for its model's."""
-MODEL_MASK = 2**MODEL_BITS - 1
+STUDY = Place("the study")
+"""The place of the rows of the study that files are added to."""
 _STATISTICS = re.compile(r"e[._ -]?(mean|median)", re.IGNORECASE)
 _SHORT_CODES = (-9, -9.9)
 """They are missing-value codes only where a variable can't be negative."""
@@ -40,13 +39,13 @@ class Series(NamedTuple):
     in_days: bool
     echo: bool
     model: int | None
-    """Given for observations and, where it may tell the unit, for a model's own file."""
+    """Set for observations and, where it may tell the unit, for a model's own file."""
     saved: bool = False
     """Whether they are from the study that the files are added to."""
 
 
 @dataclass(frozen=True)
-class Numbered:
+class NumberedRows:
     """Rows under the import's numbering. All arrays broadcast against the values."""
 
     series: Ints
@@ -54,93 +53,112 @@ class Numbered:
     run: Ints
     values: Floats
     wanted: Mask
+    has_observations: bool
 
 
 def _looked_up(table: np.ndarray, codes: Ints) -> np.ndarray:
+    """`table[codes]`, or the only entry, which broadcasts."""
     return table[:1] if len(table) == 1 else table.take(codes)
 
 
-class Collector:
+class CollectedRows:
+    """All that an import has read so far: its names, values, observations and covariates."""
+
     def __init__(self, spill: Spill, mapping: Mapping, only: Collection[str]) -> None:
         self.spill = spill
-        self.models = Names("models", 1000, mapping.models, _common_model)
-        self.cases = Names("cases", 1_000_000, mapping.cases)
-        self.members = Names("members", MAX_MEMBERS)
-        self.variables = Names("variables", 10_000, mapping.variables, _common_variable)
-        self.covariates = Names("covariates", 10_000)
+        self.models = Numbering("models", MAX_MODELS, mapping.models, _common_model)
+        self.cases = Numbering("cases", 1_000_000, mapping.cases)
+        self.members = Numbering("members", MAX_MEMBERS)
+        self.variables = Numbering("variables", 10_000, mapping.variables, _common_variable)
+        self.covariate_names = Numbering("covariates", 10_000)
         self.models.number_as_is(OBSERVED)  # so that model 0 is the observations
-        self.only = {same(_common_variable(form)) for v in only for form in (v, split_unit(v)[0])}
+        self.only = {
+            name_key(_common_variable(form)) for v in only for form in (v, split_unit(v)[0])
+        }
+        """The keys of the only variables to import, if there are any."""
         self.series: dict[Series, int] = {}
         self.saved_names: dict[int, dict[str, str]] = defaultdict(dict)
         """What the study that is added to calls each variable, by each unit that it has it in."""
         self.kept_cases: set[int] = set()
         """Those in which runs of that study stay."""
-        self.origins: list[str] = []
-        """For each series, the first file that has it."""
+        self.origins: list[Place] = []
+        """For each series, the first table that has it."""
         self.observed: list[pd.DataFrame] = []
-        self.facts: dict[int, dict[str, object]] = defaultdict(dict)
+        self.covariates: dict[int, dict[str, object]] = defaultdict(dict)
         self.described: set[int] = set()
+        """The cases that a table of cases lists."""
         self.loose: set[int] = set()
+        """The cases of observations that are named only by their file's path."""
         self.by_year: set[int] = set()
+        """The cases whose names end in a year from a plain table's column."""
         self.typed: set[int] = set()
         """The cases that plain tables give simulations of, where a date may be mistyped."""
         self.statistics: set[str] = set()
+        """The names, such as e-mean, that stood among the models and were left out."""
         self.empty: dict[int, set[int]] = defaultdict(set)
         """By case, the runs that have a row with no value."""
+
+    @property
+    def echoes(self) -> set[int]:
+        """The series that only repeat what other files may hold at another precision."""
+        return {number for series, number in self.series.items() if series.echo}
 
     def wants(self, variable: str) -> bool:
         """Whether a variable of a file is to be imported."""
         return self.wants_number(self.variables.number(variable))
 
     def wants_number(self, variable: int) -> bool:
-        return not self.only or same(self.variables.labels[variable]) in self.only
+        return not self.only or name_key(self.variables.labels[variable]) in self.only
 
-    def describe(self, facts: Facts) -> None:
+    def describe(self, covariates: Covariates) -> None:
         """Take in a table of cases, whose word counts more than other tables'."""
-        self.described.update(map(self.cases.number, facts))
-        self.add_facts(facts, overriding=True)
+        for case, values in covariates.items():
+            self.described.add(self.cases.number(case))
+            self.add_covariates(self.cases.number(case), values, overriding=True)
 
-    def add_facts(self, facts: Facts, overriding: bool = False, saved: bool = False) -> None:
-        number = self.cases.number_as_is if saved else self.cases.number
-        for case, covariates in facts.items():
-            known = self.facts[number(case)]
-            for name, value in covariates.items():
-                label = self.covariates.labels[self.covariates.number(name)]
-                known[label] = value if overriding else known.get(label, value)
+    def add_covariates(self, case: int, values: dict[str, object], overriding: bool) -> None:
+        names, known = self.covariate_names, self.covariates[case]
+        for name, value in values.items():
+            label = names.labels[names.number(name)]
+            known[label] = value if overriding else known.get(label, value)
 
-    def _series(self, rows: Rows, model: int | None) -> Ints:
-        numbers, saved = [], rows.file == STUDY
+    def cases_table(self) -> pd.DataFrame:
+        """The covariates as `Study.cases` has them, in the order in which they were met."""
+        table = cases_frame({self.cases.labels[case]: row for case, row in self.covariates.items()})
+        return table[[label for label in self.covariate_names.labels if label in table]]
+
+    def _series(self, rows: CodedRows, model: int | None) -> Ints:
+        """The number of each value's series. `model` is given if all the rows have one."""
+        numbers, saved = [], rows.table == STUDY
         number = self.variables.number_as_is if saved else self.variables.number
         for variable, unit, in_days in rows.series:
             whose = None if unit and model else model
             series = Series(number(variable), unit, in_days, rows.echo, whose, saved)
             numbers.append(self.series.setdefault(series, len(self.series)))
-            self.origins += [rows.file] * (len(self.series) - len(self.origins))
+            self.origins += [rows.table] * (len(self.series) - len(self.origins))
         return _looked_up(np.array(numbers, np.int64), rows.series_codes)
 
-    def _number_saved(self, rows: Rows) -> Numbered:
-        """One model's saved rows were renamed and sifted when they were imported, so not again."""
-        case = np.array([self.cases.number_as_is(name) for name in rows.case.texts], np.int32)
-        model = self.models.number_as_is(rows.model.texts[0])
-        members = cast(Coded, rows.member)
-        run = _looked_up(self.members.numbers(members.texts), members.codes) << MODEL_BITS | model
-        series, case = self._series(rows, model), _looked_up(case, rows.case.codes)
-        return Numbered(series, case, run, rows.values, np.ones(1, bool))
-
-    def number(self, rows: Rows) -> Numbered:
-        if rows.file == STUDY:
-            return self._number_saved(rows)
-
-        def numbers(names: Names, coded: Coded | Ints) -> Ints:
-            if not isinstance(coded, Coded):
-                return names.numbers_of_whole(coded)
-            return _looked_up(names.numbers(coded.texts), coded.codes)
-
-        models = self.models.numbers(rows.model.texts)
-        run = numbers(self.members, rows.member) << MODEL_BITS | numbers(self.models, rows.model)
+    def number(self, rows: CodedRows) -> NumberedRows:
+        """The rows with numbers for their names. A saved study's are not renamed or sifted."""
+        saved = rows.table == STUDY
+        models, cases = (
+            np.fromiter(map(names.number_as_is, texts), np.int32) if saved else names.numbers(texts)
+            for names, texts in ((self.models, rows.model.texts), (self.cases, rows.case.texts))
+        )
+        if isinstance(rows.member, Coded):
+            member = _looked_up(self.members.numbers(rows.member.texts), rows.member.codes)
+        else:
+            member = self.members.numbers_of_whole(rows.member)
+        run = run_key(_looked_up(models, rows.model.codes), member)
         series = self._series(rows, int(models[0]) if len(models) == 1 else None)
-        if len(models) > 1 and not models.all():
-            series = np.where(run & MODEL_MASK, series, self._series(rows, 0))
+        if len(models) > 1 and 0 in models:
+            series = np.where(model_of(run), series, self._series(rows, 0))
+        values, wanted = (rows.values, np.ones(1, bool)) if saved else self._sifted(rows, models)
+        case = _looked_up(cases, rows.case.codes)
+        return NumberedRows(series, case, run, values, wanted, 0 in models)
+
+    def _sifted(self, rows: CodedRows, models: Ints) -> tuple[Floats, Mask]:
+        """The values with NaN for the short missing-value codes, and which of them to import."""
         wanted, values = np.ones(1, bool), rows.values
         if not all(usable := [self.wants(variable) for variable, *_ in rows.series]):
             wanted = wanted & _looked_up(np.array(usable), rows.series_codes)
@@ -151,16 +169,13 @@ class Collector:
             known = [self.variables.renamed(variable) in KNOWN for variable, *_ in rows.series]
             coded = _looked_up(np.array(known), rows.series_codes) & np.isin(values, _SHORT_CODES)
             values = np.where(coded, np.nan, values)
-        return Numbered(series, numbers(self.cases, rows.case), run, values, wanted)
+        return values, wanted
 
-    def _has_observations(self, rows: Rows) -> bool:
-        if rows.file == STUDY:
-            return OBSERVED in rows.model.texts
-        return 0 in self.models.numbers(rows.model.texts)
-
-    def add(self, rows: Rows) -> None:
+    def add(self, rows: CodedRows) -> None:
+        """Take in a piece of a table: simulations into the spill, and the rest in memory."""
         numbered = self.number(rows)
-        self.add_facts(rows.facts)
+        for name, covariates in rows.covariates.items():
+            self.add_covariates(self.cases.number(name), covariates, overriding=False)
         values, run = numbered.values, numbered.run
         if rows.typed:
             self.typed.update(self.cases.numbers(rows.case.texts).tolist())
@@ -175,23 +190,23 @@ class Collector:
             return [array[at] for array in full]
 
         simulated = numbered.wanted
-        if self._has_observations(rows):
-            simulated = simulated & (run & MODEL_MASK != 0)
+        if numbered.has_observations:
+            simulated = simulated & (model_of(run) != 0)
             sd = np.full(1, np.nan) if rows.sd is None else rows.sd
-            arrays = (numbered.series, numbered.case, run >> MODEL_BITS, rows.time, values, sd)
+            arrays = (numbered.series, numbered.case, member_of(run), rows.time, values, sd)
             seen = where(numbered.wanted & ~simulated & ~np.isnan(values), *arrays)
             names = ("series", "case", "member", "time", "value", "sd")
             table = pd.DataFrame(dict(zip(names, seen, strict=True)))
-            self.observed.append(table.assign(file=rows.file))
+            self.observed.append(table.assign(file=str(rows.table)))
             if rows.loose:
                 self.loose.update(numbered.case.tolist())
         if (absent := np.isnan(values)).any():
-            cases, runs = where(simulated & absent, numbered.case, run)
-            for pair in pd.unique(cases.astype(np.int64) << 32 | runs).tolist():
-                self.empty[pair >> 32].add(pair & 0xFFFFFFFF)
+            pairs = pd.unique(pair_keys(*where(simulated & absent, numbered.case, run)))
+            for case, empty in np.transpose(split_pairs(pairs)).tolist():
+                self.empty[case].add(empty)
             simulated = simulated & ~absent
         if simulated.any():
-            keys = numbered.series << 32 | numbered.case
+            keys = pair_keys(numbered.series, numbered.case)
             self.spill.add(*where(simulated, keys, run, rows.time, values))
 
 
@@ -200,5 +215,6 @@ def _common_model(name: str) -> str:
 
 
 def _common_variable(name: str) -> str:
+    """The usual spelling of a known variable; any other name stays as it is."""
     common, unit = variable_and_unit(name)
-    return common if not unit and same(common) == same(name) else name
+    return common if not unit and name_key(common) == name_key(name) else name

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from stook.core.importing.study.layout.planner import Layout
+from stook.core.importing.study.layout.planner import TableLayout
 from stook.core.model.arrays import Ints, Mask
 from stook.core.model.block import END
 from stook.core.tables import cells
 from stook.core.tables.cells import Coded
 from stook.core.tables.table import Piece
 
-Facts: TypeAlias = dict[str, dict[str, object]]
-"""Covariates by case."""
+Covariates: TypeAlias = dict[str, dict[str, object]]
+"""By case, the value of each of its covariates."""
 
 SOWING = "sowing"
 """The covariate that links days after sowing to dates."""
@@ -27,6 +27,7 @@ _DATED = re.compile(r"(?i)^(sowing|planting)$|(?<![a-z])date(?![a-z])")
 
 
 def _first_rows(case: Coded, usable: Mask) -> dict[str, int]:
+    """The position of each case's first usable row."""
     codes = np.broadcast_to(case.codes, usable.shape)
     starts = np.append(True, (codes[1:] != codes[:-1]) | ~usable[:-1])
     rows, first = np.flatnonzero(usable & starts)[::-1], np.full(len(case.texts), -1)
@@ -34,30 +35,30 @@ def _first_rows(case: Coded, usable: Mask) -> dict[str, int]:
     return {text: row for text, row in zip(case.texts, first.tolist(), strict=True) if row >= 0}
 
 
-def facts_in(layout: Layout, piece: Piece, case: Coded, usable: Mask) -> Facts:
-    """From each case's first row."""
+def covariates_in(layout: TableLayout, piece: Piece, case: Coded, usable: Mask) -> Covariates:
+    """Each case's covariates, from its first usable row."""
     roles = {"covariate", *layout.case_roles} - {"case"}
     columns = [column for column in layout.columns if column.role in roles]
     rows = _first_rows(case, usable) if columns else {}
-    facts: Facts = {name: {} for name in rows}
+    covariates: Covariates = {name: {} for name in rows}
     for column in columns:
         label = column.name if column.role == "covariate" else column.role
         if layout.kind == "cases" and column.role == "covariate":
             values = _parsed(piece, column.name)
             if not layout.native:
-                _check_repeats(piece, column.name, case, values, usable)
+                _refuse_two_values(piece, column.name, case, values, usable)
             found = values[list(rows.values())].tolist()
         else:
             names = piece.names(column.name)
             found = [names.texts[code] for code in names.codes[list(rows.values())]]
         for name, value in zip(rows, found, strict=True):
             if value != "" and not pd.isna(value):
-                facts[name][label] = value
-    return facts
+                covariates[name][label] = value
+    return covariates
 
 
-def sowing_in(case: Coded, dates: Ints, days: Ints) -> Facts:
-    """From rows that have both a date and days after sowing."""
+def sowing_in(case: Coded, dates: Ints, days: Ints) -> Covariates:
+    """Each case's sowing date, from rows that have both a date and days after sowing."""
     rows = _first_rows(case, (dates != END) & (days != END) & (days > 0))
     return {
         name: {SOWING: str(np.datetime64(int(dates[row] - days[row]), "D"))}
@@ -66,10 +67,12 @@ def sowing_in(case: Coded, dates: Ints, days: Ints) -> Facts:
 
 
 def _are_names(label: str, texts: Iterable[str]) -> bool:
+    """Whether a covariate stays text though it looks like numbers, as a site 007 does."""
     return cells.fold(label) == "site" or any(re.fullmatch(r"0\d+", text) for text in texts)
 
 
 def _parsed(piece: Piece, column: str) -> np.ndarray:
+    """A column's cells as ISO dates, numbers or text, whichever its first cells are."""
     sample = piece.table.sample(column)
     serials = _DATED.search(column) and all(re.fullmatch(r"[2-6]\d{4}", cell) for cell in sample)
     if sample and (serials or all(map(cells.is_date, sample))):
@@ -81,7 +84,7 @@ def _parsed(piece: Piece, column: str) -> np.ndarray:
     return np.array(names.texts, object)[names.codes]
 
 
-def _check_repeats(
+def _refuse_two_values(
     piece: Piece, column: str, case: Coded, values: np.ndarray, usable: Mask
 ) -> None:
     rows = pd.DataFrame({"case": np.broadcast_to(case.codes, len(values)), "value": values})
@@ -94,9 +97,9 @@ def _check_repeats(
         )
 
 
-def cases_frame(facts: Facts) -> pd.DataFrame:
-    """As `Study.cases` has it: a column holds numbers if all its cells do."""
-    frame = pd.DataFrame.from_dict(facts, orient="index", dtype=object)
+def cases_frame(covariates: Covariates) -> pd.DataFrame:
+    """The covariates as a table, in which a column holds numbers if all its cells do."""
+    frame = pd.DataFrame.from_dict(covariates, orient="index", dtype=object)
     for label in frame:
         texts = [cells.text_of(value) for value in frame[label]]
         column = pd.array([text or None for text in texts], "str")
@@ -109,8 +112,9 @@ def cases_frame(facts: Facts) -> pd.DataFrame:
     return frame
 
 
-def sowing_day(facts: dict[str, object]) -> int | None:
-    for label, value in facts.items():
+def sowing_day(covariates: dict[str, object]) -> int | None:
+    """A case's sowing date in days since 1970, if one of its covariates gives it."""
+    for label, value in covariates.items():
         if _SOWING_NAMES.fullmatch(label.lower()) and cells.is_date(str(value)):
             return cells.day_of(str(value), cells.order_shown([str(value)]) or "day-first")
     return None

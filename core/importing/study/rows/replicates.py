@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from stook.core.importing.study.layout.planner import Layout
-from stook.core.importing.study.names import same
+from stook.core.importing.study.layout.planner import TableLayout
+from stook.core.importing.study.names import name_key
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.readers.plain.headings import is_treatment, means_observed
 from stook.core.readers.sheet import Column
@@ -12,13 +12,13 @@ from stook.core.tables.cells import is_missing
 from stook.core.tables.table import Piece
 
 
-def refuse_false_replicates(layout: Layout, piece: Piece, seen: Mask, *keys: Ints) -> None:
-    """Two years' or two treatments' yields under one case's name would be averaged."""
+def refuse_false_replicates(layout: TableLayout, piece: Piece, seen: Mask, *keys: Ints) -> None:
+    """Refuse two years' or treatments' observations of one case, which would be averaged."""
     treatments = [name for name in layout.named("value") if is_treatment(name, surely=True)]
     for column in layout.named("covariate") + treatments:
         names, rows = piece.names(column), np.nonzero(seen)[1]
         given = names.codes[rows]
-        meanings = pd.Series([None if is_missing(text) else same(text) for text in names.texts])
+        meanings = pd.Series([None if is_missing(text) else name_key(text) for text in names.texts])
         table = pd.DataFrame({"given": given, "meant": meanings.to_numpy()[given]}).dropna()
         parts = [np.broadcast_to(part, seen.shape)[seen][table.index] for part in keys]
         first = table.groupby(parts).transform("first")
@@ -32,8 +32,8 @@ def refuse_false_replicates(layout: Layout, piece: Piece, seen: Mask, *keys: Int
             raise piece.fault(int(rows[at]), column, cause)
 
 
-def once(values: Floats, columns: list[Column], *keys: Ints) -> Floats:
-    """An observed column beside the simulated one repeats for each run."""
+def without_repeats(values: Floats, columns: list[Column], *keys: Ints) -> Floats:
+    """The values with NaN for the repeats in an observed column, which each run's row has."""
     for at, column in enumerate(columns):
         if column.model and means_observed(column.model):
             parts = [np.broadcast_to(part, values.shape)[at] for part in (*keys, values)]

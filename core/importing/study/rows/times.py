@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from stook.core.importing.study.layout.planner import Layout
+from stook.core.importing.study.layout.planner import TableLayout
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END
 from stook.core.model.errors import InputError
@@ -13,8 +13,8 @@ from stook.core.tables.cells import CellError, Coded, is_date
 from stook.core.tables.table import Piece
 
 
-def dates_of(layout: Layout, piece: Piece) -> Ints | None:
-    """Days since 1970, `END` where a row has none; None if the table has no dates."""
+def dates_of(layout: TableLayout, piece: Piece) -> Ints | None:
+    """Each row's date in days since 1970, or `END`; None if the table has no dates."""
     if layout.named("date"):
         return piece.dates(layout.named("date")[0])
     if not layout.named("doy", "month"):
@@ -35,8 +35,8 @@ def dates_of(layout: Layout, piece: Piece) -> Ints | None:
     return np.where(empty, END, dates.astype(np.int64)).astype(np.int32)
 
 
-def _dates_in_headings(layout: Layout) -> Ints | None:
-    """Of a table that is wide by date: one for each column of values."""
+def _dates_in_headings(layout: TableLayout) -> Ints | None:
+    """The date of each column of values, if the table is wide by date."""
     headings = layout.named("value")
     if layout.named("days") or not all(map(is_date, headings)):
         return None
@@ -46,8 +46,8 @@ def _dates_in_headings(layout: Layout) -> Ints | None:
         raise InputError(layout.table.place, error.cause, remedy=error.remedy) from None
 
 
-def days_of(layout: Layout, piece: Piece) -> Ints | None:
-    """Likewise, days after sowing."""
+def days_of(layout: TableLayout, piece: Piece) -> Ints | None:
+    """Each row's days after sowing, or `END`; None if the table has no such column."""
     return _whole(layout, piece, "days", -9999, 99999) if layout.named("days") else None
 
 
@@ -62,7 +62,7 @@ def time_of(dates: Ints | None, days: Ints | None) -> tuple[Ints, Coded]:
     return np.where(undated, days, dates), Coded(["date", "days"], undated.astype(np.int32))
 
 
-def _whole(layout: Layout, piece: Piece, role: Role, low: int, high: int) -> Ints:
+def _whole(layout: TableLayout, piece: Piece, role: Role, low: int, high: int) -> Ints:
     column = layout.named(role)[0]
     values = piece.numbers(column)
     if (wrong := (values < low) | (values >= high + 1)).any():

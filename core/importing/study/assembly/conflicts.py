@@ -1,0 +1,85 @@
+"""Two values for one cell of a study, and the error that says where each stands."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from stook.core.importing.study.rows.coding import CodedRows
+from stook.core.importing.study.rows.collector import STUDY, CollectedRows
+from stook.core.importing.study.rows.keys import member_of, model_of
+from stook.core.model.arrays import Floats, Mask
+from stook.core.model.block import END, time_labels
+from stook.core.model.errors import Place, Remedy, StookError
+
+from .variables import MergedVariable
+
+
+def differ(a: Floats, b: Floats) -> Mask:
+    """Where values differ by more than storing a number in single precision would explain."""
+    return np.abs(a - b) > 2e-7 * np.abs(a)
+
+
+@dataclass
+class Conflict(Exception):
+    """Two values for one cell, or one in the wrong cell.
+
+    Values don't carry their places, so only reading the files again tells where they stand.
+    """
+
+    variable: MergedVariable
+    case: int
+    run: int
+    time: int
+    cases: tuple[int, ...] = ()
+    """Other numbers that the case had when it was read."""
+    cause: str = ""
+    """What is wrong, if it is not that there are two values."""
+
+    def as_error(self, read_again: Iterable[CodedRows], collected: CollectedRows) -> StookError:
+        """The error for the user, with both places and what would settle it."""
+        variable, places = self.variable, self._places(read_again, collected)
+        here, value = next(places)
+        if self.cause:
+            return StookError(f"{here}: {self.cause}")
+        others = (other for other in places if differ(np.array(other[1]), np.array(value)))
+        there, other = next(others, (Place(""), 0))
+        member = collected.members.labels[member_of(self.run)]
+        model = collected.models.labels[model_of(self.run)]
+        day = time_labels(np.array([self.time]), variable.clock)[0]
+        what = (
+            f'{variable.name} of "{model}"{member and f", member {member},"} in '
+            f'"{collected.cases.labels[self.case]}"'
+            + ("" if self.time == END else f" on {'day ' * (variable.clock == 'days')}{day}")
+        )
+        cause = f"{there}: the {what} is {other:.9g} here, but {value:.9g} in {here}."
+        if STUDY in (here, there):
+            return StookError(cause, Remedy("To replace what the study holds, say so", "replace"))
+        if not model_of(self.run):
+            cause += " Only repeats within one file, or numbered ones, are replicates."
+            return StookError(cause)
+        if (here.file, here.sheet) == (there.file, there.sheet):
+            cause += " Remove one, or add a column such as member or date to tell them apart."
+            advice = 'If there is one, head it "member" or "treatment", or set its role'
+            return StookError(cause, Remedy(advice, "mapping"))
+        advice = "If the files are different models, cases or members, say what their paths tell"
+        return StookError(cause, Remedy(advice, "names", example="{member}/*"))
+
+    def _places(
+        self, read_again: Iterable[CodedRows], collected: CollectedRows
+    ) -> Iterator[tuple[Place, float]]:
+        """The values that the rows give for the cell, each with its place."""
+        variable, cases = self.variable, [self.case, *self.cases]
+        for rows in (rows for rows in read_again if not rows.echo and rows.values.size):
+            at = collected.number(rows)
+            series, time = (np.broadcast_to(a, rows.values.shape) for a in (at.series, rows.time))
+            hits = np.isin(at.case, cases) & (at.run == self.run) & ~np.isnan(at.values)
+            for number in variable.factors.keys() & set(np.unique(at.series).tolist()):
+                cells = np.argwhere(hits & (series == number))
+                times = time[*cells.T]
+                if number in variable.from_days and len(cells):
+                    times = variable.as_dates(collected, number, self.case, times)
+                cells = cells[times == self.time]
+                values = variable.converted(number, at.values[*cells.T])
+                for first in np.sort(np.unique(values, return_index=True)[1]):
+                    yield rows.place(*cells[first]), float(values[first])
