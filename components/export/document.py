@@ -24,7 +24,7 @@ def document(
     sections: Mapping[str, Sequence[Element]],
     attachments: Mapping[str, bytes] | None = None,
 ) -> str:
-    """`sections` are elements by heading, which may be empty. Forms and progress are left out."""
+    """The HTML of `sections`, which are elements by heading. Forms and progress are left out."""
     figures = [
         element.figure
         for elements in sections.values()
@@ -68,5 +68,5 @@ def _rows(elements: Sequence[Element]) -> list[list[tuple[str, Element]]]:
 
 
 def _for_paper(text: str) -> str:
-    """Without the sentences that only make sense on the screen."""
+    """The text without the sentences that only make sense on the screen."""
     return re.sub(r"(?:^|(?<=\. ))(?:Choose|Click|Drag|Hover)\b.*?\.(?: |$)", "", text)

@@ -10,7 +10,7 @@ import pandas as pd
 from stook.components.ui.elements import Chart, Element, Table
 from stook.core.tables.writing import write_workbook
 
-from .downloads import panel_numbers
+from .downloads import element_numbers
 
 
 def workbook(sections: Mapping[str, Sequence[Element]], most_rows: int) -> bytes:
@@ -20,10 +20,8 @@ def workbook(sections: Mapping[str, Sequence[Element]], most_rows: int) -> bytes
     for heading, elements in sections.items():
         for element in elements:
             if isinstance(element, Chart | Table):
-                name, frame = (
-                    _sheet_name(f"{len(sheets) + 1} {element.title}"),
-                    panel_numbers({}, element),
-                )
+                name = _sheet_name(f"{len(sheets) + 1} {element.title}")
+                frame = element_numbers({}, element)
                 sheets[name] = frame.head(most_rows)
                 cut = f" The first {most_rows:,} of {len(frame):,} rows; its CSV in Stook has all."
                 note = element.caption + cut * (len(frame) > most_rows)
@@ -36,7 +34,7 @@ def workbook(sections: Mapping[str, Sequence[Element]], most_rows: int) -> bytes
 
 
 def _sheet_name(title: str) -> str:
-    """Excel takes 31 characters, and few signs.
+    """The title as the name of a sheet, for which Excel takes 31 characters and few signs.
 
     >>> _sheet_name("9 Through the season: lai/gai in Pusa 2017")
     '9 Through season lai gai in…'

@@ -6,7 +6,7 @@ from natsort import natsorted
 
 from stook.core.model.block import OBSERVED
 
-from .matrices import name_axis
+from .axes import name_axis
 from .theme import SEQUENTIAL, Figure, colour_bar, figure, plain
 
 _NAMED_CASES = 60
@@ -14,7 +14,7 @@ MOST_CASES = 400
 
 
 def coverage_map(coverage: pd.DataFrame, variable: str | None) -> Figure:
-    """Members of one variable by model and case; or, for None, how many variables there are."""
+    """A heatmap by model and case: of one variable's members or, for None, of the variables."""
     models = natsorted(set(coverage["model"]), key=lambda model: (model == OBSERVED, model))
     cases = natsorted(set(coverage["case"][coverage["model"] != OBSERVED]))[:MOST_CASES]
     rows = coverage if variable is None else coverage[coverage["variable"] == variable]
@@ -48,7 +48,7 @@ def coverage_map(coverage: pd.DataFrame, variable: str | None) -> Figure:
 
 
 def by_variable(coverage: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
-    """variable, unit, and how many models, cases and observations have it."""
+    """A row a variable: its unit, and how many models, cases and observations have it."""
     observed = coverage["model"] == OBSERVED
     simulated = coverage[~observed].groupby("variable", observed=False)
     seen = coverage[observed].groupby("variable", observed=False)["members"].sum()

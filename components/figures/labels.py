@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from .theme import plain, shortened
+from stook.components.text.sentences import shortened
+
+from .theme import plain
 
 
 def labels(names: Iterable[str], limit: int) -> dict[str, str]:
-    """`abridged`, as text for a chart."""
+    """Each name's `abridged` label, escaped for a chart."""
     return {name: plain(label) for name, label in abridged(names, limit).items()}
 
 
@@ -37,6 +39,7 @@ def _bare(word: str) -> str:
 
 
 def _cut(words: list[str], users: Counter[str], names: int, limit: int) -> str:
+    """One name's label: its words, less those that most of the `names` share, until it fits."""
     counts = [users[_bare(word)] for word in words]
     if words and counts[0] <= names / 2:  # a first word that only a family of names has
         counts[0] = min(counts)

@@ -6,13 +6,13 @@ those for everything neutral; an export is then always light.
 """
 
 import html
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import orjson
 
+from stook.components.text.sentences import shortened
 from stook.core.model.block import OBSERVED
 
 Figure: TypeAlias = dict[str, Any]
@@ -65,11 +65,12 @@ _TEMPLATE = {
 
 
 def figure(traces: Sequence[Trace], height: int = 400, **layout: Any) -> Figure:
+    """A Plotly figure of these traces in Stook's template, with the keywords as its layout."""
     return {"data": list(traces), "layout": {"template": _TEMPLATE, "height": height, **layout}}
 
 
 def to_json(drawing: object) -> bytes:
-    """A figure or a Dash component; many times quicker than Plotly's own encoder."""
+    """A figure or a Dash component as JSON, many times quicker than by Plotly's own encoder."""
 
     def simpler(value: Any) -> Any:
         for method in ("to_plotly_json", "tolist", "isoformat"):
@@ -89,6 +90,7 @@ def placeholder(message: str, height: int = 200) -> Figure:
 
 
 def colour_bar(title: str) -> dict[str, Any]:
+    """The slim key to a scale of colours."""
     return {
         "title": {"text": plain(title), "side": "right", "font": {"size": 11}},
         "thickness": 10,
@@ -100,28 +102,16 @@ def colour_bar(title: str) -> dict[str, Any]:
     }
 
 
-def shortened(text: str, limit: int) -> str:
-    """Names tend to differ at their ends, so cut the middle."""
-    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
-
-
 def plain(text: object, limit: int | None = None) -> str:
-    """A user's text for a chart, where Plotly would read tags and `%{…}` in it."""
+    """A user's text, escaped for a chart, where Plotly would read tags and `%{…}` in it."""
     text = shortened(str(text), limit) if limit else str(text)
     return html.escape(text, quote=False).replace("%{", "&#37;{")
 
 
 def faded(colour: str, opacity: float) -> str:
+    """The `#rrggbb` colour as `rgba(…)`, with this opacity."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
-
-
-def rounded(value: float, digits: int = 3) -> str:
-    """A number for a sentence: significant digits, and never an exponent for ordinary sizes."""
-    short = f"{value:.{digits}g}"
-    if not 1e-4 <= abs(value) < 1e12:
-        return short
-    return f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(float(short)))))}f}"
 
 
 @dataclass(frozen=True)
@@ -136,6 +126,7 @@ class Palette:
         return INK if name == OBSERVED else GREY
 
     def stands_out(self, name: str) -> bool:
+        """Whether it has a colour of its own."""
         return name == OBSERVED or name in self.highlighted
 
     def symbol(self, name: str) -> str:

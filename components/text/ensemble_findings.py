@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.theme import rounded
 from stook.core.ensemble.calibration import CALIBRATED
 from stook.core.ensemble.methods import METHODS
 from stook.core.ensemble.subsets import Subsets
@@ -11,8 +10,7 @@ from stook.core.ensemble.weighting import WORTHWHILE, Ensemble
 from stook.core.fit.intervals import TIE
 from stook.core.model.arrays import Floats
 
-from .fit_findings import amount
-from .sentences import counted, listed
+from .sentences import amount, counted, listed, rounded, with_verb
 
 _NO_SIGNAL = (
     "But its RMSE is no lower than that of simply taking the mean of the other cases' "
@@ -21,6 +19,7 @@ _NO_SIGNAL = (
 
 
 def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
+    """Sentences on how the calibrated prediction does on left-out cases."""
     if not (record := weighted.evidence.record):
         return ["Without observations, a band is the models' range and may well miss the field."]
     if weighted.skill is None:
@@ -42,6 +41,7 @@ def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
 
 
 def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> list[str]:
+    """Sentences on which models to keep, `size` of them, and on what that costs."""
     total, kept = len(subsets.models), listed(subsets.of_size(size), 12)
     every = ("both" if total == 2 else f"all {total}") + " distinct ones" * (
         total < len(weighted.evidence.models)
@@ -94,16 +94,19 @@ def _about_ties(subsets: Subsets, size: int) -> list[str]:
 
 
 def about_stability(subsets: Subsets, size: int, chosen: Floats) -> list[str]:
-    """`chosen` is how often each model is kept when the cases are resampled."""
+    """A warning on shaky choices. `chosen` is how often each model is kept in resamples."""
     shaky = [m for m in subsets.of_size(size) if chosen[subsets.models.index(m)] < 0.5]
     if not shaky:
         return []
-    are = "are" if len(shaky) > 1 else "is"
-    return [f"The choice is uncertain: {listed(shaky, 12)} {are} kept in under half of resamples."]
+    who = with_verb(shaky, "is", "are")
+    return [f"The choice is uncertain: {who} kept in under half of resamples."]
 
 
 def about_hindsight(models: int, of: int, left_out: float | None, unit: str) -> str:
-    """`left_out` scores the choice of these models from all, if that is how they were chosen."""
+    """A warning that choosing so many `models` `of` all flatters their scores.
+
+    `left_out` scores the search for them, if that is how they were chosen.
+    """
     flattered = "every score here flatters them, even on left-out cases"
     if left_out is None:
         return f"If these observations guided the choice of {models} of {of} models, {flattered}."
@@ -115,6 +118,7 @@ def about_hindsight(models: int, of: int, left_out: float | None, unit: str) -> 
 
 
 def about_weights(weighted: Ensemble) -> list[str]:
+    """Sentences on whether weighting helps, and on how independent the models are."""
     return _about_skill(weighted) + _about_independence(weighted)
 
 
@@ -122,7 +126,7 @@ def _about_skill(weighted: Ensemble) -> list[str]:
     if len(weighted.distinct.independence) == 1:
         return []
     if weighted.evidence.record is None:
-        return ["Without observations there are only equal and dilution weights."]
+        return [f"Without observations there are only {listed(list(weighted.weights))} weights."]
     if weighted.skill is None:
         return ["With one observed case, there is no telling whether weighting helps."]
     methods = weighted.skill.set_index("method").loc[list(METHODS)[1:]].dropna(subset="gain")
@@ -133,9 +137,8 @@ def _about_skill(weighted: Ensemble) -> list[str]:
     gain = f"{best['gain']:.1f}% (90% interval {best['gain_low']:.1f} to {best['gain_high']:.1f}%)"
     if helps:
         tied = methods.index[np.isclose(methods["crps"], best["crps"], rtol=TIE, atol=0)].tolist()
-        lower = "each lower" if len(tied) > 1 else "lowers"
-        how = f"on left-out cases, {listed(tied)} {lower} the CRPS of equal weights by {gain}"
-        return [f"Weighting helps: {how}."]
+        who = with_verb(tied, "lowers", "each lower")
+        return [f"Weighting helps: on left-out cases, {who} the CRPS of equal weights by {gain}."]
     why = "could be chance" if best["gain_low"] <= 0 else f"is under {WORTHWHILE}%"
     return [
         f"Weighting doesn't help here. At best, {best.name} lowers the CRPS of equal weights on "
@@ -156,6 +159,7 @@ def _about_independence(weighted: Ensemble) -> list[str]:
 
 
 def about_dispersion(spreads: pd.DataFrame, models: int, weights: str) -> list[str]:
+    """A sentence on how much of the spread lies within the models, and how much between."""
     within, between = spreads["within"].sum(), spreads["between"].sum()
     if models == 1 or not within + between:
         return []

@@ -1,24 +1,18 @@
 """Findings about goodness of fit, in plain words."""
 
 import math
-from collections.abc import Sequence
 
 import pandas as pd
 
-from stook.components.figures.theme import rounded
 from stook.core.fit.indices import INDICES
 from stook.core.fit.intervals import FEWEST_CASES, LEVEL, TIE
 from stook.core.fit.verdicts import LEADING, Thresholds, accepted
 
-from .sentences import counted, listed
-
-
-def amount(value: float, unit: str) -> str:
-    return f"{rounded(value)} {unit}".strip()
+from .sentences import amount, listed
 
 
 def about_best(table: pd.DataFrame, unit: str) -> list[str]:
-    """`table` is one group's, with its intervals if they are at hand."""
+    """Sentences on the lowest RMSE in one group's `table`, which may have the intervals."""
     scored = table[~table["reference"]].dropna(subset="rmse").sort_values("rmse", kind="stable")
     models = scored[2 * scored["n"] >= scored["n"].max()]  # a few easy values must not win
     best, leaders = models.iloc[0], _lowest(models)
@@ -35,13 +29,13 @@ def about_best(table: pd.DataFrame, unit: str) -> list[str]:
 
 
 def _lowest(table: pd.DataFrame) -> list[str]:
-    """Those that share the lowest RMSE."""
+    """The models that share the lowest RMSE."""
     tied = table["rmse"] <= table["rmse"].min() * (1 + TIE) + TIE**2
     return list(table["model"][tied].sort_index())
 
 
 def _about_lead(models: pd.DataFrame, leaders: int) -> str:
-    """`models` are in order, and so many of them share the lead."""
+    """Whether the lead could be chance. `models` are in order, and `leaders` of them share it."""
     if "rmse_rank_low" not in models or leaders == len(models):
         return ""
     ranks, its = models["rmse_rank_low"], "Its" if leaders == 1 else "Their"
@@ -66,6 +60,7 @@ def _about_references(references: pd.DataFrame, models: pd.DataFrame, unit: str)
 
 
 def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> list[str]:
+    """Which models meet the thresholds, and which R² or d alone would have let through."""
     models = table[~table["reference"] & (table["verdict"] != "")]
     if models.empty:
         return []
@@ -88,7 +83,7 @@ def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> li
 
 
 def about_noise(table: pd.DataFrame, thresholds: Thresholds, observed_sd: float) -> list[str]:
-    """`observed_sd` is in percent of the observations' mean."""
+    """A warning if `observed_sd`, in percent of the observations' mean, passes the rRMSE limit."""
     most = thresholds.get("rrmse", math.inf)
     if not (observed_sd > most and (table["rrmse"][~table["reference"]] > most).any()):
         return []
@@ -98,30 +93,14 @@ def about_noise(table: pd.DataFrame, thresholds: Thresholds, observed_sd: float)
     ]
 
 
-def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) -> list[str]:
-    """`unscored` is as in `Pairs`, and `absent` are the chosen models that have no pair at all."""
-    sentences, models, most = [], table[~table["reference"]], table["n"].max()
-    if unscored:
-        sentences.append(
-            "Not scored, as no model has a value for the case and date: "
-            f"{counted(len(unscored), 'observation')} in {listed(list(dict.fromkeys(unscored)))}."
-        )
-    if fewer := models["model"][models["n"].between(1, most - 1)].tolist():
-        sentences.append(
-            f"The scores of {listed(fewer)} rest on fewer observations, so compare them with care."
-        )
-    if absent:
-        sentences.append(f"Left out, with no value for any observation: {listed(absent)}.")
-    return sentences
-
-
 def rule(thresholds: Thresholds, unit: str) -> str:
     """What a model must meet to be accepted."""
     return listed([limit(key, thresholds[key], unit) for key in LEADING if key in thresholds])
 
 
 def limit(key: str, threshold: float, unit: str) -> str:
-    """
+    """What one index must be for a model to be accepted.
+
     >>> limit("rrmse", 10, "t/ha"), limit("me", 0.5, "t/ha"), limit("ef", 0.8, "t/ha")
     ('rRMSE ≤ 10%', 'ME within ±0.5 t/ha', 'EF ≥ 0.8')
     """
@@ -132,7 +111,7 @@ def limit(key: str, threshold: float, unit: str) -> str:
 
 
 def about_distortions(fooled: pd.DataFrame) -> str:
-    """`fooled` has a row a distortion and a column an index."""
+    """Which indices are fooled. `fooled` has a row a distortion and a column an index."""
     misled = [INDICES[key].label for key in fooled if fooled[key].any()]
     sound = [INDICES[key].label for key in fooled if not fooled[key].any()]
     parts = [f"Fooled: {listed(misled, 12)}." if misled else "No index is fooled."]

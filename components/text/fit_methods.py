@@ -22,12 +22,10 @@ OF_MEMBERS = (
 
 
 def of_fit(pairs: Pairs, scoring: Scoring, variable: Variable, thresholds: Thresholds) -> list[str]:
-    """`pairs` are those of all groups."""
+    """Sentences on what was scored, and by which indices. `pairs` are those of all groups."""
     models = f"{counted(len(pairs.models), 'model')} ({listed(pairs.models, 12)})"
-    seen, cases = (
-        counted(len(pairs.case), "observation"),
-        counted(len(np.unique(pairs.case)), "case"),
-    )
+    seen = counted(len(pairs.case), "observation")
+    cases = counted(len(np.unique(pairs.case)), "case")
     when = f", {IN_WORDS[scoring.when or 'all']}" * bool(variable.clock)
     apart = f", separately by {scoring.by} ({listed(pairs.groups, 12)})" * bool(scoring.by)
     scored = f"the {scoring.centre} of each model's members" if pairs.members else "each model"

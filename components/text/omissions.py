@@ -5,20 +5,21 @@ from collections.abc import Sequence
 import pandas as pd
 
 from stook.core.energy.coverage import Coverage
-from stook.core.energy.distances import Distances, Question, When
+from stook.core.energy.distances import Distances, Question
+from stook.core.fit.when import IN_WORDS, When
 from stook.core.model.block import END, OBSERVED
 
-from .sentences import counted, listed
+from .sentences import counted, listed, with_verb
 
 
-def moment(when: When) -> str:
+def _moment(when: int | str) -> str:
     if isinstance(when, int):
         return f"on day {when} of the season"
     return "at the end of the season" if when == "end" else "within the season"
 
 
 def about_rows(coverage: Coverage) -> list[str]:
-    """For a table in which each pair has the cells that both have."""
+    """Sentences on the gaps in a table in which each pair has the cells that both have."""
     sentences = [f"{_lacking(coverage)}."] if coverage.absent else []
     if coverage.partial:
         having = _having(coverage.partial, coverage)
@@ -29,7 +30,10 @@ def about_rows(coverage: Coverage) -> list[str]:
 def about_models(
     covered: Sequence[Coverage], question: Question, distances: Distances
 ) -> list[str]:
-    """`covered` is for all the chosen models, and `question` for those that weren't set aside."""
+    """Sentences on the models that are left out, are set aside or thin the comparison.
+
+    `covered` is for all the chosen models, and `question` for those that weren't set aside.
+    """
     sentences, explained = [], set(distances.models)
     for coverage in covered:
         if absent := coverage.absent:
@@ -47,7 +51,7 @@ def about_models(
         explained.update(absent, aside)
     if others := [model for model in covered[0].of_model if model not in explained]:
         sentences.append(
-            f"{_subject(others, 'has', 'have')} no member with all these values, and so "
+            f"{with_verb(others, 'has', 'have')} no member with all these values, and so "
             f"{_are(others)} left out."
         )
     return sentences
@@ -73,16 +77,38 @@ def about_unused(
     if seen.empty:
         why = f"There are no observations of {names} here"
     elif len(question.variables) == 1 and not asked:
-        why = f"The observations of {names} are not {moment(question.when)}"
+        why = f"The observations of {names} are not {_moment(question.when)}"
     else:
-        why = f"There is no observation {moment(question.when)} that every model has a value for"
+        why = f"There is no observation {_moment(question.when)} that every model has a value for"
     if len(distances.models) == 1:
         return [f"{why}, so there is nothing to compare {distances.models[0]} with."]
     return [f"{why}, so the models are compared with each other only."]
 
 
-def _subject(models: Sequence[str], singular: str, plural: str) -> str:
-    return f"{listed(models, 12)} {singular if len(models) == 1 else plural}"
+def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) -> list[str]:
+    """Sentences on the observations and models that a table of fit lacks.
+
+    `unscored` is as in `Pairs`, and `absent` are the chosen models that have no pair at all.
+    """
+    sentences, models, most = [], table[~table["reference"]], table["n"].max()
+    if unscored:
+        sentences.append(
+            "Not scored, as no model has a value for the case and date: "
+            f"{counted(len(unscored), 'observation')} in {listed(list(dict.fromkeys(unscored)))}."
+        )
+    if fewer := models["model"][models["n"].between(1, most - 1)].tolist():
+        sentences.append(
+            f"The scores of {listed(fewer)} rest on fewer observations, so compare them with care."
+        )
+    if absent:
+        sentences.append(f"Left out, with no value for any observation: {listed(absent)}.")
+    return sentences
+
+
+def about_other_dates(when: When, others: int) -> list[str]:
+    """A sentence on the `others`: the observations outside the judged part of the season."""
+    rest = f"use When for the other {counted(others, 'observation').removeprefix('1 ')}"
+    return [f"The models are judged {IN_WORDS[when]}; {rest}."] if others else []
 
 
 def _are(models: Sequence[str]) -> str:
@@ -94,12 +120,12 @@ def _cell(coverage: Coverage) -> str:
 
 
 def _lacking(coverage: Coverage) -> str:
-    who = _subject(coverage.absent, "has", "have")
-    return f"{who} no {coverage.variable} {moment(coverage.when)}"
+    who = with_verb(coverage.absent, "has", "have")
+    return f"{who} no {coverage.variable} {_moment(coverage.when)}"
 
 
 def _having(models: Sequence[str], coverage: Coverage) -> str:
     counts = sorted({coverage.of_model[model] for model in models})
     some = f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)
     cells = counted(coverage.cells, _cell(coverage))
-    return f"{_subject(models, 'has', 'have')} {coverage.variable} for only {some} of the {cells}"
+    return f"{with_verb(models, 'has', 'have')} {coverage.variable} for only {some} of the {cells}"

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stook.components.figures.theme import rounded
 from stook.core.energy.difference import Difference, Verdict
 from stook.core.energy.intervals import LEVEL
 
-from .sentences import amount, counted, listed
+from .sentences import amount, counted, listed, rounded
 
 
 def about_test(pair: Sequence[str], case: str | None, verdict: Verdict) -> str:
+    """A sentence on whether the pair can be told apart, in one `case` or over all."""
     where = f"In {case}" if case else f"Over {counted(verdict.cases, 'case')}"
     if np.isnan(verdict.p):
         return f"{where}, {listed(pair)} have too few members to test whether they differ."
@@ -22,7 +22,7 @@ def about_test(pair: Sequence[str], case: str | None, verdict: Verdict) -> str:
 
 
 def about_difference(pair: Sequence[str], what: str, gap: Difference, unit: str) -> str:
-    """`gap` is the first model's `what` less the second's."""
+    """A sentence on which of the pair is higher. `gap` is the first's `what` less the second's."""
     if not (gap.higher or gap.lower):
         return f"{listed(pair)} have the same mean {what} in all {gap.cases:,} cases."
     upper, under = pair if gap.mean >= 0 else pair[::-1]

@@ -7,9 +7,9 @@ from stook.core.energy.clustering import RESAMPLES
 from stook.core.energy.difference import PERMUTATIONS
 from stook.core.energy.distances import Comparison, Distances, Question
 from stook.core.energy.intervals import LEVEL
+from stook.core.energy.observed import ErrorModel
 from stook.core.model.block import OBSERVED
 
-from .methods import about_observations
 from .sentences import counted, listed
 
 TREE = "Models were clustered by average linkage."
@@ -22,6 +22,23 @@ DIFFERENCE = (
     "Whether one of two models was higher was judged by the mean of their differences, paired by "
     f"case, with Student's {LEVEL:.0%} interval."
 )
+_OBSERVED_AS = {
+    "paper": "An end-of-season observation with replicates or a standard deviation was taken as a "
+    "Gaussian, and replicates within the season as their median.",
+    "gaussian": "An observation with replicates or a standard deviation was taken as a Gaussian.",
+    "median": "Replicate observations were taken as their median.",
+    "replicates": "Replicate observations were taken as an empirical distribution.",
+}
+
+
+def of_observations(errors: ErrorModel) -> str:
+    """A sentence on how the observations were made into distributions."""
+    if errors.assumed_percent:  # which makes Gaussians of in-season values too
+        return (
+            "Observations were taken as Gaussians, with a standard deviation of "
+            f"{errors.assumed_percent:g}% of the value where none was measured."
+        )
+    return _OBSERVED_AS[errors.form]
 
 
 def of_distances(
@@ -32,7 +49,7 @@ def of_distances(
     case: str | None,
     fair: bool,
 ) -> list[str]:
-    """`subject` says which variables, and when; `case` is None if all are pooled."""
+    """Sentences on how `subject`, some variables and a time, was compared in `case` or in all."""
     used, models = comparison.used(case), distances.models
     members = comparison.members[used, :-1]
     fewest, most = members[members > 0].min(), members.max()
@@ -64,7 +81,7 @@ def of_distances(
     if OBSERVED in distances.names:
         medians = "Observations entered the vector as their medians, where there were any."
         sentences += [
-            medians if question.joint else about_observations(question.errors),
+            medians if question.joint else of_observations(question.errors),
             "The distance to a single value is √(2·ES), where ES is the energy score (Gneiting and "
             "Raftery 2007).",
         ]
@@ -72,7 +89,7 @@ def of_distances(
 
 
 def of_intervals(members: bool, cases: bool) -> Sequence[str]:
-    """The intervals allow for the sampling of `members`, of `cases`, of both or of neither."""
+    """A sentence on what the intervals allow for: the sampling of `members`, `cases` or both."""
     ways = {
         "the sampling of members, by a bound on the variance of the unbiased d²": members,
         "the scatter of d² across cases, by Student's t on a log scale": cases,

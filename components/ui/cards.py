@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from stook.components.export.downloads import panel_stem
 from stook.core.workspace.jobs.job import Job
 
 from .elements import Card, Chart, Element, Findings, Notice, Table, Waiting
+from .file_names import element_stem
 from .grid import grid, row_count
 from .plot import Plot
 from .view import View
@@ -67,7 +67,7 @@ def _card(view: View, element: Chart | Table | Card, content: Any, actions: list
 
 def _csv(view: View, element: Chart | Table) -> html.A:
     href = view.address(f"download/{view.page.path}/{element.id}.csv")
-    stem: dict[str, Any] = {"data-stem": panel_stem(view.page.path, view.about, element)}
+    stem: dict[str, Any] = {"data-stem": element_stem(view.page.path, view.about, element)}
     return html.A("CSV", href=href, className="file", **stem)
 
 

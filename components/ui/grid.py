@@ -5,7 +5,7 @@ from typing import Any
 import dash_ag_grid
 import pandas as pd
 
-from stook.components.figures.theme import rounded
+from stook.components.text.sentences import rounded
 
 from .elements import Heading, Table
 
@@ -15,6 +15,7 @@ _RANGE = r"–|-?[\d.,]+(–| to | of )-?[\d.,]+"
 
 
 def headings(table: Table) -> dict[str, Heading]:
+    """The columns that a table shows, each with its heading."""
     return dict(table.headings) or {name: Heading(str(name)) for name in table.frame}
 
 
@@ -45,10 +46,8 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
     for number, (name, heading) in enumerate(headings(table).items()):
         numeric, values = pd.api.types.is_numeric_dtype(frame[name]), frame[name].tolist()
         texts = cells[f"text{number}"] = [cell_text(value, heading) for value in values]
-        cells[f"value{number}"], cells[f"tint{number}"] = (
-            values if numeric else texts,
-            heading.tints,
-        )
+        cells[f"value{number}"] = values if numeric else texts
+        cells[f"tint{number}"] = heading.tints
         longest = max(
             [*map(len, texts), *(len(word) + 2 for word in heading.label.split())], default=0
         )
@@ -95,7 +94,7 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
 
 
 def row_count(table: Table) -> str:
-    """For a table that has more rows than are in sight."""
+    """A note on the number of rows, if there are more than are in sight."""
     rows = len(table.frame)
     if rows > ROW_LIMIT:
         return f"The first {ROW_LIMIT:,} of {rows:,} rows; the download has all."

@@ -18,6 +18,6 @@ class Plot(Component):
 
 
 def load_plotly(app: Dash) -> None:
-    """Beside the page's other scripts, and under an address that browsers may keep."""
+    """Serve plotly.js beside the page's other scripts, at an address that browsers may keep."""
     path = {"namespace": "plotly", "relative_package_path": "package_data/plotly.min.js"}
     app.scripts.append_script(path | {"attributes": {"async": "async"}})

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import dash_mantine_components as dmc
 import pandas as pd
@@ -22,6 +22,8 @@ from stook.core.workspace.workspace import Workspace
 
 from .context import address
 from .elements import Element, File, Notice, Waiting
+
+S = TypeVar("S")
 
 Options = Mapping[str, str] | Sequence[str]
 """Values with their labels, or values that are their own labels."""
@@ -69,15 +71,33 @@ class View:
     def add(self, *elements: Element) -> None:
         self.elements.extend(elements)
 
+    def add_each(self, makers: Sequence[Callable[[S], Element | None]], shown: S) -> None:
+        """Run a page's registry of charts in order, each in a `section` of its own.
+
+        A maker takes what the page has `shown`, and returns None if it has nothing to draw.
+        """
+        for make in makers:
+            with self.section(make.__name__, once=True):
+                if element := make(shown):
+                    self.add(element)
+
     @contextmanager
-    def section(self, id: str) -> Iterator[None]:
-        """If the block has to wait for a job or meets bad input, say so here and go on below."""
+    def section(self, id: str, *, once: bool = False) -> Iterator[None]:
+        """If the block has to wait for a job or meets bad input, say so here and go on below.
+
+        With `once`, say nothing if the page already tells of that job or error.
+        """
         try:
             yield
         except Pending as pending:
-            self.add(Waiting(pending.job, f"{id}-waiting"))
+            jobs = [e.job.id for e in self.elements if isinstance(e, Waiting)]
+            if not (once and pending.job.id in jobs):
+                self.add(Waiting(pending.job, f"{id}-waiting"))
         except StookError as error:
-            self.add(Notice("This can't be shown", str(error), "error", f"{id}-error"))
+            if not (
+                once and str(error) in [e.text for e in self.elements if isinstance(e, Notice)]
+            ):
+                self.add(Notice("This can't be shown", str(error), "error", f"{id}-error"))
 
     def select(
         self,
@@ -90,7 +110,10 @@ class View:
         clears: str = "",
         width: int = 170,
     ) -> str:
-        """`clears` names the keys that a change resets, with spaces between, or is `*` for all."""
+        """Show a list to pick from, and return the pick.
+
+        `clears` names the keys that a change resets, with spaces between, or is `*` for all.
+        """
         value = self.selection.one_of(key, options, default)
         if clears == "*":
             self.subject = {key: value}
@@ -120,7 +143,7 @@ class View:
         empty: str = "None",
         at_once: bool = True,
     ) -> list[str]:
-        """If not `at_once`, picks apply together when the user leaves the box."""
+        """Show a box of picks and return them. If not `at_once`, they apply on leaving the box."""
         values = (self.selection.some_of(key, options) or list(default))[:most]
         props: dict[str, Any] = {"data": _data(options), "miw": 150, "maw": 520}
         props["maxValues"] = most or len(options)  # with null, Mantine lets nothing be picked
@@ -138,7 +161,7 @@ class View:
         where: str = "toolbar",
         clears: str = "",
     ) -> str:
-        """A choice among a few options, all in sight."""
+        """Show a few options side by side, and return the chosen one."""
         value = self.values[key] = self.selection.one_of(key, options, default)
         control = dmc.SegmentedControl(
             id={"choice": key, "clears": clears},
@@ -162,7 +185,7 @@ class View:
         where: str = "toolbar",
         width: int = 120,
     ) -> float | None:
-        """Clearing the box brings back the default, which may be no number."""
+        """Show a box for a number and return it. Clearing it brings back the default."""
         value = self.selection.number(key, low, high)
         value = default if value is None else value
         props: dict[str, Any] = {
@@ -198,7 +221,7 @@ class View:
         where: str = "toolbar",
         inline: bool = False,
     ) -> None:
-        """A button for a file. A frame becomes CSV."""
+        """Show a button for the file that `make` returns. A frame becomes CSV."""
         self.files[name] = File(name, make, inline)
         href = self.address(f"download/{self.page.path}/{name}")
         target = "_blank" if inline else None

@@ -3,21 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.ensemble import prediction as draw
-from stook.components.figures.facets import evenly
-from stook.components.text.ensemble_findings import about_dispersion
+from stook.components.figures.ensemble import prediction
+from stook.components.figures.marks import evenly
 from stook.components.text.ensemble_methods import of_prediction
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Chart
-from stook.components.ui.view import View
-from stook.core.compute.work import LOCAL
-from stook.core.energy.observed import ErrorModel
 from stook.core.ensemble.calibration import CALIBRATED
-from stook.core.ensemble.mixture import Mixture, by_case, dated, predictions, through_season
-from stook.core.fit.matched import Matched
-from stook.core.fit.when import When
+from stook.core.ensemble.mixture import Mixture, dated
 from stook.pages.shared.judging import subject
-from stook.pages.shared.study_header import Scope
+
+from .shown import Shown
 
 _MOST_CASES = 300
 _INTERVALS = (
@@ -36,64 +31,36 @@ _SOURCES = (
 )
 
 
-def show(
-    view: View,
-    scope: Scope,
-    mixture: Mixture,
-    errors: ErrorModel,
-    when: When,
-    found: Matched | None,
-) -> list[str]:
-    """Add the charts, and return what they find. `found` are the observations, if any."""
-    study, variable, result = scope.study, scope.variable, view.workspace.result
-    work = view.workspace.work(LOCAL.progress)
-    view.download(
-        "prediction-all.csv",
-        "Download the prediction",
-        lambda: pd.concat(predictions(study, variable.name, mixture, errors, work=work)),
+def prediction_chart(shown: Shown) -> Chart | None:
+    scope, variable, mixture, ends = (
+        shown.scope,
+        shown.scope.variable,
+        shown.mixture,
+        shown.by_case[0],
     )
-    ends, spreads = result(by_case, study, variable.name, mixture, errors, when)
-    varied = bool(spreads["within"].any() or spreads["between"].any())
-    options = {"share": "Share", "amount": "Amount"}
-    both = spreads["within"].any() and spreads["between"].any()
-    shares = bool(both) and view.toggle("spread", "Show", options, where="sources") == "share"
-    if len(ends):
-        view.add(_at_end(scope, _with_last_samples(ends, found), mixture, wide=not varied))
-    if varied:
-        view.add(_sources(scope, spreads, mixture, when, shares, wide=ends.empty))
-    if variable.clock:
-        days = result(through_season, study, variable.name, scope.case, mixture, errors)
-        if len(days):
-            _season(view, scope, dated(days, variable.clock), mixture, shares)
-    return about_dispersion(spreads, len(mixture.models), mixture.method)
-
-
-def _with_last_samples(ends: pd.DataFrame, found: Matched | None) -> pd.DataFrame:
-    """An observation with a date may stand for the end of the season."""
-    if found is None:
-        return ends
-    final = pd.Series(found.observed, np.array(found.cases, dtype=object)[found.case])[found.final]
-    return ends.assign(observed=ends["case"].map(final))
-
-
-def _at_end(scope: Scope, ends: pd.DataFrame, mixture: Mixture, wide: bool) -> Chart:
-    variable, (drawn, thinned) = scope.variable, _thinned(ends, ends["mean"])
+    if ends.empty:
+        return None
+    if found := shown.found:  # an observation with a date may stand for the end of the season
+        final = pd.Series(found.observed, np.array(found.cases, dtype=object)[found.case])
+        ends = ends.assign(observed=ends["case"].map(final[found.final]))
+    drawn, thinned = _thinned(ends, ends["mean"])
     title, reading, caption, methods = _described(ends, mixture)
     return Chart(
         "prediction",
         title + " at the end of the season" * bool(variable.clock),
         reading,
-        draw.by_case(drawn, variable.label, None if scope.pooled else scope.case),
+        prediction.by_case(drawn, variable.label, scope.chosen_case),
         lambda: dated(ends, variable.clock),
         f"{variable.name}{caption}{thinned}",
-        wide=wide,
+        wide=not _varies(shown.spreads),
         methods=methods,
     )
 
 
-def _sources(
-    scope: Scope, spreads: pd.DataFrame, mixture: Mixture, when: When, shares: bool, wide: bool
-) -> Chart:
+def sources_chart(shown: Shown) -> Chart | None:
+    scope, when, (ends, spreads), shares = shown.scope, shown.when, shown.by_case, shown.shares
+    if not _varies(spreads):
+        return None
     total = spreads["within"] + spreads["between"]
     drawn, thinned = _thinned(spreads, spreads["within"] / total if shares else total)
     averaged = " Averaged over the days." * (when != "end")
@@ -101,47 +68,58 @@ def _sources(
         "sources",
         "Sources of the models' spread, by case",
         f"{_SOURCES} Click a bar to choose that case.",
-        draw.sources_by_case(
-            drawn, shares, scope.variable.unit, None if scope.pooled else scope.case
-        ),
-        lambda: draw.with_shares(spreads),
-        f"{subject(scope, when)}{_weights(mixture)}.{averaged}{thinned}",
-        wide=wide,
+        prediction.sources_by_case(drawn, shares, scope.variable.unit, scope.chosen_case),
+        lambda: prediction.with_shares(spreads),
+        f"{subject(scope, when)}{_weights(shown.mixture)}.{averaged}{thinned}",
+        wide=ends.empty,
     )
 
 
-def _season(view: View, scope: Scope, table: pd.DataFrame, mixture: Mixture, shares: bool) -> None:
-    variable, by_date = scope.variable, scope.variable.clock == "date"
-    days = table["date"].astype(str if by_date else int).tolist()
-    axis = "Date" if by_date else "Days after sowing"
+def season_chart(shown: Shown) -> Chart | None:
+    scope, variable, table = shown.scope, shown.scope.variable, shown.season
+    if table.empty:
+        return None
+    days, axis = _days(shown)
     another = " Choose a case to see another." * (scope.pooled and len(scope.cases) > 1)
-    title, reading, caption, methods = _described(table, mixture)
-    varied = table[["within", "between"]].any(axis=None)
-    view.add(
-        Chart(
-            "season",
-            f"{title} through {scope.case}",
-            reading,
-            draw.through_season(table, days, (axis, variable.label)),
-            table.copy,
-            f"{variable.name}{caption}{another}",
-            wide=not varied,
-            methods=methods,
-            about={"case": scope.case},
-        )
+    title, reading, caption, methods = _described(table, shown.mixture)
+    return Chart(
+        "season",
+        f"{title} through {scope.case}",
+        reading,
+        prediction.through_season(table, days, (axis, variable.label)),
+        table.copy,
+        f"{variable.name}{caption}{another}",
+        wide=not _varies(table),
+        methods=methods,
+        about={"case": scope.case},
     )
-    if varied:
-        view.add(
-            Chart(
-                "season-sources",
-                f"Sources of the models' spread through {scope.case}",
-                _SOURCES,
-                draw.sources_through_season(table, days, shares, variable.unit, axis),
-                lambda: draw.with_shares(table[["case", "date", "within", "between"]]),
-                f"{variable.name}{_weights(mixture)}.",
-                about={"case": scope.case},
-            )
-        )
+
+
+def season_sources_chart(shown: Shown) -> Chart | None:
+    case, variable, table = shown.scope.case, shown.scope.variable, shown.season
+    if table.empty or not _varies(table):
+        return None
+    days, axis = _days(shown)
+    return Chart(
+        "season-sources",
+        f"Sources of the models' spread through {case}",
+        _SOURCES,
+        prediction.sources_through_season(table, days, shown.shares, variable.unit, axis),
+        lambda: prediction.with_shares(table[["case", "date", "within", "between"]]),
+        f"{variable.name}{_weights(shown.mixture)}.",
+        about={"case": case},
+    )
+
+
+def _varies(table: pd.DataFrame) -> bool:
+    return bool(table["within"].any() or table["between"].any())
+
+
+def _days(shown: Shown) -> tuple[list[str] | list[int], str]:
+    """The season's days as values of an axis, and that axis's title."""
+    if shown.scope.variable.clock == "date":
+        return shown.season["date"].astype(str).tolist(), "Date"
+    return shown.season["date"].astype(int).tolist(), "Days after sowing"
 
 
 def _described(table: pd.DataFrame, mixture: Mixture) -> tuple[str, str, str, list[str]]:
@@ -150,12 +128,7 @@ def _described(table: pd.DataFrame, mixture: Mixture) -> tuple[str, str, str, li
     elsewhere = " The calibration covers only the observed parts of the season that When chooses."
     if not calibrated.any():
         caption = f"{_weights(mixture)}.{elsewhere * bool(mixture.calibration)}"
-        return (
-            "The models' range",
-            _RANGE,
-            caption + _inside(table),
-            of_prediction(False, mixture),
-        )
+        return "The models' range", _RANGE, caption + _inside(table), of_prediction(False, mixture)
     fitted = _inside(table, ", to which it was fitted") if calibrated.all() else ""
     partly = f" on {calibrated.sum():,} of {len(table):,} days; the rest show the models' range"
     caption = f"; calibrated{partly * (not calibrated.all())}.{fitted}"
@@ -167,14 +140,15 @@ def _weights(mixture: Mixture) -> str:
 
 
 def _thinned(table: pd.DataFrame, by: pd.Series) -> tuple[pd.DataFrame, str]:
-    """Cases too many to name go in rising order, and only so many are drawn."""
-    if len(table) <= draw.NAMED_CASES:
+    """The rows to draw, and a note on them. Cases too many to name go in the order of `by`."""
+    if len(table) <= prediction.NAMED_CASES:
         return table, ""
     drawn = table.loc[by.sort_values(kind="stable").index].iloc[evenly(len(table), _MOST_CASES)]
     return drawn, f" {len(drawn)} of {len(table):,} cases are drawn." * (len(drawn) < len(table))
 
 
 def _inside(table: pd.DataFrame, remark: str = "") -> str:
+    """A sentence on how many of the observations the 90% band holds, if there are any."""
     seen = table.dropna(subset="observed")
     # Quantiles are in single precision; an observation that equals one must still equal it.
     inside = seen["observed"].astype("float32").between(seen["q05"], seen["q95"]).sum()

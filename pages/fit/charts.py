@@ -1,120 +1,31 @@
-"""The Fit page's charts."""
+"""The Fit page's charts. A new one is a function here and an entry of `CHARTS`."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.facets import evenly
-from stook.components.figures.fit import points
-from stook.components.figures.fit import scores as fit_scores
-from stook.components.figures.fit import taylor as diagram
+from stook.components.figures.fit import points, scores
+from stook.components.figures.fit.taylor import beyond, taylor
 from stook.components.figures.theme import placeholder
-from stook.components.selection import link
-from stook.components.text import fit_findings as say
+from stook.components.text.fit_findings import limit
 from stook.components.text.fit_methods import OF_INTERVALS
-from stook.components.text.sentences import counted, listed
+from stook.components.text.sentences import listed, with_unit
 from stook.components.ui.elements import Chart, Table
-from stook.components.ui.view import View
-from stook.core.fit.groups import BY_CASE
 from stook.core.fit.indices import INDICES
 from stook.core.fit.intervals import FEWEST_CASES
-from stook.core.fit.pairs import Pairs, Scoring
 from stook.core.fit.probabilistic import COVERAGES, POOL, probabilistic_table, rank_histograms
 from stook.core.fit.table import member_spread, taylor_table
-from stook.core.fit.verdicts import Thresholds
-from stook.core.fit.when import When
-from stook.core.model.arrays import Ints
 from stook.core.model.block import END, time_labels
-from stook.pages.shared.judging import subject
-from stook.pages.shared.study_header import Scope
 
-_MOST_PANELS, _MOST_POINTS = 9, 2400
-
-
-@dataclass(frozen=True)
-class Shown:
-    """What all the cards of one selection share. The pairs and the table are of one group."""
-
-    view: View
-    scope: Scope
-    pairs: Pairs
-    table: pd.DataFrame
-    thresholds: Thresholds
-    scoring: Scoring
-
-    @property
-    def when(self) -> When:
-        return self.scoring.when or "all"
-
-    @property
-    def where(self) -> str:
-        return f"{self.scoring.by} = {self.pairs.groups[0]}" if self.scoring.by else ""
-
-    @property
-    def about(self) -> dict[str, str]:
-        """What tells this group's downloads from another's."""
-        key = "case" if self.scoring.by == BY_CASE else "group"
-        return {key: self.pairs.groups[0]} if self.scoring.by else {}
-
-    @property
-    def focus(self) -> str:
-        """The model that was clicked, if any."""
-        return self.view.selection.one_of("model", self.pairs.names, "")
-
-    @property
-    def basis(self) -> str:
-        observations = counted(len(self.pairs.case), "observation")
-        cases = counted(len(np.unique(self.pairs.case)), "case")
-        about = ", ".join(filter(None, [subject(self.scope, self.when), self.where]))
-        return f"{about}: {observations} in {cases}"
-
-    @property
-    def caption(self) -> str:
-        members = (
-            f"; the {self.scoring.centre} of each model's members" if self.pairs.members else ""
-        )
-        return f"{self.basis}{members}."
-
-    def paneled(self, *last: str) -> list[str]:
-        """Who gets a panel: the clicked model, the highlighted ones and then the best, in order of
-        RMSE; and `last`, which by default is the references."""
-        last = last or self.pairs.names[len(self.pairs.models) :]
-        models = self.table[~self.table["reference"]].sort_values("rmse", kind="stable")
-        best = models["model"].tolist()
-        wanted = sorted(best, key=lambda m: (m != self.focus, not self.scope.palette.stands_out(m)))
-        return [*sorted(wanted[: _MOST_PANELS - len(last)], key=best.index), *last]
-
-    def cells(self, series: int) -> tuple[Ints, points.Cells, str]:
-        """The observations to draw for so many series, and a note for the caption."""
-        pairs, scope = self.pairs, self.scope
-        most, chosen = _MOST_POINTS // series, not scope.pooled and scope.case in pairs.cases
-        own = np.flatnonzero(pairs.case == (pairs.cases.index(scope.case) if chosen else -1))
-        rows = np.union1d(evenly(len(pairs.case), most), own[:most])
-        cases = [pairs.cases[case] for case in pairs.case[rows]]
-        days = time_labels(pairs.time[rows], scope.variable.clock)
-        labels = [f"{case}, {day}" if day else case for case, day in zip(cases, days, strict=True)]
-        ringed = np.isin(rows, own) & (len(own) < len(pairs.case))
-        cells = points.Cells(
-            pairs.observed[rows], pairs.sd[rows], labels, [link(case=c) for c in cases], ringed
-        )
-        note = f" {scope.case} is ringed." * bool(ringed.any())
-        if len(rows) < len(pairs.case):
-            note += f" {len(rows):,} observations are drawn; the download has all."
-        return rows, cells, note
-
-    def add(self, panel: Chart | Table) -> None:
-        """Show a result of this group."""
-        self.view.add(replace(panel, about=self.about))
-
-    def numbers(self) -> pd.DataFrame:
-        return self.pairs.table(self.scope.variable.clock)
+from .distortions import distorted_chart, fooled_table
+from .shown import Shown
+from .tables import crps_table, definitions_table, indices_table
 
 
-def scatter(shown: Shown) -> None:
-    pairs, scope = shown.pairs, shown.scope
-    names = shown.paneled()
+def scatter_chart(shown: Shown) -> Chart:
+    pairs, scope, names = shown.pairs, shown.scope, shown.with_subplots()
+    indices = shown.table.set_index("model")
     rows, cells, note = shown.cells(len(names))
     simulated = {name: pairs.simulated[rows, pairs.names.index(name)] for name in names}
     bands = {
@@ -122,60 +33,55 @@ def scatter(shown: Shown) -> None:
         for name in names
         if name in pairs.members
     }
-    shown.add(
-        Chart(
-            "scatter",
-            "Simulated against observed",
-            "A perfect model lies on the dashed 1:1 line; the solid line is the regression. "
-            "Upright bars hold 90% of the members, and level bars are the observation ± 1 sd. "
-            "Click a point to ring its case in all the charts. Click a model in the table to "
-            "give it a panel.",
-            points.scatter(
-                cells,
-                simulated,
-                bands,
-                shown.table.set_index("model"),
-                scope.palette,
-                scope.variable.label,
-            ),
-            lambda: _with_bars_and_lines(shown.numbers(), shown.table.set_index("model")),
-            shown.caption + note,
-        )
+    return Chart(
+        "scatter",
+        "Simulated against observed",
+        "A perfect model lies on the dashed 1:1 line; the solid line is the regression. "
+        "Upright bars hold 90% of the members, and level bars are the observation ± 1 sd. "
+        "Click a point to ring its case in all the charts. Click a model in the table to "
+        "give it a panel.",
+        points.scatter(cells, simulated, bands, indices, scope.palette, scope.variable.label),
+        lambda: _with_bars_and_lines(shown.numbers(), indices),
+        shown.caption + note,
+        about=shown.about,
     )
 
 
-def _with_bars_and_lines(pairs: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    """Add the ends of the observations' bars, and each model's regression line."""
+def _with_bars_and_lines(pairs: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """The pairs with the ends of the observations' bars, and each model's regression line."""
     observed, model = pairs["observed"], pairs["model"]
     return pairs.assign(
         observed_low=observed - pairs["sd"],
         observed_high=observed + pairs["sd"],
-        regression=model.map(scores["intercept"]) + model.map(scores["slope"]) * observed,
+        regression=model.map(table["intercept"]) + model.map(table["slope"]) * observed,
     )
 
 
-def taylor(shown: Shown) -> None:
+def taylor_chart(shown: Shown) -> Chart:
     table = taylor_table(shown.pairs)
-    missing, height = diagram.beyond(table), points.scatter_height(len(shown.paneled()))
+    missing, height = beyond(table), points.scatter_height(len(shown.with_subplots()))
     drawn = len(missing) < len(table)
+    absent = set(shown.table["model"][shown.table["n"] == 0])  # the findings name these
+    missing = [model for model in missing if model not in absent]
     nothing = placeholder("It needs observations and simulations that vary.", height)
-    shown.add(
-        Chart(
-            "taylor",
-            "Taylor diagram",
-            "The nearer a model is to the diamond, the better it follows the ups and downs of the "
-            "observations. The angle is the correlation, and the radius how much the model varies. "
-            "Dotted arcs give the RMSE once the bias is removed, in observed standard deviations; "
-            "the bias itself doesn't show here.",
-            diagram.taylor(table, shown.scope.palette, shown.focus, height) if drawn else nothing,
-            lambda: table,
-            shown.caption
-            + (f" Constant or off the chart: {listed(missing)}." if missing and drawn else ""),
-        )
+    return Chart(
+        "taylor",
+        "Taylor diagram",
+        "The nearer a model is to the diamond, the better it follows the ups and downs of the "
+        "observations. The angle is the correlation, and the radius how much the model varies. "
+        "Dotted arcs give the RMSE once the bias is removed, in observed standard deviations; "
+        "the bias itself doesn't show here.",
+        taylor(table, shown.scope.palette, shown.focus, height) if drawn else nothing,
+        lambda: table,
+        shown.caption
+        + (f" Constant or off the chart: {listed(missing)}." if missing and drawn else ""),
+        about=shown.about,
     )
 
 
-def ranking(shown: Shown, ranked: pd.DataFrame) -> None:
+def ranking_chart(shown: Shown) -> Chart | None:
+    if (ranked := shown.ranked) is None:
+        return None
     labels = {key: index.label for key, index in INDICES.items()}
     key = shown.view.select("index", "Index", labels, "rmse", where="ranking")
     spread = member_spread(shown.pairs, key)
@@ -188,42 +94,40 @@ def ranking(shown: Shown, ranked: pd.DataFrame) -> None:
     if not resampled and len(drawn):
         caption += f" Intervals need {FEWEST_CASES} cases or more."
     if threshold is not None:
-        caption += f" Dotted: {say.limit(key, threshold, unit)}."
-    shown.add(
-        Chart(
-            "ranking",
-            "Are the differences real?",
-            "Thin bars show how far the index could move in other cases like these, from "
-            "resampling whole cases. Models are compared in the same resamples, so one can surely "
-            "rank above another even if their bars overlap. A wide pale bar holds 90% of the "
-            "members, each scored alone. Click a model to mark it in all the charts.",
-            placeholder("This index is undefined here.", 340)
-            if drawn.empty
-            else fit_scores.ranking(drawn, key, threshold, shown.scope.palette, unit),
-            lambda: table,
-            caption,
-            methods=[OF_INTERVALS] * resampled,
-        )
+        caption += f" Dotted: {limit(key, threshold, unit)}."
+    return Chart(
+        "ranking",
+        "Are the differences real?",
+        "Thin bars show how far the index could move in other cases like these, from "
+        "resampling whole cases. Models are compared in the same resamples, so one can surely "
+        "rank above another even if their bars overlap. A wide pale bar holds 90% of the "
+        "members, each scored alone. Click a model to mark it in all the charts.",
+        placeholder("This index is undefined here.", 340)
+        if drawn.empty
+        else scores.ranking(drawn, key, threshold, shown.scope.palette, unit),
+        lambda: table,
+        caption,
+        methods=[OF_INTERVALS] * resampled,
+        about=shown.about,
     )
 
 
-def mse_parts(shown: Shown) -> None:
+def mse_parts_chart(shown: Shown) -> Chart:
     table = shown.table.dropna(subset="rmse").sort_values("rmse", kind="stable")
-    shown.add(
-        Chart(
-            "mse",
-            "Where the error comes from",
-            "The mean square error is the sum of three parts. Bias is a constant offset, which "
-            "calibration removes most easily. Unequal spread means that the model varies too much "
-            "or too little. Lack of correlation means that it varies in the wrong cases.",
-            fit_scores.mse_parts(table, shown.scope.variable.unit),
-            lambda: table.filter(regex="^(model|n|rmse|mse_.*)$"),
-            shown.caption,
-        )
+    return Chart(
+        "mse",
+        "Where the error comes from",
+        "The mean square error is the sum of three parts. Bias is a constant offset, which "
+        "calibration removes most easily. Unequal spread means that the model varies too much "
+        "or too little. Lack of correlation means that it varies in the wrong cases.",
+        scores.mse_parts(table, shown.scope.variable.unit),
+        lambda: table.filter(regex="^(model|n|rmse|mse_.*)$"),
+        shown.caption,
+        about=shown.about,
     )
 
 
-def residuals(shown: Shown) -> None:
+def residuals_chart(shown: Shown) -> Chart:
     pairs, scope = shown.pairs, shown.scope
     grey = sum(not (scope.palette.stands_out(m) or m == shown.focus) for m in pairs.models)
     rows, cells, note = shown.cells(len(pairs.models) - grey + bool(grey))
@@ -236,10 +140,9 @@ def residuals(shown: Shown) -> None:
     axes |= {name: facts[name].to_numpy() for name in facts if facts[name].nunique() > 1}
     against = shown.view.select("residuals", "Against", list(axes), where="residuals")
     simulated = dict(zip(pairs.models, pairs.simulated[rows].T, strict=False))
-    unit = f" ({scope.variable.unit})" if scope.variable.unit else ""
     labels = (
         f"Observed {scope.variable.label}" if against == "Observed" else against,
-        f"Simulated − observed{unit}",
+        with_unit("Simulated − observed", scope.variable.unit),
     )
 
     def numbers() -> pd.DataFrame:
@@ -248,24 +151,23 @@ def residuals(shown: Shown) -> None:
             table[against] = table["case"].map(scope.study.cases[against])
         return table
 
-    shown.add(
-        Chart(
-            "residuals",
-            "Residuals",
-            "Points above zero are overestimates. They should scatter evenly about zero: a slope "
-            "or a funnel shows conditions that a model handles badly. Click a point to ring its "
-            "case in all the charts.",
-            points.residuals(cells, simulated, axes[against], scope.palette, shown.focus, labels),
-            numbers,
-            shown.caption + note,
-            wide=bool(pairs.members),  # or the rank histogram would stand alone
-        )
+    return Chart(
+        "residuals",
+        "Residuals",
+        "Points above zero are overestimates. They should scatter evenly about zero: a slope "
+        "or a funnel shows conditions that a model handles badly. Click a point to ring its "
+        "case in all the charts.",
+        points.residuals(cells, simulated, axes[against], scope.palette, shown.focus, labels),
+        numbers,
+        shown.caption + note,
+        wide=bool(pairs.members),  # or the rank histogram would stand alone
+        about=shown.about,
     )
 
 
-def histograms(shown: Shown) -> None:
+def histograms_chart(shown: Shown) -> Chart:
     table = rank_histograms(shown.pairs)
-    drawn = pd.concat([table[table["model"] == name] for name in shown.paneled(POOL)])
+    drawn = pd.concat([table[table["model"] == name] for name in shown.with_subplots(POOL)])
     caption = f"{shown.basis}."
     if not shown.pairs.members and len(table):  # then there is no table of probabilistic fit
         pool = probabilistic_table(shown.pairs).iloc[-1]
@@ -274,18 +176,46 @@ def histograms(shown: Shown) -> None:
             " Each model has one run, whose CRPS is its MAE. Pooled, their central "
             f"{listed([f'{level}%' for level in COVERAGES])} hold {held} of the observations."
         )
-    shown.add(
-        Chart(
-            "ranks",
-            "Rank histograms" if shown.pairs.members else "Rank histogram",
-            "Where each observation falls among a model's members. Flat, along the dotted line, is "
-            "right. A U means that the members are too close together, and a hump too far apart. A "
-            "pile at the left means that they are too high. With few observations, expect ragged "
-            "bars.",
-            placeholder("They need several members, or several models.", 340)
-            if drawn.empty
-            else fit_scores.histograms(drawn, shown.scope.palette),
-            lambda: table,
-            caption,
-        )
+    return Chart(
+        "ranks",
+        "Rank histograms" if shown.pairs.members else "Rank histogram",
+        "Where each observation falls among a model's members. Flat, along the dotted line, is "
+        "right. A U means that the members are too close together, and a hump too far apart. A "
+        "pile at the left means that they are too high. With few observations, expect ragged "
+        "bars.",
+        placeholder("They need several members, or several models.", 340)
+        if drawn.empty
+        else scores.histograms(drawn, shown.scope.palette),
+        lambda: table,
+        caption,
+        about=shown.about,
     )
+
+
+def made_up_chart(shown: Shown) -> Chart:
+    return distorted_chart(
+        shown.distortions, shown.scope.variable, "your own observations", shown.about
+    )
+
+
+def made_up_table(shown: Shown) -> Table:
+    return fooled_table(shown.distortions, shown.thresholds, shown.scope.variable.unit, shown.about)
+
+
+def glossary_table(shown: Shown) -> Table:
+    return definitions_table(shown.thresholds, shown.scope.variable.unit)
+
+
+CHARTS = (
+    indices_table,
+    scatter_chart,
+    taylor_chart,
+    ranking_chart,
+    mse_parts_chart,
+    residuals_chart,
+    crps_table,
+    histograms_chart,
+    made_up_chart,
+    made_up_table,
+    glossary_table,
+)

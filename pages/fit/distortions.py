@@ -4,11 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from stook.components.figures.facets import evenly
 from stook.components.figures.fit import points
+from stook.components.figures.marks import evenly
 from stook.components.text.fit_findings import about_distortions, limit
 from stook.components.ui.elements import Chart, Heading, Table
-from stook.components.ui.view import View
 from stook.core.fit.distortions import distortion_table, fooled
 from stook.core.fit.indices import INDICES
 from stook.core.fit.verdicts import LEADING, Thresholds
@@ -17,22 +16,31 @@ from stook.core.model.block import Variable
 _MOST_DRAWN = 100
 
 
-def show(
-    view: View,
-    series: pd.DataFrame,
-    thresholds: Thresholds,
-    variable: Variable,
-    whose: str,
-    about: Mapping[str, str],
-) -> None:
-    """`series` is as `distorted` gives it, for `variable`. `about` is as in `Result`."""
-    table, unit = distortion_table(series), variable.unit
+def distorted_chart(
+    series: pd.DataFrame, variable: Variable, whose: str, about: Mapping[str, str]
+) -> Chart:
+    """The made-up models in `series`, from `distorted`. `whose` says what they distort."""
+    return Chart(
+        "distorted",
+        "Six made-up models",
+        "These are the six kinds of distortion of Saldaña-Villota and Cotes-Torres (2021). "
+        "Numbers 1 and 3 are near enough to accept; the other four are plainly bad.",
+        points.distortions(series.iloc[evenly(len(series), _MOST_DRAWN)], variable.label),
+        series.reset_index,
+        f"Red dots distort {whose} (diamonds). A sound index rejects 2, 4, 5 and 6.",
+        about=about,
+    )
+
+
+def fooled_table(
+    series: pd.DataFrame, thresholds: Thresholds, unit: str, about: Mapping[str, str]
+) -> Table:
+    """Each index of each made-up model in `series`, in red where the index is fooled."""
+    table = distortion_table(series)
     misled = fooled(table, thresholds)
     keys = list(dict.fromkeys([*LEADING, "me", *misled]))
-    values, red = (
-        table.set_index("distortion")[keys].T,
-        misled.reindex(columns=keys, fill_value=False),
-    )
+    values = table.set_index("distortion")[keys].T
+    red = misled.reindex(columns=keys, fill_value=False)
     headings = {"index": Heading("Index")} | {
         name: Heading(name[0], "", name, ["bad" if bad else "" for bad in red.iloc[i]])
         for i, name in enumerate(values)
@@ -41,26 +49,14 @@ def show(
         limit(k, thresholds[k], unit) if k in thresholds else INDICES[k].titled(unit) for k in keys
     ]
     values.insert(0, "index", labels)
-    view.add(
-        Chart(
-            "distorted",
-            "Six made-up models",
-            "These are the six kinds of distortion of Saldaña-Villota and Cotes-Torres (2021). "
-            "Numbers 1 and 3 are near enough to accept; the other four are plainly bad.",
-            points.distortions(series.iloc[evenly(len(series), _MOST_DRAWN)], variable.label),
-            series.reset_index,
-            f"Red dots distort {whose} (diamonds). A sound index rejects 2, 4, 5 and 6.",
-            about=about,
-        ),
-        Table(
-            "distortions",
-            "Which indices do they fool?",
-            "Each column scores one of the made-up models. A red cell is an index that accepts a "
-            "plainly bad one under your thresholds: don't rely on that index alone for these data.",
-            values,
-            headings,
-            caption=about_distortions(misled),
-            wide=False,
-            about=about,
-        ),
+    return Table(
+        "distortions",
+        "Which indices do they fool?",
+        "Each column scores one of the made-up models. A red cell is an index that accepts a "
+        "plainly bad one under your thresholds: don't rely on that index alone for these data.",
+        values,
+        headings,
+        caption=about_distortions(misled),
+        wide=False,
+        about=about,
     )

@@ -3,12 +3,12 @@
 from typing import cast
 
 import numpy as np
-import pandas as pd
 
 from stook.components.selection import link
-from stook.components.text import fit_findings as say
-from stook.components.text import fit_methods as how
-from stook.components.text.methods import about_observations
+from stook.components.text import fit_findings
+from stook.components.text.fit_methods import of_fit
+from stook.components.text.omissions import about_gaps, about_other_dates
+from stook.components.text.similarity_methods import of_observations
 from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page, View
 from stook.core.energy.observed import ErrorModel
@@ -21,10 +21,13 @@ from stook.core.fit.table import fit_table, group_intervals
 from stook.core.fit.verdicts import Thresholds
 from stook.core.fit.when import whens
 from stook.core.model.block import Variable
-from stook.pages.shared.judging import about_other_dates, choose_when, explain_no_observations
+from stook.pages.shared.judging import choose_when, explain_no_observations
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
-from . import charts, distortions, tables
+from .charts import CHARTS
+from .distortions import distorted_chart, fooled_table
+from .shown import Shown
+from .tables import JUDGED, definitions_table
 
 _TOGETHER = "-"
 _EXAMPLE = Variable("dry weight", "kg/ha")
@@ -44,8 +47,11 @@ def show(view: View) -> None:
     example, whose = distorted(POTATO, np.arange(len(POTATO))), "a series like the paper's"
     about = {"variable": _EXAMPLE.name, "unit": _EXAMPLE.unit, "case": "Example"}
     thresholds = _thresholds(view, _EXAMPLE, "-example")
-    distortions.show(view, example, thresholds, _EXAMPLE, whose, about)
-    view.add(tables.definitions({}, ""))
+    view.add(
+        distorted_chart(example, _EXAMPLE, whose, about),
+        fooled_table(example, thresholds, _EXAMPLE.unit, about),
+        definitions_table({}, ""),
+    )
 
 
 def _show_fit(view: View, scope: Scope, errors: ErrorModel, found: Matched) -> None:
@@ -56,53 +62,36 @@ def _show_fit(view: View, scope: Scope, errors: ErrorModel, found: Matched) -> N
     group = _group(view, scope, scoring, everything)
     pairs = everything.only(group)
     table = fit_table(pairs, thresholds)
-    shown = charts.Shown(view, scope, pairs, table, thresholds, scoring)
-
     ranked = None
     with view.section("ranking"):  # the rest needn't wait for the bootstrap
         ranked = table.join(result(group_intervals, study, variable.name, errors, scoring, group))
-    view.add(_findings(shown, ranked, everything, found, errors), tables.indices(shown, everything))
-    charts.scatter(shown)
-    charts.taylor(shown)
-    if ranked is not None:
-        charts.ranking(shown, ranked)
-    charts.mse_parts(shown)
-    charts.residuals(shown)
-    if pairs.members:
-        shown.add(tables.probabilistic(shown))
-    charts.histograms(shown)
-    series = distorted(pairs.observed, pairs.time)
-    distortions.show(view, series, thresholds, variable, "your own observations", shown.about)
-    view.add(tables.definitions(thresholds, variable.unit))
+    shown = Shown(view, scope, pairs, table, thresholds, scoring, everything, ranked)
+    view.add(_findings(shown, found, errors))
+    view.add_each(CHARTS, shown)
 
 
-def _findings(
-    shown: charts.Shown,
-    ranked: pd.DataFrame | None,
-    everything: Pairs,
-    found: Matched,
-    errors: ErrorModel,
-) -> Findings:
+def _findings(shown: Shown, found: Matched, errors: ErrorModel) -> Findings:
+    ranked, everything = shown.ranked, shown.everything
     table, pairs, unit, by = shown.table, shown.pairs, shown.scope.variable.unit, shown.scoring.by
     present = pairs.count.any(axis=0)
     absent = [m for m in shown.scope.models if m not in np.array(pairs.models)[present]]
-    first, *rest = say.about_best(table if ranked is None else ranked, unit)
-    rest += say.about_verdicts(table, shown.thresholds, unit)
-    rest += say.about_noise(table, shown.thresholds, pairs.observed_sd)
-    rest += say.about_gaps(table, pairs.unscored, absent)
+    first, *rest = fit_findings.about_best(table if ranked is None else ranked, unit)
+    rest += fit_findings.about_verdicts(table, shown.thresholds, unit)
+    rest += fit_findings.about_noise(table, shown.thresholds, pairs.observed_sd)
+    rest += about_gaps(table, pairs.unscored, absent)
     rest += about_other_dates(shown.when, found.left_out_by(shown.when))
-    chooses = "case" if by == BY_CASE else "group"
     return Findings(
         [f"For {shown.where}: {first}" if by else first, *rest],
-        groups={f"{by} = {name}": link(**{chooses: name}) for name in everything.groups if by},
+        groups={f"{by} = {name}": link(**shown.choosing(name)) for name in everything.groups if by},
         methods=[
-            about_observations(errors),
-            *how.of_fit(everything, shown.scoring, shown.scope.variable, shown.thresholds),
+            of_observations(errors),
+            *of_fit(everything, shown.scoring, shown.scope.variable, shown.thresholds),
         ],
     )
 
 
 def _scoring(view: View, scope: Scope, found: Matched) -> Scoring:
+    """Show the controls for what is scored and how it is grouped, and return their choices."""
     centre = "mean"
     if any(scope.study.manifest.models[model] > 1 for model in scope.models):
         centre = view.toggle("members", "Score the members'", {"mean": "Mean", "median": "Median"})
@@ -121,22 +110,20 @@ def _group(view: View, scope: Scope, scoring: Scoring, pairs: Pairs) -> str:
 
 
 def _thresholds(view: View, variable: Variable, suffix: str) -> Thresholds:
-    """A threshold in the variable's unit is that variable's own: its key ends in `suffix`."""
+    """Show a box for each threshold, and return those that are set.
+
+    One in the variable's unit is that variable's own, so its key ends in `suffix`.
+    """
     thresholds, unit = {}, variable.unit
-    for key in tables.JUDGED:
+    for key in JUDGED:
         index = INDICES[key]
         relation = {"error": "at most", "signed": "within ±", "agreement": "at least"}[index.kind]
         label, step = f"{index.titled(unit)} {relation}", 0.05 if index.kind == "agreement" else 1
         where = "indices" if key == "rrmse" else "more"
         low = -np.inf if index.kind == "agreement" else 0
+        name = f"accept-{key}{suffix * index.has_unit}"
         value = view.number(
-            f"accept-{key}{suffix * index.has_unit}",
-            label,
-            index.threshold,
-            low=low,
-            step=step,
-            where=where,
-            width=122,
+            name, label, index.threshold, low=low, step=step, where=where, width=122
         )
         if value is not None:
             thresholds[key] = value

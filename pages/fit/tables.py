@@ -1,25 +1,24 @@
 """The Fit page's tables."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.theme import rounded
 from stook.components.selection import link
 from stook.components.text.fit_findings import limit, rule
 from stook.components.text.fit_methods import OF_MEMBERS
+from stook.components.text.sentences import rounded, with_unit
 from stook.components.ui.elements import Heading, Table
 from stook.components.ui.grid import ROW_LIMIT
-from stook.core.fit.groups import BY_CASE
-from stook.core.fit.indices import INDICES, Index
-from stook.core.fit.pairs import Pairs
+from stook.core.fit.indices import INDICES
 from stook.core.fit.probabilistic import COVERAGES, POOL, probabilistic_table
 from stook.core.fit.table import fit_table
 from stook.core.fit.verdicts import LEADING, Thresholds, accepted
 from stook.pages.shared.judging import subject
 
-from .charts import Shown
+from .shown import Shown
 
 _PAPERS = ("me", "ef", "ef1", "d", "d1", "dr", "r2")
 _FURTHER = tuple(key for key in INDICES if key not in (*LEADING, *_PAPERS))
@@ -27,25 +26,18 @@ JUDGED = (*LEADING, *_PAPERS, *(key for key in _FURTHER if INDICES[key].threshol
 """The indices whose thresholds can be edited."""
 
 
-def indices(shown: Shown, everything: Pairs) -> Table:
-    by = shown.scoring.by
+def indices_table(shown: Shown) -> Table:
+    by, everything = shown.scoring.by, shown.everything
     view, thresholds, unit = shown.view, shown.thresholds, shown.scope.variable.unit
     options = {"paper": "The paper's nine", "more": "Further indices"}
     columns = view.toggle("columns", "Columns", options, where="indices")
     caption, table, about = shown.caption, shown.table, shown.about
     if len(everything.groups) * len(everything.names) > ROW_LIMIT:
-        view.download(
-            "fit.csv",
-            "Download every group",
-            lambda: fit_table(everything, thresholds),
-            where="indices",
-        )
+        every_group = partial(fit_table, everything, thresholds)
+        view.download("fit.csv", "Download every group", every_group, where="indices")
     elif by:
-        caption, table = (
-            f"{subject(shown.scope, shown.when)}, by {by}.",
-            fit_table(everything, thresholds),
-        )
-        about = {}
+        caption = f"{subject(shown.scope, shown.when)}, by {by}."
+        table, about = fit_table(everything, thresholds), {}
     table = table.iloc[np.lexsort((table["rmse"], pd.factorize(table["group"])[0]))]
     passes = accepted(table, thresholds)
 
@@ -53,9 +45,8 @@ def indices(shown: Shown, everything: Pairs) -> Table:
         index = INDICES[key]
         tints = [_tint(value) for value in passes[key]] if key in passes else None
         style = "z.3f" if index.best == 1 else "z.1f" if index.unit == "%" else ""
-        return Heading(
-            index.titled(unit), style, f"{index.name}: {index.formula}. {_reading(index)}", tints
-        )
+        tip = f"{index.name}: {index.formula}. The best is {index.best:g}; {index.convention}."
+        return Heading(index.titled(unit), style, tip, tints)
 
     headings = {"model": _model_heading(table)} | ({"group": Heading(by)} if by else {})
     headings["used"] = Heading("n", tip="Observations used, out of those made")
@@ -68,7 +59,6 @@ def indices(shown: Shown, everything: Pairs) -> Table:
         )
     headings |= {key: heading(key) for key in (_PAPERS if columns == "paper" else _FURTHER)}
     gaps = "".join(f" Undefined: {why}." for why in table["undefined"].unique() if why)
-    chooses = "case" if by == BY_CASE else "group"
     return Table(
         "indices",
         "Goodness of fit",
@@ -78,26 +68,23 @@ def indices(shown: Shown, everything: Pairs) -> Table:
         "More options to edit the other thresholds.",
         _worded(table),
         headings,
-        [
-            link(model=row.model, **({chooses: row.group} if by else {}))
-            for row in table.itertuples()
-        ],
+        [link(model=row.model, **shown.choosing(row.group)) for row in table.itertuples()],
         table["reference"].tolist(),
         f"{caption} Accepted if {rule(thresholds, unit)}. The thresholds are conventions.{gaps}",
         about=about,
     )
 
 
-def probabilistic(shown: Shown) -> Table:
+def crps_table(shown: Shown) -> Table | None:
+    if not shown.pairs.members:
+        return None
     unit = shown.scope.variable.unit
     table = probabilistic_table(shown.pairs).sort_values("crps", kind="stable", na_position="first")
     headings = {
         "model": _model_heading(table),
         "n": Heading("n"),
         "members": Heading("Members", ","),
-        "crps": Heading(
-            f"CRPS ({unit})" if unit else "CRPS", tip="E|X − o| − ½ E|X − X′|. The best is 0."
-        ),
+        "crps": Heading(with_unit("CRPS", unit), tip="E|X − o| − ½ E|X − X′|. The best is 0."),
     }
     for level in COVERAGES:
         tip = f"Percent of the observations inside the central {level}% of the members"
@@ -116,10 +103,11 @@ def probabilistic(shown: Shown) -> Table:
         "CRPS, and the percent of observations inside each band.",
         wide=False,
         methods=[OF_MEMBERS],
+        about=shown.about,
     )
 
 
-def definitions(thresholds: Thresholds, unit: str) -> Table:
+def definitions_table(thresholds: Thresholds, unit: str) -> Table:
     rows = [
         {
             "Index": index.label,
@@ -160,7 +148,3 @@ def _model_heading(table: pd.DataFrame) -> Heading:
 
 def _tint(verdict: object) -> Literal["good", "bad", ""]:
     return "good" if verdict in (1, "accept") else "bad" if verdict in (0, "reject") else ""
-
-
-def _reading(index: Index) -> str:
-    return f"The best is {index.best:g}; {index.convention}."

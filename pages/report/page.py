@@ -11,10 +11,8 @@ from typing import TypeVar
 from urllib.parse import parse_qs
 
 from stook.components.export.document import document
-from stook.components.export.downloads import file_stem
 from stook.components.export.workbook import workbook
 from stook.components.selection import Selection
-from stook.components.text.methods import Part, paragraphs
 from stook.components.text.references import cited_in
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import (
@@ -28,6 +26,7 @@ from stook.components.ui.elements import (
     Table,
     Waiting,
 )
+from stook.components.ui.file_names import file_stem
 from stook.components.ui.view import Page, View
 from stook.core.compute.work import LOCAL, Work
 from stook.core.model.errors import StookError
@@ -36,6 +35,8 @@ from stook.core.workspace import demo
 from stook.core.workspace.workspace import Workspace
 from stook.pages import ensemble, fit, season, similarity
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
+
+from .methods import Part, paragraphs
 
 R = TypeVar("R")
 
@@ -80,10 +81,10 @@ def show(view: View) -> None:
         return
 
     summary: list[Element] = [
-        replace(p, id=f"{p.id}-{number}", title=p.title.replace("Findings", section.heading, 1))
+        replace(e, id=f"{e.id}-{number}", title=e.title.replace("Findings", section.heading, 1))
         for number, section in enumerate(sections)
-        for p in section.elements
-        if isinstance(p, Findings)
+        for e in section.elements
+        if isinstance(e, Findings)
     ]
     evidence = _evidence(sections)
     whole = {"Findings": summary} | evidence | {"Methods and reproduction": closing}
@@ -111,7 +112,7 @@ def _offer_files(view: View, title: str, subtitle: str, whole: dict[str, list[El
 
 
 def _sections(view: View, scope: Scope, variables: list[str]) -> Iterator[_Section]:
-    """Season shows the first daily variable if none of those asked for is daily."""
+    """Each page for each variable. Season shows the first daily one if none asked for is daily."""
     daily = [name for name in scope.study.leading_variables() if scope.study.variables[name].clock]
     seasons = [name for name in variables if name in daily] or daily[:1]
     for page in (similarity.PAGE, season.PAGE, fit.PAGE, ensemble.PAGE):
@@ -127,20 +128,24 @@ def _by_group(page: Page, workspace: Workspace, selection: Selection) -> dict[st
     def shown(link: str) -> list[Element]:
         view = View(page, workspace, selection.changed(**parse_qs(link.removeprefix("?"))))
         return [
-            replace(p, about={**view.about, **p.about}) if isinstance(p, Result) else p
-            for p in view.elements
+            replace(e, about={**view.about, **e.about}) if isinstance(e, Result) else e
+            for e in view.elements
         ]
 
     elements = shown("")
-    groups = next((p.groups for p in elements if isinstance(p, Findings) and p.groups), {})
+    groups = next((e.groups for e in elements if isinstance(e, Findings) and e.groups), {})
     if len(groups) <= _CHARTED_GROUPS:
         return {group: shown(link) for group, link in groups.items()} or {"": elements}
     first, *others = list(groups)[:_MOST_GROUPS]
+    charted = shown(groups[first])
+    columns = [e.frame["group"] for e in charted if isinstance(e, Table) and "group" in e.frame]
+    whole = any(column.nunique() > 1 for column in columns)  # the page cuts a very long table
+    of = "all" if whole else "the first; the Fit page has a download of all"
     text = (
         f"Of the {len(groups):,} groups, {len(others) + 1} have findings here, and the first has "
-        "charts. The table of indices is of all."
+        f"charts. The table of indices is of {of}."
     )
-    return {first: [Notice("Many groups", text, id="groups"), *shown(groups[first])]} | {
+    return {first: [Notice("Many groups", text, id="groups"), *charted]} | {
         group: [element for element in shown(groups[group]) if isinstance(element, Findings)]
         for group in others
     }
@@ -161,7 +166,7 @@ def _evidence(sections: Sequence[_Section]) -> dict[str, list[Element]]:
 
 
 def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Element]:
-    """A paragraph a page, and the works that they cite."""
+    """The methods, a paragraph a page, and the works that they cite."""
     pages: dict[str, dict[Part, list[Element]]] = {}
     for section in sections:
         part = section.variable, section.group
@@ -179,6 +184,7 @@ def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Element]:
 
 
 def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Element]:
+    """The version, options, command and input files that give this report again."""
     inputs = recorded(scope.study)
     choices = view.selection.changed(study=None, variable=None, also=None).query()
 
@@ -217,7 +223,7 @@ def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Elemen
 
 @dataclass(frozen=True)
 class _Patient(Workspace):
-    """For a command, which waits for its results where a page would start a job."""
+    """A workspace for a command, which waits for results where a page would start a job."""
 
     terminal: Work = LOCAL
     command: str = ""
@@ -232,7 +238,7 @@ def report_file(
     """The file `HTML` or `WORKBOOK`, as the page would give it."""
     view = View(PAGE, _Patient(workspace.root, terminal=work, command=command), selection)
     if name not in view.files:
-        raise StookError(" ".join(p.text for p in view.elements if isinstance(p, Notice)))
+        raise StookError(" ".join(e.text for e in view.elements if isinstance(e, Notice)))
     content = view.files[name].make()
     return content.encode() if isinstance(content, str) else bytes(content)
 

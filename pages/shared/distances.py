@@ -8,6 +8,7 @@ import pandas as pd
 from stook.components.figures.matrices import dendrogram, heatmap
 from stook.components.figures.theme import Palette, placeholder
 from stook.components.text import omissions, similarity_methods
+from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart
 from stook.components.ui.view import View
 from stook.core.energy.clustering import Tree
@@ -29,6 +30,7 @@ class Subject:
     about: Mapping[str, str]
 
     def with_unit(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with a column for the unit of its distances."""
         return table.assign(distance_unit=root_unit(self.unit))
 
 
@@ -63,7 +65,7 @@ def omitted(
 
 
 def root_unit(unit: str) -> str:
-    """A distance has the square root of its variable's unit."""
+    """The unit of a distance, which is the square root of its variable's."""
     return unit and (f"√{unit}" if unit.isalpha() else f"√({unit})")
 
 
@@ -71,16 +73,13 @@ def distance_title(unit: str) -> str:
     return f"distance in {root_unit(unit)}" if unit else "distance"
 
 
-def shows_components(view: View) -> bool:
-    options = {"distances": "Distances", "components": "Components"}
-    return view.toggle("cells", "Show", options, where="heatmap") == "components"
-
-
 def cell_title(unit: str, components: bool) -> str:
-    return f"mean difference{f' ({unit})' if unit else ''}" if components else distance_title(unit)
+    return with_unit("mean difference", unit) if components else distance_title(unit)
 
 
-def heatmap_card(distances: Distances, tree: Tree, components: bool, subject: Subject) -> Chart:
+def heatmap_chart(view: View, distances: Distances, tree: Tree, subject: Subject) -> Chart:
+    options = {"distances": "Distances", "components": "Components"}
+    components = view.toggle("cells", "Show", options, where="heatmap") == "components"
     values = distances.between if components else distances.distance
     return Chart(
         "heatmap",
@@ -102,7 +101,7 @@ def merges(names: Sequence[str], tree: Tree) -> pd.DataFrame:
     return pd.DataFrame({"group": groups, "distance": tree.merges[:, 2]})
 
 
-def dendrogram_card(
+def dendrogram_chart(
     distances: Distances,
     tree: Tree,
     palette: Palette,

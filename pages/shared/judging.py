@@ -25,7 +25,7 @@ _LABELS: dict[When, str] = {
 
 
 def choose_when(view: View, scope: Scope, found: Matched | None) -> When:
-    """Show the control, if there is a choice."""
+    """Return the part of the season to judge, showing a control if there is a choice."""
     options = whens(scope.variable, found)
     if len(options) == 1:
         return options[0]
@@ -39,9 +39,9 @@ def subject(scope: Scope, when: When) -> str:
     return f"{scope.variable.name} {IN_WORDS[when]}" if part else scope.variable.name
 
 
-def about_other_dates(when: When, others: int) -> list[str]:
-    rest = f"use When for the other {counted(others, 'observation').removeprefix('1 ')}"
-    return [f"The models are judged {IN_WORDS[when]}; {rest}."] if others else []
+def basis(about: str, observations: int, cases: int) -> str:
+    """The start of a caption: what a chart is `about`, and how much was observed."""
+    return f"{about}: {counted(observations, 'observation')} in {counted(cases, 'case')}"
 
 
 def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:

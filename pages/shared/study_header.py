@@ -19,11 +19,14 @@ from stook.core.model.block import OBSERVED, Variable
 from stook.core.storage.store import Entry
 from stook.core.storage.study import Study
 
-ALL_CASES = "*"
+_POOLED = "*"
+EVERY_CASE = "All cases"
 
 
 @dataclass(frozen=True)
 class Scope:
+    """What the header has chosen."""
+
     entry: Entry
     study: Study
     variable: Variable
@@ -35,6 +38,11 @@ class Scope:
     """Whether no case is chosen."""
     models: tuple[str, ...]
     palette: Palette
+
+    @property
+    def chosen_case(self) -> str | None:
+        """The case, or None if all are pooled."""
+        return None if self.pooled else self.case
 
 
 def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> Scope | None:
@@ -67,16 +75,16 @@ def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> S
     )
 
     unit = study.variables[variable].unit
-    view.about = {"study": entry.name, "variable": variable, "unit": unit, "case": "All cases"}
+    view.about = {"study": entry.name, "variable": variable, "unit": unit, "case": EVERY_CASE}
 
     cases = study.cases_of(variable)
     seen = study.observations_of(variable)["case"].value_counts().reindex(cases, fill_value=0)
-    options = {} if one_case or len(cases) == 1 else {ALL_CASES: f"All {len(cases):,} cases"}
+    options = {} if one_case or len(cases) == 1 else {_POOLED: f"All {len(cases):,} cases"}
     shown = view.selection.one_of("shown", cases, seen.idxmax())
-    default = ALL_CASES if options else shown
+    default = _POOLED if options else shown
     options |= {case: case for case in cases}
     case = view.select("case", "Case", options, default, where="header", width=_width(cases))
-    pooled = case == ALL_CASES and case not in cases
+    pooled = case == _POOLED and case not in cases
     if one_case and case != view.selection.text("case"):
         # It stays when the variable changes, while other pages go on pooling all cases.
         view.subject["shown"] = case
@@ -86,25 +94,27 @@ def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> S
     return Scope(entry, study, study.variables[variable], cases, chosen, pooled, models, palette)
 
 
-def error_model(view: View, where: str = "more") -> ErrorModel:
+def error_model(view: View) -> ErrorModel:
+    """Show the controls for the observations' error, and return what they choose."""
     forms = {
         "paper": "Gaussian at harvest, median in season",
         "gaussian": "Gaussian",
         "median": "Median",
         "replicates": "Raw replicates",
     }
-    form = cast(Form, view.select("observed", "Observations as", forms, where=where, width=270))
+    form = cast(Form, view.select("observed", "Observations as", forms, where="more", width=270))
     if form in ("median", "replicates"):
         return ErrorModel(form)
     label = "Error where none was measured (%)"
     return ErrorModel(
-        form, view.number("error", label, low=0, high=100, where=where, width=220) or 0.0
+        form, view.number("error", label, low=0, high=100, where="more", width=220) or 0.0
     )
 
 
-def fair_estimator(view: View, where: str = "more") -> bool:
+def fair_estimator(view: View) -> bool:
+    """Show the choice of estimator, and return whether it is the fair one."""
     options = {"plain": "Plain (the paper's)", "fair": "Fair (unbiased)"}
-    return view.toggle("estimator", "Estimator", options, where=where) == "fair"
+    return view.toggle("estimator", "Estimator", options, where="more") == "fair"
 
 
 def _width(names: Iterable[str]) -> int:
@@ -113,7 +123,7 @@ def _width(names: Iterable[str]) -> int:
 
 
 def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], Palette]:
-    """Models are switched on and off by their keys. Among many, only some have a key."""
+    """Show the keys that switch models on and off; return those that are on, and the palette."""
     without = view.selection.some_of("without", study.models)
     models = tuple(model for model in study.models if model not in without) or study.models
     many = len(study.models) > len(COLOURS)
@@ -155,6 +165,6 @@ def _models_menu(view: View, study: Study, models: tuple[str, ...]) -> tuple[str
 
 
 def _seated(models: Sequence[str], before: Sequence[str]) -> list[str]:
-    """Models keep their places, and so their colours; new ones take the places of those gone."""
+    """The models in their places, and so colours, from `before`; new ones fill vacant places."""
     new = (model for model in models if model not in before)
     return [*(model if model in models else next(new, model) for model in before), *new]

@@ -1,4 +1,4 @@
-"""The Similarity page's charts."""
+"""The Similarity page's charts. A new one is a function here and an entry of `CHARTS`."""
 
 import numpy as np
 import pandas as pd
@@ -7,21 +7,30 @@ from stook.components.figures.matrices import distance_map, intervals
 from stook.components.figures.similarity import multiples
 from stook.components.figures.similarity.distributions import about_marks, drawn_values, ridges
 from stook.components.figures.theme import placeholder
-from stook.components.text import sentences, similarity_methods
+from stook.components.text import similarity_methods
+from stook.components.text.sentences import listed
 from stook.components.ui.elements import Chart
-from stook.core.energy.clustering import case_trees, plane, pooled_support, tree, usual_order
+from stook.core.energy.clustering import case_trees, plane, pooled_support, usual_order
 from stook.core.energy.comparison import telling_cell
 from stook.core.energy.intervals import FEWEST_CASES
 from stook.core.model.block import OBSERVED, time_labels
-from stook.pages.shared import distances as cards
+from stook.pages.shared.distances import (
+    NOTHING,
+    cell_title,
+    dendrogram_chart,
+    distance_title,
+    heatmap_chart,
+    merges,
+)
+from stook.pages.shared.study_header import EVERY_CASE
 
-from .radar import radar_card
-from .shown import EVERY_CASE, Shown
+from .radar import radar_chart
+from .shown import Shown
 
 _MULTIPLES_A_PAGE = 48
 
 
-def distributions_card(shown: Shown) -> None:
+def distributions_chart(shown: Shown) -> Chart:
     scope, question, variable = shown.scope, shown.question, shown.scope.variable
     case = scope.case if scope.case in shown.comparison.cases else shown.comparison.cases[0]
     cell = telling_cell(shown.summary(case), question, variable.clock)
@@ -30,36 +39,34 @@ def distributions_card(shown: Shown) -> None:
     moment = f"day {day}" if variable.clock == "days" and day else day or "end of season"
     sought = day and not isinstance(question.when, int) and len(question.models) > 1
     caption = f"{variable.name}, {moment}{', when the models differ most' * bool(sought)}."
-    shown.view.add(
-        Chart(
-            "distributions",
-            f"Predictions in {case}",
-            f"{about_marks(cell, names)} Click a model to centre on it.",
-            ridges(cell, names, scope.palette, variable.label, 450),
-            lambda: drawn_values(cell, names),
-            caption + " Choose a case to see another." * scope.pooled,
-            about={"case": case, "when": moment},
-        )
+    return Chart(
+        "distributions",
+        f"Predictions in {case}",
+        f"{about_marks(cell, names)} Click a model to centre on it.",
+        ridges(cell, names, scope.palette, variable.label, 450),
+        lambda: drawn_values(cell, names),
+        caption + " Choose a case to see another." * scope.pooled,
+        about={"case": case, "when": moment},
     )
 
 
-def matrix_cards(shown: Shown) -> None:
-    view, distances, branches = shown.view, shown.distances, tree(shown.distances.distance)
-    support = None
-    if len(shown.comparison.used(shown.case)) >= FEWEST_CASES and len(distances.names) > 2:
-        support = view.workspace.result(
-            pooled_support, shown.scope.study, shown.question, shown.fair
-        )
-    view.add(
-        cards.heatmap_card(distances, branches, cards.shows_components(view), shown.subject),
-        cards.dendrogram_card(distances, branches, shown.scope.palette, shown.subject, support),
+def pairs_chart(shown: Shown) -> Chart:
+    return heatmap_chart(shown.view, shown.distances, shown.tree, shown.subject)
+
+
+def groups_chart(shown: Shown) -> Chart:
+    support, result = None, shown.view.workspace.result
+    if len(shown.comparison.used(shown.case)) >= FEWEST_CASES and len(shown.distances.names) > 2:
+        support = result(pooled_support, shown.scope.study, shown.question, shown.fair)
+    return dendrogram_chart(
+        shown.distances, shown.tree, shown.scope.palette, shown.subject, support
     )
 
 
-def multiples_card(shown: Shown) -> None:
+def multiples_chart(shown: Shown) -> Chart | None:
     view, comparison, cases = shown.view, shown.comparison, shown.comparison.cases
     if len(cases) < 2 or len(shown.distances.names) < 2:
-        return
+        return None
     kind = view.toggle(
         "small", "Show", {"heatmaps": "Heatmaps", "dendrograms": "Dendrograms"}, where="multiples"
     )
@@ -78,92 +85,94 @@ def multiples_card(shown: Shown) -> None:
             case: matrix[np.ix_(order, order)] for case, matrix in zip(page, values, strict=True)
         }
         names = [comparison.names[i] for i in order]
-        title = cards.cell_title(shown.unit, components)
+        title = cell_title(shown.unit, components)
         figure = multiples.heatmaps(
             matrices, names, float(np.nanmax(values)) or 1, shown.scope.palette, title
         )
     else:
         trees = case_trees(dict(zip(page, distance, strict=True)), comparison.names)
         figure = multiples.dendrograms(
-            trees, comparison.names, shown.scope.palette, cards.distance_title(shown.unit)
+            trees, comparison.names, shown.scope.palette, distance_title(shown.unit)
         )
 
     def numbers() -> pd.DataFrame:
         if kind == "heatmaps":
             return comparison.pairs(shown.fair)
-        joins = {case: cards.merges(names, each) for case, (names, each) in trees.items()}
+        joins = {case: merges(names, each) for case, (names, each) in trees.items()}
         return pd.concat(joins, names=["case"]).reset_index("case")
 
-    view.add(
-        Chart(
-            "multiples",
-            "Every case, on one scale",
-            "Dark heatmaps and tall trees are the cases in which the models disagree. The dots "
-            "name the rows or leaves by the models' colours; a heatmap's columns are in the order "
-            "of its rows. Click a case to see it in all the charts.",
-            figure,
-            lambda: shown.subject.with_unit(numbers()),
-            f"{shown.what}.",
-            wide=True,
-            about={**shown.subject.about, "case": EVERY_CASE},
-        )
+    return Chart(
+        "multiples",
+        "Every case, on one scale",
+        "Dark heatmaps and tall trees are the cases in which the models disagree. The dots "
+        "name the rows or leaves by the models' colours; a heatmap's columns are in the order "
+        "of its rows. Click a case to see it in all the charts.",
+        figure,
+        lambda: shown.subject.with_unit(numbers()),
+        f"{shown.what}.",
+        wide=True,
+        about={**shown.subject.about, "case": EVERY_CASE},
     )
 
 
-def map_card(shown: Shown) -> None:
+def map_chart(shown: Shown) -> Chart | None:
     if len(shown.distances.names) < 2:
-        return
+        return None
     names, (points, stress) = shown.distances.names, plane(shown.distances.distance)
     subject, (x, y) = shown.subject, points.T
     quality = (
         "faithful" if stress < 0.1 else "rough" if stress < 0.2 else "poor, so trust the heatmap"
     )
-    shown.view.add(
-        Chart(
-            "map",
-            "Map of the models",
-            "Points are placed so that the gaps between them match the distances as well as two "
-            "dimensions allow; the directions mean nothing. Stress is what is left over, as a "
-            "share of the distances. Names that would overlap are left out. Hover over a point for "
-            "its name. Click a model to centre on it.",
-            distance_map(names, points, shown.scope.palette, cards.distance_title(shown.unit)),
-            lambda: subject.with_unit(pd.DataFrame({"model": names, "x": x, "y": y})),
-            f"{subject.caption} Stress {stress:.2f}: {quality}.",
-            about=subject.about,
-        )
+    return Chart(
+        "map",
+        "Map of the models",
+        "Points are placed so that the gaps between them match the distances as well as two "
+        "dimensions allow; the directions mean nothing. Stress is what is left over, as a "
+        "share of the distances. Names that would overlap are left out. Hover over a point for "
+        "its name. Click a model to centre on it.",
+        distance_map(names, points, shown.scope.palette, distance_title(shown.unit)),
+        lambda: subject.with_unit(pd.DataFrame({"model": names, "x": x, "y": y})),
+        f"{subject.caption} Stress {stress:.2f}: {quality}.",
+        about=subject.about,
     )
 
 
-def intervals_card(shown: Shown) -> None:
+def intervals_chart(shown: Shown) -> Chart:
     distances, centre, subject = shown.distances, shown.centre, shown.subject
     row, used = distances.names.index(centre), shown.comparison.used(shown.case)
     cases = shown.comparison.cells[used, int(centre == OBSERVED)].astype(bool).sum()
     barred = not np.isnan(np.delete(distances.low[row], row)).all()
     members, scatter = barred and distances.members.max() > 1, barred and cases >= FEWEST_CASES
-    sampled = sentences.listed(["members"] * bool(members) + ["cases"] * bool(scatter) or [""])
+    sampled = listed(["members"] * bool(members) + ["cases"] * bool(scatter) or [""])
     bars = (
         f"A bar holds, with at least 95% confidence, the distance that endless such {sampled} "
         "would give; if it reaches 0, the two may be the same."
         if barred
         else "There are no bars: they need members that differ, or three cases."
     )
-    title = cards.distance_title(shown.unit)
-    shown.view.add(
-        Chart(
-            "intervals",
-            f"How sure is each distance from {shown.centre_name}?",
-            f"{bars} Click a model to {'centre on it' if centre == OBSERVED else 'test the pair'}.",
-            intervals(distances, centre, shown.scope.palette, title)
-            if len(distances.names) > 1
-            else placeholder(cards.NOTHING, 340),
-            lambda: subject.with_unit(distances.pairs()).query(
-                "a != b and (a == @centre or b == @centre)", local_dict={"centre": centre}
-            ),
-            " ".join([subject.caption, *shown.tested]),
-            methods=similarity_methods.of_intervals(members, scatter),
-            about=subject.about,
-        )
+    title = distance_title(shown.unit)
+    return Chart(
+        "intervals",
+        f"How sure is each distance from {shown.centre_name}?",
+        f"{bars} Click a model to {'centre on it' if centre == OBSERVED else 'test the pair'}.",
+        intervals(distances, centre, shown.scope.palette, title)
+        if len(distances.names) > 1
+        else placeholder(NOTHING, 340),
+        lambda: subject.with_unit(distances.pairs()).query(
+            "a != b and (a == @centre or b == @centre)", local_dict={"centre": centre}
+        ),
+        " ".join([subject.caption, *shown.tested]),
+        methods=similarity_methods.of_intervals(members, scatter),
+        about=subject.about,
     )
 
 
-CARDS = (radar_card, distributions_card, matrix_cards, multiples_card, map_card, intervals_card)
+CHARTS = (
+    radar_chart,
+    distributions_chart,
+    pairs_chart,
+    groups_chart,
+    multiples_chart,
+    map_chart,
+    intervals_chart,
+)

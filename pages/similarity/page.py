@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import cast
 
 from stook.components.selection import link
-from stook.components.text import sentences, similarity_methods
+from stook.components.text import similarity_methods
+from stook.components.text.distance_findings import about_distances, about_misses
 from stook.components.text.pair_findings import about_difference, about_test
+from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
@@ -18,9 +20,14 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import END, OBSERVED, Variable, season_days, time_labels
 from stook.pages.shared.distances import omitted, root_unit, well_covered
-from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
+from stook.pages.shared.study_header import (
+    Scope,
+    error_model,
+    fair_estimator,
+    study_scope,
+)
 
-from .charts import CARDS
+from .charts import CHARTS
 from .shown import MOST_VARIABLES, Shown
 
 _LARGE = 20_000_000
@@ -40,7 +47,7 @@ def show(view: View) -> None:
 
     times = _times(scope.variable, summary(scope.case)) if scope.variable.clock else {}
     asked, fair = _question(view, scope, times, errors), fair_estimator(view)
-    case = None if scope.pooled else scope.case
+    case = scope.chosen_case
     question, covered = well_covered(view, scope, asked, case)
     size = sum(scope.study.stored(name).size for name in question.variables)
     patience = 0 if question.joint and size > _LARGE else 1
@@ -58,20 +65,18 @@ def show(view: View) -> None:
     view.add(
         _findings(shown, omitted(scope, question, covered, comparison, distances, case), tested)
     )
-    for card in CARDS:
-        with view.section(card.__name__):
-            card(shown)
+    view.add_each(CHARTS, shown)
 
 
 def _findings(shown: Shown, omissions: list[str], tested: dict[str, str]) -> Findings:
     comparison, distances, case = shown.comparison, shown.distances, shown.case
-    found = sentences.about_distances(distances, root_unit(shown.unit), shown.fair)
-    found += [*omissions, *sentences.about_misses(comparison, case, shown.fair), *tested]
-    subject = f"{sentences.listed(shown.question.variables, MOST_VARIABLES)} ({shown.when})"
+    found = about_distances(distances, root_unit(shown.unit), shown.fair)
+    found += [*omissions, *about_misses(comparison, case, shown.fair), *tested]
+    subject = f"{listed(shown.question.variables, MOST_VARIABLES)} ({shown.when})"
     methods = similarity_methods.of_distances(
         subject, shown.question, comparison, distances, case, shown.fair
     )
-    pooled = sentences.counted(len(comparison.used(None)), "case")
+    pooled = counted(len(comparison.used(None)), "case")
     where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
     title = f"Findings in {case}" if case else f"Findings over {where}"
     return Findings(found, title, methods=[*methods, *omissions, *filter(None, tested.values())])
@@ -116,7 +121,7 @@ def _when(scope: Scope, question: Question, times: dict[str, str]) -> str:
         variables.setdefault(words(single.when), []).extend(single.variables)
     if len(variables) == 1:
         return next(iter(variables))
-    return "; ".join(f"{sentences.listed(names)}: {when}" for when, names in variables.items())
+    return "; ".join(f"{listed(names)}: {when}" for when, names in variables.items())
 
 
 def _tests(shown: Shown) -> dict[str, str]:
@@ -130,14 +135,14 @@ def _tests(shown: Shown) -> dict[str, str]:
     if pair[1] not in others:
         return {}
     found = _told_apart(shown, pair) | _differences(shown, pair)
-    return found or {f"{sentences.listed(pair)} have one run in one case: too few to test.": ""}
+    return found or {f"{listed(pair)} have one run in one case: too few to test.": ""}
 
 
 def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
-    """By their members: in the chosen case, and over all. Single runs have none to permute."""
+    """Findings on whether the pair's members differ, in the chosen case and over all."""
     comparison, found = shown.comparison, {}
     if comparison.members[:, [comparison.names.index(model) for model in pair]].max() == 1:
-        return {}
+        return {}  # single runs have no members to permute
     pooled = [None] if shown.case is None or comparison.complete.sum() > 1 else []
     for case in ([shown.case] if shown.case else []) + pooled:
         question = shown.scope.study, shown.question, pair, case
@@ -148,7 +153,7 @@ def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
 
 
 def _differences(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
-    """Whether one is higher across the cases, for each variable."""
+    """Findings on whether one of the pair is higher across the cases, for each variable."""
     study, found = shown.scope.study, {}
     for single in each_variable(study, shown.question):
         comparison = shown.view.workspace.result(compare, study, single)

@@ -5,23 +5,28 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.matrices import rows_height
+from stook.components.figures.axes import rows_height
 from stook.components.figures.similarity.radar import about_tint, radar
 from stook.components.figures.theme import placeholder
 from stook.components.selection import link
-from stook.components.text import sentences
+from stook.components.text.sentences import listed
 from stook.components.ui.elements import Chart
 from stook.core.energy.comparison import by_variable, each_variable
 from stook.core.energy.coverage import coverages, without_sparse
 from stook.core.model.covariates import with_wetness
-from stook.pages.shared import distances as cards
+from stook.pages.shared.distances import (
+    NOTHING,
+    distance_title,
+    root_unit,
+)
+from stook.pages.shared.study_header import EVERY_CASE
 
-from .shown import EVERY_CASE, MOST_VARIABLES, Shown
+from .shown import MOST_VARIABLES, Shown
 
 _MOST_AXES = 120
 
 
-def radar_card(shown: Shown) -> None:
+def radar_chart(shown: Shown) -> Chart:
     view, scope, comparison = shown.view, shown.scope, shown.comparison
     variables, tint = scope.study.leading_variables()[:MOST_VARIABLES], None
     default = "variables" if len(comparison.cases) < 3 <= len(variables) else "cases"
@@ -37,7 +42,7 @@ def radar_card(shown: Shown) -> None:
         values = comparison.from_centre(shown.centre, shown.fair)
         table = pd.DataFrame(values, pd.Index(comparison.cases, name="case"), comparison.names)
         table, about = table.dropna(how="all"), {**shown.subject.about, "case": EVERY_CASE}
-        chosen, caption = shown.case or "", f"{shown.what}; {cards.distance_title(shown.unit)}."
+        chosen, caption = shown.case or "", f"{shown.what}; {distance_title(shown.unit)}."
         covariates = with_wetness(scope.study.cases)
         if not covariates.empty:
             choices = {name: name for name in covariates} | {"-": "Nothing"}
@@ -50,18 +55,16 @@ def radar_card(shown: Shown) -> None:
         links = [link(case=case) for case in drawn.index]
         caption += f" One case in {step} is drawn; the download has all." * (step > 1)
     height = min(rows_height(len(comparison.names)), 560) if len(comparison.names) > 20 else 440
-    nothing = placeholder(cards.NOTHING, height)
-    view.add(
-        Chart(
-            "radar",
-            f"Distance from {shown.centre_name}",
-            "The nearer a point is to the centre, the more that model is like the one at the "
-            f"centre. {about_tint(tint)}Click an axis to see it in all the charts.",
-            nothing if drawn.empty else radar(drawn, links, scope.palette, tint, chosen, height),
-            lambda: _radar_numbers(shown, table, tint),
-            caption,
-            about=about,
-        )
+    nothing = placeholder(NOTHING, height)
+    return Chart(
+        "radar",
+        f"Distance from {shown.centre_name}",
+        "The nearer a point is to the centre, the more that model is like the one at the "
+        f"centre. {about_tint(tint)}Click an axis to see it in all the charts.",
+        nothing if drawn.empty else radar(drawn, links, scope.palette, tint, chosen, height),
+        lambda: _radar_numbers(shown, table, tint),
+        caption,
+        about=about,
     )
 
 
@@ -79,9 +82,9 @@ def _variable_axes(shown: Shown, variables: list[str]) -> tuple[pd.DataFrame, st
     )
     drawn = [single for single in singles if single.variables[0] in table.index]
     if pooled := [single.variables[0] for single in drawn if single.when == "season"]:
-        caption += f" Days are pooled for {sentences.listed(pooled, MOST_VARIABLES)}."
+        caption += f" Days are pooled for {listed(pooled, MOST_VARIABLES)}."
     if dated := [single.variables[0] for single in drawn if isinstance(single.when, int)]:
-        caption += f" It is day {question.when} for {sentences.listed(dated, MOST_VARIABLES)}."
+        caption += f" It is day {question.when} for {listed(dated, MOST_VARIABLES)}."
     return table, caption
 
 
@@ -89,7 +92,7 @@ def _radar_numbers(shown: Shown, table: pd.DataFrame, tint: pd.Series | None) ->
     """A row a point, with all that it takes to tell one download from another."""
     points = table.rename_axis(columns="model").stack().dropna().reset_index(name="distance")
     if table.index.name == "case":
-        points = points.assign(variable=shown.what, unit=cards.root_unit(shown.unit))
+        points = points.assign(variable=shown.what, unit=root_unit(shown.unit))
     else:
         points = points.assign(case=shown.case or EVERY_CASE, unit="scaled by its spread")
     columns = ["variable", "case", "centre", "model", "distance", "unit"]

@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from stook.components.text import sentences
+from stook.components.text.distance_findings import about_cells
+from stook.components.text.sentences import listed
 from stook.components.ui.view import View
+from stook.core.energy.clustering import Tree, tree
 from stook.core.energy.distances import Comparison, Distances, Question
 from stook.core.energy.summary import Summary
 from stook.core.model.block import OBSERVED
-from stook.pages.shared import distances as cards
-from stook.pages.shared.study_header import Scope
+from stook.pages.shared.distances import (
+    Subject,
+)
+from stook.pages.shared.study_header import EVERY_CASE, Scope
 
 MOST_VARIABLES = 12
-EVERY_CASE = "All cases"
 
 
 @dataclass(frozen=True)
 class Shown:
-    """What all the cards of one selection share."""
+    """What the findings and charts of one selection share."""
 
     view: View
     scope: Scope
@@ -26,7 +30,7 @@ class Shown:
     comparison: Comparison
     distances: Distances
     summary: Callable[[str], Summary]
-    """Of a case."""
+    """Gives the summary of a case."""
     centre: str
     when: str
     """The time that is compared, in words."""
@@ -35,7 +39,7 @@ class Shown:
 
     @property
     def case(self) -> str | None:
-        return None if self.scope.pooled else self.scope.case
+        return self.scope.chosen_case
 
     @property
     def centre_name(self) -> str:
@@ -43,23 +47,28 @@ class Shown:
 
     @property
     def unit(self) -> str:
-        """Several variables are scaled, and so have none."""
+        """The variable's unit. Several variables are scaled, and so have none."""
         return self.scope.variable.unit if len(self.question.variables) == 1 else ""
 
     @property
     def what(self) -> str:
+        """The variables and the time that are compared, in words."""
         variables = self.question.variables
         jointly = " jointly" * (len(variables) > 1)
-        return f"{sentences.listed(variables, MOST_VARIABLES + 1)}{jointly}, {self.when}"
+        return f"{listed(variables, MOST_VARIABLES + 1)}{jointly}, {self.when}"
 
-    @property
-    def subject(self) -> cards.Subject:
+    @cached_property
+    def tree(self) -> Tree:
+        return tree(self.distances.distance)
+
+    @cached_property
+    def subject(self) -> Subject:
         variables, asked = self.question.variables, len(self.scope.cases)
-        cells = sentences.about_cells(self.comparison, variables, self.case, asked)
+        cells = about_cells(self.comparison, variables, self.case, asked)
         about = {
             "variable": " + ".join(variables),
             "unit": self.unit if len(variables) == 1 else "scaled",
             "case": self.case or EVERY_CASE,
             "when": self.when,
         }
-        return cards.Subject(self.unit, f"{self.what}. {cells}.", about)
+        return Subject(self.unit, f"{self.what}. {cells}.", about)

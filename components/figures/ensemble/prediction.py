@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.facets import line, named, points, segments
+from stook.components.figures.axes import titled
 from stook.components.figures.labels import labels
-from stook.components.figures.theme import INK, PAPER, Figure, Trace, faded, figure, plain, rounded
+from stook.components.figures.marks import bars, filled, hovering, line, named, points, segments
+from stook.components.figures.theme import INK, PAPER, Figure, Trace, faded, figure, plain
 from stook.components.selection import link
+from stook.components.text.sentences import rounded, with_unit
 from stook.core.ensemble.calibration import CALIBRATED
+from stook.core.model.arrays import Floats
 
 # Not the models' colours, so that the mixture is never taken for a model.
 _MIXTURE, _PALE = "#5883c2", "#d9c7a0"
@@ -24,16 +27,11 @@ NAMED_CASES = 50
 
 
 def by_case(table: pd.DataFrame, label: str, chosen: str | None) -> Figure:
-    """`table` is as `predict` gives it, with a row a case."""
+    """Each case's predicted mean and bands, and its observation. `table` is from `predict`."""
     x, cases = np.arange(len(table), dtype=float), table["case"].tolist()
     width, size = float(np.clip(300 / len(x), 1.5, 14)), 9 if len(x) <= NAMED_CASES else 4
     traces = [
-        named(
-            segments(
-                x, x, table[low].to_numpy(), table[high].to_numpy(), faded(_MIXTURE, opacity), width
-            ),
-            name,
-        )
+        named(segments(x, x, low, high, faded(_MIXTURE, opacity), width), name)
         for name, low, high, opacity in _bands(table)
     ]
     style = {"color": PAPER, "size": size, "line": {"color": _MIXTURE, "width": size / 5}}
@@ -42,103 +40,74 @@ def by_case(table: pd.DataFrame, label: str, chosen: str | None) -> Figure:
         named(points(x, table["mean"].to_numpy(), style, _texts(table, cases), links), "mean")
     )
     traces += _observed(x, table, size, cases, links)
-    return figure(
-        traces,
-        380,
-        xaxis=_case_axis(cases, chosen),
-        yaxis={"title": {"text": plain(label)}},
-        showlegend=True,
-    )
+    xaxis = _case_axis(cases, chosen)
+    return figure(traces, 380, xaxis=xaxis, yaxis=titled(label), showlegend=True)
 
 
 def through_season(table: pd.DataFrame, days: Sequence[Any], titles: tuple[str, str]) -> Figure:
+    """One case's predicted mean and bands on its `days`. `titles` are those of x and y."""
     traces, outline = [], [*days, *days[::-1]]
     for name, low, high, opacity in _bands(table):
-        band = line(outline, np.concatenate([table[low], table[high][::-1]]), width=0)
-        traces.append(
-            named(band | {"fill": "toself", "fillcolor": faded(_MIXTURE, 0.8 * opacity)}, name)
-        )
-    mean = line(days, table["mean"].to_numpy(), _MIXTURE, 2.2) | {
-        "hoverinfo": "text",
-        "hovertext": _texts(table, days),
-    }
+        band = line(outline, np.concatenate([low, high[::-1]]), width=0)
+        traces.append(named(filled(band, faded(_MIXTURE, 0.8 * opacity)), name))
+    mean = line(days, table["mean"].to_numpy(), _MIXTURE, 2.2) | hovering(_texts(table, days))
     traces += [named(mean, "mean"), *_observed(days, table, 9, days, None)]
-    xaxis, yaxis = ({"title": {"text": plain(title)}} for title in titles)
-    return figure(traces, 360, xaxis=xaxis, yaxis=yaxis, showlegend=True)
+    return figure(traces, 360, xaxis=titled(titles[0]), yaxis=titled(titles[1]), showlegend=True)
 
 
 def sources_by_case(table: pd.DataFrame, shares: bool, unit: str, chosen: str | None) -> Figure:
+    """A stacked bar a case: its spread within and between models, in `shares` or amounts."""
     cases = table["case"].tolist()
-    bars = {
-        "type": "bar",
-        "x": np.arange(len(cases)),
-        "customdata": [link(case=case) for case in cases],
-    }
-    traces = [bars | trace for trace in _sources(table, cases, shares)]
-    layout = {
-        "xaxis": _case_axis(cases, chosen),
-        "barmode": "stack",
-        "bargap": 0.25 * (len(cases) <= NAMED_CASES),
-    }
-    return figure(traces, 360, **layout, **_spread_layout(shares, unit))
+    x, links = np.arange(len(cases)), [link(case=case) for case in cases]
+    traces = [trace | {"customdata": links} for trace in _sources(x, table, cases, shares)]
+    layout = _spread_layout(shares, unit) | {"bargap": 0.25 * (len(cases) <= NAMED_CASES)}
+    return figure(traces, 360, xaxis=_case_axis(cases, chosen), barmode="stack", **layout)
 
 
 def sources_through_season(
     table: pd.DataFrame, days: Sequence[Any], shares: bool, unit: str, label: str
 ) -> Figure:
-    area = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": days,
-        "stackgroup": "all",
-        "line": {"width": 0},
-    }
+    """The spread within and between models on one case's `days`, as stacked areas."""
+    area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "line": {"width": 0}}
     traces = [
-        area | trace | {"fillcolor": trace["marker"]["color"]}
-        for trace in _sources(table, days, shares)
+        trace | area | {"fillcolor": trace["marker"]["color"]}
+        for trace in _sources(days, table, days, shares)
     ]
-    return figure(
-        traces, 360, xaxis={"title": {"text": plain(label)}}, **_spread_layout(shares, unit)
-    )
+    return figure(traces, 360, xaxis=titled(label), **_spread_layout(shares, unit))
 
 
-def _bands(table: pd.DataFrame) -> list[tuple[str, str, str, float]]:
-    """Only a calibrated band is called an interval."""
+def _bands(table: pd.DataFrame) -> list[tuple[str, Floats, Floats, float]]:
+    """Each band's name, ends and opacity. Only a calibrated band is called an interval."""
     calibrated = table["method"] == CALIBRATED
     mixed = "{}% band" if calibrated.any() else "models' range ({}%)"
     name = "{}% interval" if calibrated.all() else mixed
-    return [(name.format(percent), low, high, opacity) for percent, low, high, opacity in _BANDS]
+    return [
+        (name.format(percent), table[low].to_numpy(), table[high].to_numpy(), opacity)
+        for percent, low, high, opacity in _BANDS
+    ]
 
 
 def with_shares(table: pd.DataFrame) -> pd.DataFrame:
-    """Add each source's percent of the spread; 0 where there is no spread."""
+    """The table with each source's percent of the spread; 0 where there is no spread."""
     total = table["within"] + table["between"]
     return table.assign(
         **{f"{key}_percent": (100 * table[key] / total).fillna(0) for key in _SOURCES}
     )
 
 
-def _sources(table: pd.DataFrame, places: Sequence[Any], shares: bool) -> list[Trace]:
+def _sources(x: object, table: pd.DataFrame, places: Sequence[Any], shares: bool) -> list[Trace]:
     traces, table = [], with_shares(table)
     for key, (name, tint) in _SOURCES.items():
         share = table[f"{key}_percent"]
-        texts = [f"{plain(place)}: {x:.0f}% {name}" for place, x in zip(places, share, strict=True)]
-        style = {
-            "marker": {"color": tint, "line": {"width": 0}},
-            "hovertext": texts,
-            "hoverinfo": "text",
-        }
-        traces.append({"name": name, "y": (share if shares else table[key]).to_numpy()} | style)
+        texts = [f"{plain(place)}: {p:.0f}% {name}" for place, p in zip(places, share, strict=True)]
+        y = (share if shares else table[key]).to_numpy()
+        traces.append(bars(x, y, tint, name=name) | hovering(texts))
     return [trace for trace, key in zip(traces, _SOURCES, strict=True) if table[key].any()]
 
 
 def _spread_layout(shares: bool, unit: str) -> dict[str, Any]:
-    title = (
-        "Share of the spread (%)"
-        if shares
-        else "Mean gap between two runs" + (f" ({unit})" if unit else "")
-    )
-    yaxis = {"title": {"text": plain(title)}} | ({"range": [0, 100]} if shares else {})
+    amounts = titled(with_unit("Mean gap between two runs", unit))
+    yaxis = titled("Share of the spread (%)", range=[0, 100]) if shares else amounts
     return {"yaxis": yaxis, "legend": {"traceorder": "normal"}, "showlegend": True}
 
 
@@ -147,12 +116,8 @@ def _observed(
 ) -> list[Trace]:
     if table["observed"].isna().all():
         return []
-    style = {
-        "color": INK,
-        "symbol": "diamond",
-        "size": size + 1,
-        "line": {"color": PAPER, "width": 0.7},
-    }
+    rim = {"color": PAPER, "width": 0.7}
+    style = {"color": INK, "symbol": "diamond", "size": size + 1, "line": rim}
     texts = [
         f"{plain(place)}: observed {rounded(y)}"
         for place, y in zip(places, table["observed"], strict=True)

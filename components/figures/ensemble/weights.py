@@ -1,22 +1,21 @@
 """Charts of the choice among models: subsets, weights and skill."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.facets import (
-    marker,
-    named,
+from stook.components.figures.axes import (
+    name_axis,
     on,
-    points,
     right_column,
-    segments,
+    rows_height,
     side_by_side,
+    stripe,
+    titled,
     upright,
 )
-from stook.components.figures.matrices import name_axis, rows_height
+from stook.components.figures.marks import bars, hovering, marker, named, points, segments
 from stook.components.figures.theme import (
     ACCENT,
     CLEAR,
@@ -30,9 +29,9 @@ from stook.components.figures.theme import (
     faded,
     figure,
     plain,
-    rounded,
 )
 from stook.components.selection import link
+from stook.components.text.sentences import rounded
 from stook.core.ensemble.skill import BEST_SINGLE, MEDIAN
 from stook.core.model.arrays import Floats, Mask
 
@@ -49,7 +48,10 @@ def sizes_drawn(count: int, size: int) -> range:
 def membership(
     names: Sequence[str], kept: Mask, size: int, chosen: Floats | None, palette: Palette
 ) -> Figure:
-    """`kept` is (sizes, names); `chosen` is how often each name is in the subset of this size."""
+    """Dots that mark the models in the best subset of each size.
+
+    `kept` is (sizes, names); `chosen` is how often each name is in the subset of this `size`.
+    """
     sizes = sizes_drawn(len(kept), size)
     kept = kept & np.isin(np.arange(1, len(kept) + 1), sizes)[:, None]
     order = np.lexsort(
@@ -66,19 +68,12 @@ def membership(
         INK if now and tint == GREY else tint
         for now, tint in zip(current, style["color"], strict=True)
     ]
-    dots = points(column + 1, row, style, []) | {"hoverinfo": "skip"}
-    buttons = {
-        "type": "bar",
-        "x": list(sizes),
-        "y": [len(names)] * len(sizes),
-        "base": -0.5,
-        "width": 1,
-        "marker": {"color": CLEAR, "line": {"width": 0}},
-        "hovertemplate": "Keep %{x}<extra></extra>",
-        "customdata": [link(keep=k) for k in sizes],
-        "showlegend": False,
-    }
-    yaxis: dict[str, Any] = name_axis(names) | {"showgrid": True, "gridcolor": GRID}
+    dots = points(column + 1, row, style)
+    buttons = bars(list(sizes), [len(names)] * len(sizes), CLEAR, base=-0.5, width=1)
+    buttons |= {"hovertemplate": "Keep %{x}<extra></extra>", "showlegend": False}
+    buttons["customdata"] = [link(keep=k) for k in sizes]
+    yaxis = name_axis(names)
+    yaxis |= {"showgrid": True, "gridcolor": GRID}
     yaxis["ticktext"] = [
         f"<b>{label}</b>" if i < size else label for i, label in enumerate(yaxis["ticktext"])
     ]
@@ -91,6 +86,7 @@ def membership(
 
 
 def size_curve(curve: pd.DataFrame, size: int, label: str, judged: bool) -> Figure:
+    """The score against the number of models kept; `judged` if observations give the score."""
     styles = {
         "random": ("random choice", GREY, "dot"),
         "best": ("best, on the same cases" if judged else "best", MUTED, "dash"),
@@ -107,63 +103,36 @@ def size_curve(curve: pd.DataFrame, size: int, label: str, judged: bool) -> Figu
             dots = points(sizes, curve[key].to_numpy(), style, texts, links)
             joined = {"mode": "lines+markers", "line": {"color": tint, "width": 1.8, "dash": dash}}
             traces.append(named(dots, name) | joined)
-    yaxis = {"title": {"text": plain(label)}}
-    return figure(
-        traces,
-        340,
-        xaxis=_sizes(range(1, len(curve) + 1)),
-        yaxis=yaxis,
-        shapes=[_column(size)],
-        showlegend=True,
-    )
+    axes = {"xaxis": _sizes(range(1, len(curve) + 1)), "yaxis": titled(label)}
+    return figure(traces, 340, shapes=[_column(size)], showlegend=True, **axes)
 
 
 def _sizes(sizes: range) -> dict[str, object]:
     step = 1 if len(sizes) <= 15 else 5 * -(-len(sizes) // 50)
     ticks = [size for size in sizes if size == 1 or size % step == 0]
-    return {
-        "title": {"text": "Number of models kept"},
-        "tickvals": ticks,
-        "range": [sizes[0] - 0.6, sizes[-1] + 0.6],
-        "showgrid": False,
-        "fixedrange": True,
-    }
+    axis = titled("Number of models kept", tickvals=ticks, showgrid=False, fixedrange=True)
+    return axis | {"range": [sizes[0] - 0.6, sizes[-1] + 0.6]}
 
 
 def _column(size: int) -> dict[str, object]:
-    across = {"x0": size - 0.45, "x1": size + 0.45, "yref": "paper", "y0": 0, "y1": 1}
-    return {
-        "type": "rect",
-        "fillcolor": faded(ACCENT, 0.18),
-        "line": {"width": 0},
-        "layer": "below",
-    } | across
+    return stripe(size - 0.45, size + 0.45, faded(ACCENT, 0.18))
 
 
 def weight_bars(
     names: Sequence[str], weights: Mapping[str, Floats], method: str, palette: Palette
 ) -> Figure:
-    """A panel a method. Models are in order of the last method's weights, up to `MOST_WEIGHTS`."""
+    """A subplot of bars a method, for the `MOST_WEIGHTS` heaviest models under the last one."""
     order = np.argsort(-list(weights.values())[-1], kind="stable")[:MOST_WEIGHTS]
     names, top = [names[i] for i in order], 100 * max(w.max() for w in weights.values())
     traces, axes = [], []
-    for panel, (name, values) in enumerate(weights.items()):
+    for subplot, (name, values) in enumerate(weights.items()):
         percent = 100 * values[order]
-        bars = _bars(
-            percent,
-            [palette.colour(model) for model in names],
-            [f"{x:.1f}" if len(names) > 12 else f"{x:.0f}" for x in percent],
-        )
-        texts = [
-            f"{plain(model)}: {x:.1f}% under {name}"
-            for model, x in zip(names, percent, strict=True)
-        ]
-        choose = {
-            "hovertext": texts,
-            "hoverinfo": "text",
-            "customdata": [link(method=name)] * len(names),
-        }
-        traces.append(on(panel, bars | choose, shared_y=True))
+        numbers = [f"{x:.1f}" if len(names) > 12 else f"{x:.0f}" for x in percent]
+        trace = _numbered_bars(percent, [palette.colour(model) for model in names], numbers)
+        shares = zip(names, percent, strict=True)
+        trace |= hovering([f"{plain(model)}: {x:.1f}% under {name}" for model, x in shares])
+        trace["customdata"] = [link(method=name)] * len(names)
+        traces.append(on(subplot, trace, shared_y=True))
         axes.append(_headed(f"<b>{name}</b> (%)" if name == method else f"{name} (%)", 1.35 * top))
     return figure(
         traces,
@@ -175,7 +144,7 @@ def weight_bars(
 
 
 def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
-    """`table` is as `Ensemble.skill`."""
+    """Each method's scores, and its gain over equal weights. `table` is as `Ensemble.skill`."""
     names, y = table["method"].tolist(), np.arange(len(table), dtype=float)
     tints = [INK if name == method else GREY for name in names]
     own = ~table["method"].isin([MEDIAN, BEST_SINGLE]).to_numpy()
@@ -183,38 +152,26 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
     traces, axes = [], []
     in_unit = f" ({plain(unit)})" if unit else ""
     titles = {"rmse": f"RMSE{in_unit}", "crps": f"CRPS{in_unit}", "coverage90": "In 90% band"}
-    for panel, (key, title) in enumerate(titles.items()):
+    for subplot, (key, title) in enumerate(titles.items()):
         texts = [f"{x:.0f}%" if key == "coverage90" else rounded(x) for x in table[key]]
-        bars = _bars(table[key].to_numpy(), tints, texts)
-        traces.append(on(panel, bars | {"customdata": links, "hoverinfo": "none"}, shared_y=True))
+        trace = _numbered_bars(table[key].to_numpy(), tints, texts)
+        traces.append(
+            on(subplot, trace | {"customdata": links, "hoverinfo": "none"}, shared_y=True)
+        )
         axes.append(_headed(title, 1.9 * table[key].max()) | {"side": "bottom"})
     gain, low, high = (table[key].to_numpy() for key in ("gain", "gain_low", "gain_high"))
     texts = [f"{g:+.1f}% ({a:+.1f} to {b:+.1f})" for g, a, b in zip(gain, low, high, strict=True)]
-    dots = points(gain, y, {"color": tints, "size": 9}, texts) | {"customdata": links}
+    dots = points(gain, y, {"color": tints, "size": 9}, texts, links)
     traces += [on(3, trace, shared_y=True) for trace in (segments(low, high, y, y), dots)]
     # The references' intervals can be far wider than those of the methods, which matter here.
     reach = 1.15 * np.nanmax(np.abs([1, *gain, *low[own], *high[own]]))
-    axes.append(
-        {
-            "title": {"text": "CRPS gain (%)"},
-            "range": [-reach, reach],
-            "nticks": 5,
-            "tickangle": 0,
-        }
-    )
-    layout = side_by_side(axes, (3, 3, 3, 4.5))
-    return figure(
-        traces, 340, yaxis=name_axis(names), bargap=0.45, shapes=[upright(0, 3)], **layout
-    )
+    axes.append(titled("CRPS gain (%)", range=[-reach, reach], nticks=5, tickangle=0))
+    layout = side_by_side(axes, (3, 3, 3, 4.5)) | {"shapes": [upright(0) | {"xref": "x4"}]}
+    return figure(traces, 340, yaxis=name_axis(names), bargap=0.45, **layout)
 
 
-def _bars(values: Floats, colours: Sequence[str], texts: Sequence[str]) -> Trace:
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": values,
-        "y": np.arange(len(values)),
-        "marker": {"color": list(colours), "line": {"width": 0}},
+def _numbered_bars(values: Floats, colours: Sequence[str], texts: Sequence[str]) -> Trace:
+    return bars(values, np.arange(len(values)), colours, orientation="h") | {
         "text": list(texts),
         "textposition": "outside",
         "textfont": {"size": 11 if len(values) < 16 else 9, "color": MUTED},

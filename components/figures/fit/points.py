@@ -6,20 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.facets import (
-    FOCUS,
+from stook.components.figures.axes import in_subplot, on, subplots, titled
+from stook.components.figures.labels import abridged
+from stook.components.figures.marks import (
     colour,
     evenly,
-    in_panel,
     line,
     named,
-    on,
     one_marker,
-    panels,
+    other_models,
     points,
     segments,
 )
-from stook.components.figures.labels import abridged
 from stook.components.figures.theme import (
     CLEAR,
     GREY,
@@ -31,8 +29,8 @@ from stook.components.figures.theme import (
     faded,
     figure,
     plain,
-    rounded,
 )
+from stook.components.text.sentences import rounded
 from stook.core.model.arrays import Floats, Mask
 from stook.core.model.block import OBSERVED
 
@@ -40,12 +38,7 @@ _MOST_BARS = 80
 MOST_GREY = 1000
 """How many residuals of the models that don't stand out are drawn."""
 _MADE_UP = "#ca3b2d"
-_CORNER = {
-    "xanchor": "right",
-    "yanchor": "bottom",
-    "align": "right",
-    "font": {"size": 10, "color": MUTED},
-}
+_CORNER = {"xanchor": "right", "yanchor": "bottom", "align": "right"}
 
 
 @dataclass(frozen=True)
@@ -59,8 +52,8 @@ class Cells:
     ringed: Mask
 
 
-def scatter_height(panels: int) -> int:
-    return 620 if panels > 6 else 520 if panels == 4 else 440
+def scatter_height(subplots: int) -> int:
+    return 620 if subplots > 6 else 520 if subplots == 4 else 440
 
 
 def scatter(
@@ -71,15 +64,18 @@ def scatter(
     palette: Palette,
     label: str,
 ) -> Figure:
-    """A panel a name. `bands` are (cells, 2), and `scores` has the indices by name."""
+    """Simulated against observed, in a subplot for each name.
+
+    `bands` are (cells, 2), and `scores` has the indices by name.
+    """
     o, bars = cells.observed, len(cells.observed) <= _MOST_BARS
     ends = _span(np.concatenate([o, *simulated.values()]), 0.05)
-    if bars:  # make some room for the bars, but let the points fill most of a panel
+    if bars:  # make some room for the bars, but let the points fill most of a subplot
         tips = np.concatenate([ends, o - cells.sd, o + cells.sd, *map(np.ravel, bands.values())])
         low, high = _span(np.array(ends), 0.2)
         ends = np.clip(_span(tips, 0), low, high).tolist()
-    traces, notes = [], []
-    for panel, (name, s) in enumerate(simulated.items()):
+    traces, notes, font = [], [], {"size": 10, "color": MUTED}
+    for subplot, (name, s) in enumerate(simulated.items()):
         tint, score = colour(name, palette), scores.loc[name]
         own = [line(ends, ends, MUTED, 1, "dash")]
         if bars and cells.sd.any():
@@ -94,13 +90,13 @@ def scatter(
             for where, x, y in zip(cells.labels, o, s, strict=True)
         ]
         own.append(points(o, s, one_marker(name, palette, 7 if bars else 4), texts, cells.links))
-        traces += [on(panel, trace) for trace in own + _rings(cells, o, s)]
+        traces += [on(subplot, trace) for trace in own + _rings(cells, o, s)]
         words = {"rmse": f"RMSE {rounded(score['rmse'])}", "r2": f"R² {score['r2']:.2f}"}
         defined = [text for key, text in words.items() if pd.notna(score[key])]
-        notes.append(in_panel(panel, "<br>".join(defined), 0.99, 0.01, **_CORNER))
+        notes.append(in_subplot(subplot, "<br>".join(defined), 0.99, 0.01, font=font, **_CORNER))
     axis = {"range": ends, "showgrid": False, "ticks": "outside", "ticklen": 3}
     labels, height = (f"Observed {label}", f"Simulated {label}"), scatter_height(len(simulated))
-    chart = panels(list(simulated), traces, axis, axis, labels, height, square=True)
+    chart = subplots(list(simulated), traces, axis, axis, labels, height, square=True)
     chart["layout"]["annotations"] += notes
     return chart
 
@@ -113,6 +109,7 @@ def residuals(
     focus: str,
     labels: tuple[str, str],
 ) -> Figure:
+    """Simulated less observed against `x`. `focus` is the model that was clicked, if any."""
     size = 8 if len(x) <= _MOST_BARS else 5
 
     def dots(names: list[str], style: dict[str, object], most: int) -> Trace:
@@ -127,49 +124,38 @@ def residuals(
     own, traces = [name for name in simulated if palette.stands_out(name) or name == focus], []
     if others := [name for name in simulated if name not in own]:
         grey = dots(others, {"color": GREY, "size": size - 2, "opacity": 0.6}, MOST_GREY)
-        traces.append(named(grey, "other models") | {"legendrank": 2000})
+        traces.append(other_models(grey))
     for name, label in abridged(own, 24).items():
-        style = one_marker(name, palette, size) | (FOCUS if name == focus else {})
+        style = one_marker(name, palette, size, name == focus)
         traces += [
             named(dots([name], style, len(x)), label),
             *_rings(cells, x, simulated[name] - cells.observed),
         ]
-    return figure(
-        traces,
-        360,
-        xaxis={"title": {"text": plain(labels[0])}},
-        yaxis={
-            "title": {"text": plain(labels[1])},
-            "zeroline": True,
-            "zerolinecolor": INK,
-            "rangemode": "tozero",
-        },
-        showlegend=True,
-    )
+    yaxis = titled(labels[1], zeroline=True, zerolinecolor=INK, rangemode="tozero")
+    return figure(traces, 360, xaxis=titled(labels[0]), yaxis=yaxis, showlegend=True)
 
 
 def distortions(series: pd.DataFrame, label: str) -> Figure:
-    """A panel for each column but the observed one, which all panels show."""
+    """A subplot for each column but the observed one, which all subplots show."""
     names, x, traces = series.columns.drop(OBSERVED), series.index.to_numpy(), []
-    for panel, name in enumerate(names):
+    for subplot, name in enumerate(names):
         for column, tint, symbol in ((OBSERVED, INK, "diamond"), (name, _MADE_UP, "circle")):
             style = {"color": tint, "symbol": symbol, "size": 6 if len(x) <= 30 else 3}
-            traces.append(
-                on(panel, points(x, series[column].to_numpy(), style, []) | {"hoverinfo": "skip"})
-            )
+            traces.append(on(subplot, points(x, series[column].to_numpy(), style)))
     xaxis = {"range": [0, x[-1] + 1 + x[-1] / 50], "showgrid": False, "nticks": 4}
     yaxis = {"range": _span(series.to_numpy(), 0.06)}
-    return panels(names, traces, xaxis, yaxis, ("Observation, by date and size", label), 380)
+    return subplots(names, traces, xaxis, yaxis, ("Observation, by date and size", label), 380)
 
 
 def _rings(cells: Cells, x: Floats, y: Floats) -> list[Trace]:
     if not cells.ringed.any():
         return []
     ring = {"color": CLEAR, "size": 13, "line": {"color": INK, "width": 1.3}}
-    return [points(x[cells.ringed], y[cells.ringed], ring, []) | {"hoverinfo": "skip"}]
+    return [points(x[cells.ringed], y[cells.ringed], ring)]
 
 
 def _span(values: Floats, share: float) -> list[float]:
+    """The range of the values, widened at each end by this share of it."""
     low, high = float(np.nanmin(values)), float(np.nanmax(values))
     margin = share * (high - low or abs(high) or 1)
     return [low - margin, high + margin]

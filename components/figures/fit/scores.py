@@ -3,19 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.facets import (
+from stook.components.figures.axes import (
+    name_axis,
+    on,
+    right_column,
+    rows_height,
+    subplots,
+    titled,
+    upright,
+)
+from stook.components.figures.marks import (
+    bars,
     colour,
+    estimate_texts,
+    hovering,
     line,
     marker,
     named,
-    on,
-    panels,
     points,
-    right_column,
     segments,
-    upright,
 )
-from stook.components.figures.matrices import name_axis, rows_height
 from stook.components.figures.theme import (
     GREY,
     GRID,
@@ -26,7 +33,6 @@ from stook.components.figures.theme import (
     faded,
     figure,
     plain,
-    rounded,
 )
 from stook.components.selection import link
 from stook.core.fit.indices import INDICES
@@ -42,7 +48,7 @@ _PARTS = {
 def ranking(
     table: pd.DataFrame, key: str, threshold: float | None, palette: Palette, unit: str
 ) -> Figure:
-    """`table` has a row a model, with the index, its interval, ranks and member spread."""
+    """A row for each model in `table`: its index with its interval, member spread and rank."""
     index, names, y = INDICES[key], table["model"].tolist(), np.arange(len(table), dtype=float)
     value, low, high, q05, q95 = (
         table[key + end].to_numpy() for end in ("", "_low", "_high", "_q05", "_q95")
@@ -51,10 +57,7 @@ def ranking(
         _ranks(*row)
         for row in table[[f"{key}_rank{end}" for end in ("", "_low", "_high")]].to_numpy()
     ]
-    texts = [
-        f"{plain(name)}: {rounded(v)}" + ("" if np.isnan(a) else f" ({rounded(a)} to {rounded(b)})")
-        for name, v, a, b in zip(names, value, low, high, strict=True)
-    ]
+    texts = estimate_texts(names, value, low, high)
     spans = {
         "90% of the members": segments(q05, q95, y, y, faded(GREY, 0.4), 9),
         "90% interval over cases": segments(low, high, y, y, MUTED, 1.6),
@@ -77,10 +80,7 @@ def ranking(
     return figure(
         traces,
         rows_height(len(names)),
-        xaxis={
-            "title": {"text": plain(index.titled(unit))},
-            "range": [left - margin, right + margin],
-        },
+        xaxis=titled(index.titled(unit), range=[left - margin, right + margin]),
         yaxis=name_axis(names) | {"showgrid": True, "gridcolor": GRID},
         yaxis2=right_column(ranks, "Rank (90% interval)" if "(" in "".join(ranks) else "Rank"),
         shapes=[upright(x) for x in limits],
@@ -95,51 +95,29 @@ def _ranks(rank: float, low: float, high: float) -> str:
 
 
 def mse_parts(table: pd.DataFrame, unit: str) -> Figure:
+    """A stacked bar for each model, of the three parts of its mean square error."""
     names, total = table["model"].tolist(), table[list(_PARTS)].sum(axis=1)
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": part,
-            "x": table[key].to_numpy(),
-            "y": np.arange(len(names)),
-            "marker": {"color": tint, "line": {"width": 0}},
-            "hovertext": [
-                f"{plain(name)}: {share:.0%} from {part}"
-                for name, share in zip(names, (table[key] / total).fillna(0), strict=True)
-            ],
-            "hoverinfo": "text",
-            "customdata": [link(model=name) for name in names],
-        }
-        for key, (part, tint) in _PARTS.items()
-    ]
+    traces, links = [], [link(model=name) for name in names]
+    for key, (part, tint) in _PARTS.items():
+        shares = zip(names, (table[key] / total).fillna(0), strict=True)
+        texts = [f"{plain(name)}: {share:.0%} from {part}" for name, share in shares]
+        trace = bars(table[key].to_numpy(), np.arange(len(names)), tint, orientation="h")
+        traces.append(trace | hovering(texts) | {"name": part, "customdata": links})
     title = f"Mean square error, in ({unit})²" if unit else "Mean square error"
-    chart = figure(
-        traces,
-        rows_height(len(names)),
-        xaxis={"title": {"text": plain(title)}},
-        yaxis=name_axis(names),
-        barmode="stack",
-        bargap=0.35,
-    )
-    chart["layout"]["legend"] = {"traceorder": "normal"}
-    return chart
+    layout = {"xaxis": titled(title), "yaxis": name_axis(names), "legend": {"traceorder": "normal"}}
+    return figure(traces, rows_height(len(names)), barmode="stack", bargap=0.35, **layout)
 
 
 def histograms(table: pd.DataFrame, palette: Palette) -> Figure:
-    """`table` is as `rank_histograms` gives it."""
+    """A subplot for each model in `table`, which is as `rank_histograms` gives it."""
     traces = []
-    for panel, (name, bins) in enumerate(table.groupby("model", sort=False)):
-        bars = {
-            "type": "bar",
-            "x": bins["middle"].to_numpy(),
-            "y": bins["percent"].to_numpy(),
-            "marker": {"color": colour(name, palette), "line": {"width": 0}},
-            "hovertemplate": "%{y:.0f}% of the observations<extra></extra>",
-        }
-        traces += [on(panel, bars), on(panel, line([0, 100], [100 / len(bins)] * 2, INK, 1, "dot"))]
+    for subplot, (name, bins) in enumerate(table.groupby("model", sort=False)):
+        counts = bars(bins["middle"].to_numpy(), bins["percent"].to_numpy(), colour(name, palette))
+        counts["hovertemplate"] = "%{y:.0f}% of the observations<extra></extra>"
+        flat = line([0, 100], [100 / len(bins)] * 2, INK, 1, "dot")
+        traces += [on(subplot, counts), on(subplot, flat)]
     names = table["model"].unique().tolist()
     xaxis = {"range": [0, 100], "tickvals": [0, 50, 100], "showgrid": False}
     yaxis = {"range": [0, 1.08 * table["percent"].max()]}
     labels = "Members below the observation (%)", "Observations (%)"
-    return panels(names, traces, xaxis, yaxis, labels, 520 if len(names) > 6 else 380)
+    return subplots(names, traces, xaxis, yaxis, labels, 520 if len(names) > 6 else 380)

@@ -3,8 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.facets import FOCUS, line, named, one_marker, points, segments
+from stook.components.figures.axes import titled
 from stook.components.figures.labels import abridged
+from stook.components.figures.marks import (
+    line,
+    named,
+    one_marker,
+    other_models,
+    points,
+    segments,
+    texts_at,
+)
 from stook.components.figures.theme import (
     GREY,
     GRID,
@@ -31,7 +40,7 @@ def beyond(table: pd.DataFrame) -> list[str]:
 
 
 def taylor(table: pd.DataFrame, palette: Palette, focus: str, height: int) -> Figure:
-    """`table` has model, r and sd_ratio."""
+    """The diagram of a `table` with model, r and sd_ratio. `focus` is the clicked model."""
     table = table[~table["model"].isin(beyond(table))]
     edge = max(1.5, np.ceil(table["sd_ratio"].max() * 2.05) / 2)
     both = bool((table["r"] < 0).any())
@@ -47,19 +56,14 @@ def taylor(table: pd.DataFrame, palette: Palette, focus: str, height: int) -> Fi
     rim = np.append(edge * np.exp(1j * turn), [0, edge])
     traces.append(line(rim.real, rim.imag, MUTED, 1))
     traces.append(
-        _texts(*_place(spokes, 1.06 * edge), [f"{r:g}".replace("-", "−") for r in spokes])
+        texts_at(*_place(spokes, 1.06 * edge), [f"{r:g}".replace("-", "−") for r in spokes])
     )
     diamond = points([1], [0], {"color": INK, "symbol": "diamond", "size": 11}, [OBSERVED])
     traces.append(named(diamond, OBSERVED))
     traces += _models(table, palette, focus)
 
     where = 1.15 * edge * np.exp(1j * np.pi / (2 if both else 4))
-    title = {
-        "text": "Correlation",
-        "x": where.real,
-        "y": where.imag,
-        "textangle": 0 if both else 45,
-    }
+    title = {"text": "Correlation", "x": where.real, "y": where.imag}
     ticks = np.concatenate([-rings[::-1] if both else [], [0], rings])
     axis = {
         "showgrid": False,
@@ -68,31 +72,23 @@ def taylor(table: pd.DataFrame, palette: Palette, focus: str, height: int) -> Fi
         "tickvals": ticks,
         "ticktext": [f"{abs(t):g}" for t in ticks],
     }
-    label = {"title": {"text": "Standard deviation ÷ that of the observations"}}
+    across = [-1.13 * edge if both else -0.03 * edge, 1.13 * edge]
+    up = [-0.025 * edge, (1.22 if both else 1.11) * edge]
+    beside = {"orientation": "v", "x": 1, "y": 1, "yanchor": "top"}
     return figure(
         traces,
         height,
-        xaxis=axis | label | {"range": [-1.13 * edge if both else -0.03 * edge, 1.13 * edge]},
-        yaxis=axis
-        | {
-            "range": [-0.025 * edge, (1.22 if both else 1.11) * edge],
-            "scaleanchor": "x",
-            "visible": not both,
-        },
-        annotations=[title],
-        legend={}
-        if both or height > 500
-        else {"orientation": "v", "x": 1, "y": 1, "yanchor": "top"},
+        xaxis=axis | titled("Standard deviation ÷ that of the observations", range=across),
+        yaxis=axis | {"range": up, "scaleanchor": "x", "visible": not both},
+        annotations=[title | {"textangle": 0 if both else 45}],
+        legend={} if both or height > 500 else beside,
         showlegend=True,
     )
 
 
 def _place(r: Floats, radius: Floats | float) -> tuple[Floats, Floats]:
+    """The x and y of points with correlation `r`, at this distance from the origin."""
     return radius * r, radius * np.sqrt(1 - r**2)
-
-
-def _texts(x: object, y: object, texts: list[str]) -> Trace:
-    return line(x, y) | {"mode": "text", "text": texts, "textfont": {"size": 10, "color": MUTED}}
 
 
 def _error_arcs(edge: float, both: bool) -> list[Trace]:
@@ -105,7 +101,7 @@ def _error_arcs(edge: float, both: bool) -> list[Trace]:
             spot = arc[len(arc) * 2 // 3]
             traces.append(line(arc.real.round(3), arc.imag.round(3), GREY, 1, "dot"))
             traces.append(
-                _texts([spot.real], [spot.imag], [f"{radius:g}"]) | {"textposition": "top left"}
+                texts_at([spot.real], [spot.imag], [f"{radius:g}"]) | {"textposition": "top left"}
             )
     return traces
 
@@ -121,9 +117,8 @@ def _models(table: pd.DataFrame, palette: Palette, focus: str) -> list[Trace]:
 
     own = np.array([palette.stands_out(m) or m in (focus, *REFERENCES) for m in table["model"]])
     labels = abridged(table["model"][own], 24)
-    rest = named(dots(table[~own], {"color": GREY, "size": 7, "opacity": 0.8}), "other models")
-    traces = [] if own.all() else [rest | {"legendrank": 2000}]
+    rest = dots(table[~own], {"color": GREY, "size": 7, "opacity": 0.8})
+    traces = [] if own.all() else [other_models(rest)]
     for name, row in table[own].groupby("model", sort=False):
-        ring = FOCUS if name == focus else {}
-        traces.append(named(dots(row, one_marker(name, palette, 11) | ring), labels[name]))
+        traces.append(named(dots(row, one_marker(name, palette, 11, name == focus)), labels[name]))
     return traces

@@ -5,17 +5,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from stook.components.figures.matrices import dots, lines, name_axis, rows_height
-from stook.components.figures.theme import (
-    INK,
-    Figure,
-    Palette,
-    Trace,
-    faded,
-    figure,
-    plain,
-    rounded,
-)
+from stook.components.figures.axes import name_axis, rows_height, stripe, titled, upright
+from stook.components.figures.marks import filled, hovering, line, segments
+from stook.components.figures.matrices import dots
+from stook.components.figures.theme import INK, Figure, Palette, Trace, faded, figure, plain
+from stook.components.text.sentences import rounded
 from stook.core.energy.summary import Summary
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
@@ -26,6 +20,7 @@ _TICK = {"symbol": "line-ns-open", "size": 12}
 
 
 def quantiles(cell: Summary, names: list[str]) -> pd.DataFrame:
+    """A row for each name: its number of members, mean, median and 90% band in the cell."""
     slots = [cell.names.index(name) for name in names]
     low, median, high = cell.band[0, slots].T
     columns = {"members": cell.count[0, slots], "mean": cell.mean[0, slots]}
@@ -40,7 +35,7 @@ def drawn_values(cell: Summary, names: list[str]) -> pd.DataFrame:
 
 
 def about_marks(cell: Summary, names: list[str]) -> str:
-    """How to read `ridges`."""
+    """Sentences on how to read the marks that `ridges` draws for this cell."""
     members = [cell.count[0, cell.names.index(name)] for name in names if name != OBSERVED]
     sentences = {
         "Each dot is a model's one run.": max(members) == 1,
@@ -55,11 +50,11 @@ def about_marks(cell: Summary, names: list[str]) -> str:
 
 
 def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height: int) -> Figure:
-    """`cell` is a summary of one cell."""
+    """A ridge, ticks or a dot for each name's values. `cell` is a summary of one cell."""
     table = quantiles(cell, names)
     if len(names) > 9:
         table = table.iloc[np.lexsort((-table["q50"], table["model"] == OBSERVED))]
-    names, y = table["model"].tolist(), np.arange(len(table))
+    names, y = table["model"].tolist(), np.arange(len(table), dtype=float)
     # One trace a colour, since each trace takes time to draw.
     outlines: dict[str, list[tuple[float, float]]] = defaultdict(list)
     ticks: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -73,13 +68,13 @@ def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height
         elif np.ptp(values):
             ticks[palette.colour(name)] += [(value, row) for value in values]
     traces = [
-        _through(points, colour) | {"fill": "toself", "fillcolor": faded(colour, 0.28)}
-        for colour, points in outlines.items()
+        filled(_through(corners, colour), faded(colour, 0.28))
+        for colour, corners in outlines.items()
     ] + [
-        _through(points, colour) | {"mode": "markers", "marker": _TICK | {"color": colour}}
-        for colour, points in ticks.items()
+        _through(places, colour) | {"mode": "markers", "marker": _TICK | {"color": colour}}
+        for colour, places in ticks.items()
     ]
-    spans = np.column_stack([table["q05"], table["q95"], y * np.nan]).ravel()
+    low, median, high = (table[key].to_numpy() for key in ("q05", "q50", "q95"))
     texts = [
         f"{plain(row.model)}: {rounded(row.q50)}"
         + (f"<br>90% from {rounded(row.q05)} to {rounded(row.q95)}" if row.q95 > row.q05 else "")
@@ -88,21 +83,12 @@ def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height
     ]
     shapes = []
     for seen in table[table["model"] == OBSERVED].itertuples():
-        across = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-        band = {"type": "rect", "fillcolor": INK, "opacity": 0.07, "line": {"width": 0}}
-        line = {"type": "line", "line": {"color": INK, "width": 1, "dash": "dot"}}
-        shapes = [
-            across | band | {"x0": seen.q05, "x1": seen.q95},
-            across | line | {"x0": seen.q50, "x1": seen.q50},
-        ]
+        band = stripe(seen.q05, seen.q95, INK) | {"opacity": 0.07}
+        shapes = [band, upright(seen.q50) | {"layer": "below"}]
     return figure(
-        [
-            *traces,
-            lines(spans, np.repeat(y, 3)),
-            dots(names, table["q50"].to_numpy(), y, palette) | {"hovertext": texts},
-        ],
+        [*traces, segments(low, high, y, y), dots(names, median, y, palette) | hovering(texts)],
         max(height, rows_height(len(names))),
-        xaxis={"title": {"text": plain(label)}},
+        xaxis=titled(label),
         yaxis=name_axis(names) | {"range": [len(names) - 0.6, -1], "showgrid": True},
         shapes=shapes,
         showlegend=False,
@@ -118,6 +104,6 @@ def _density(values: Floats, sd: float) -> tuple[Floats, Floats]:
     return x, density / density.max()
 
 
-def _through(points: list[tuple[float, float]], colour: str) -> Trace:
-    x, y = np.array(points, np.float32).T.copy()
-    return lines(x, y, colour)
+def _through(corners: list[tuple[float, float]], colour: str) -> Trace:
+    x, y = np.array(corners, np.float32).T.copy()
+    return line(x, y, colour)

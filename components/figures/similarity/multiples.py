@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from stook.components.figures.axes import FIXED_LEGEND
 from stook.components.figures.labels import labels
-from stook.components.figures.matrices import branches, lines, markers
+from stook.components.figures.marks import bars, hovering, line, texts_at
+from stook.components.figures.matrices import branches, markers
 from stook.components.figures.theme import (
     CLEAR,
     GRID,
@@ -34,7 +36,7 @@ _TREE = 0.68
 def heatmaps(
     matrices: Mapping[str, Floats], names: Sequence[str], top: float, palette: Palette, title: str
 ) -> Figure:
-    """Each case's matrix is over `names`, in their order; dots down its side name the rows."""
+    """A heatmap a case. Each matrix is over `names`, and dots down its side name the rows."""
     column, row = _places(len(matrices))
     n, pitch = len(names), len(names) + 1
     z = np.full(((row.max() + 1) * pitch - 1, (column.max() + 1) * pitch - 1), np.nan)
@@ -62,7 +64,7 @@ def heatmaps(
 def dendrograms(
     cases: Mapping[str, tuple[list[str], Tree]], names: Sequence[str], palette: Palette, title: str
 ) -> Figure:
-    """Each case has some of the `names`, and their tree."""
+    """A dendrogram a case. `cases` gives those of the `names` that each has, and their tree."""
     present, trees = zip(*cases.values(), strict=True)
     ticks = _round_ticks(max(each.merges[:, 2].max(initial=0) for each in trees) or 1.0)
     top = ticks[-1]
@@ -79,7 +81,7 @@ def dendrograms(
                 leaf_y.append(y + _TREE)
     most = max(len(each.leaves) for each in trees)
     traces = [
-        lines(np.concatenate(xs).round(4), np.concatenate(ys).astype(np.float32), width=1),
+        line(np.concatenate(xs).round(4), np.concatenate(ys).astype(np.float32), width=1),
         markers(leaves, leaf_x, leaf_y, palette, _dot_size(most)),
         *_legend(names, palette),
     ]
@@ -107,6 +109,7 @@ def _round_ticks(top: float) -> Floats:
 
 
 def _places(count: int) -> tuple[Ints, Ints]:
+    """The column and row of each of so many cases."""
     columns = 5 if count <= 15 else 6 if count <= 24 else 8
     return np.arange(count) % columns, np.arange(count) // columns
 
@@ -125,27 +128,13 @@ def _legend(names: Sequence[str], palette: Palette) -> list[Trace]:
 
 
 def _sheet(cases: list[str], traces: list[Trace], models: int) -> Figure:
+    """The figure of the traces, with each case's title and an unseen button over its square."""
     column, row = _places(len(cases))
-    titles = {
-        "type": "scatter",
-        "mode": "text",
-        "x": column + _FILLED / 2,
-        "y": row - 0.07,
-        "text": list(labels(cases, 20 if len(cases) <= 15 else 14).values()),
-        "textfont": {"size": 11, "color": INK},
-        "hoverinfo": "skip",
-    }
-    buttons = {
-        "type": "bar",
-        "x": column + _FILLED / 2,
-        "base": row - 0.12,
-        "y": [_FILLED + 0.12] * len(cases),
-        "width": _FILLED,
-        "marker": {"color": CLEAR, "line": {"width": 0}},
-        "hovertext": [plain(case) for case in cases],
-        "hoverinfo": "text",
-        "customdata": [link(case=case) for case in cases],
-    }
+    middle, short = column + _FILLED / 2, labels(cases, 20 if len(cases) <= 15 else 14)
+    titles = texts_at(middle, row - 0.07, list(short.values()), 11, INK)
+    buttons = bars(middle, [_FILLED + 0.12] * len(cases), CLEAR, base=row - 0.12, width=_FILLED)
+    buttons |= hovering([plain(case) for case in cases])
+    buttons["customdata"] = [link(case=case) for case in cases]
     hidden = {"visible": False, "fixedrange": True}
     row_height = 150 if models < 12 or len(cases) > 15 else 180
     return figure(
@@ -154,5 +143,5 @@ def _sheet(cases: list[str], traces: list[Trace], models: int) -> Figure:
         xaxis=hidden | {"range": [-0.1, max(column.max(), 4) + 0.85]},
         yaxis=hidden | {"range": [row.max() + 0.86, -0.15]},
         barmode="overlay",
-        legend={"itemclick": False, "itemdoubleclick": False},
+        legend=FIXED_LEGEND,
     )

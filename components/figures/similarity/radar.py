@@ -6,7 +6,9 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from stook.components.figures.axes import FIXED_LEGEND
 from stook.components.figures.labels import abridged, labels
+from stook.components.figures.marks import hovering
 from stook.components.figures.theme import (
     CLEAR,
     DIVERGING,
@@ -49,7 +51,7 @@ def radar(
     chosen: str | None = None,
     height: int = 440,
 ) -> Figure:
-    """`distances` has a row an axis, with one link each, and a column a polygon.
+    """A polygon for each column of `distances`, whose rows are the axes, with one link each.
 
     `tint` covers all the study's cases, so that a case has the same tint on every radar.
     """
@@ -61,7 +63,7 @@ def radar(
     around = [*range(len(axes)), 0] if len(axes) > 2 else list(range(len(axes)))
 
     def polygons(group: list[str]) -> Trace:
-        """As one broken line, since each trace takes time to draw."""
+        """These names' polygons as one broken line, since each trace takes time to draw."""
         bold, steps = palette.stands_out(group[0]), [*around, 0] * len(group)
         radii = np.vstack([distances[group].to_numpy()[around], np.full(len(group), np.nan)])
         return {
@@ -126,6 +128,7 @@ def radar(
 
 
 def about_tint(tint: pd.Series | None) -> str:
+    """A sentence on what the sectors' colours mean, if they have any."""
     if tint is None:
         return ""
     if not pd.api.types.is_numeric_dtype(tint):
@@ -148,33 +151,30 @@ def _usual_range(values: pd.Series) -> tuple[float, float]:
 
 
 def _tint_legend(tint: pd.Series | None) -> dict[str, object]:
-    return {
+    return FIXED_LEGEND | {
         "title": {"text": "" if tint is None else plain(tint.name, 16), "font": {"size": 11}},
         "orientation": "v",
         "y": 0.5,
         "yanchor": "middle",
         "font": {"size": 10},
-        "itemclick": False,
-        "itemdoubleclick": False,
     }
 
 
 def _sectors(
     angles: Floats, edge: float, links: Sequence[str], axes: list[str], tint: pd.Series | None
 ) -> list[Trace]:
+    """A wedge behind each axis, which takes clicks and shows the case's tint."""
     texts = [plain(axis) for axis in axes]
 
     def sectors(which: Mask, marker: Trace, name: str = "") -> Trace:
         rows = np.flatnonzero(which).tolist()
-        return {
+        return hovering([texts[i] for i in rows]) | {
             "type": "barpolar",
             "name": name,
             "r": [edge] * len(rows),
             "theta": angles[rows],
             "marker": {"opacity": 0.3, "line": {"width": 0}} | marker,
             "customdata": [links[i] for i in rows],
-            "hovertext": [texts[i] for i in rows],
-            "hoverinfo": "text",
             "showlegend": bool(name),
             "legend": "legend2",
         }
@@ -197,10 +197,8 @@ def _sectors(
     codes, groups = pd.factorize(tint, sort=True)
     code = pd.Series(codes, tint.index).reindex(axes, fill_value=-1).to_numpy()
     names = {number: _short(groups[number]) for number in np.unique(code[known]).tolist()}
-    short, told_apart = (
-        labels(names.values(), 14),
-        len({n % len(_TINTS) for n in names}) == len(names),
-    )
+    short = labels(names.values(), 14)
+    told_apart = len({n % len(_TINTS) for n in names}) == len(names)
     return traces + [
         sectors(code == n, {"color": _TINTS[n % len(_TINTS)]}, short[name] * told_apart)
         for n, name in names.items()

@@ -1,4 +1,4 @@
-"""The season's bands and the paper's three panels, on one time axis."""
+"""The season's bands and the paper's three subplots, on one time axis."""
 
 import itertools
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from stook.components.figures.axes import FIXED_LEGEND, upright
 from stook.components.figures.labels import labels
+from stook.components.figures.marks import filled, line
 from stook.components.figures.theme import (
     CLEAR,
     GREY,
@@ -19,21 +21,20 @@ from stook.components.figures.theme import (
     faded,
     figure,
     plain,
-    rounded,
 )
 from stook.components.selection import link
+from stook.components.text.sentences import rounded
 from stook.core.energy.season import Season
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
 
 _TOP, _LOWER, _GAP = 270, 130, 40
-"""Heights in pixels: the top panel, each lower one, and the room for its title."""
+"""Heights in pixels: the top subplot, each lower one, and the room for its title."""
 _MOST_PAIRS = 10
-_FIXED = {"itemclick": False, "itemdoubleclick": False}
 _BESIDE = {"orientation": "v", "x": 1.005, "yanchor": "middle", "font": {"size": 11}}
 
 
-def season_panels(
+def season_subplots(
     season: Season,
     palette: Palette,
     label: str,
@@ -42,9 +43,10 @@ def season_panels(
     marks: Mapping[str, str],
     root_score: bool = False,
 ) -> Figure:
-    """`step` is the chosen day, and `marks` each model's time of crossing a threshold.
+    """The models' means and bands, above their spreads and distances.
 
-    A panel with nothing to show, such as the spread of single runs, is left out.
+    `step` is the chosen day, and `marks` each model's time of crossing a threshold.
+    A subplot with nothing to show, such as the spread of single runs, is left out.
     `unit` is that of a distance. `root_score` says that `season` holds √ES.
     """
     x = season.labels if season.clock == "date" else season.days
@@ -58,8 +60,8 @@ def season_panels(
         if palette.stands_out(model) and (high > low).any()
     ]
     if grey:
-        panels = {"y": season.mean, "y2": season.spread}
-        traces += [_behind(x, values[:, grey], axis) for axis, values in panels.items()]
+        by_axis = {"y": season.mean, "y2": season.spread}
+        traces += [_behind(x, values[:, grey], axis) for axis, values in by_axis.items()]
         traces.append(_behind([x[s] for s in seen], to_observed[:, grey], "y4"))
     for i, (model, name) in enumerate(labels(season.models, 28).items()):
         if i in grey:
@@ -85,9 +87,8 @@ def season_panels(
         axis: [floor, floor + _LOWER / height]
         for axis, floor in zip(titles, floors[1:], strict=True)
     }
-    rules = [
-        _rule(when, palette.colour(m), "dash") for m, when in marks.items() if palette.stands_out(m)
-    ]
+    crossings = {model: when for model, when in marks.items() if palette.stands_out(model)}
+    rules = [upright(when, palette.colour(model), 1.2, "dash") for model, when in crossings.items()]
     top = max((np.nanmax(t["y"], initial=0) for t in traces if t["yaxis"] in titles), default=0)
     axes = {
         axis.replace("y", "yaxis"): {
@@ -121,35 +122,26 @@ def season_panels(
         xaxis=xaxis,
         yaxis5={"range": [0, 1], "visible": False, "fixedrange": True, "anchor": "x"},
         annotations=[_title(title, domains[axis][1]) for axis, title in titles.items()],
-        shapes=[*rules, _rule(x[step], INK, "solid")],
+        shapes=[*rules, upright(x[step], INK, 1.2, "solid")],
         hovermode="x",
         hoversubplots="axis",
-        legend=_FIXED,
-        legend2=_FIXED | _BESIDE | {"y": np.mean(domains.get("y3", 0))},
+        legend=FIXED_LEGEND,
+        legend2=FIXED_LEGEND | _BESIDE | {"y": np.mean(domains.get("y3", 0))},
         **axes,
     )
 
 
 def _line(x: list[Any], y: Floats, colour: str, axis: str) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": x,
-        "y": y.astype(np.float32),
-        "yaxis": axis,
-        "connectgaps": True,
-        "line": {"color": colour, "width": 2},
-        "showlegend": False,
-        "hoverinfo": "skip",
-    }
+    """A line on one y axis, which bridges the days that have no value."""
+    return line(x, y.astype(np.float32), colour, 2) | {"yaxis": axis, "connectgaps": True}
 
 
 def _behind(x: list[Any], values: Floats, axis: str) -> Trace:
     """Many grey lines as one broken line, since each trace takes time to draw."""
-    line, step = np.nonzero(~np.isnan(values.T))
-    breaks = np.flatnonzero(np.diff(line)) + 1
+    model, step = np.nonzero(~np.isnan(values.T))
+    breaks = np.flatnonzero(np.diff(model)) + 1
     xs = [x[i] for i in np.insert(step, breaks, step[breaks])]
-    trace = _line(xs, np.insert(values[step, line], breaks, np.nan), GREY, axis)
+    trace = _line(xs, np.insert(values[step, model], breaks, np.nan), GREY, axis)
     return trace | {"connectgaps": False, "line": {"color": GREY, "width": 0.6}}
 
 
@@ -157,11 +149,11 @@ def _band(x: list[Any], low: Floats, high: Floats, colour: str, axis: str) -> Tr
     there = np.flatnonzero(~np.isnan(low))
     outline = [x[i] for i in (*there, *there[::-1])]
     band = _line(outline, np.append(low[there], high[there[::-1]]), colour, axis)
-    return band | {"fill": "toself", "fillcolor": colour, "line": {"width": 0}}
+    return filled(band, colour) | {"line": {"width": 0}}
 
 
 def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
-    """A pair is one's line with the other's dots. Many are a band, behind each model's mean."""
+    """A trace a pair: one's line with the other's dots. Many are a band, and each model's mean."""
     models, names = season.models, list(labels(season.models, 12).values())
 
     def pair(i: int, j: int) -> Trace:
@@ -190,22 +182,17 @@ def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
 def _observations(season: Season) -> Trace:
     seen = season.observations
     low, middle, high = seen[["q05", "q50", "q95"]].to_numpy(float).T
-    bars = {
-        "array": high - middle,
-        "arrayminus": middle - low,
-        "color": INK,
-        "thickness": 1,
-        "width": 0,
-    }
+    error = {"array": high - middle, "arrayminus": middle - low}
+    error |= {"color": INK, "thickness": 1, "width": 0}
     x = seen["date"] if season.clock == "date" else seen["date"].astype(int)
-    points = _line(x.tolist(), middle, INK, "y")
+    trace = _line(x.tolist(), middle, INK, "y")
     marker = {"color": INK, "symbol": "diamond", "size": 8}
     keyed = {"name": OBSERVED, "showlegend": len(seen) > 0}
-    return points | keyed | {"mode": "markers", "marker": marker, "error_y": bars}
+    return trace | keyed | {"mode": "markers", "marker": marker, "error_y": error}
 
 
 def _days(season: Season, x: list[Any], palette: Palette) -> Trace:
-    """An unseen layer over all panels, so that a click anywhere chooses its day."""
+    """An unseen layer over all subplots, so that a click anywhere chooses its day."""
     return {
         "type": "scatter",
         "mode": "lines",
@@ -234,8 +221,3 @@ def _readouts(season: Season, palette: Palette) -> list[str]:
 def _title(text: str, y: float) -> dict[str, Any]:
     corner = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
     return corner | {"x": 0, "y": y, "text": f"<b>{text}</b>"}
-
-
-def _rule(x: object, colour: str, dash: str) -> dict[str, Any]:
-    line = {"color": colour, "width": 1.2, "dash": dash}
-    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}

@@ -4,25 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from stook.components.text.sentences import listed
 from stook.components.ui.elements import Element, Result
-from stook.core.energy.observed import ErrorModel
-
-from .sentences import listed
 
 Part = tuple[str, str]
 """A variable, and a group of its cases or ""."""
 
-_OBSERVED_AS = {
-    "paper": "An end-of-season observation with replicates or a standard deviation was taken as a "
-    "Gaussian, and replicates within the season as their median.",
-    "gaussian": "An observation with replicates or a standard deviation was taken as a Gaussian.",
-    "median": "Replicate observations were taken as their median.",
-    "replicates": "Replicate observations were taken as an empirical distribution.",
-}
-
 
 def paragraphs(pages: Mapping[str, Mapping[Part, Sequence[Element]]]) -> list[str]:
-    """One for each page, led by its title, with what no page before it has said."""
+    """A paragraph for each page, led by its title, with what no page before it has said."""
     said: set[str] = set()
     written = []
     for title, parts in pages.items():
@@ -40,7 +30,7 @@ def _sentences(parts: Mapping[Part, Sequence[Element]]) -> list[str]:
     order: list[str] = []
     holds_for: dict[str, set[Part]] = defaultdict(set)
     for part, elements in parts.items():
-        own = dict.fromkeys(s for p in elements if isinstance(p, Result) for s in p.methods)
+        own = dict.fromkeys(s for e in elements if isinstance(e, Result) for s in e.methods)
         place = len(order)
         for sentence in reversed(own):  # a new one goes before the next that is already there
             if sentence not in holds_for:
@@ -63,13 +53,3 @@ def _limited(sentence: str, some: set[Part], parts: Sequence[Part]) -> str:
             names.append(f"{variable} with " * (len(variables) > 1) + listed(held, 12))
     said = all(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sentence) for name in names)
     return sentence if said or names == variables else f"{sentence[:-1]} (for {'; '.join(names)})."
-
-
-def about_observations(errors: ErrorModel) -> str:
-    """How the observations were made into distributions."""
-    if errors.assumed_percent:  # which makes Gaussians of in-season values too
-        return (
-            "Observations were taken as Gaussians, with a standard deviation of "
-            f"{errors.assumed_percent:g}% of the value where none was measured."
-        )
-    return _OBSERVED_AS[errors.form]

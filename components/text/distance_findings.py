@@ -1,0 +1,114 @@
+"""Findings about distances, in plain words."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from stook.core.energy import findings
+from stook.core.energy.distances import Comparison, Distances
+from stook.core.model.block import OBSERVED
+
+from .sentences import amount, counted, listed, rounded
+
+
+def about_distances(distances: Distances, unit: str, fair: bool = False) -> list[str]:
+    """Which models agree, stand apart or are nearest the observations. `unit` is a distance's."""
+    return [
+        *_about_closest(distances, unit, fair),
+        *_about_outlier(distances),
+        *_about_nearest(distances, unit),
+    ]
+
+
+def _about_closest(distances: Distances, unit: str, fair: bool) -> list[str]:
+    pairs, closest = findings.between_models(distances), findings.closest_pairs(distances)
+    if not closest:
+        return []
+    distance = amount(closest[0].distance, unit)
+    if not pairs.any():
+        sampled = fair and distances.members.max() > 1
+        means = "differ no more than samples of one model would" if sampled else "say the same"
+        return [f"The distance between all models is 0: they {means}."]
+    if len(pairs) == 1:
+        return [f"The distance between {listed(closest[0].names)} is {distance}."]
+    if len(closest) == len(pairs):
+        return [f"All pairs of models are equally far apart, at a distance of {distance}."]
+    names = list(dict.fromkeys(name for pair in closest for name in pair.names))
+    if len(closest) == math.comb(len(names), 2):  # all the pairs among them
+        who = f"{listed(names, 12)} agree most closely"
+    else:
+        tied = listed([" with ".join(pair.names) for pair in closest])
+        who = f"{len(closest):,} pairs tie for the closest ({tied})"
+    median = rounded(float(np.median(pairs)))
+    return [f"{who}, at a distance of {distance}; the median pair is {median} apart."]
+
+
+def _about_outlier(distances: Distances) -> list[str]:
+    if (apart := findings.outlier(distances)) is None:
+        return []
+    distance = f"{rounded(apart.distance)} on average"
+    if len(apart.names) > 1:
+        return [f"{listed(apart.names)} tie for furthest from the other models: {distance}."]
+    others = [i for i, model in enumerate(distances.models) if model not in apart.names]
+    among = distances.distance[np.ix_(others, others)].sum() / (len(others) * (len(others) - 1))
+    return [
+        f"{apart.names[0]} stands furthest from the other models: {distance}, against "
+        f"{rounded(among)} among them."
+    ]
+
+
+def _about_nearest(distances: Distances, unit: str) -> list[str]:
+    if not (places := findings.nearest(distances, OBSERVED)):
+        return []
+    best, *second = places
+    if len(distances.models) == 1:
+        return [f"{best.names[0]} is {amount(best.distance, unit)} from the observations."]
+    lead = "is nearest" if len(best.names) == 1 else "are equally near"
+    then = "".join(f", followed by {listed(s.names)} at {rounded(s.distance)}" for s in second)
+    return [f"{listed(best.names)} {lead} the observations, at {rounded(best.distance)}{then}."]
+
+
+def about_misses(comparison: Comparison, case: str | None, fair: bool) -> list[str]:
+    """A sentence on where the models agree but miss the observations: in `case`, or in any."""
+    cases = [
+        missed for missed in findings.agree_and_miss(comparison, fair) if case in (None, missed)
+    ]
+    if not cases:
+        return []
+    return [
+        f"In {listed(cases)} the models agree with each other but all miss the observations: look "
+        "for a process that none has, or a fault in the inputs or the data."
+    ]
+
+
+def about_cells(
+    comparison: Comparison, variables: Sequence[str], case: str | None, asked: int
+) -> str:
+    """What the distances rest on, and what was left out. `asked` is the number of cases."""
+    used = comparison.used(case)
+    cells, unshared = comparison.cells[used], int(comparison.unshared[used].sum())
+    parts = [f"Pooled over {len(used):,} cases" if len(used) > 1 else comparison.cases[used[0]]]
+    if cells[:, 0].max() > 1:
+        parts[0] += f", {counted(cells[:, 0].sum(), 'day')}"
+    if len(variables) > 1 and cells[:, 1].any():
+        observed = comparison.observed[used].sum(axis=0).tolist()
+        parts.append(_about_observed(dict(zip(variables, observed, strict=True)), len(used)))
+    elif 0 < cells[:, 1].sum() < cells[:, 0].sum():
+        parts.append(f"{cells[:, 1].sum():,} of them observed")
+    left = [
+        counted(n, noun)
+        for n, noun in ((0 if case else asked - len(used), "case"), (unshared, "day"))
+        if n
+    ]
+    if left:
+        parts.append(f"{listed(left)} left out for want of a value")
+    return "; ".join(parts)
+
+
+def _about_observed(cases: Mapping[str, int], of: int) -> str:
+    """In how many cases each variable of a joint comparison was observed."""
+    seen = [name + f" in {counted(n, 'case')}" * (of > 1) for name, n in cases.items() if n]
+    unseen = [name for name, n in cases.items() if not n]
+    but = f", but not {listed(unseen, 12)}" if unseen else ""
+    return f"the observations cover {listed(seen, 12)}{but}"

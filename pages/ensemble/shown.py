@@ -1,0 +1,86 @@
+"""What the Ensemble page's findings and charts share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from stook.components.ui.view import View
+from stook.core.energy.observed import ErrorModel
+from stook.core.ensemble.mixture import Mixture, by_case, dated, through_season
+from stook.core.ensemble.subsets import Subsets
+from stook.core.ensemble.weighting import Ensemble
+from stook.core.fit.matched import Matched
+from stook.core.fit.when import When
+from stook.core.model.arrays import Floats
+from stook.pages.shared.judging import (
+    basis,
+    subject,
+)
+from stook.pages.shared.study_header import Scope
+
+KEPT = "kept"
+"""The choice to predict with the kept models, weighted equally."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What the findings and charts of one selection share."""
+
+    view: View
+    scope: Scope
+    errors: ErrorModel
+    when: When
+    found: Matched | None
+    """The observations, if there are any."""
+    weighted: Ensemble
+    best: Subsets
+    size: int
+    method: str
+    chosen: Floats | None
+    """How often each model is among the `size` best when the cases are resampled."""
+    hindsight: list[str]
+
+    @property
+    def basis(self) -> str:
+        """What is judged, and on how many observations, for a caption."""
+        about = subject(self.scope, self.weighted.evidence.when)
+        if record := self.weighted.evidence.record:
+            return f"{basis(about, len(record.fold), record.cases)}."
+        return f"{about}: the simulations alone."
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        if self.method == KEPT:
+            kept = tuple(self.best.of_size(self.size))
+            return Mixture(kept, (1.0,) * self.size, f"equal, on the {self.size} kept")
+        return self.weighted.mixture(self.method)
+
+    @cached_property
+    def by_case(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Each case's prediction at the end of the season, and the sources of its spread."""
+        question = self.scope.study, self.scope.variable.name, self.mixture, self.errors
+        return self.view.workspace.result(by_case, *question, self.when)
+
+    @property
+    def spreads(self) -> pd.DataFrame:
+        return self.by_case[1]
+
+    @cached_property
+    def season(self) -> pd.DataFrame:
+        """The prediction on each day of the chosen case; empty if there are no days."""
+        study, variable, case = self.scope.study, self.scope.variable, self.scope.case
+        if not variable.clock:
+            return pd.DataFrame()
+        question = study, variable.name, case, self.mixture, self.errors
+        days = self.view.workspace.result(through_season, *question)
+        return dated(days, variable.clock) if len(days) else days
+
+    @cached_property
+    def shares(self) -> bool:
+        """Whether the spread is drawn in shares. Asking shows the control, if there is a choice."""
+        options = {"share": "Share", "amount": "Amount"}
+        both = self.spreads["within"].any() and self.spreads["between"].any()
+        return (
+            bool(both) and self.view.toggle("spread", "Show", options, where="sources") == "share"
+        )

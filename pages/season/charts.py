@@ -1,0 +1,141 @@
+"""The Season page's charts. A new one is a function here and an entry of `CHARTS`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stook.components.figures.similarity.season import season_subplots
+from stook.components.text.sentences import listed
+from stook.components.ui.elements import Chart
+from stook.components.ui.view import View
+from stook.core.energy.clustering import Tree, tree
+from stook.core.energy.comparison import by_case
+from stook.core.energy.distances import Distances, Question
+from stook.core.energy.observed import ErrorModel
+from stook.core.energy.season import Season, crossings
+from stook.core.energy.summary import Summary, case_summary
+from stook.core.model.block import time_labels
+from stook.pages.shared.distances import (
+    Subject,
+    dendrogram_chart,
+    heatmap_chart,
+    root_unit,
+)
+from stook.pages.shared.study_header import (
+    Scope,
+)
+
+_ANTHESIS = {"stage": 1.0, "dvs": 1.0, "zadoks": 60.0, "bbch": 60.0}
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What the charts of one selection share."""
+
+    view: View
+    scope: Scope
+    summary: Summary
+    series: Season
+    question: Question
+    """It asks about the chosen day."""
+    step: int
+    """The chosen day's place in the series."""
+    fair: bool
+    root_score: bool
+
+    @cached_property
+    def on_the_day(self) -> tuple[Distances, Tree, Subject]:
+        """The distances on the chosen day, their tree, and what they are of."""
+        variable, case, day = (
+            self.scope.variable,
+            self.scope.case,
+            day_names(self.series)[self.step],
+        )
+        distances = by_case(self.summary, self.question, variable.clock).in_case(case, self.fair)
+        caption = f"{variable.name} in {case}, {day}."
+        if absent := [model for model in self.scope.models if model not in distances.models]:
+            caption += f" There is no value of {listed(absent, 12)} on that day."
+        subject = Subject(variable.unit, caption, {"case": case, "when": day})
+        return distances, tree(distances.distance), subject
+
+
+def day_names(series: Season) -> list[str]:
+    return series.labels if series.clock == "date" else [f"day {day}" for day in series.days]
+
+
+def season_chart(shown: Shown) -> Chart:
+    scope, series, step, root_score = shown.scope, shown.series, shown.step, shown.root_score
+    variable, unit = scope.variable, root_unit(scope.variable.unit)
+    marks: dict[str, str] = {}
+    marked = ""
+    with shown.view.section("marker"):
+        marks, marked = _marker(shown.view, scope, shown.question.errors)
+    if root_score:
+        series = replace(series, to_observed=series.to_observed / 2**0.5)
+
+    def numbers() -> pd.DataFrame:
+        table = series.table()
+        measure = "√ES" if root_score else "distance"
+        table = table.assign(**{"to observed as": measure, "distance_unit": unit})
+        return table.assign(marked_on=table["model"].map(marks)) if marks else table
+
+    return Chart(
+        "season",
+        f"Through the season: {variable.name} in {scope.case}",
+        "At the top are each model's mean, the band that holds 90% of its members, and any "
+        "observations. Below, on one scale, are those of these that the case has: the spread among "
+        "a model's members; the distance between each pair, as one's line with the other's dots "
+        "(among many models, the range of all pairs and each model's mean); and "
+        f"{'√ES against' if root_score else 'the distance to'} the observations, on the days that "
+        "a model has. Click a day to see its heatmap and dendrogram. Drag to zoom, and "
+        "double-click to zoom out.",
+        season_subplots(series, scope.palette, variable.label, unit, step, marks, root_score),
+        numbers,
+        f"The solid line is {day_names(series)[step]}. {marked}",
+        wide=True,
+        about={"case": scope.case},
+    )
+
+
+def pairs_chart(shown: Shown) -> Chart:
+    return heatmap_chart(shown.view, *shown.on_the_day)
+
+
+def groups_chart(shown: Shown) -> Chart:
+    distances, branches, subject = shown.on_the_day
+    return dendrogram_chart(distances, branches, shown.scope.palette, subject)
+
+
+def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str], str]:
+    """When each model's mean of the chosen variable crosses the threshold, and a caption."""
+    study, clock = scope.study, scope.variable.clock
+    alike = [name for name, variable in study.variables.items() if variable.clock == clock]
+    names = [name for name in alike if scope.case in study.cases_of(name)]
+    stage = next((name for name in names if name.lower() in _ANTHESIS), "-")
+    options = {"-": "Nothing"} | {name: name for name in names}
+    name = view.select(
+        "marker", "Mark when the mean of", options, stage, clears="crosses", width=150
+    )
+    if name not in names:
+        return {}, ""
+    anthesis = _ANTHESIS.get(name.lower())
+    threshold = view.number("crosses", "crosses", anthesis, step=0.1, width=90)
+    if threshold is None:
+        return {}, "Give a threshold to mark."
+    summary = view.workspace.result(case_summary, study, name, scope.case, errors)
+    times = crossings(summary, scope.models, threshold)
+    event = f"mean {name} crosses {threshold:g}" + " (anthesis)" * (threshold == anthesis)
+    if not times:
+        return {}, f"No model's {event}."
+    marks = dict(zip(times, time_labels(np.array([*times.values()]), clock).tolist(), strict=True))
+    first, last = (marks[extreme(times, key=times.__getitem__)] for extreme in (min, max))
+    span = "day " * (clock == "days") + (first if first == last else f"{first} to {last}")
+    never = [model for model in scope.models if model not in times]
+    but = f" There is no such day for {listed(never)}." if never else ""
+    grey = " Grey models have no line." * (not all(map(scope.palette.stands_out, marks)))
+    return marks, f"Dashed lines mark when a model's {event}: {span}.{grey}{but}"
+
+
+CHARTS = (season_chart, pairs_chart, groups_chart)
