@@ -39,15 +39,16 @@ def _inputs(
     decimal: Decimal = None,
     encoding: Encoding = None,
 ) -> "Inputs":
-    from stook.core.importing.study import Inputs, Mapping, read_mapping
+    from stook.core.importing.study import Inputs, Mapping, Rule, read_mapping
 
     pairs = [pair.rpartition("=") for pair in unit or ()]
     if not all(variable and unit for variable, _, unit in pairs):
         raise StookError("Give --unit a variable and its unit, as in --unit yield=kg/ha.")
     units = {variable.strip(): unit.strip() for variable, _, unit in pairs}
-    choices = read_mapping(mapping) if mapping else Mapping()
-    choices = choices.amended(names, units, dates, decimal, encoding)
-    return Inputs(files, observations or (), cases or (), choices)
+    tables = () if names is None else (Rule(names=names),)
+    choices = Mapping(tables=tables, units=units, dates=dates, decimal=decimal, encoding=encoding)
+    saved = read_mapping(mapping) if mapping else Mapping()
+    return Inputs(files, observations or (), cases or (), saved.overlaid(choices))
 
 
 reads_files = sharing(_inputs)
@@ -55,7 +56,7 @@ reads_files = sharing(_inputs)
 
 @contextmanager
 def opened_study(inputs: "Inputs", variables: list[str] | None = None) -> Iterator["Study"]:
-    """The files as a study in a temporary folder."""
+    """Import the files as a temporary study, and print the import's warnings."""
     from stook.core.importing.study import temporary_study
 
     inputs = replace(inputs, variables=variables or ())

@@ -13,6 +13,7 @@ from pathlib import Path
 from stook.core.compute.work import Work
 from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.readers.sheet import Kind
+from stook.core.storage.export import is_export
 from stook.core.tables import workbook
 from stook.core.tables.source import MAX_UNPACKED, Source
 
@@ -95,10 +96,6 @@ class FileLister:
         try:
             if not _is_zip(Source(path, name)):
                 return None
-            from stook.core.workspace.export import (
-                is_export,  # it loads the workspace, which most commands lack
-            )
-
             if is_export(path):
                 raise InputError(name, "Stook exported it.", remedy=Remedy("Restore it", "restore"))
             if nesting == _MAX_NESTING:

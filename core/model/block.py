@@ -27,6 +27,8 @@ _REACH = 90
 
 @dataclass(frozen=True)
 class Variable:
+    """A simulated quantity of a study, with its unit and how its times are counted."""
+
     name: str
     unit: str = ""
     clock: Clock | None = None
@@ -61,6 +63,7 @@ class Block:
         return np.concatenate([[0], np.cumsum(self.counts)])
 
     def runs_of(self, model: str) -> slice:
+        """The columns that hold a model's runs."""
         edges, i = self.edges, self.models.index(model)
         return slice(edges[i], edges[i + 1])
 

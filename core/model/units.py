@@ -116,7 +116,8 @@ def kg_ha_per(unit: str) -> float | None:
 
 
 def is_mass_per_area(unit: str) -> bool:
-    """
+    """Whether it is a unit of yield, bushels included.
+
     >>> [is_mass_per_area(unit) for unit in ("bushels per acre", "kg DM/ha", "lb_ac", "total")]
     [True, True, True, False]
     """
@@ -169,6 +170,7 @@ def kg_ha_per_bu_ac(crop: str) -> float:
 
 
 def _bare(unit: str) -> str:
+    """A unit in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", unit).lower())
 
 
@@ -184,13 +186,13 @@ def _mass_and_area(unit: str) -> tuple[_Measure, ...]:
 
 
 def _factor_by_pint(unit: str, target: str) -> float | None:
-    """For the rarer units only, since pint takes most of a second to load."""
+    """The factor between two of the rarer units, or None."""
     if not all(
         re.fullmatch(r"(1/)?([^\W\d]+(-?\d)?[/ ]?){1,4}|%", u) and len(u) < 24
         for u in (unit, target)
     ):
         return None
-    from pint.errors import PintError
+    from pint.errors import PintError  # slow to load
 
     source, goal = (re.sub(r"(?<=[^\W\d])(-?\d)", r"**\1", u) for u in (unit, target))
     try:
@@ -202,7 +204,7 @@ def _factor_by_pint(unit: str, target: str) -> float | None:
 
 @functools.cache
 def _registry() -> Any:
-    import pint
+    import pint  # slow to load
 
     registry: Any = pint.UnitRegistry()
     registry.define("@alias acre = ac")

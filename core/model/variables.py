@@ -15,25 +15,27 @@ DAY_NUMBER = "days since 1970"
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownVariable:
+    """The unit that a known variable is stored in, and its value once a run has ended."""
+
     unit: str
     after_end: AfterEnd | None = None
 
 
 KNOWN = {
-    "yield": Known("t/ha", "keep"),  # dry matter of the harvested organs
-    "biomass": Known("t/ha", "keep"),  # dry matter above ground
-    "lai": Known("m2/m2", "zero"),
-    "maximum lai": Known("m2/m2"),
-    "biomass at anthesis": Known("t/ha"),
-    "grain number": Known("1/m2", "keep"),
-    "grain nitrogen": Known("kg/ha", "keep"),
-    "crop nitrogen": Known("kg/ha", "keep"),  # above ground
-    "canopy cover": Known("%", "zero"),
-    "stage": Known("", "keep"),  # on the user's own scale: no reader gives this name
-    "zadoks": Known("", "keep"),
-    "bbch": Known("", "keep"),
-    "dvs": Known("", "keep"),  # 0 emergence, 1 anthesis, 2 maturity
-    **{f"days to {event}": Known("d") for event in EVENTS},
-    **{f"{event} date": Known(DAY_NUMBER) for event in EVENTS},
+    "yield": KnownVariable("t/ha", "keep"),  # dry matter of the harvested organs
+    "biomass": KnownVariable("t/ha", "keep"),  # dry matter above ground
+    "lai": KnownVariable("m2/m2", "zero"),
+    "maximum lai": KnownVariable("m2/m2"),
+    "biomass at anthesis": KnownVariable("t/ha"),
+    "grain number": KnownVariable("1/m2", "keep"),
+    "grain nitrogen": KnownVariable("kg/ha", "keep"),
+    "crop nitrogen": KnownVariable("kg/ha", "keep"),  # above ground
+    "canopy cover": KnownVariable("%", "zero"),
+    "stage": KnownVariable("", "keep"),  # on the user's own scale: no reader gives this name
+    "zadoks": KnownVariable("", "keep"),
+    "bbch": KnownVariable("", "keep"),
+    "dvs": KnownVariable("", "keep"),  # 0 emergence, 1 anthesis, 2 maturity
+    **{f"days to {event}": KnownVariable("d") for event in EVENTS},
+    **{f"{event} date": KnownVariable(DAY_NUMBER) for event in EVENTS},
 }

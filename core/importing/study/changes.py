@@ -1,6 +1,7 @@
 """What adding files does to a study, found by comparing its values before and after."""
 
 import functools
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from stook.core.tables.cells import text_of
 from .tidy import all_blocks
 
 Verb = Literal["Adds", "Replaces", "Removes"]
+Noun = Literal["value", "observation", "covariate"]
 VERBS: tuple[Verb, ...] = ("Adds", "Replaces", "Removes")
 _NAMED = 4
 
@@ -28,7 +30,7 @@ class Change:
 
     verb: Verb
     count: int
-    noun: Literal["value", "observation", "covariate"]
+    noun: Noun
     model: str
     """Whose values they are."""
     variables: tuple[str, ...]
@@ -45,7 +47,7 @@ class Change:
 
 
 class _Difference(NamedTuple):
-    noun: Literal["value", "observation", "covariate"]
+    noun: Noun
     model: str
     variable: str
     case: str
@@ -54,16 +56,15 @@ class _Difference(NamedTuple):
 
 
 def changes(before: Study, after: Study, work: Work) -> tuple[Change, ...]:
-    """What is added, then what is replaced, then what is removed."""
+    """The changes from one study to the next: additions, then replacements, then removals."""
     differences: dict[tuple[str, str], list[_Difference]] = defaultdict(list)
-    for found in (
+    for difference in itertools.chain(
         _in_runs(before, after, work),
         _in_observations(before, after),
         _in_covariates(before, after),
     ):
-        for difference in found:
-            if any(difference.counts):
-                differences[difference.noun, difference.model].append(difference)
+        if any(difference.counts):
+            differences[difference.noun, difference.model].append(difference)
     return tuple(
         Change(
             verb,

@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from natsort import natsorted
+
 from stook.core.compute.work import LOCAL, Work
 from stook.core.model.errors import InputError, NotFoundError, StookError
+from stook.core.model.variables import KNOWN
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study, write_study
 
 from .assembly import observations
-from .assembly.blocks import BlockAssembler, storage_plan
+from .assembly.blocks import BlockAssembler
 from .assembly.checks import BlockChecks
 from .assembly.conflicts import Conflict
 from .assembly.variables import merge_series
@@ -57,46 +60,35 @@ def _run(
         Path(scratch, "spill").open("w+b") as spill,
     ):
         files, report.mapping = input_files(inputs, Path(scratch), report.notes, work)
-        collected = CollectedRows(Spill(spill), report.mapping, inputs.variables)
-        report.names = {
-            "model": collected.models.met,
-            "variable": collected.variables.met,
-            "case": collected.cases.met,
-        }
+        collected = CollectedRows(Spill(spill), report, inputs.variables)
         base = BaseStudy(inputs.base, inputs.replacing, collected, work) if inputs.base else None
         reader = RowReader(files, base, collected, work)
-        reader.collect(report)
+        reader.collect()
         try:
-            study, result = _store(folder, inputs, collected, report, work, temporary)
+            study, result = _store(folder, inputs, collected, work, temporary)
         except Conflict as conflict:
-            raise conflict.as_error(reader.read_again(report), collected) from None
+            raise conflict.as_error(reader.read_again(), collected) from None
     return study, replace(result, changes=changes(inputs.base, study, work) if inputs.base else ())
 
 
 def _store(
-    folder: Path,
-    inputs: Inputs,
-    collected: CollectedRows,
-    report: ReportBuilder,
-    work: Work,
-    temporary: bool,
+    folder: Path, inputs: Inputs, collected: CollectedRows, work: Work, temporary: bool
 ) -> tuple[Study, Report]:
     """Bring the collected rows to common units and clocks, and write them block by block."""
     simulated, rows = collected.spill.finish(), observations.observed_rows(collected)
-    _require_data(inputs, collected, report, bool(simulated), not rows.empty)
-    summaries = simulated | observations.series_summaries(rows)
-    variables = list(merge_series(collected, summaries, report.mapping.units, report.notes))
-    seen = observations.settled(rows, collected, variables, inputs.replacing, report.notes)
-    plan = storage_plan(collected, variables, simulated)
-    checks = BlockChecks(collected, seen, report)
-    blocks = itertools.starmap(checks.checked, BlockAssembler(collected).blocks(plan, work))
-    simulations = ((v, itertools.islice(blocks, len(cases))) for v, (_, cases) in plan.items())
+    _require_data(inputs, collected, bool(simulated), not rows.empty)
+    variables = list(merge_series(collected, simulated | observations.series_summaries(rows)))
+    seen = observations.settled(rows, collected, variables, inputs.replacing)
+    checks = BlockChecks(collected, seen)
+    stored = natsorted(variables, key=lambda v: (v.name not in KNOWN, v.name.lower()))
+    blocks = itertools.starmap(checks.checked, BlockAssembler(collected).blocks(stored, work))
+    simulations = ((v.stored, itertools.islice(blocks, len(v.cases))) for v in stored if v.cases)
     study = write_study(folder, simulations, seen, collected.cases_table(), temporary)
     return study, checks.finish({variable.name: variable.unit for variable in variables})
 
 
 def _require_data(
-    inputs: Inputs, collected: CollectedRows, report: ReportBuilder, simulated: bool, observed: bool
+    inputs: Inputs, collected: CollectedRows, simulated: bool, observed: bool
 ) -> None:
     """Refuse an import that lacks simulations, or observations that were promised, and say why."""
     given = [path.name for path in inputs.observations] or inputs.frames.keys() & {"observations"}
@@ -111,6 +103,7 @@ def _require_data(
     if others:
         asked = " or ".join(f'"{name}"' for name in inputs.variables)
         raise NotFoundError(f"No model simulates {asked}. The files have: {', '.join(others)}.")
+    report = collected.report
     if observed:
         files = dict.fromkeys(file for rows in collected.observed for file in rows["file"][:1])
         cause = f"There are observations ({quoted(files, most=5)}), but no simulations."

@@ -31,9 +31,9 @@ class RowReader:
     collected: CollectedRows
     work: Work
 
-    def collect(self, report: ReportBuilder) -> None:
+    def collect(self) -> None:
         """Put all rows and covariates into `collected`."""
-        stated = []
+        stated, report = [], self.collected.report
         if self.base:
             self.base.claim_names()
         for coded in self._from_files(report, "Reading files"):
@@ -49,10 +49,10 @@ class RowReader:
             for covariates in stated:  # the user's word counts more than the study's
                 self.collected.describe(covariates)
 
-    def read_again(self, report: ReportBuilder) -> Iterator[CodedRows]:
+    def read_again(self) -> Iterator[CodedRows]:
         """All rows once more, the study's first, to find a conflict among them."""
         yield from self.base.rows() if self.base else ()
-        again = self._from_files(ReportBuilder(report.mapping), "Finding a conflict")
+        again = self._from_files(ReportBuilder(self.collected.report.mapping), "Finding a conflict")
         yield from (rows for rows in again if isinstance(rows, CodedRows))
 
     def _from_files(self, report: ReportBuilder, label: str) -> Iterator[CodedRows | CodedCases]:

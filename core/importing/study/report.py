@@ -18,7 +18,7 @@ from stook.core.readers.sheet import Column, Kind, Role
 
 from .changes import Change
 from .mapping import Mapping
-from .names import name_key
+from .names import Numbering, name_key
 
 _REMARKS = 20
 _LISTED = 200
@@ -153,7 +153,7 @@ class ReportBuilder:
         self.skipped: list[str] = []
         self.failed: list[str] = []
         self.notes: list[str] = []
-        self.names: dict[str, Iterable[str]] = {}
+        self.names: dict[str, Numbering] = {}
         self._last: list[str] = []
         self._groups: dict[object, tuple[Group, list[str]]] = {}
         self._sorts: set[object] = set()
@@ -211,8 +211,8 @@ class ReportBuilder:
             tuple(dict.fromkeys(lines)) for lines in (self.skipped, self.failed, self.notes)
         )
         names = {
-            sort: tuple(name for name in labels if name not in ("", OBSERVED))
-            for sort, labels in self.names.items()
+            sort: tuple(name for name in numbering.met if name not in ("", OBSERVED))
+            for sort, numbering in self.names.items()
         }
         return Report(tuple(self._finished_groups()), skipped, failed, notes, names, self.mapping)
 

@@ -1,12 +1,12 @@
 """From spilled records to blocks, each value put straight in its cell."""
 
 import functools
+import itertools
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted
 from numpy.typing import NDArray
 
 from stook.core.compute.executor import LocalExecutor
@@ -14,11 +14,9 @@ from stook.core.compute.kernel import CORES
 from stook.core.compute.work import Work
 from stook.core.importing.study.rows.collector import CollectedRows
 from stook.core.importing.study.rows.keys import member_of, model_of, pair_keys
-from stook.core.importing.study.rows.spill import SeriesSummary
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import Block, Variable
 from stook.core.model.errors import StookError
-from stook.core.model.variables import KNOWN
 
 from .conflicts import Conflict, differ
 from .mistyped_dates import stray_in
@@ -29,27 +27,6 @@ MAX_CELLS = 100_000_000
 _IN_MEMORY = 18_000_000
 """How many values may be on their way into blocks at once."""
 _WORTH_THREADS = 50_000
-
-Plan: TypeAlias = dict[Variable, tuple[MergedVariable, list[int]]]
-
-
-def storage_plan(
-    collected: CollectedRows, variables: list[MergedVariable], simulated: dict[int, SeriesSummary]
-) -> Plan:
-    """Each simulated variable as it is stored, with its series and its cases, all in order."""
-    ranks, plan = collected.cases.ranks(), {}
-    for variable in natsorted(variables, key=lambda v: (v.name not in KNOWN, v.name.lower())):
-        if series := variable.factors.keys() & simulated.keys():
-            stored = Variable(
-                variable.name,
-                variable.unit,
-                variable.clock if any(simulated[number].daily for number in series) else None,
-                any(simulated[number].final for number in series),
-                KNOWN[variable.name].after_end if variable.name in KNOWN else None,
-            )
-            cases = {case for number in series for case in collected.spill.index[number]}
-            plan[stored] = variable, sorted(cases, key=ranks.__getitem__)
-    return plan
 
 
 class _Batch(NamedTuple):
@@ -84,21 +61,18 @@ class BlockAssembler:
         self.members = np.array(collected.members.labels, object)
         self._columns = functools.lru_cache(2)(self._columns_of)  # most cases have the same runs
 
-    def blocks(self, plan: Plan, work: Work) -> Iterator[tuple[Variable, int, Block, Ints]]:
-        """The plan's blocks in order, each with its variable, its case and its runs' keys."""
-        tasks = [(stored, case) for stored, (_, cases) in plan.items() for case in cases]
-        largest = max(
-            sum(self.spill.size(n, case) for n in plan[v][0].factors) for v, case in tasks
-        )
+    def blocks(
+        self, variables: list[MergedVariable], work: Work
+    ) -> Iterator[tuple[Variable, int, Block, Ints]]:
+        """All blocks in order, each with its variable, its case and its columns' run keys."""
+        tasks = [(variable, case) for variable in variables for case in variable.cases]
+        largest = max(sum(self.spill.size(n, case) for n in v.factors) for v, case in tasks)
         threads = min(CORES, _IN_MEMORY // largest) if largest > _WORTH_THREADS else 1
-
-        def assemble(task: tuple[Variable, int]) -> tuple[Variable, int, Block, Ints]:
-            return *task, *self._block(plan[task[0]][0], task[1])
-
-        made = (
-            LocalExecutor().map(assemble, tasks, threads) if threads > 1 else map(assemble, tasks)
-        )
-        return (block for _, block in zip(work.track("Storing", tasks), made, strict=True))
+        made: Iterator[tuple[Block, Ints]] = itertools.starmap(self._block, tasks)
+        if threads > 1:
+            made = LocalExecutor().map(lambda task: self._block(*task), tasks, threads)
+        for (variable, case), block in zip(work.track("Storing", tasks), made, strict=True):
+            yield variable.stored, case, *block
 
     def _batches(self, variable: MergedVariable, case: int) -> list[_Batch]:
         """A block's records. Echoes come first, last to first, so that better values overwrite."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stook.core.importing.study.report import Report, ReportBuilder, Unmatched, unmatched_names
+from stook.core.importing.study.report import Report, Unmatched, unmatched_names
 from stook.core.importing.study.rows.collector import CollectedRows
 from stook.core.importing.study.rows.keys import member_of, model_of
 from stook.core.model.arrays import Floats, Ints
@@ -34,10 +34,8 @@ class _YearEnd(NamedTuple):
 class BlockChecks:
     """Looks at each block on its way to the disk, and then completes the report."""
 
-    def __init__(
-        self, collected: CollectedRows, observations: pd.DataFrame, report: ReportBuilder
-    ) -> None:
-        self.collected, self.observations, self.report = collected, observations, report
+    def __init__(self, collected: CollectedRows, observations: pd.DataFrame) -> None:
+        self.collected, self.observations, self.report = collected, observations, collected.report
         self.times = observations["time"].to_numpy()
         self.seen = observations.groupby(["variable", "case"]).indices
         self.matched = np.zeros(len(observations), bool)

@@ -1,6 +1,6 @@
 """Observations from all files as one table, in which each counts once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -34,14 +34,10 @@ def series_summaries(rows: pd.DataFrame) -> dict[int, SeriesSummary]:
 
 
 def settled(
-    rows: pd.DataFrame,
-    collected: CollectedRows,
-    variables: Sequence[MergedVariable],
-    replacing: bool,
-    notes: list[str],
+    rows: pd.DataFrame, collected: CollectedRows, variables: list[MergedVariable], replacing: bool
 ) -> pd.DataFrame:
     """The rows as `Study.observations` has them: under its names and units, each once."""
-    simulated = set[int]().union(*collected.spill.index.values())
+    simulated = {case for variable in variables for case in variable.cases}
     moved = {case: _simulated_case(collected, case, simulated) for case in collected.loose}
     rows = rows.assign(read_as=rows["case"], case=rows["case"].replace(moved))
     owner = {series: at for at, variable in enumerate(variables) for series in variable.factors}
@@ -59,7 +55,7 @@ def settled(
         rows = _without_copies(rows, variables)
         if repeats := int(rows.duplicated(_KEY).sum()):
             groups = len(rows[rows.duplicated(_KEY)].drop_duplicates(_KEY))
-            notes.append(
+            collected.report.notes.append(
                 f"{repeats + groups} observations share their case, variable and date with "
                 f"another. They count as replicates of {groups}."
             )
@@ -105,7 +101,7 @@ def _not_superseded(rows: pd.DataFrame, collected: CollectedRows, replacing: boo
     return rows[~replaced & (saved | ~repeated)]
 
 
-def _without_copies(rows: pd.DataFrame, variables: Sequence[MergedVariable]) -> pd.DataFrame:
+def _without_copies(rows: pd.DataFrame, variables: list[MergedVariable]) -> pd.DataFrame:
     """The rows without those that repeat another file's. Repeats within one are replicates."""
     ordinary = ~rows["echo"].groupby([rows[name] for name in _KEY]).transform("all")
     rows = rows[~rows["echo"] | (~ordinary & ~rows.duplicated(_KEY))]

@@ -11,7 +11,7 @@ from stook.core.importing.study.rows.collector import CollectedRows, Series
 from stook.core.importing.study.rows.covariates import sowing_day
 from stook.core.importing.study.rows.spill import SeriesSummary
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.block import END, Clock
+from stook.core.model.block import END, Clock, Variable
 from stook.core.model.errors import InputError, Place, Remedy
 from stook.core.model.units import factor, spelt
 from stook.core.model.variables import KNOWN
@@ -33,6 +33,10 @@ class MergedVariable:
     """By series, what turns its values into `unit`."""
     from_days: frozenset[int]
     """The series whose days after sowing must become dates."""
+    stored: Variable
+    """As its simulations alone have it."""
+    cases: list[int]
+    """Those that have simulations of it, in natural order."""
 
     def converted(self, series: int, values: Floats) -> Floats:
         """A series' values in the variable's unit."""
@@ -54,12 +58,11 @@ class MergedVariable:
 
 
 def merge_series(
-    collected: CollectedRows,
-    summaries: dict[int, SeriesSummary],
-    units: dict[str, str],
-    notes: list[str],
+    collected: CollectedRows, summaries: dict[int, SeriesSummary]
 ) -> Iterator[MergedVariable]:
-    """Group the series into variables. `units` is what the user says of values that have none."""
+    """Group the series that have values into variables, each with one unit and one clock."""
+    units, notes = collected.report.mapping.units, collected.report.notes
+    index, ranks = collected.spill.index, collected.cases.ranks()
     stated = {name_key(collected.variables.renamed(name)): unit for name, unit in units.items()}
     by_variable: dict[int, dict[int, Series]] = defaultdict(dict)
     for series, number in collected.series.items():
@@ -83,14 +86,17 @@ def merge_series(
             both = " and ".join(unit or NO_UNIT for unit in groups)
             notes.append(f'"{name}" comes in {both}, which are kept apart.')
         for unit, factors in groups.items():
-            clocks = {n: members[n].in_days for n in factors if summaries[n].daily}
-            dated = not all(clocks.values())
+            label = saved_names.get(unit) or (with_unit(name, unit) if len(groups) > 1 else name)
+            in_days = {n: members[n].in_days for n in factors if summaries[n].daily}
+            clock: Clock | None = "days" if all(in_days.values()) else "date"
+            from_days = frozenset(n for n, days in in_days.items() if days and clock == "date")
+            runs = [summaries[n] for n in factors if n in index]
+            daily, final = any(s.daily for s in runs), any(s.final for s in runs)
+            after_end = KNOWN[label].after_end if label in KNOWN else None
+            stored = Variable(label, unit, clock if daily else None, final, after_end)
+            cases = sorted({c for n in factors for c in index.get(n, ())}, key=ranks.__getitem__)
             yield MergedVariable(
-                saved_names.get(unit) or (with_unit(name, unit) if len(groups) > 1 else name),
-                unit,
-                "date" if dated else "days" if clocks else None,
-                factors,
-                frozenset(n for n, in_days in clocks.items() if in_days and dated),
+                label, unit, clock if in_days else None, factors, from_days, stored, cases
             )
 
 

@@ -48,11 +48,12 @@ class TableLayout:
     """The user's new names for models and cases, by the folded old ones."""
 
     def named(self, *wanted: Role) -> list[str]:
+        """The names of the columns with these roles."""
         return [c.name for role in wanted for c in self.columns if c.role == role]
 
     @property
     def case_roles(self) -> tuple[Role, ...]:
-        """A year that is part of the date is part of the case only beside a site."""
+        """The roles that make up a case's name. A date's year is one only beside a site."""
         return ("case",) if self.named("doy", "month") and not self.named("site") else CASE_ROLES
 
     @property
@@ -62,6 +63,7 @@ class TableLayout:
         return bool(values) and all(is_year(c.name) and not (c.member or c.model) for c in values)
 
     def gives(self, role: Role) -> bool:
+        """Whether a column, a heading or a constant gives this role."""
         if role == "case" and (self.wide_by_year or self.by_row):
             return True
         either = self.case_roles if role == "case" else (role,)
@@ -85,6 +87,7 @@ class LayoutPlanner:
         self.guesser = PatternGuesser(file.source.name for file in files if file.kind is None)
 
     def layouts(self, file: InputFile) -> Iterator[TableLayout]:
+        """The layout of each table in a file that is to be imported."""
         name = file.source.name
         if self.mapping.skips(name):
             self.report.skipped.append(f"{name}: the mapping says so.")
@@ -109,6 +112,7 @@ class LayoutPlanner:
             self.report.skipped.append(str(reason))
 
     def _layout(self, file: InputFile, found: Found) -> TableLayout | None:
+        """A table's layout under the user's rules; None, and a note, if it is left out."""
         table, sheet = found.table, found.sheet
         path = f"{file.source.name}/{table.sheet}" if found.several else file.source.name
         # A mapping need not list the columns that have no heading.
@@ -146,12 +150,13 @@ class LayoutPlanner:
         )
         layout = _completed(layout, path)
         self.report.recognised(found, path, kind, columns, layout.pattern, layout.constants)
-        _check(layout)
+        _require_roles(layout)
         return layout
 
     def _from_path(
         self, layout: TableLayout, file: InputFile, found: Found, path: str, rules: list[Rule]
     ) -> TableLayout:
+        """The layout with the names that its path gives, by the user's pattern or a guessed one."""
         lacking = [role for role in ROLES if not layout.gives(role)]
         rule = next((rule for rule in reversed(rules) if rule.names is not None), None)
         simulated, pattern = layout.kind == "simulations", (rule and rule.names) or ""
@@ -181,6 +186,7 @@ def _recognised(
 
 
 def _corrected(columns: tuple[Column, ...], rules: list[Rule]) -> tuple[Column, ...]:
+    """The columns with the user's corrections."""
     changes = {fold(column.name): column for rule in rules for column in rule.columns}
     if not changes:
         return columns
@@ -203,7 +209,7 @@ def _holds_bare_pairs(layout: TableLayout) -> bool:
 
 
 def _completed(layout: TableLayout, path: str) -> TableLayout:
-    """With a name for whatever still has none."""
+    """The layout with a model and a case, if it still lacks them."""
     if layout.kind == "cases":
         return layout
     constants, observed = dict(layout.constants), layout.kind == "observations"
@@ -218,7 +224,8 @@ def _completed(layout: TableLayout, path: str) -> TableLayout:
     return replace(layout, constants=constants, loose=observed and not layout.gives("case"))
 
 
-def _check(layout: TableLayout) -> None:
+def _require_roles(layout: TableLayout) -> None:
+    """Refuse a table that lacks a role that it needs, or has two columns for one."""
     place, header = layout.table.place, ", ".join(layout.table.header[:12])
     if layout.kind == "cases":
         if not layout.gives("case"):

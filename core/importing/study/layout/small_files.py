@@ -72,7 +72,7 @@ def _alike(
 def _joined(
     layout: TableLayout, table: Delimited, paths: Sequence[str], bodies: Sequence[bytes]
 ) -> TableLayout:
-    """What each path tells becomes a column."""
+    """One layout for a batch of files, in which what each path tells is a column."""
     told = [names_in(path, layout.pattern) or {} for path in paths]
     roles = [role for role in told[0] if any(names[role] != told[0][role] for names in told)]
     extra = {f"{{{role}}}": [names[role] for names in told] for role in roles}
@@ -86,6 +86,8 @@ def _joined(
 
 
 class _Joined(Delimited):
+    """The rows of several files as one table, whose errors name the right file and row."""
+
     def __init__(
         self,
         first: Delimited,

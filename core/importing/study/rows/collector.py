@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stook.core.importing.study.mapping import Mapping
 from stook.core.importing.study.names import Numbering, name_key
+from stook.core.importing.study.report import ReportBuilder
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import Place
@@ -62,19 +62,18 @@ def _looked_up(table: np.ndarray, codes: Ints) -> np.ndarray:
 
 
 class CollectedRows:
-    """All that an import has read so far: its names, values, observations and covariates."""
+    """All that an import has read so far: names, values, observations, covariates and notes."""
 
-    def __init__(self, spill: Spill, mapping: Mapping, only: Collection[str]) -> None:
-        self.spill = spill
+    def __init__(self, spill: Spill, report: ReportBuilder, only: Collection[str]) -> None:
+        self.spill, self.report, mapping = spill, report, report.mapping
         self.models = Numbering("models", MAX_MODELS, mapping.models, _common_model)
         self.cases = Numbering("cases", 1_000_000, mapping.cases)
         self.members = Numbering("members", MAX_MEMBERS)
         self.variables = Numbering("variables", 10_000, mapping.variables, _common_variable)
         self.covariate_names = Numbering("covariates", 10_000)
+        report.names = {"model": self.models, "variable": self.variables, "case": self.cases}
         self.models.number_as_is(OBSERVED)  # so that model 0 is the observations
-        self.only = {
-            name_key(_common_variable(form)) for v in only for form in (v, split_unit(v)[0])
-        }
+        self.only = {name_key(_common_variable(n)) for v in only for n in (v, split_unit(v)[0])}
         """The keys of the only variables to import, if there are any."""
         self.series: dict[Series, int] = {}
         self.saved_names: dict[int, dict[str, str]] = defaultdict(dict)

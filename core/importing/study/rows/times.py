@@ -63,6 +63,7 @@ def time_of(dates: Ints | None, days: Ints | None) -> tuple[Ints, Coded]:
 
 
 def _whole(layout: TableLayout, piece: Piece, role: Role, low: int, high: int) -> Ints:
+    """A role's whole numbers, which must lie within limits; `END` for an empty cell."""
     column = layout.named(role)[0]
     values = piece.numbers(column)
     if (wrong := (values < low) | (values >= high + 1)).any():
