@@ -9,7 +9,8 @@ from stook.core.forecast.summaries import Threshold, YieldUnit
 
 
 def forecast_name(issue: str) -> str:
-    """
+    """What a sentence calls the forecast of this name.
+
     >>> forecast_name("July"), forecast_name("End of season"), forecast_name("Week 28")
     ('July forecast', 'end-of-season forecast', 'week-28 forecast')
     """
@@ -28,7 +29,8 @@ def is_partial(surveyed_percent: float) -> bool:
 
 
 def about_share(surveyed_percent: float) -> str:
-    """
+    """The surveyed share of an area as text, which never rounds up to 100%.
+
     >>> about_share(81.4), about_share(99.8)
     ('81%', 'over 99%')
     """
@@ -38,7 +40,10 @@ def about_share(surveyed_percent: float) -> str:
 def about_outlook(
     totals: pd.DataFrame, regions: pd.DataFrame, usual: float, unit: YieldUnit
 ) -> list[str]:
-    """`totals` is in the unit already; `usual` is the percent of the five-year mean."""
+    """Sentences on the whole area's forecast, its latest change, and the best and worst regions.
+
+    `totals` is in the unit already; `usual` is the percent of the five-year mean.
+    """
     whole, form = totals[totals["total"] == totals["total"].iloc[0]], unit.format
     now = whole.iloc[-1]
     place = "all regions together" if now["total"] == WHOLE_AREA else f"the {now['total']}"
@@ -80,7 +85,7 @@ def about_outlook(
 
 
 def about_scheme(scheme: str, when: str = "", left_out: str = "one year") -> str:
-    """What hindcasts learnt from, which goes wherever their scores do."""
+    """A sentence on what hindcasts learnt from, which goes wherever their scores do."""
     if SCHEMES[scheme].forward:
         return f"Hindcasts{when} learn from earlier years only, as a real forecast does."
     return (
@@ -90,6 +95,7 @@ def about_scheme(scheme: str, when: str = "", left_out: str = "one year") -> str
 
 
 def about_record(record: pd.DataFrame, unit: YieldUnit) -> list[str]:
+    """Sentences on the hindcasts' errors, their intervals and their skill over the trend."""
     scores = summarise(record).iloc[0]
     span = f"{scores['n']:,.0f} region-years from {record['year'].min()} to {record['year'].max()}"
     sentences = [

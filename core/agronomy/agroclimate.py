@@ -18,7 +18,8 @@ _KEYS = ["region", "year", "week"]
 
 
 def parse_season(text: str) -> tuple[int, int]:
-    """
+    """The first and last week of a season that a user typed.
+
     >>> parse_season("18-39")
     (18, 39)
     """
@@ -56,6 +57,7 @@ def ndvi_means(weekly: pd.DataFrame, season: tuple[int, int] = SEASON) -> pd.Dat
 
 
 def _trimmed(wide: pd.DataFrame) -> pd.DataFrame:
+    """The table rounded, and without its empty rows and columns."""
     return wide.dropna(how="all").dropna(how="all", axis=1).round(4).copy().reset_index()
 
 
@@ -110,7 +112,7 @@ def _by_day(days: pd.DataFrame, stations: pd.Index) -> tuple[pd.DatetimeIndex, M
 
 
 def _mean(weekly: Floats, counted: Mask) -> Floats:
-    """Over the stations that count in each week; NaN where none does."""
+    """Each week's mean over the stations that count in it; NaN where none does."""
     counted = counted & np.isfinite(weekly)
     return np.asarray(
         weekly.sum(axis=0, where=counted)
@@ -124,6 +126,6 @@ def _weekly(values: np.ndarray) -> np.ndarray:
 
 
 def _reported(known: Mask) -> Mask:
-    """(stations, weeks): those with a measurement, in weeks of which most days have one."""
+    """(stations, weeks): True where a station measured, in a week with most days measured."""
     enough = _weekly(known.max(axis=0, keepdims=True)) >= _FEWEST_DAYS
     return np.asarray(enough & (_weekly(known) > 0))

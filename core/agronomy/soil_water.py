@@ -20,7 +20,7 @@ _COEFFICIENTS = np.array([0.3, 0.3, 1.15, 1.15, 0.3])
 
 
 def extraterrestrial_radiation(latitude: ArrayLike, day_of_year: ArrayLike) -> np.ndarray:
-    """In MJ/m² a day (FAO-56, Eq. 21 to 25).
+    """The sun's radiation above the atmosphere, in MJ/m² a day (FAO-56, Eq. 21 to 25).
 
     >>> float(extraterrestrial_radiation(-20, 246).round(1))
     32.2

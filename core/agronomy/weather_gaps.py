@@ -51,7 +51,7 @@ def count_missing(daily: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
 
 
 def about_missing(counts: pd.DataFrame, year: int | None = None, week: int = 53) -> list[str]:
-    """How much of the weather is missing: of all of it, or of what one forecast rests on."""
+    """A note on how much weather is missing: of all of it, or of what one forecast rests on."""
     if counts.empty:
         return []
     parts = {"the growing seasons": counts}
@@ -75,7 +75,8 @@ def _share_missing(period: str, counts: pd.DataFrame) -> str:
 
 
 def percent(share: float) -> str:
-    """
+    """A percentage as text, in which a trace does not round to nothing.
+
     >>> [percent(share) for share in (0.02, 2.04, 37.5, 100)]
     ['under 0.1%', '2.0%', '37.5%', '100.0%']
     """

@@ -53,7 +53,7 @@ def usual(values: Floats) -> Floats:
 
 
 def known_range(anomalies: Floats) -> tuple[Floats, Floats]:
-    """The lowest and highest over the years, which are both 0 where none is known."""
+    """The lowest and the highest anomaly over the years; both are 0 where none is known."""
     return np.nan_to_num(np.fmin.reduce(anomalies)), np.nan_to_num(np.fmax.reduce(anomalies))
 
 

@@ -86,7 +86,7 @@ def nuts_forecasts(
 def cv_by_predictor_set(
     data: DataSet, crop: str, year: int, options: Options, *, work: Work = LOCAL
 ) -> pd.DataFrame:
-    """predictors, region and cv_percent: the year's forecast from each set of predictors."""
+    """predictors, region and cv_percent of the year's forecast from each set of predictors."""
     panel, frames = data.panel(crop), []
     sets = predictor_sets(panel.with_variables(options.variables))
     for done, (name, variables) in enumerate(sets.items()):
@@ -131,13 +131,16 @@ def comparison_scores(
 
 
 def hindcast_years(panel: Panel, scheme: str, left_out: int = 1) -> tuple[int, ...]:
-    """The latest surveyed years; going forward, those with enough of a past."""
+    """The years to hindcast: the latest surveyed ones and, going forward, with enough of a past."""
     surveyed = panel.surveyed_years
     return surveyed[MIN_YEARS + left_out - 1 if SCHEMES[scheme].forward else 0 :][-HINDCAST_YEARS:]
 
 
 def forecast_years(panel: Panel) -> range:
-    """From the first year with enough of a past to the one after the last survey, or later."""
+    """The years on offer: from the first with enough of a past to the one after the last survey.
+
+    Later years that the panel has rows for are on offer too.
+    """
     surveyed = panel.surveyed_years
     first = surveyed[:MIN_YEARS][-1] + 1
     return range(first, max(surveyed[-1] + 1, int(panel.years[-1])) + 1)

@@ -23,7 +23,7 @@ _STEEPEST = 0.05
 
 
 def without_implausible(panel: Panel, neighbours: Mask) -> tuple[Panel, dict[int, str]]:
-    """The panel with such yields blanked, and a note that names them for each year."""
+    """The panel with its implausible yields blanked, and for each such year a note on them."""
     implausible = find_implausible(panel, neighbours)
     notes = {
         int(panel.years[position]): f"Set aside: {about_implausible(panel, implausible, position)}"
@@ -33,7 +33,9 @@ def without_implausible(panel: Panel, neighbours: Mask) -> tuple[Panel, dict[int
 
 
 def find_implausible(panel: Panel, neighbours: Mask) -> Mask:
-    """(years, regions): each yield far from its region's usual one, and all of a year that is."""
+    """(years, regions): True for a yield far from its region's usual one, and for a whole year
+    whose typical yield is.
+    """
     ratios = _of_usual(panel.yields)
     implausible = (ratios < _LOW) | (ratios > _HIGH)
     for year, region in np.argwhere(ratios < _LOW):
@@ -46,7 +48,7 @@ def find_implausible(panel: Panel, neighbours: Mask) -> Mask:
 
 
 def about_implausible(panel: Panel, implausible: Mask, position: int) -> str:
-    """Those of the year at this position."""
+    """A sentence that names the implausible yields of the year at this position."""
     own, yields = implausible[position], panel.yields[position]
     names = quoted(np.array(panel.regions)[own].tolist(), 5)
     places = "every region" if 1 < own.sum() == np.isfinite(yields).sum() else names
@@ -70,7 +72,7 @@ def _of_usual(yields: Floats) -> Floats:
 
 
 def _median(values: Floats, axis: int) -> Floats:
-    """Of the known values; NaN, and no warning, where there are none."""
+    """The median of the known values; NaN, and no warning, where there are none."""
     known = np.isfinite(values).any(axis=axis)
     medians = np.nanmedian(np.where(np.expand_dims(known, axis), values, 0), axis=axis)
     return np.where(known, medians, np.nan)

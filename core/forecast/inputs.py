@@ -41,6 +41,8 @@ class ForecastInputs:
 
 @dataclass(frozen=True)
 class Prediction:
+    """What a method returns."""
+
     draws: Floats
     """(draws, regions), kg/ha; NaN for a region that the method cannot forecast."""
     effects: dict[str, Floats] = field(default_factory=dict)
@@ -51,7 +53,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Convergence:
-    """The worst over the sampled standard deviations."""
+    """How well NUTS converged: the worst diagnostics of the sampled standard deviations."""
 
     r_hat: float
     ess: float

@@ -17,7 +17,7 @@ _FIRST_AFTER = 3
 
 @dataclass(frozen=True)
 class Calendar:
-    """One year's weeks."""
+    """The weeks of one year's season, and the names and dates of forecasts made in them."""
 
     year: int
     first: int
@@ -45,13 +45,14 @@ class Calendar:
         return range(min(self.first, self.held), self.held + 1)
 
     def issues(self, week: int) -> tuple[int, ...]:
-        """The monthly forecasts so far, the latest one possible, and `week`."""
+        """The weeks to forecast as of: each month's so far, the latest possible, and `week`."""
         start = self.first if self.first in _MONTHLY else self.first + _FIRST_AFTER
         monthly = [w for w in _MONTHLY if start <= w <= self.held]
         return tuple(sorted({*monthly, self.held, week}))
 
     def name(self, week: int) -> str:
-        """
+        """What the forecast as of this week is called.
+
         >>> [Calendar(2012, 15, 39, 39).name(week) for week in (14, 26, 28, 39)]
         ['Pre-season', 'July', 'Week 28', 'End of season']
         """
@@ -64,7 +65,8 @@ class Calendar:
         return date.fromisocalendar(self.year, 1, 7) + timedelta(weeks=week - 1)
 
     def label(self, week: int) -> str:
-        """
+        """The week as a menu shows it.
+
         >>> [Calendar(2012, 15, 39, 39).label(week) for week in (26, 28)]
         ['1 Jul, week 26: July', '15 Jul, week 28']
         """

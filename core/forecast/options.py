@@ -20,7 +20,8 @@ _RANGES = {
 
 
 def years_in(text: str) -> tuple[int, ...]:
-    """
+    """The years of a span that a user typed.
+
     >>> years_in("2018-2020"), years_in("2012")
     ((2018, 2019, 2020), (2012,))
     """

@@ -20,7 +20,10 @@ _SURVEYED = 0.5
 
 @dataclass(frozen=True)
 class Forecast:
-    """Yields are in kg/ha and areas in ha. Arrays have one entry, or column, a region."""
+    """One year's forecast, as `forecast` returns it; see there for an example.
+
+    Yields are in kg/ha and areas in ha. Arrays have one entry, or column, a region.
+    """
 
     year: int
     options: Options
@@ -39,20 +42,27 @@ class Forecast:
     notes: tuple[str, ...] = ()
 
     def table(self) -> pd.DataFrame:
-        """region, year, mean, q05, q10, q50, q90, q95."""
+        """Summarise each region's draws.
+
+        Returns:
+            A row a region: region, year, mean, q05, q10, q50, q90 and q95, in kg/ha.
+        """
         return pd.DataFrame({"region": self.regions, "year": self.year, **_summary(self.draws)})
 
     def scored(self) -> pd.DataFrame:
-        """`table` with observed and crps."""
+        """The `table`, with each region's observed yield and its CRPS."""
         return self.table().assign(observed=self.observed, crps=crps(self.draws, self.observed))
 
     def totals(self) -> pd.DataFrame:
         """Yield (kg/ha) and production (t) of each province and the whole area, from the draws.
 
-        Columns: total, year, quantity, unit, area_ha, mean, the quantiles, observed,
-        surveyed_percent (of the area), departure_percent, and mean_where_surveyed: the forecast
-        for the surveyed regions alone, which is what departs from the survey. Where a region's
-        area is unknown there is no production, and for yield it weighs as a typical one.
+        Where a region's area is unknown there is no production, and for yield it weighs as a
+        typical one.
+
+        Returns:
+            total, year, quantity, unit, area_ha, mean, the quantiles, observed, surveyed_percent
+            (of the area), departure_percent, and mean_where_surveyed: the forecast for the
+            surveyed regions alone, which is what departs from the survey.
         """
         provinces = np.array(self.provinces)
         groups = {name: provinces == name for name in sorted(set(self.provinces) - {""})}
@@ -60,6 +70,7 @@ class Forecast:
         return pd.concat([self._total(*group) for group in groups.items()], ignore_index=True)
 
     def _total(self, name: str, members: Mask) -> pd.DataFrame:
+        """The rows of `totals` for the regions that are `members`."""
         known = np.isfinite(self.areas)
         typical = np.median(self.areas[known]) if known.any() else 1.0
         weights = np.where(known, self.areas, typical) * members
@@ -95,22 +106,38 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Hindcast:
+    """Past years' forecasts, as `hindcast` returns them; see there for an example."""
+
     scheme: str
     forecasts: tuple[Forecast, ...]
     rows: pd.DataFrame
     """`table`, with crps, and the trend's trend_mean and trend_crps under the same scheme."""
 
     def table(self) -> pd.DataFrame:
-        """region, year, mean, q05, q10, q50, q90, q95, observed."""
+        """Set each hindcast beside its survey.
+
+        Returns:
+            A row a region and year: the columns of `Forecast.table`, and observed.
+        """
         return self.rows[["region", "year", "mean", *QUANTILES, "observed"]]
 
     def scores(
         self, by: Literal["region", "year"] | None = None, rival: pd.DataFrame | None = None
     ) -> pd.DataFrame:
-        """One row in all, or one a region or year: see `scores.summarise`."""
+        """Score the hindcasts against the surveyed yields.
+
+        Args:
+            by: Gives a row for each region or year, in place of one row in all.
+            rival: Another forecaster's region, year and predicted. Only its rows are scored.
+
+        Returns:
+            n, rmse, bias, mape, crps, coverage80, coverage90, trend_rmse, skill, crps_skill and,
+            with a rival, rival_rmse. `scores.summarise` defines them.
+        """
         return summarise(self.rows, by, rival)
 
     def totals(self) -> pd.DataFrame:
+        """The rows of `Forecast.totals`, for each year in turn."""
         return pd.concat([forecast.totals() for forecast in self.forecasts], ignore_index=True)
 
     @property
@@ -119,6 +146,7 @@ class Hindcast:
 
 
 def _summary(draws: Floats) -> dict[str, Floats]:
+    """The mean and the quantiles of each column of draws."""
     draws = draws.astype(float)
     quantiles = np.quantile(draws, list(QUANTILES.values()), axis=0)
     return {"mean": draws.mean(axis=0), **dict(zip(QUANTILES, quantiles, strict=True))}

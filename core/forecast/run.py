@@ -36,7 +36,23 @@ DEFAULTS = Options()
 def forecast(
     panel: Panel, regions: Regions, year: int, options: Options = DEFAULTS, *, work: Work = LOCAL
 ) -> Forecast:
-    """Forecast `year` from the years before it, and its own predictors up to `options.week`."""
+    """Forecast `year` from the years before it, and its own predictors up to `options.week`.
+
+    Args:
+        panel: Yields, areas and predictors, by region and year.
+        regions: The outlines, which tell neighbours and provinces.
+        year: It needs no yield, but at least four earlier years do.
+        options: The method and its settings.
+        work: The executor, cache and progress report to use.
+
+    Returns:
+        Joint draws of every region's yield, with the tables that follow from them.
+
+    >>> from stook.core.prairies.demo import DEMO
+    >>> result = forecast(DEMO.panel("canola"), DEMO.regions, 2020, Options("trend"))
+    >>> result.draws.shape, result.table().shape, result.totals()["total"].unique().tolist()
+    ((2000, 37), (37, 8), ['Alberta', 'Manitoba', 'Saskatchewan', 'All regions'])
+    """
     check_year(panel, year, forward=True)
     with one_blas_thread():
         return _Folds.of(panel, regions, options, forward=True).run(year, (), work)
@@ -55,7 +71,21 @@ def hindcast(
 ) -> Hindcast:
     """Forecast each of `years` without its yields, refitting everything each time.
 
-    With `left_out` above 1, that many consecutive years lose their yields together.
+    Args:
+        panel, regions, options, work: As for `forecast`.
+        years: The years to forecast.
+        scheme: "leave-one-year-out" learns from all other years, "forward" from earlier ones.
+        left_out: How many years in a row lose their yields together.
+
+    Returns:
+        A forecast for each year, scored against the surveys beside the trend's.
+
+    >>> from stook.core.prairies.demo import DEMO
+    >>> past = hindcast(DEMO.panel("canola"), DEMO.regions, (2019, 2020), Options("trend"))
+    >>> past.table().shape, past.totals().shape
+    ((74, 9), (16, 15))
+    >>> past.scores("year")[["year", "n", "skill"]].to_dict("list")
+    {'year': [2019, 2020], 'n': [37, 37], 'skill': [0.0, 0.0]}
     """
     if scheme not in SCHEMES:
         raise StookError(f'"{scheme}" is not a scheme. Choose {" or ".join(SCHEMES)}.')
@@ -79,13 +109,13 @@ def hindcast(
 
 
 def step_of(work: Work, label: str, done: int, steps: int) -> Work:
-    """For one of several forecasts or hindcasts that share a progress bar."""
+    """The `Work` for one of several steps that share a progress bar, after `done` of them."""
     work.progress(label, done / steps)
     return replace(work, progress=lambda _, share: work.progress(label, (done + share) / steps))
 
 
 def _hidden_with(year: int, count: int, panel: Panel, forward: bool) -> range:
-    """The run of `count` years that is left out: the one ending in `year`, going forward."""
+    """The `count` years in a row that are left out with `year`; going forward, it is the last."""
     start = year - (count - 1 if forward else (year - int(panel.years[0])) % count)
     return range(start, start + count)
 
@@ -118,6 +148,7 @@ class _Folds:
         return self.run(*fold, Work(_InTurn()))
 
     def run(self, year: int, hidden: Sequence[int], work: Work) -> Forecast:
+        """The forecast of `year`, made without its yields or those of the `hidden` years."""
         panel, options = self.panel, self.options
         inputs = inputs_for(panel, self.neighbours, year, options.week, self.forward, hidden)
         screened, set_aside = without_implausible(inputs.panel, inputs.neighbours)
@@ -154,13 +185,13 @@ class _Folds:
         )
 
     def _survey(self, year: int) -> tuple[Panel, list[str]]:
-        """The year's yields, without those that are no fair test of a forecast."""
+        """The year's yields without the implausible ones, and a note if there were any."""
         trusted, notes = without_implausible(self.panel, self.neighbours)
         return trusted.with_years(year, year), [notes[year]] if year in notes else []
 
 
 def _notes(inputs: ForecastInputs, options: Options) -> list[str]:
-    """Name what the forecast would have used, had the panel held it."""
+    """Notes on what the forecast would have used, had the panel held it."""
     panel, notes = inputs.panel, []
     if not METHODS[options.method].uses_predictors:
         return []
@@ -176,7 +207,7 @@ def _notes(inputs: ForecastInputs, options: Options) -> list[str]:
 
 
 def _about_gaps(inputs: ForecastInputs) -> list[str]:
-    """How many predictor values the year lacks, up to the latest week of each variable."""
+    """A note on the predictor values that the year lacks, up to each variable's latest week."""
     panel = inputs.panel
     gaps = np.isnan(panel.values[inputs.now])
     latest: dict[str, int] = {}

@@ -1,4 +1,4 @@
-"""What an analyst reads off forecasts and hindcasts. Nothing here fits a model."""
+"""Tables that summarise forecasts and hindcasts for the screen. Nothing here fits a model."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ _YIELDS = [
 
 @dataclass(frozen=True)
 class YieldUnit:
+    """A unit to show yields in: its size in kg/ha, and the decimals to print."""
+
     name: str
     kg_ha: float
     digits: int
@@ -47,7 +49,7 @@ class YieldUnit:
 
 
 def units_for(crop: str) -> dict[str, YieldUnit]:
-    """Bushels are on offer for the crops whose bushel has a known weight."""
+    """The units on offer, by name. Bushels are among them if the crop's has a known weight."""
     units = [YieldUnit("kg/ha", 1, 0), YieldUnit("t/ha", 1000, 2)]
     if crop_in(crop):
         units.append(YieldUnit("bu/ac", kg_ha_per_bu_ac(crop), 1))
@@ -56,13 +58,15 @@ def units_for(crop: str) -> dict[str, YieldUnit]:
 
 @dataclass(frozen=True)
 class Threshold:
+    """The yield below which a harvest counts as poor."""
+
     value: float
     relative: bool
     """Whether the value is a percentage of each region's five-year mean, not kg/ha."""
 
 
 def five_year_means(panel: Panel, year: int) -> pd.Series:
-    """By region, over the five years before `year`. It takes three surveys at least."""
+    """Each region's mean yield in the five years before `year`; NaN with under three surveys."""
     past = pd.DataFrame(panel.yields, panel.years, panel.regions).loc[year - 5 : year - 1]
     return past.mean().where(past.count() >= 3)
 
@@ -134,7 +138,7 @@ def totals(
 
 
 def percent_of_usual(table: pd.DataFrame) -> float:
-    """`regional` forecasts against their five-year means, weighted by the last known areas."""
+    """A `regional` table's forecasts in percent of their five-year means, weighted by area."""
     areas = table["last_known_area_ha"]
     weights = areas.fillna(areas.median() if areas.notna().any() else 1) * table["five_year_mean"]
     return (
@@ -145,7 +149,7 @@ def percent_of_usual(table: pd.DataFrame) -> float:
 
 
 def history(panel: Panel, region: str, record: pd.DataFrame | None) -> pd.DataFrame:
-    """region, year, observed, and any hindcast's mean, quantiles and residual."""
+    """A region's years: region, year, observed, and any hindcast's mean, quantiles and residual."""
     yields = panel.yields[:, panel.regions.index(region)]
     past = pd.DataFrame({"region": region, "observed": yields}, pd.Index(panel.years, name="year"))
     own = pd.DataFrame() if record is None else record[record["region"] == region].set_index("year")

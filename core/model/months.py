@@ -41,7 +41,8 @@ def month_of(week: int) -> str:
 
 
 def named_by_month(variable: str, first: int, last: int) -> str:
-    """
+    """The name of a predictor that covers these months.
+
     >>> named_by_month("rain", 5, 5), named_by_month("rain", 5, 7)
     ('rain_May', 'rain_May_Jul')
     """

@@ -50,7 +50,7 @@ class Predictor:
 def name_predictors(
     names: Iterable[str], known_from: Mapping[str, int] | None = None
 ) -> tuple[Predictor, ...]:
-    """Read each one's weeks or months from its name; without any, it is known at season's end.
+    """Predictors dated by the weeks or months in their names, or else by the season's end.
 
     >>> [(p.variable, p.week) for p in name_predictors(["AvgSI31", "NDVI28_30", "NDVI_MAX"])]
     [('AvgSI', 31), ('NDVI', 30), ('NDVI_MAX', 31)]
@@ -74,6 +74,7 @@ def has_bare_number(predictor: Predictor) -> bool:
 
 
 def _weekly(name: str) -> Predictor | None:
+    """The predictor whose name gives its weeks or months; None if it gives neither."""
     match = _WEEKS[0].search(name)
     if not match and (months := months_in(name)) and months[0]:
         return Predictor(name, months[0], months[2], months[1])
@@ -91,7 +92,7 @@ def _weekly(name: str) -> Predictor | None:
 
 @dataclass(frozen=True)
 class Panel:
-    """NaN marks whatever is missing."""
+    """Yield, area and predictors on a grid of years and regions. NaN marks what is missing."""
 
     regions: tuple[str, ...]
     years: Ints
@@ -111,7 +112,7 @@ class Panel:
     def from_frame(
         cls, frame: pd.DataFrame, known_from: Mapping[str, int] | None = None, crop: str = ""
     ) -> "Panel":
-        """From a row a region and year: region, year, yield_kg_ha, area_ha and predictors."""
+        """The panel of a table with region, year, yield_kg_ha, area_ha and predictors."""
         numbers = frame.drop(columns=["region", "year"])
         # Sorted, so that the order of a file's columns has no say in the random draws.
         names = natsorted(str(c) for c in numbers.columns if c not in ("yield_kg_ha", "area_ha"))
@@ -160,7 +161,7 @@ class Panel:
         return replace(self, regions=regions, yields=yields, areas=areas, values=values)
 
     def with_variables(self, variables: Collection[str] | None) -> "Panel":
-        """None keeps them all."""
+        """The panel with only these variables' predictors; None keeps them all."""
         if variables is None:
             return self
         if unknown := [v for v in variables if v not in self.variables]:
@@ -173,7 +174,7 @@ class Panel:
         )
 
     def with_years(self, first: int, last: int) -> "Panel":
-        """Cut or padded to these years. The arrays are copies."""
+        """A copy of the panel, cut or padded to these years."""
         years = np.arange(first, last + 1)
 
         def moved(array: Floats) -> Floats:

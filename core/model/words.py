@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 
 def quoted(names: Iterable[str], most: int = 20) -> str:
-    """
+    """The names in quotation marks, with a count in place of those after the first `most`.
+
     >>> quoted(["A", "B", "C"], most=2)
     '"A", "B" and 1 more'
     """

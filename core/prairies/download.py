@@ -26,6 +26,8 @@ class SourceError(StookError):
 
 @dataclass(frozen=True)
 class Request:
+    """A file to download, and the name of its local copy."""
+
     source: str
     """Whose it is and what it holds, for messages."""
     url: str
@@ -74,6 +76,10 @@ class Downloader:
         return f"{self.mirror.rstrip('/')}/{url.netloc}{url.path}" if self.mirror else request.url
 
     def _download(self, request: Request, part: Path) -> None:
+        """Download to `part`, trying again after each pause.
+
+        urllib3's `Retry` stops once the headers are in, so it cannot resume a body that breaks off.
+        """
         for pause in self.pauses:
             try:
                 return self._continue(request, part)
@@ -86,7 +92,7 @@ class Downloader:
         return self._continue(request, part)
 
     def _continue(self, request: Request, part: Path) -> None:
-        """Ask for the rest of `part`. If the file has changed since, the server sends it whole."""
+        """Download the rest of `part`. If the file has changed since, the server sends it whole."""
         version = part.with_suffix(".version")
         headers = {"Accept-Encoding": "identity"}  # ranges count the bytes as sent
         if part.exists() and version.exists() and (known := version.read_text("latin-1")):

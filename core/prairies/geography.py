@@ -25,7 +25,7 @@ _FARM_BELT = shapely.Polygon(
 
 
 def centres() -> pd.DataFrame:
-    """name, province, lat and lon, indexed by region."""
+    """Each region's name, province, lat and lon, indexed by region."""
     return pd.read_csv(FOLDER / "region_centres.csv", dtype={"region": str}).set_index("region")
 
 

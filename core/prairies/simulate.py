@@ -65,6 +65,7 @@ def simulate(first: int, last: int, week: int, seed: int = 0) -> Simulated:
 
 
 def _around(week: float, width: float) -> np.ndarray:
+    """Weights for the season's weeks: a bell about `week` that adds up to 1."""
     weights = np.exp(-0.5 * ((_WEEKS - week) / width) ** 2)
     return np.asarray(weights / weights.sum())
 

@@ -51,7 +51,7 @@ _SLIVER = 0.005  # degrees: the service simplifies each division apart, so their
 
 
 def weather_requests(region: str, lat: float, lon: float, first: int, today: date) -> list[Request]:
-    """The settled years, which are asked for once, and the last two, which are still revised."""
+    """Requests for the settled years, made once, and for the last two, which are still revised."""
     split = max(first + 1, today.year - 1)
     spans = {
         f"{first}-{split - 1}": (f"{first}0101", f"{split - 1}1231", math.inf),
@@ -71,7 +71,7 @@ def weather_requests(region: str, lat: float, lon: float, first: int, today: dat
 
 
 def read_weather(path: Path) -> pd.DataFrame:
-    """date, tmin, tmax and rain."""
+    """NASA POWER's answer as date, tmin, tmax and rain."""
     series = json.loads(path.read_bytes())["properties"]["parameter"]
     days = pd.DataFrame({ours: series[theirs] for theirs, ours in _POWER.items()}, dtype=float)
     if days.empty:

@@ -28,7 +28,7 @@ _LABELS = {
 
 
 def show(scope: Scope) -> None:
-    """Each takes many hindcasts, so it waits to be asked for."""
+    """Add each comparison's results or, since it takes many hindcasts, a button that starts it."""
     view, asked = scope.view, scope.view.selection.some_of("run", COMPARISONS)
     uses_predictors = scope.method.uses_predictors and bool(scope.panel.predictors)
     for what, comparison in COMPARISONS.items():
@@ -128,6 +128,7 @@ def _table(scope: Scope, chart: Chart, scores: pd.DataFrame) -> Table:
 
 
 def _tested(scope: Scope, what: str) -> str:
+    """A sentence on how this comparison's hindcasts were made."""
     if what != "left-out":
         return about_scheme(scope.scheme, "" if what == "weeks" else scope.when)
     how = about_scheme(scope.scheme, scope.when, "one to five years in a row")
@@ -136,6 +137,7 @@ def _tested(scope: Scope, what: str) -> str:
 
 
 def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
+    """A map of the RMSE, or of the uncertainty, for each set of predictors."""
     id, unit, year, regions = "predictor-maps", scope.unit, scope.calendar.year, scope.data.regions
     choices = {"rmse": "Hindcast RMSE", "cv": f"Uncertainty in {year}"}
     if (layer := scope.view.toggle("maps", "Layer", choices, where=id)) == "rmse":

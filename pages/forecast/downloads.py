@@ -20,6 +20,7 @@ _MOST_ROWS = 100  # a document cuts longer tables short
 
 
 def offer(forecast: ChosenForecast) -> None:
+    """Add the forecast's three downloads to the view."""
     scope, regions = forecast.scope, forecast.scope.data.regions
     view, stem = scope.view, scope.file_name("forecast")
     view.download(f"{stem}.csv", "CSV", lambda: _rows(forecast))
@@ -62,7 +63,7 @@ def _bulletin(forecast: ChosenForecast) -> str:
 
 
 def _numbered(regions: Table) -> Table:
-    """In the order in which they are printed."""
+    """The table of regions, numbered in the order in which it is printed."""
     rows = regions.frame.sort_values("province", kind="stable", na_position="first")
     rows = rows.assign(number=range(1, len(rows) + 1))
     headings = {"name": regions.headings["name"], "number": Heading("On the key", "d")}
@@ -77,7 +78,7 @@ def _key(scope: Scope, regions: pd.DataFrame) -> Chart:
 
 
 def _by_province(regions: Table) -> Iterator[Table]:
-    """In pieces that a document prints whole."""
+    """The table of regions in pieces, by province, each short enough to be printed whole."""
     headings = {name: heading for name, heading in regions.headings.items() if name != "province"}
     for province, rows in regions.frame.groupby(regions.frame["province"].fillna("")):
         for start in range(0, len(rows), _MOST_ROWS):

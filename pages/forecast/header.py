@@ -49,6 +49,8 @@ SIMULATED = Notice(
 
 @dataclass(frozen=True)
 class Chosen:
+    """The data set that the header selects."""
+
     name: str
     workspace: Workspace
     entry: Entry | None
@@ -56,12 +58,14 @@ class Chosen:
 
     @cached_property
     def data(self) -> DataSet:
-        """Raises `DamagedError` if its files are no longer what was saved."""
+        """Its stored contents. Raises `DamagedError` if its files are no longer what was saved."""
         return stored(self.workspace, self.entry) if self.entry else DEMO
 
 
 @dataclass(frozen=True)
 class Scope:
+    """All that the header selects, and the results and wording that follow from it."""
+
     view: View
     name: str
     data: DataSet
@@ -83,16 +87,18 @@ class Scope:
 
     @property
     def stamp(self) -> str:
+        """ "Simulated data" for a data set that is made up, and otherwise empty."""
         return SIMULATED.title if self.data.about.simulated else ""
 
     @property
     def subject(self) -> str:
-        """As in "Spring wheat, as of 1 July 2012 (week 26)"."""
+        """A caption's start, such as "Spring wheat, as of 1 July 2012 (week 26)"."""
         crop, day = self.panel.crop, self.calendar.as_of(self.week)
         return f"{crop[:1].upper()}{crop[1:]}, as of {day} (week {self.week}){self._using}"
 
     @property
     def tested(self) -> str:
+        """A sentence on how the hindcasts were made."""
         return about_scheme(self.scheme, self.when)
 
     @property
@@ -111,12 +117,13 @@ class Scope:
         return self.view.workspace.peek(function, *call) if result is None else result
 
     def result(self, function: Callable[..., R], *args: object) -> R:
-        """The same, or else `Pending`: a fit never runs inside a request."""
+        """What `ready` gives, or else raise `Pending`: a fit never runs inside a request."""
         if (result := self.ready(function, *args)) is not None:
             return result
         return self.view.workspace.result(function, self.data, self.panel.crop, *args, patience=0)
 
     def record(self) -> pd.DataFrame:
+        """The chosen method's `hindcast_rows`. Raises `Pending` until they are done."""
         return self.result(hindcast_rows, self.options, self.scheme)
 
     def file_name(self, name: str) -> str:
@@ -139,7 +146,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class ChosenForecast:
-    """What the cards of one forecast share. Yields are in kg/ha, but for those of `totals`."""
+    """What the Outlook view's cards share. Yields are in kg/ha, but for those of `totals`."""
 
     scope: Scope
     issues: list[IssuedForecast]
@@ -174,6 +181,7 @@ class ChosenForecast:
 
 
 def choose_data(view: View, default: str = "") -> Chosen:
+    """Add the menu of data sets to the header, and return the chosen one."""
     entries = {entry.id: entry for entry in view.workspace.datasets.entries()}
     names = entry_labels(view.workspace, list(entries.values())) | {DEMO_ID: DEMO_NAME}
     first = default if default in names else None
@@ -184,6 +192,7 @@ def choose_data(view: View, default: str = "") -> Chosen:
 
 
 def forecast_scope(view: View, chosen: Chosen) -> Scope:
+    """Add the header's other controls, and return what they select."""
     select = partial(view.select, where="header", clears="run")
     crops = {crop: crop[:1].upper() + crop[1:] for crop in chosen.data.crops}
     panel = chosen.data.panel(select("crop", "Crop", crops, width=130))
@@ -210,6 +219,7 @@ def forecast_scope(view: View, chosen: Chosen) -> Scope:
 
 
 def _variables(view: View, panel: Panel) -> tuple[str, ...] | None:
+    """Add the menu of predictors, and return those chosen; None stands for all."""
     if len(panel.variables) < 2:
         return None
     named = view.multiselect(

@@ -1,6 +1,6 @@
 """The Forecast page's map and its layers."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ from stook.components.figures.forecast.outlines import base_map
 from stook.components.figures.theme import plain
 from stook.components.text.forecast_findings import about_threshold, forecast_name
 from stook.components.ui.elements import Chart
-from stook.core.forecast.summaries import Threshold, YieldUnit
+from stook.core.forecast.summaries import Threshold
 
 from .header import ChosenForecast, Scope
 
@@ -29,13 +29,42 @@ ID = "regional-map"
 
 @dataclass(frozen=True)
 class _Layer:
+    """One way to colour the map. A new one is an entry of `_LAYERS`."""
+
     label: str
     column: str
+    """Of `ChosenForecast.table`."""
     help: str
+    scale: Scale | Callable[[Scope, pd.Series], Scale]
+    """Where it can, a scale stays the same from year to year, so that years can be compared."""
     lacking: str = ""
     """What a region has that has a forecast, but no value here."""
+    needs_survey: bool = False
+    from_hindcasts: bool = False
 
 
+def _yield_scale(scope: Scope, values: pd.Series) -> Scale:
+    unit, ago = scope.unit, scope.calendar.year - scope.panel.years
+    past = scope.panel.yields[(ago > 0) & (ago <= 10)].ravel() / unit.kg_ha
+    low, high = np.nanquantile(np.concatenate([past, values]), [0.02, 0.98])
+    return Scale(f"Yield ({unit.name})", GREENS, low, high, unit.format)
+
+
+def _change_scale(scope: Scope, values: pd.Series) -> Scale:
+    unit = scope.unit
+    reach = max(_largest(values), 0.1 * float(np.nanmedian(scope.panel.yields)) / unit.kg_ha)
+    return Scale(f"Change ({unit.name})", POOR_TO_GOOD, -reach, reach, f"+{unit.format}")
+
+
+def _rmse_scale(scope: Scope, values: pd.Series) -> Scale:
+    return Scale(f"RMSE ({scope.unit.name})", PURPLES, 0, _largest(values), scope.unit.format)
+
+
+def _largest(values: pd.Series) -> float:
+    return float(np.nan_to_num(values.abs().max())) or 1
+
+
+_PERCENT_OF_MEAN = Scale("Percent of the five-year mean", POOR_TO_GOOD, 50, 150, ",.0f")
 FEW_SURVEYS = "fewer than three surveys in the five years before"
 _LAYERS = {
     "forecast": _Layer(
@@ -43,64 +72,80 @@ _LAYERS = {
         "mean",
         "The mean of each region's forecast. The colours span the yields of the ten years before, "
         "so a poor year is pale throughout.",
+        _yield_scale,
     ),
     "usual": _Layer(
         "Percent of the five-year mean",
         "percent_of_mean",
         "The forecast against the mean surveyed yield of the five years before. Brown is below it.",
+        _PERCENT_OF_MEAN,
         FEW_SURVEYS,
     ),
     "chance": _Layer(
         "Chance of a poor yield",
         "chance_below_percent",
         "The share of the forecast's possible outcomes that fall below the threshold.",
+        Scale("Chance (%)", REDS, 0, 100, ",.0f"),
         FEW_SURVEYS,
     ),
     "cv": _Layer(
         "Uncertainty (CV)",
         "cv_percent",
         "The forecast's standard deviation as a percentage of its mean. Dark is less sure.",
+        lambda _, values: Scale("CV (%)", PURPLES, 0, max(_largest(values), 20), ",.0f"),
     ),
     "change": _Layer(
         "Change since the last forecast",
         "change",
         "This forecast less the monthly one before it. Brown regions have been revised down.",
+        _change_scale,
         "no earlier forecast",
     ),
     "rmse": _Layer(
         "Hindcast RMSE",
         "rmse",
         "The typical error of this method's forecasts for past years, made as of the same week.",
+        _rmse_scale,
         "no hindcasts",
+        from_hindcasts=True,
     ),
     "skill": _Layer(
         "Skill over the trend",
         "skill",
         "The share of a straight trend line's squared error that the method removed in past years. "
         "At 0 it did no better than the trend, and in brown regions worse.",
+        Scale("Skill", POOR_TO_GOOD, -1, 1, ",.2f"),
         "no hindcasts to compare",
+        from_hindcasts=True,
     ),
     "survey": _Layer(
         "Survey, percent of the mean",
         "observed_percent_of_mean",
         "What was harvested, against the mean of the five years before. Brown is below it.",
+        _PERCENT_OF_MEAN,
         f"no survey this year, or {FEW_SURVEYS}",
+        needs_survey=True,
     ),
     "departure": _Layer(
         "Departure from the survey",
         "departure_percent",
         "The forecast over the surveyed yield, less 100%. In brown regions it was too low.",
+        Scale("Departure (%)", POOR_TO_GOOD, -50, 50, "+,.0f"),
         "no survey this year",
+        needs_survey=True,
     ),
 }
-_AFTER_HARVEST = ("survey", "departure")
 
 
 def controls(scope: Scope) -> tuple[str, Threshold]:
-    """The threshold also serves the table of regions, so it is always on offer."""
-    view, labels = scope.view, {key: layer.label for key, layer in _LAYERS.items()}
-    if scope.calendar.year not in scope.panel.surveyed_years:
-        labels = {key: label for key, label in labels.items() if key not in _AFTER_HARVEST}
+    """Add the map's controls, and return the chosen layer and the threshold of a poor yield.
+
+    The threshold also serves the table of regions, so it is always on offer.
+    """
+    view, surveyed = scope.view, scope.calendar.year in scope.panel.surveyed_years
+    labels = {
+        key: layer.label for key, layer in _LAYERS.items() if surveyed or not layer.needs_survey
+    }
     layer = view.select("layer", "Layer", labels, where=ID, width=230)
     where = ID if layer == "chance" else "more"
     bases = {"mean": "% of the five-year mean"} | {unit: unit for unit in scope.units}
@@ -114,6 +159,7 @@ def controls(scope: Scope) -> tuple[str, Threshold]:
 
 
 def chart(forecast: ChosenForecast, key: str, region: str = "", height: int = HEIGHT) -> Chart:
+    """The map of the layer `key`, with `region` outlined."""
     scope, issues = forecast.scope, forecast.issues
     layer, unit = _LAYERS[key], scope.unit
     rows = unit.convert(forecast.table).set_index("region")
@@ -124,9 +170,9 @@ def chart(forecast: ChosenForecast, key: str, region: str = "", height: int = HE
         title = f"Change since the {forecast_name(scope.calendar.name(issues[-2].week))}"
     elif key == "change":
         caption += " This is the season's first forecast."
-    elif key in ("rmse", "skill") and values.notna().any():
+    elif layer.from_hindcasts and values.notna().any():
         caption = scope.tested
-    scale = _scale(scope, key, values)
+    scale = layer.scale(scope, values) if callable(layer.scale) else layer.scale
 
     def tip(row: dict[Hashable, Any]) -> str:
         mean, low, high = (format(row[name], unit.format) for name in ("mean", "q10", "q90"))
@@ -140,6 +186,7 @@ def chart(forecast: ChosenForecast, key: str, region: str = "", height: int = HE
     lacks = ["no forecast"] if set(outlines.outlines) - set(rows.index) else []
     lacks += [layer.lacking] if layer.lacking and values.hasnans else []
     caption += f" Grey regions have {', or '.join(lacks)}." * bool(lacks)
+    measure = "%" if "percent" in layer.column else "" if layer.column == "skill" else unit.name
     return Chart(
         ID,
         title,
@@ -147,34 +194,5 @@ def chart(forecast: ChosenForecast, key: str, region: str = "", height: int = HE
         choropleth(outlines, values, tips, scale, region, scope.stamp, height),
         lambda: rows[["name", "province", "year", "week", layer.column]].reset_index(),
         caption + " The largest regions run off the map." * outlines.cropped,
-        about={"unit": _unit_of(layer, unit), "layer": title},
+        about={"unit": measure, "layer": title},
     )
-
-
-def _unit_of(layer: _Layer, unit: YieldUnit) -> str:
-    return "%" if "percent" in layer.column else "" if layer.column == "skill" else unit.name
-
-
-def _scale(scope: Scope, key: str, values: pd.Series) -> Scale:
-    """Where it can, a scale stays the same from year to year, so that years can be compared."""
-    unit, most = scope.unit, float(np.nan_to_num(values.abs().max())) or 1
-    match key:
-        case "forecast":
-            ago = scope.calendar.year - scope.panel.years
-            past = scope.panel.yields[(ago > 0) & (ago <= 10)].ravel() / unit.kg_ha
-            low, high = np.nanquantile(np.concatenate([past, values]), [0.02, 0.98])
-            return Scale(f"Yield ({unit.name})", GREENS, low, high, unit.format)
-        case "usual" | "survey":
-            return Scale("Percent of the five-year mean", POOR_TO_GOOD, 50, 150, ",.0f")
-        case "departure":
-            return Scale("Departure (%)", POOR_TO_GOOD, -50, 50, "+,.0f")
-        case "chance":
-            return Scale("Chance (%)", REDS, 0, 100, ",.0f")
-        case "cv":
-            return Scale("CV (%)", PURPLES, 0, max(most, 20), ",.0f")
-        case "change":
-            reach = max(most, 0.1 * float(np.nanmedian(scope.panel.yields)) / unit.kg_ha)
-            return Scale(f"Change ({unit.name})", POOR_TO_GOOD, -reach, reach, f"+{unit.format}")
-        case "rmse":
-            return Scale(f"RMSE ({unit.name})", PURPLES, 0, most, unit.format)
-    return Scale("Skill", POOR_TO_GOOD, -1, 1, ",.2f")

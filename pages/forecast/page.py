@@ -64,6 +64,7 @@ def _show_outlook(scope: Scope) -> None:
 
 
 def _issues(scope: Scope) -> list[IssuedForecast]:
+    """The season's forecasts up to the chosen week. Raises `Pending` until they are done."""
     weeks = scope.calendar.issues(scope.week)
     nuts = scope.method.nuts and scope.view.toggle("fit", "Fit", _FITS, where="more") == "nuts"
     if nuts:  # which is slow, so only this forecast and the one before

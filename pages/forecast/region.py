@@ -17,7 +17,7 @@ _SERIES = {"residual": "Residuals", "observed": "Yields"}
 
 
 def choose(forecast: ChosenForecast) -> str:
-    """Until one is chosen, the region with the most of the crop."""
+    """Add the menu of regions, and return the chosen one: at first, that with the most crop."""
     scope, table = forecast.scope, forecast.table
     names = table["name"].mask(
         table["name"].duplicated(keep=False), table["name"] + " (" + table["region"] + ")"
@@ -29,6 +29,7 @@ def choose(forecast: ChosenForecast) -> str:
 
 
 def charts(forecast: ChosenForecast, region: str) -> list[Chart]:
+    """The region's drivers, its history, and its forecasts through the season."""
     scope, table, issues = forecast.scope, forecast.table, forecast.issues
     unit, calendar = scope.unit, scope.calendar
     now = unit.convert(table[table["region"] == region])
@@ -78,7 +79,7 @@ def charts(forecast: ChosenForecast, region: str) -> list[Chart]:
 
 
 def diagnostics(forecast: ChosenForecast, region: str) -> list[Chart]:
-    """None until the region has hindcasts."""
+    """Charts of the errors of the region's hindcasts; none until it has some."""
     scope, unit = forecast.scope, forecast.scope.unit
     name, rmse = forecast.table.set_index("region").loc[region, ["name", "rmse"]]
     past = unit.convert(summaries.history(scope.panel, region, forecast.record))

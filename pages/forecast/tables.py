@@ -55,6 +55,7 @@ def _partly_surveyed(rows: pd.DataFrame, prefix: str) -> pd.Series:
 
 
 def _with_columns(table: Table, prefix: str, quantity: str, form: str) -> Table:
+    """A table of totals with its intervals and headings, for the columns that have `prefix`."""
     rows = table.frame.copy()
     headings = {
         "total": Heading("Area"),

@@ -65,6 +65,8 @@ _DIGIT = 0.007
 
 @dataclass(frozen=True)
 class Scale:
+    """How values become colours, and the format in which they are printed."""
+
     title: str
     """Without one, the map has neither a colour bar nor numbers."""
     colours: Colours
@@ -110,7 +112,10 @@ def choropleth(
     stamp: str = "",
     height: int = HEIGHT,
 ) -> Figure:
-    """`values` and `tips` are indexed by region. `stamp` is printed in a corner."""
+    """A map coloured by `values`, with the region `chosen` outlined and `stamp` in a corner.
+
+    `values` and the hover texts `tips` are indexed by region.
+    """
     picked = [base.outlines[chosen]] if chosen in base.outlines else []
     traces = [
         *_shaded(base, values, tips, scale, lambda region: link(region=region), HEIGHT / height),
@@ -151,7 +156,7 @@ def side_by_side(
 
 
 def _geo(base: BaseMap) -> dict[str, Any]:
-    """The base is projected already. A degree either side of (0, 0) is as good as a plane."""
+    """The layout of a map that is projected already: a degree about (0, 0) serves as a plane."""
     west, south, east, north = base.bounds
     return {
         "visible": False,
@@ -171,6 +176,7 @@ def _framed(
     titles: list[Any],
     **geos: Any,
 ) -> Figure:
+    """The figure of one or more maps, with their colour bar, titles and stamp."""
     bar = colour_bar(scale.title)
     bar |= {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.55}
     ticks = scale.ticks(values.min(axis=None), values.max(axis=None))
@@ -247,6 +253,7 @@ def _lines(shapes: Iterable[Any], colour: str, width: float) -> Trace:
 
 
 def _numbers(base: BaseMap, values: pd.Series, scale: Scale, smaller: float) -> Trace:
+    """The values, printed in the regions that have room, unless the map is crowded."""
     texts = values.map(lambda value: format(value, scale.format.replace(",", "z")))
     few = bool(scale.title) and len(base.outlines) <= _MOST_LABELS
     texts = _with_room(base, texts, smaller) if few else texts[:0]
@@ -255,6 +262,7 @@ def _numbers(base: BaseMap, values: pd.Series, scale: Scale, smaller: float) -> 
 
 
 def _with_room(base: BaseMap, texts: pd.Series, smaller: float) -> pd.Series:
+    """Those of the labels that fit inside their regions."""
     room = _DIGIT * smaller * max(1, base.bounds[3] - base.bounds[1])  # a tall map shrinks too
     return texts[[base.spots[region][2] >= room * len(text) for region, text in texts.items()]]
 
@@ -265,7 +273,7 @@ def _texts(base: BaseMap, texts: pd.Series, font: dict[str, Any]) -> Trace:
 
 
 def _province_names(base: BaseMap) -> Trace:
-    """Each under its province, where that spot is free."""
+    """Each province's name, under the province, if that spot is free."""
     land, spots = shapely.union_all(list(base.provinces.values())), {}
     for name, shape in base.provinces.items():
         west, south, east, north = shape.bounds

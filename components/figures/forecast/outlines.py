@@ -20,7 +20,7 @@ _MARGIN = 0.3
 
 @dataclass(frozen=True)
 class BaseMap:
-    """Shapely geometries on a plane. The bounds are within 1 of the origin."""
+    """Regions and provinces as Shapely geometries on a plane, within 1 of the origin."""
 
     outlines: dict[str, Any]
     provinces: dict[str, Any]
@@ -33,6 +33,7 @@ class BaseMap:
 
 @functools.lru_cache(maxsize=8)
 def base_map(regions: Regions, wanted: tuple[str, ...]) -> BaseMap:
+    """The `wanted` regions, projected, simplified and framed for drawing."""
     places = regions.positions(wanted)
     shapes = shapely.from_geojson([regions.outlines[i] for i in places])
     shapes = shapely.buffer(shapely.transform(shapes, _flattened), 0)  # which leaves polygons only
@@ -69,6 +70,7 @@ def _frame(shapes: np.ndarray) -> np.ndarray:
 
 
 def _spot(shape: Any) -> tuple[float, float, float]:
+    """The centre and radius of the widest circle inside a shape."""
     if not shape.area:
         return 0, 0, 0
     radius = shapely.maximum_inscribed_circle(shape.buffer(0), _DETAIL)
@@ -90,6 +92,7 @@ def _flattened(points: np.ndarray) -> np.ndarray:
 
 
 def _dissolved(shapes: np.ndarray) -> Any:
+    """The union of the shapes, with the slivers between them closed."""
     grown = shapely.union_all(shapely.buffer(shapes, 3 * _DETAIL, join_style="mitre"))
     return grown.buffer(-3 * _DETAIL, join_style="mitre").simplify(_DETAIL)
 

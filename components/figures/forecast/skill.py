@@ -18,42 +18,42 @@ from stook.components.figures.theme import (
 from stook.components.selection import link
 from stook.core.forecast.summaries import YieldUnit
 
-from .yields import FORECAST, HINDCAST, band, guide
-
-_HEIGHT = 320
-_YEARS = {"showgrid": False, "tickformat": "d"}
+from .yields import CHART_HEIGHT, FORECAST, HINDCAST, YEAR_AXIS, band, guide, xy
 
 
 def error_by_year(scores: pd.DataFrame, method: str, unit: YieldUnit) -> Figure:
+    """Bars of each year's RMSE, for the method and for the trend."""
+
     def bars(name: str, column: str, colour: str) -> Trace:
         return {
             "type": "bar",
             "name": name,
-            "x": scores["year"].tolist(),
-            "y": scores[column].tolist(),
+            **xy(scores["year"], scores[column]),
             "marker": {"color": colour},
             "customdata": [link(year=year, view=None) for year in scores["year"]],
             "hovertemplate": f"%{{x}}: %{{y:{unit.format}}} {unit.name}",
         }
 
     traces = [bars(method, "rmse", HINDCAST), bars("Trend", "trend_rmse", GREY)]
-    return figure(traces, _HEIGHT, xaxis=_YEARS, yaxis={"title": {"text": f"RMSE ({unit.name})"}})
+    return figure(
+        traces, CHART_HEIGHT, xaxis=YEAR_AXIS, yaxis={"title": {"text": f"RMSE ({unit.name})"}}
+    )
 
 
 def coverage_by_year(scores: pd.DataFrame) -> Figure:
+    """Each year's share of surveyed yields inside the 80% and 90% intervals."""
     ends, traces = [scores["year"].min() - 0.6, scores["year"].max() + 0.6], []
     for level, colour, symbol in ((80, HINDCAST, "circle"), (90, FORECAST, "square-open")):
         points = {
             "name": f"{level}% interval",
-            "x": scores["year"].tolist(),
-            "y": scores[f"coverage{level}"].tolist(),
+            **xy(scores["year"], scores[f"coverage{level}"]),
             "mode": "markers",
             "marker": {"color": colour, "symbol": symbol, "size": 8},
             "hovertemplate": "%{x}: %{y:.0f}%",
         }
         traces += [guide(ends, [level, level], colour, "dot"), points]
     yaxis = {"title": {"text": "Surveyed yields inside (%)"}, "range": [-3, 104]}
-    return figure(traces, _HEIGHT, xaxis=_YEARS | {"range": ends}, yaxis=yaxis)
+    return figure(traces, CHART_HEIGHT, xaxis=YEAR_AXIS | {"range": ends}, yaxis=yaxis)
 
 
 def runs(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
@@ -63,8 +63,7 @@ def runs(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
         "type": "box",
         "name": "Regions",
         "orientation": "h",
-        "x": regional["rmse"].tolist(),
-        "y": pd.Index(overall["run"]).get_indexer(regional["run"]).tolist(),
+        **xy(regional["rmse"], pd.Index(overall["run"]).get_indexer(regional["run"])),
         "text": [plain(region) for region in regional["region"]],
         "line": {"color": HINDCAST, "width": 1.2},
         "fillcolor": faded(HINDCAST, 0.15),
@@ -97,7 +96,7 @@ def runs(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
 
 
 def settings(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
-    """A small chart for each setting of a `comparison`: the regions' RMSE against its value."""
+    """A small chart for each setting in a sensitivity run: the regions' RMSE against its value."""
     regional, traces, axes = scores[scores["region"] != ""], [], dict[str, object]()
     for number, (setting, rows) in enumerate(regional.groupby("setting", sort=False), 1):
         rmse, n = rows.groupby("value", sort=False)["rmse"], "" if number == 1 else number
@@ -105,8 +104,7 @@ def settings(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
         place = {"xaxis": f"x{n}", "yaxis": f"y{n}", "showlegend": number == 1}
         line = {
             "name": "Median region",
-            "x": median.index.tolist(),
-            "y": median.tolist(),
+            **xy(median.index, median),
             "mode": "lines+markers",
             "line": {"color": HINDCAST},
             "hovertemplate": f"%{{x}}: %{{y:{unit.format}}} {unit.name}<extra></extra>",
@@ -115,8 +113,7 @@ def settings(scores: pd.DataFrame, unit: YieldUnit) -> Figure:
         usual = median[rows.loc[rows["default"], "value"].unique()]
         ring = {
             "name": "Default",
-            "x": usual.index.tolist(),
-            "y": usual.tolist(),
+            **xy(usual.index, usual),
             "mode": "markers",
             "marker": {
                 "color": FORECAST,

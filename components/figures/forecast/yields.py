@@ -1,6 +1,7 @@
 """Charts of one region's yields. Their tables are in the unit that they are given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -23,12 +24,13 @@ from .choropleth import POOR_TO_GOOD
 
 FORECAST, HINDCAST = COLOURS[3], COLOURS[0]
 _DOWN, _UP = POOR_TO_GOOD[1][1], POOR_TO_GOOD[-2][1]
-_HEIGHT = 320
+CHART_HEIGHT = 320
+YEAR_AXIS = {"showgrid": False, "tickformat": "d"}
 _SURVEY = {"symbol": "diamond", "color": INK, "size": 7}
 
 
 def drivers(effects: pd.DataFrame, unit: YieldUnit, height: int) -> Figure:
-    """driver and effect, the largest first."""
+    """A bar for each predictor's effect. `effects` has driver and effect, the largest first."""
     if effects.empty:
         return placeholder("No predictor enters this forecast.", height)
     reach = 1.45 * effects["effect"].abs().max() or 1
@@ -55,37 +57,32 @@ def drivers(effects: pd.DataFrame, unit: YieldUnit, height: int) -> Figure:
 
 def history(past: pd.DataFrame, now: pd.DataFrame, unit: YieldUnit) -> Figure:
     """Surveys and hindcasts by year, and the forecast `now`, a table of one row."""
-    fitted, links = (
-        past.dropna(subset="mean"),
-        [link(year=year, week=None) for year in past["year"]],
-    )
+    fitted = past.dropna(subset="mean")
     survey = {
         "name": "Surveyed",
-        "x": past["year"].tolist(),
-        "y": past["observed"].tolist(),
+        **xy(past["year"], past["observed"]),
         "mode": "lines+markers",
         "line": {"color": GREY, "width": 1},
         "marker": _SURVEY,
-        "customdata": links,
+        "customdata": [link(year=year, week=None) for year in past["year"]],
         "hovertemplate": f"%{{x}}: %{{y:{unit.format}}} {unit.name}<extra>Surveyed</extra>",
     }
     forecast = _means(now, now["year"], "Forecast", FORECAST, unit) | {
         "mode": "markers",
         "marker": {"color": FORECAST, "size": 11},
     }
+    row = now.iloc[0]
     whiskers = [
-        _span(now.iloc[0], low, high, width)
+        guide([row["year"]] * 2, [row[low], row[high]], FORECAST, "solid", width)
         for low, high, width in (("q05", "q95", 1.5), ("q10", "q90", 4))
     ]
     hindcast = _fan(fitted, fitted["year"], "Hindcast", HINDCAST, unit) if len(fitted) else []
-    xaxis = {"showgrid": False, "tickformat": "d"}
-    return figure(
-        [*hindcast, survey, *whiskers, forecast], _HEIGHT, xaxis=xaxis, yaxis=_axis("Yield", unit)
-    )
+    traces = [*hindcast, survey, *whiskers, forecast]
+    return figure(traces, CHART_HEIGHT, xaxis=YEAR_AXIS, yaxis=_axis("Yield", unit))
 
 
 def narrowing(issues: pd.DataFrame, names: Sequence[str], usual: float, unit: YieldUnit) -> Figure:
-    """One row an issue, with its week; `usual` is the five-year mean."""
+    """The forecast and its intervals by week, from a row each. `usual` is the five-year mean."""
     weeks = issues["week"]
     traces = _fan(issues, weeks, "Forecast", FORECAST, unit)
     traces[-1]["customdata"] = [link(week=week) for week in weeks]
@@ -105,17 +102,16 @@ def narrowing(issues: pd.DataFrame, names: Sequence[str], usual: float, unit: Yi
         trace["showlegend"] = False
     ticks = [name.replace(" of ", " of<br>") for name in names]
     xaxis = {"tickvals": weeks.tolist(), "ticktext": ticks, "showgrid": False, "range": ends}
-    return figure(traces, _HEIGHT, xaxis=xaxis, yaxis=_axis("Yield", unit))
+    return figure(traces, CHART_HEIGHT, xaxis=xaxis, yaxis=_axis("Yield", unit))
 
 
 def agreement(past: pd.DataFrame, unit: YieldUnit) -> Figure:
-    """Observed against predicted."""
+    """A scatter plot of the surveyed yields against the hindcasts."""
     both = past[["mean", "observed"]].to_numpy()
     margin = 0.08 * (both.max() - both.min())
     ends = [both.min() - margin, both.max() + margin]
     points = {
-        "x": past["mean"].tolist(),
-        "y": past["observed"].tolist(),
+        **xy(past["mean"], past["observed"]),
         "text": past["year"].tolist(),
         "mode": "markers",
         "marker": {"color": faded(HINDCAST, 0.8), "size": 8},
@@ -123,35 +119,29 @@ def agreement(past: pd.DataFrame, unit: YieldUnit) -> Figure:
         f"surveyed %{{y:{unit.format}}}<extra></extra>",
     }
     xaxis, yaxis = (_axis(title, unit) | {"range": ends} for title in ("Hindcast", "Surveyed"))
-    return figure(
-        [guide(ends, ends, MUTED, "dot"), points],
-        _HEIGHT,
-        xaxis=xaxis,
-        yaxis=yaxis,
-        showlegend=False,
-    )
+    traces = [guide(ends, ends, MUTED, "dot"), points]
+    return figure(traces, CHART_HEIGHT, xaxis=xaxis, yaxis=yaxis, showlegend=False)
 
 
 def residuals(past: pd.DataFrame, unit: YieldUnit) -> Figure:
+    """A bar for each year's survey less its hindcast."""
     bars = {
         "type": "bar",
-        "x": past["year"].tolist(),
-        "y": past["residual"].tolist(),
+        **xy(past["year"], past["residual"]),
         "marker": {"color": [_UP if value > 0 else _DOWN for value in past["residual"]]},
         "hovertemplate": f"%{{x}}: %{{y:+{unit.format}}} {unit.name}<extra></extra>",
     }
-    xaxis = {"showgrid": False, "tickformat": "d"}
-    return figure([bars], _HEIGHT, xaxis=xaxis, yaxis=_axis("Surveyed − hindcast", unit))
+    return figure([bars], CHART_HEIGHT, xaxis=YEAR_AXIS, yaxis=_axis("Surveyed − hindcast", unit))
 
 
 def correlogram(table: pd.DataFrame, of: str) -> Figure:
+    """The bars of an `autocorrelation` table, between the limits of pure noise."""
     if table.empty:
-        return placeholder("There are too few years.", _HEIGHT)
+        return placeholder("There are too few years.", CHART_HEIGHT)
     limit, ends = table["limit"].iloc[0], [0.4, len(table) + 0.6]
     bars = {
         "type": "bar",
-        "x": table["lag"].tolist(),
-        "y": table["autocorrelation"].tolist(),
+        **xy(table["lag"], table["autocorrelation"]),
         "width": 0.35,
         "marker": {"color": HINDCAST},
         "hovertemplate": "Lag %{x}: %{y:.2f}<extra></extra>",
@@ -159,45 +149,41 @@ def correlogram(table: pd.DataFrame, of: str) -> Figure:
     limits = [guide(ends, [side * limit] * 2, MUTED, "dot") for side in (-1, 1)]
     xaxis = {"title": {"text": "Lag (years)"}, "dtick": 1, "showgrid": False, "range": ends}
     yaxis = {"title": {"text": f"Autocorrelation of {of}"}, "range": [-1, 1]}
-    return figure([bars, *limits], _HEIGHT - 20, xaxis=xaxis, yaxis=yaxis, showlegend=False)
+    return figure([bars, *limits], CHART_HEIGHT - 20, xaxis=xaxis, yaxis=yaxis, showlegend=False)
 
 
 def _axis(title: str, unit: YieldUnit) -> dict[str, object]:
     return {"title": {"text": f"{title} ({unit.name})"}, "tickformat": ",~f"}
 
 
+def xy(x: Iterable[Any], y: Iterable[Any]) -> Trace:
+    """The coordinates of a trace."""
+    return {"x": list(x), "y": list(y)}
+
+
 def guide(
     x: Sequence[float], y: Sequence[float], colour: str, dash: str, width: float = 1.3
 ) -> Trace:
+    """A line with no legend entry and no hover text."""
     line = {"color": colour, "dash": dash, "width": width}
-    return {
-        "x": list(x),
-        "y": list(y),
-        "mode": "lines",
-        "line": line,
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+    return xy(x, y) | {"mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
 
 
 def band(
     x: pd.Series, low: pd.Series, high: pd.Series, name: str, colour: str, opacity: float
 ) -> Trace:
+    """A shaded band from `low` to `high`."""
     fill = {"name": name, "showlegend": True, "fill": "toself", "fillcolor": faded(colour, opacity)}
     return guide([*x, *x.iloc[::-1]], [*low, *high.iloc[::-1]], colour, "solid", 0) | fill
 
 
-def _span(row: pd.Series, low: str, high: str, width: float) -> Trace:
-    return guide([row["year"]] * 2, [row[low], row[high]], FORECAST, "solid", width)
-
-
 def _means(rows: pd.DataFrame, x: pd.Series, name: str, colour: str, unit: YieldUnit) -> Trace:
+    """The line of the forecasts' means, with the 80% interval on hover."""
     form = unit.format
     ends = zip(rows["q10"], rows["q90"], strict=True)
     return {
         "name": name,
-        "x": x.tolist(),
-        "y": rows["mean"].tolist(),
+        **xy(x, rows["mean"]),
         "mode": "lines+markers",
         "line": {"color": colour, "width": 2},
         "marker": {"size": 5},

@@ -15,8 +15,8 @@ _OWN_LINE = 5
 def predict(
     inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
-    """Least squares with Student's t prediction intervals. Regions err together as they have."""
-    from scipy import special
+    """Draws from least squares' Student t intervals, correlated as the past residuals are."""
+    from scipy import special  # slow to load
 
     mean, scale, freedom, residuals = fit_lines(inputs)
     normals = correlated_normals(residuals, options.size, rng)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,3 +60,13 @@ def simulate(grid):
         return Panel.from_frame(frame), grid(regions)
 
     return make
+
+
+@pytest.fixture
+def files(simulate, tmp_path):
+    panel, regions = simulate(regions=4, years=12)
+    panel.to_frame().to_csv(tmp_path / "panel.csv", index=False)
+    pairs = zip(regions.ids, regions.outlines, strict=True)
+    features = [{"id": region, "geometry": json.loads(outline)} for region, outline in pairs]
+    (tmp_path / "map.json").write_text(json.dumps({"features": features}))
+    return tmp_path / "panel.csv", "--regions", tmp_path / "map.json"

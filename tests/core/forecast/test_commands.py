@@ -1,18 +1,6 @@
-import json
-
 import pytest
 
 COLUMNS = ["region", "year", "mean", "q05", "q10", "q50", "q90", "q95"]
-
-
-@pytest.fixture
-def files(simulate, tmp_path):
-    panel, regions = simulate(regions=4, years=12)
-    panel.to_frame().to_csv(tmp_path / "panel.csv", index=False)
-    pairs = zip(regions.ids, regions.outlines, strict=True)
-    features = [{"id": region, "geometry": json.loads(outline)} for region, outline in pairs]
-    (tmp_path / "map.json").write_text(json.dumps({"features": features}))
-    return tmp_path / "panel.csv", "--regions", tmp_path / "map.json"
 
 
 @pytest.fixture

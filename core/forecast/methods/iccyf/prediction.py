@@ -32,7 +32,7 @@ _ONE_FOREST = threading.Lock()
 def predict(
     inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
-    """A regression a region. Their draws are then paired up as their past errors were."""
+    """Draws from a regression for each region, paired up across regions as past errors were."""
     panel, now = inputs.panel, inputs.now
     indices = indices_of(panel)
     departures = anomalies.departures(panel, now)[0]
@@ -111,6 +111,8 @@ class _Record:
 
 @dataclass(frozen=True)
 class _Task:
+    """All that one region's fit needs, so that it can run on any worker."""
+
     own: _Record
     neighbours: tuple[_Record, ...]
     so_far: Floats
@@ -170,7 +172,7 @@ def _robust_size(errors: Floats) -> float:
 
 
 def _fit(task: _Task, years: Mask) -> _Fit:
-    """Steps 1 to 4, on these years."""
+    """Select predictors and fit them on these years, with the neighbours' prior (steps 1 to 4)."""
     own, options, rng = task.own, task.options, task.rng
     rows = years & np.isfinite(own.y)
     available = np.flatnonzero(own.usable & (task.to_come | np.isfinite(task.so_far[task.now])))
@@ -194,7 +196,7 @@ def _fit(task: _Task, years: Mask) -> _Fit:
 
 
 def _prior(task: _Task, chosen: Ints, years: Mask) -> tuple[Floats, Floats]:
-    """Mean and precision, by residual bootstrap in the neighbours that best predict this region.
+    """The prior's mean and precision, from a residual bootstrap in the best-matching neighbours.
 
     The intercept is the region's own affair. With no neighbour, the prior is vague.
     """
@@ -223,7 +225,7 @@ def _prior(task: _Task, chosen: Ints, years: Mask) -> tuple[Floats, Floats]:
 
 def _fill(task: _Task, late: Ints) -> tuple[Floats, Floats]:
     """Step 5: a forest's guess at the indices still to come, and its errors in each past year."""
-    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.ensemble import RandomForestRegressor  # slow to load
 
     own, rng = task.own, task.rng
     known = np.isfinite(own.y)

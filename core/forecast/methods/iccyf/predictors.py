@@ -12,6 +12,8 @@ from stook.core.model.panel import Panel
 
 @dataclass(frozen=True)
 class Index:
+    """One of the paper's predictors, known from `week`."""
+
     name: str
     columns: tuple[int, ...]
     """The panel's predictors that it is the mean of."""
@@ -19,7 +21,10 @@ class Index:
 
 
 def indices_of(panel: Panel) -> list[Index]:
-    """In the order in which they become known. What is not a single week stays as it is."""
+    """The paper's predictors, in the order in which they become known.
+
+    A predictor of the panel that is not of a single week stays as it is.
+    """
     groups: dict[str, list[int]] = {}
     weekly = {(p.variable, p.week): i for i, p in enumerate(panel.predictors) if p.first == p.week}
     for i, p in enumerate(panel.predictors):

@@ -89,7 +89,7 @@ def _residuals(design: Floats, y: Floats, fit: Floats) -> Floats:
 
 @kernel
 def _least_squares(design: Floats, y: Floats, weights: Floats, fit: Floats) -> None:
-    """Into `fit`. A trace of ridge lets a singular subset give a poor fit, not a failure."""
+    """Put the weighted fit in `fit`. A trace of ridge gives a singular subset a poor fit."""
     width = len(fit)
     system = np.zeros((width, width + 1))
     for i in range(len(y)):

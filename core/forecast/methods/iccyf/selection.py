@@ -46,7 +46,7 @@ def projector(design: Floats, weights: Floats) -> Floats:
 
 
 def left_out_errors(design: Floats, y: Floats, rng: np.random.Generator) -> Floats:
-    """Fast robust leave-one-out: each fit keeps the weights of the MM-estimate on all rows."""
+    """Each row's leave-one-out error, keeping the weights of the MM-estimate on all rows."""
     fit, weights = mm_regression(design, y, rng)
     leverage = (design * projector(design, weights).T).sum(axis=1)
     return np.asarray((y - design @ fit) / np.maximum(1 - leverage, 1e-6))
@@ -97,6 +97,7 @@ def least_angle_order(x: Floats, y: Floats, steps: int) -> Ints:
 
 
 def _mad(table: Floats) -> Floats:
+    """Each column's median absolute deviation, scaled to estimate its sd."""
     return np.asarray(1.4826 * np.median(np.abs(table - np.median(table, axis=0)), axis=0))
 
 

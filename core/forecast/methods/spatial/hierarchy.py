@@ -1,4 +1,4 @@
-"""The language in which `spatial` is stated: terms, over a map cut into groups."""
+"""What a hierarchical model is made of: terms, their prior, and groups of nearby regions."""
 
 import functools
 from dataclasses import dataclass
@@ -36,6 +36,8 @@ class Term:
 
 @dataclass(frozen=True)
 class RegionGroup:
+    """Nearby regions that are solved together, as one dense block of the covariance."""
+
     regions: Ints
     car: Floats
     """The covariance of the conditional autoregressive prior, scaled to a mean variance of 1."""
@@ -43,7 +45,7 @@ class RegionGroup:
 
 @dataclass(frozen=True)
 class Prior:
-    """The terms' log sds are jointly normal."""
+    """The joint normal prior of the terms' log sds."""
 
     mean: Floats
     precision: Floats
@@ -54,6 +56,8 @@ class Prior:
 
 @dataclass(frozen=True)
 class HierarchicalModel:
+    """A response, and the terms that add up to it."""
+
     terms: tuple[Term, ...]
     groups: tuple[RegionGroup, ...]
     response: Floats
@@ -61,14 +65,14 @@ class HierarchicalModel:
 
     @functools.cached_property
     def prior(self) -> Prior:
-        """Each sd is within a factor of e of its typical value, two times in three."""
+        """The prior that puts each sd within a factor of e of its typical value, 2 times in 3."""
         kin = [{k, *term.families} for k, term in enumerate(self.terms)]
         covariance = [[len(a & b) / np.sqrt(len(a) * len(b)) for a in kin] for b in kin]
         return Prior(np.log([term.typical for term in self.terms]), np.linalg.inv(covariance))
 
 
 def region_groups(neighbours: Mask, years: int) -> tuple[RegionGroup, ...]:
-    """Halve the map along its longest direction until the pieces are small enough.
+    """The map in groups small enough to solve, by halving it along its longest direction.
 
     `car` terms are independent between groups and `shared` terms span them, so the posterior
     stays exact while time and memory grow only in step with the number of regions.
@@ -80,10 +84,10 @@ def region_groups(neighbours: Mask, years: int) -> tuple[RegionGroup, ...]:
 
 
 def _split(neighbours: Mask, regions: Ints, count: int) -> list[Ints]:
-    from scipy.sparse import csgraph, csr_array
-
     if count == 1:
         return [np.sort(regions)]
+    from scipy.sparse import csgraph, csr_array  # slow to load
+
     graph = csr_array(neighbours[np.ix_(regions, regions)])
     ordered = regions[csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)]
     half = count // 2
@@ -92,7 +96,7 @@ def _split(neighbours: Mask, regions: Ints, count: int) -> list[Ints]:
 
 
 def _car(neighbours: Mask) -> Floats:
-    """A region with no neighbour is independent of the others, with their mean variance."""
+    """The regions' CAR covariance. One with no neighbour is independent, with the mean variance."""
     counts = neighbours.sum(axis=1)
     covariance = np.linalg.inv(np.diag(np.maximum(counts, 1)) - CAR_DEPENDENCE * neighbours)
     if (linked := counts > 0).any():

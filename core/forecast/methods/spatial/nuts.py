@@ -74,7 +74,7 @@ def sample(
 def sample_log_sds(
     mode: Posterior, draws: int, rng: np.random.Generator, work: Work
 ) -> tuple[Floats, int]:
-    """(chains, draws, terms), and the number of divergences."""
+    """NUTS samples of the log sds, as (chains, draws, terms), and the number of divergences."""
     likelihood = _Likelihood(mode)
     prior = mode.design.model.prior
     root = np.linalg.cholesky(np.linalg.inv(mode.slope_and_curvature()[1] + prior.precision))

@@ -18,12 +18,13 @@ from .hierarchy import HierarchicalModel, Term, region_groups
 def predict(
     inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
+    """Joint draws from the quick fit or, with `options.nuts`, from the sampled posterior."""
     problem = problem_of(inputs)
     posterior = solver.fit(problem.model, work)
     expected = posterior.mean(inputs.now)
     convergence = None
     if options.nuts:
-        from . import nuts
+        from . import nuts  # PyMC takes seconds to load
 
         draws, convergence = nuts.sample(posterior, inputs.now, options.size, rng, work)
     else:

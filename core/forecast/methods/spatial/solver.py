@@ -28,19 +28,19 @@ _MOST_STEPS = 30
 _LONGEST_STEP = 1.0
 _TOLERANCE = 0.5
 """In log density: far inside the posterior's own spread."""
-_DOUBTING_STEPS = 4
+_OUTLIER_STEPS = 4
 _OUTLYING = 4
 
 
 @dataclass(frozen=True)
 class Design:
-    """A model's features, side by side for each sharing."""
+    """A model's features, side by side for each kind of sharing."""
 
     model: HierarchicalModel
     features: dict[Sharing, Floats]
     owners: dict[Sharing, Floats]
     """(columns, terms): 1 where the column belongs to the term."""
-    doubts: Floats
+    outlier_variance: Floats
     """(years, regions): a fixed variance added to yields that look wrong."""
 
     @classmethod
@@ -77,7 +77,7 @@ class _Cells:
         return self.group.car.take(other.places, axis=1)[self.places]
 
     def covariance(self, other: "_Cells") -> Floats:
-        """Of all terms but the shared ones."""
+        """The covariance of these cells with the other's, from all terms but the shared ones."""
         total = self.car @ other.car.T
         total *= self.links(other)
         if other is self:
@@ -104,7 +104,7 @@ class _Block:
     def of(cls, design: Design, group: RegionGroup, log_sds: Floats) -> "_Block":
         years, places = np.nonzero(np.isfinite(design.model.response[:, group.regions]))
         cells = design.cells(group, years, places, log_sds)
-        root = _inverse_root(cells.covariance(cells), design.doubts[cells.at])
+        root = _inverse_root(cells.covariance(cells), design.outlier_variance[cells.at])
         inverse = _times_transpose(root)
         return cls(cells, inverse, inverse @ cells.shared, -2 * np.log(root.diagonal()).sum())
 
@@ -149,7 +149,7 @@ class Posterior:
         return _on_all_cores(lambda block: block.traces(self.shared_root), self.blocks)
 
     def slope_and_curvature(self) -> tuple[Floats, Floats]:
-        """Of `log_likelihood` in the log sds; the curvature is the average information.
+        """The gradient of `log_likelihood` in the log sds, and its average information matrix.
 
         With Kₖ the k-th term's share of K and α = K⁻¹y, the slope is αᵀKₖα − tr(K⁻¹Kₖ) and the
         curvature 2 αᵀKⱼK⁻¹Kₖα (Gilmour, Thompson and Cullis 1995).
@@ -169,16 +169,16 @@ class Posterior:
         slope = np.concatenate(self.pulls) @ stacked - traces
         return slope, 2 * stacked.T @ np.concatenate(self._solve(shares)[0])
 
-    def doubts(self) -> Floats:
+    def outlier_variance(self) -> Floats:
         """The extra variance that brings each outlying yield back to `_OUTLYING` sds.
 
         A yield is compared with its prediction from all the others, its neighbours' included.
         """
-        doubts = self.design.doubts.copy()
+        outlier_variance = self.design.outlier_variance.copy()
         for block, pull, (precision, _) in zip(self.blocks, self.pulls, self._traces, strict=True):
-            error, variance = pull / precision, 1 / precision - doubts[block.cells.at]
-            doubts[block.cells.at] = np.maximum((error / _OUTLYING) ** 2 - variance, 0)
-        return doubts
+            error, variance = pull / precision, 1 / precision - outlier_variance[block.cells.at]
+            outlier_variance[block.cells.at] = np.maximum((error / _OUTLYING) ** 2 - variance, 0)
+        return outlier_variance
 
     def _year(self, group: RegionGroup, year: int) -> _Cells:
         places = np.arange(len(group.regions))
@@ -194,7 +194,10 @@ class Posterior:
         return mean
 
     def errors(self, year: int, size: int, rng: np.random.Generator) -> Floats:
-        """(size, regions) joint draws about `mean`. Given the shared weights, groups are apart."""
+        """(size, regions) joint draws of the errors about `mean`.
+
+        Given the shared weights, the groups of regions are independent, so each is drawn alone.
+        """
         shared = mirrored_normals(size, len(self.shared_root), rng)
         errors = np.empty((size, self.design.model.response.shape[1]))
         for block in self.blocks:
@@ -208,7 +211,7 @@ class Posterior:
 
 
 def fit(model: HierarchicalModel, work: Work = LOCAL) -> Posterior:
-    """Climb to the mode of the log sds. The first steps also settle which yields to doubt."""
+    """The posterior at the mode of the log sds. The first steps also down-weight outliers."""
     prior = model.prior
     here = Posterior(Design.of(model), prior.mean)
     for done in range(_MOST_STEPS):
@@ -218,8 +221,8 @@ def fit(model: HierarchicalModel, work: Work = LOCAL) -> Posterior:
         step = np.linalg.solve(curvature + prior.precision, slope)
         step /= max(1, np.abs(step).max() / _LONGEST_STEP)
         design, start, height = here.design, here.log_sds, here.log_density
-        if done < _DOUBTING_STEPS:
-            design, height = replace(design, doubts=here.doubts()), -np.inf
+        if done < _OUTLIER_STEPS:
+            design, height = replace(design, outlier_variance=here.outlier_variance()), -np.inf
         elif slope @ step <= _TOLERANCE:
             break
         del here  # a posterior is most of the fit's memory, so there is one at a time
@@ -256,7 +259,7 @@ def _inverse_root(matrix: Floats, diagonal: Floats | float) -> Floats:
 
 
 def _invert_triangle(lower: Floats) -> None:
-    """In place, by halves. SciPy's routine holds the GIL, which would make folds take turns."""
+    """Invert in place, by halves. SciPy's routine holds the GIL, so folds would take turns."""
     half = len(lower) // 2
     if half < 32:
         lower[:] = np.linalg.inv(lower)

@@ -13,7 +13,7 @@ _LANDMARKS = 200
 
 
 def history_terms(years: Ints, areas: Floats, response: Floats) -> list[Term]:
-    """What the yields alone tell: level, trend, slow change, good and bad years, and noise."""
+    """The terms that need only yields: level, trend, slow change, good and bad years, and noise."""
     known = np.isfinite(response)
     surveyed = years[known.any(axis=1)]
     distinct, position = np.unique(years, return_inverse=True)
@@ -64,7 +64,7 @@ def predictor_terms(
     neighbours: Mask,
     known: Mask,
 ) -> list[Term]:
-    """What the season tells. `anomalies` are departures from each region's `usual` values."""
+    """The terms of the predictors, whose `anomalies` depart from each region's `usual` values."""
     windows = {name: _windows(predictors, own) for name, own in _variables(predictors).items()}
     windows = {name: w / _size(anomalies @ w, known) for name, w in windows.items()}
     kinds: dict[str, list[Floats]] = {}
@@ -145,11 +145,13 @@ def _windows(predictors: tuple[Predictor, ...], own: list[int]) -> Floats:
 
 
 def _spreads(features: Floats, known: Mask) -> Floats:
+    """Each feature's root mean square over the known cells, or 1 in place of 0."""
     spreads = np.sqrt((features[known] ** 2).mean(axis=0))
     return np.asarray(np.where(spreads > 0, spreads, 1))
 
 
 def _size(features: Floats, known: Mask) -> float:
+    """The root mean square length of the known cells' features, or 1 in place of 0."""
     size = float(np.sqrt((features[known] ** 2).sum(axis=-1).mean()))
     return size if size > 1e-12 else 1
 
