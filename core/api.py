@@ -8,34 +8,79 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypedDict, Unpack, get_args
 
 import pandas as pd
 
 from .energy.observed import PAPER, ErrorModel, Form
 from .energy.pairs import pair_distances
-from .ensemble.tables import Show, ensemble_table, omissions, study_ensemble, unused_dates
+from .ensemble.methods import Show
+from .ensemble.tables import ensemble_table
 from .fit.pairs import Centre, Scoring
 from .fit.study_fit import study_fit
 from .fit.when import When
-from .forecast import Forecast, Hindcast, Method, Options, Scheme, forecast, hindcast
+from .forecast import Forecast, Hindcast, Options, forecast, hindcast
+from .importing.dataset.columns import Layout, Numbered
 from .importing.dataset.panel_table import read_table
-from .importing.study import Inputs, temporary_study, tidy_rows
+from .importing.study import Inputs, Mapping, temporary_study, tidy_rows
+from .model.errors import StookError
 from .model.panel import Panel
 from .model.regions import Regions, parse_regions, read_regions
+from .model.words import quoted
 from .readers.sheet import Kind
 from .storage.study import Study
+from .tables.cells import DateOrder, Decimal, Dialect
 from .tables.source import Source
 
 File: TypeAlias = str | PathLike[str]
 Table: TypeAlias = pd.DataFrame | File
 
 
-def read_simulations(*files: File, variable: str | None = None) -> pd.DataFrame:
-    """Any model's files as model, case, member, variable, date, value, unit."""
-    inputs = Inputs(
-        [Path(file) for file in files], variables=_only(variable), needs_simulations=False
-    )
+class TextOptions(TypedDict, total=False):
+    """Answers to what a file may leave open. None is needed until an error asks for it."""
+
+    encoding: str
+    """Of text that is not Unicode, such as "windows-1250"."""
+    decimal: Decimal
+
+
+class StudyOptions(TextOptions, total=False):
+    dates: DateOrder
+    units: dict[str, str]
+    """By variable, for values whose file states no unit."""
+
+
+class PanelOptions(TextOptions, total=False):
+    numbered: Numbered
+    """What the 7 counts in a name like rain_7."""
+    known_from: dict[str, int]
+    """By column, the week from which a predictor is known."""
+    crop: str
+    yield_unit: str
+
+
+def read_simulations(
+    *files: File, variable: str | None = None, **reading: Unpack[StudyOptions]
+) -> pd.DataFrame:
+    r"""Read any model's files into one tidy table, as `stook convert` does.
+
+    Args:
+        files: Files, folders or zips.
+        variable: Only this one.
+        reading: `encoding`, `decimal` ("point" or "comma"), `dates` ("day-first" or
+            "month-first") and `units` (by variable), where the files leave them open.
+
+    Returns:
+        The columns model, case, member, variable, date, value and unit.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "runs.csv").write_text("model;case;yield (t/ha)\nA;Pusa;4,521")
+    ...     read_simulations(folder, decimal="comma")["value"].tolist()
+    [4.521]
+    """
+    paths, mapping = [Path(file) for file in files], Mapping(**_checked(reading, StudyOptions))
+    inputs = Inputs(paths, mapping=mapping, variables=_only(variable), needs_simulations=False)
     with temporary_study(inputs) as (study, report):
         _warn(report.remarks())
         return _joined(tidy_rows(study))
@@ -48,9 +93,28 @@ def compare_models(
     variable: str | None = None,
     fair: bool = False,
     observed_as: Form = "paper",
+    **reading: Unpack[StudyOptions],
 ) -> pd.DataFrame:
-    """variable, case, date, a, b, distance: a row for each pair of models, and with `observed`."""
-    with _study(simulations, observations, None, variable) as study:
+    """The `energy_distance` between every two models, and to the observations, by case and date.
+
+    After Schäfer Rodrigues Silva et al. (2022), and as `stook compare` writes it.
+
+    Args:
+        simulations, observations: Each a data frame or a path.
+        variable: Only this one.
+        fair: Use the unbiased estimator.
+        observed_as: "gaussian", "median" or "replicates"; "paper" is a Gaussian at the end of
+            the season, and the median within it.
+        reading: As in `read_simulations`.
+
+    Returns:
+        The columns variable, case, date, a, b, distance, and the numbers of members n_a and n_b.
+
+    >>> runs = pd.DataFrame({"model": ["A", "B"], "case": "Pusa", "yield (t/ha)": [4, 6]})
+    >>> compare_models(runs)[["a", "b", "distance"]].to_numpy().tolist()
+    [['A', 'B', 2.0]]
+    """
+    with _study(simulations, observations, None, variable, reading) as study:
         errors = ErrorModel(observed_as)
         return _joined(p for v in study.variables for p in pair_distances(study, v, errors, fair))
 
@@ -64,13 +128,28 @@ def judge_models(
     by: str | None = None,
     centre: Centre = "mean",
     when: When | None = None,
+    **reading: Unpack[StudyOptions],
 ) -> pd.DataFrame:
-    """Every index of fit for each variable and model; `by` is "case" or a covariate in `cases`.
+    """The `fit_indices` of each variable and model, with a verdict, as `stook fit` writes them.
 
-    `when` is "end", "early", "middle", "late" or "all". By default, what accumulates is judged at
-    the end of the season if it was observed then.
+    Args:
+        simulations, observations, cases: Each a data frame or a path; `cases` has covariates.
+        variable: Only this one.
+        by: Score apart by "case", "part of season" or a covariate.
+        centre: Whether the "mean" or the "median" stands for a model's members.
+        when: "end", "early", "middle", "late" or "all". By default, what accumulates is judged
+            at the end of the season if it was observed then.
+        reading: As in `read_simulations`.
+
+    Returns:
+        A row for each variable, group and model; the multi-model mean and median come last.
+
+    >>> seen = pd.DataFrame({"case": ["Pusa", "Obregon"], "yield (t/ha)": [4, 6]})
+    >>> runs = pd.DataFrame({"model": "A", "case": seen["case"], "yield (t/ha)": [5, 7]})
+    >>> judge_models(runs, seen)[["model", "rmse", "verdict"]].to_numpy().tolist()
+    [['A', 1.0, 'reject']]
     """
-    with _study(simulations, observations, cases, variable) as study:
+    with _study(simulations, observations, cases, variable, reading) as study:
         table, notes = study_fit(study, PAPER, Scoring(centre=centre, by=by, when=when))
     _warn(notes)
     return table
@@ -85,16 +164,35 @@ def weigh_models(
     method: str | None = None,
     when: When | None = None,
     seed: int = 0,
+    **reading: Unpack[StudyOptions],
 ) -> pd.DataFrame:
-    """method, model, weight. Without observations, the methods are equal and dilution.
+    """Weights for an ensemble of the models, or what it predicts, as `stook weights` writes them.
 
-    `show` may instead be "skill", on left-out cases, or "prediction", which with observations is
-    calibrated unless a `method` is given. `when` is as in `judge_models`.
+    Dilution and climwip are after Knutti et al. (2017), stacking after Yao et al. (2018), and the
+    calibrated prediction after Gneiting et al. (2005).
+
+    Args:
+        simulations, observations: Each a data frame or a path. Without observations, the methods
+            are equal and dilution.
+        variable: The one to weight the models for.
+        show: The "weights", their "skill" on left-out cases, the best "subsets" of the models,
+            or the "prediction".
+        method: Only this method. A prediction is otherwise calibrated, given observations.
+        when: As in `judge_models`.
+        seed: Of the folds that over 20 cases are dealt into.
+        reading: As in `read_simulations`.
+
+    Returns:
+        The table asked for; that of the weights has the columns method, model and weight.
+
+    >>> runs = pd.DataFrame({"model": ["A", "B", "C"], "case": "Pusa", "yield (t/ha)": [4, 4, 6]})
+    >>> weigh_models(runs, variable="yield", method="dilution")["weight"].tolist()
+    [0.25, 0.25, 0.5]
     """
-    with _study(simulations, observations, None, variable) as study:
-        weighted = study_ensemble(study, PAPER, when, seed, observations is not None)
-        _warn([*omissions(weighted.evidence), *([] if when else unused_dates(study, weighted))])
-        return _joined(ensemble_table(study, weighted, show, method))
+    with _study(simulations, observations, None, variable, reading) as study:
+        table = ensemble_table(study, show, method, PAPER, when, seed, observations is not None)
+        _warn(table.notes)
+        return _joined(table.pieces)
 
 
 def forecast_yields(
@@ -102,12 +200,34 @@ def forecast_yields(
     regions: dict[str, Any] | File,
     year: int,
     *,
-    method: Method = "spatial",
+    method: str = "spatial",
     week: int | None = None,
     seed: int = 0,
+    **reading: Unpack[PanelOptions],
 ) -> Forecast:
-    """The result has joint `draws` in kg/ha, `table()` and `totals()`. `regions` is GeoJSON."""
-    result = forecast(*_panel(panel, regions), year, Options(method, week, seed=seed))
+    """Forecast each region's yield in a year from the years before it, as `stook forecast` does.
+
+    Args:
+        panel: A data frame or a path, with a row a region and year: its yield and predictors.
+        regions: The regions' outlines as GeoJSON, parsed or as a path.
+        year: The one to forecast.
+        method: "spatial", "iccyf" (Newlands et al. 2014) or "trend".
+        week: Use the year's predictors up to this week only.
+        seed: Of the draws.
+        reading: `encoding`, `decimal` ("point" or "comma"), `numbered` ("weeks" or "months"),
+            `known_from` (a week by column), `crop` and `yield_unit`, where the panel leaves
+            them open.
+
+    Returns:
+        A `Forecast`, with joint `draws` in kg/ha, `table()` and `totals()`.
+
+    >>> outline = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]]}
+    >>> area = {"type": "Feature", "id": "a", "geometry": outline}
+    >>> panel = pd.DataFrame({"region": "a", "year": range(2000, 2020), "yield_kg_ha": 3000})
+    >>> forecast_yields(panel, area, 2020, method="trend").table()["mean"].round(-2).tolist()
+    [3000.0]
+    """
+    result = forecast(*_panel(panel, regions, reading), year, Options(method, week, seed=seed))
     _warn(result.notes)
     return result
 
@@ -117,24 +237,43 @@ def hindcast_yields(
     regions: dict[str, Any] | File,
     years: Iterable[int],
     *,
-    method: Method = "spatial",
-    scheme: Scheme = "leave-one-year-out",
+    method: str = "spatial",
+    scheme: str = "leave-one-year-out",
     week: int | None = None,
     seed: int = 0,
+    **reading: Unpack[PanelOptions],
 ) -> Hindcast:
-    """Forecast years without their yields. It has `table()`, `scores()` and `totals()`."""
-    result = hindcast(
-        *_panel(panel, regions), tuple(years), Options(method, week, seed=seed), scheme
-    )
+    """Forecast past years without their yields, to test a method, as `stook hindcast` does.
+
+    Args:
+        panel, regions, method, week, seed, reading: As in `forecast_yields`.
+        years: Those to forecast.
+        scheme: "leave-one-year-out", or "forward" to learn from earlier years only.
+
+    Returns:
+        A `Hindcast`, with `table()`, `scores()` and `totals()`.
+
+    >>> outline = {"type": "Polygon", "coordinates": [[[0, 0], [1, 0], [1, 1], [0, 0]]]}
+    >>> area = {"type": "Feature", "id": "a", "geometry": outline}
+    >>> panel = pd.DataFrame({"region": "a", "year": range(2000, 2020), "yield_kg_ha": 3000})
+    >>> hindcast_yields(panel, area, [2018, 2019], method="trend").table()["observed"].tolist()
+    [3000.0, 3000.0]
+    """
+    options = Options(method, week, seed=seed)
+    result = hindcast(*_panel(panel, regions, reading), tuple(years), options, scheme)
     _warn(result.notes)
     return result
 
 
 @contextmanager
 def _study(
-    simulations: Table, observations: Table | None, cases: Table | None, variable: str | None
+    simulations: Table,
+    observations: Table | None,
+    cases: Table | None,
+    variable: str | None,
+    reading: StudyOptions,
 ) -> Iterator[Study]:
-    """Frames go through the same readers and checks as files, so that both mean the same."""
+    """The tables as a temporary study. Frames go through the same readers and checks as files."""
     tables: dict[Kind, Table | None] = {
         "simulations": simulations,
         "observations": observations,
@@ -144,22 +283,39 @@ def _study(
     runs, seen, facts = (
         [] if t is None or isinstance(t, pd.DataFrame) else [Path(t)] for t in tables.values()
     )
-    inputs = Inputs(runs, seen, facts, variables=_only(variable), frames=frames)
+    mapping = Mapping(**_checked(reading, StudyOptions))
+    inputs = Inputs(runs, seen, facts, mapping, _only(variable), frames=frames)
     with temporary_study(inputs) as (study, report):
         _warn(report.remarks(), depth=2)
         yield study
 
 
-def _panel(table: Table, regions: dict[str, Any] | File) -> tuple[Panel, Regions]:
+def _panel(
+    table: Table, regions: dict[str, Any] | File, reading: PanelOptions
+) -> tuple[Panel, Regions]:
+    layout = Layout(**_checked(reading, PanelOptions))
     if isinstance(table, pd.DataFrame):
         source = Source(Path(), "panel", frame=table)
     else:
         source = Source(Path(table), Path(table).name)
-    panel = read_table(source).panel(None)
+    panel = read_table(source, layout).panel(layout.crop)
     _warn(panel.notes, depth=1)
     if isinstance(regions, dict):
         return panel, parse_regions(regions, panel.regions)
-    return panel, read_regions(Source(Path(regions), str(regions)), panel.regions)
+    outlines = Source(Path(regions), str(regions), dialect=Dialect(encoding=layout.encoding))
+    return panel, read_regions(outlines, panel.regions)
+
+
+def _checked(reading: StudyOptions | PanelOptions, declared: type) -> dict[str, Any]:
+    """The options that are not None. A mistyped answer is refused, not taken for another."""
+    given = {name: value for name, value in reading.items() if value is not None}
+    for name, value in given.items():
+        if name not in declared.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        answers = [a for a in get_args(declared.__annotations__[name]) if isinstance(a, str)]
+        if answers and value not in answers:
+            raise StookError(f'{name} is one of {quoted(answers)}, not "{value}".')
+    return given
 
 
 def _only(variable: str | None) -> tuple[str, ...]:

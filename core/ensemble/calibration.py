@@ -13,8 +13,7 @@ from scipy import special
 
 from stook.core.model.arrays import Floats, Ints, Mask
 
-CALIBRATED = "calibrated"
-"""The name of this method."""
+from .methods import CALIBRATED as CALIBRATED
 
 # Prior sds of the centre's corrections, each with its prior probability. The level's are a shift
 # (in the models' RMSE), a share of their mean, and a slope about the middle of its range.

@@ -8,14 +8,15 @@ from stook.core.compute.work import Work
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary
 from stook.core.fit.matched import Matched, is_observed, matched
-from stook.core.fit.when import AT_END, IN_WORDS, When, is_in, whens
+from stook.core.fit.scoring import IN_WORDS, When
+from stook.core.fit.seasons import AT_END, is_in, parts_of, whole_seasons
+from stook.core.fit.when import whens
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
 from .calibration import Simulated
-from .seasons import parts_of, whole_seasons
 
 _MOST_FOLDS = 20
 

@@ -9,13 +9,14 @@ import pandas as pd
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.energy.summary import Summary, case_summary
-from stook.core.fit.when import When, is_in
+from stook.core.fit.scoring import When
+from stook.core.fit.seasons import is_in, parts_of, whole_seasons
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END, Clock, time_labels
 from stook.core.storage.study import Study
 
-from .calibration import CALIBRATED, Calibration, Simulated
-from .seasons import parts_of, whole_seasons
+from .calibration import Calibration, Simulated
+from .methods import BASELINE, CALIBRATED
 
 LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
@@ -26,7 +27,7 @@ class Mixture:
 
     models: tuple[str, ...]
     weights: tuple[float, ...]
-    method: str = "equal"
+    method: str = BASELINE
     """What gave the weights."""
     calibration: Calibration | None = None
     """Of these models, which then weigh the same."""

@@ -12,8 +12,9 @@ from stook.core.fit.pairs import REFERENCES
 from stook.core.fit.probabilistic import covered
 from stook.core.model.arrays import Floats
 
-from .calibration import CALIBRATED, calibrate
+from .calibration import calibrate
 from .matrices import Record
+from .methods import BASELINE, CALIBRATED
 
 MEDIAN, BEST_SINGLE = REFERENCES[1], "best single model"
 
@@ -40,7 +41,7 @@ def skill_table(record: Record, left_out: dict[str, Floats], work: Work) -> pd.D
     outcomes[MEDIAN], outcomes[BEST_SINGLE] = _median(record), _best_single(record)
     rows = []
     for method, (scores, means, coverage) in outcomes.items():
-        gain, reach = _gain(scores, outcomes["equal"].scores)
+        gain, reach = _gain(scores, outcomes[BASELINE].scores)
         rows.append(
             {
                 "method": method,

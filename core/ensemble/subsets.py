@@ -18,6 +18,7 @@ from stook.core.fit.when import When
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.storage.study import Study
 
+from .formulas import dilution
 from .skill import crps
 from .weighting import Ensemble, ensemble
 
@@ -143,7 +144,7 @@ def _problem(weighted: Ensemble) -> tuple[Ints, Floats]:
     first = np.unique(weighted.distinct.group, return_index=True)[1]
     if record := weighted.evidence.record:
         return first, np.ascontiguousarray(record.gram[:, first[:, None], first]) / len(record.fold)
-    squared, whole = weighted.evidence.likeness.squared, weighted.weights["dilution"]
+    squared, whole = weighted.evidence.likeness.squared, dilution(weighted.distinct)
     half = (squared @ whole - whole @ squared @ whole / 2)[first] / 2  # D² to the whole, halved
     return first, (np.add.outer(half, half) / 2 - squared[first[:, None], first] / 4)[None]
 

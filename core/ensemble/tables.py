@@ -1,48 +1,75 @@
 """An ensemble as the tables that `stook weights` writes."""
 
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import NamedTuple, get_args
 
 import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work
-from stook.core.energy.observed import PAPER, ErrorModel
-from stook.core.fit.study_fit import other_dates, unmatched
-from stook.core.fit.when import When
+from stook.core.energy.observed import ErrorModel
+from stook.core.fit.scoring import When
+from stook.core.fit.when import other_dates, unmatched
 from stook.core.model.errors import StookError
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 
-from .calibration import CALIBRATED
 from .matrices import Evidence
-from .methods import METHODS
+from .methods import CALIBRATED, WEIGHTINGS, Show
 from .mixture import predictions
+from .subsets import Subsets, best_subsets
 from .weighting import Ensemble, ensemble
 
-Show = Literal["weights", "skill", "prediction"]
+
+class EnsembleTable(NamedTuple):
+    pieces: Iterable[pd.DataFrame]
+    """They may still read the study."""
+    notes: list[str]
+    """On what was left out."""
+    ensemble: Ensemble
+    subsets: Subsets | None = None
+    """If the table is theirs."""
 
 
-def study_ensemble(
+def ensemble_table(
     study: Study,
+    show: Show,
+    method: str | None,
     errors: ErrorModel,
     when: When | None,
     seed: int,
     needs_observations: bool,
     *,
     work: Work = LOCAL,
-) -> Ensemble:
-    """The ensemble of all models, for a study of one variable."""
+) -> EnsembleTable:
+    """One table of the ensemble of all models, for a study of one variable.
+
+    `method` keeps that method's rows only. A prediction without one uses the default.
+    """
     (variable,) = study.variables
     weighted = ensemble(study, variable, None, errors, when, seed, work=work)
-    if weighted.evidence.record is None and (needs_observations or weighted.evidence.other_dates):
+    found = weighted.evidence
+    if found.record is None and (needs_observations or found.other_dates):
         raise StookError(unmatched(variable, when))
-    return weighted
-
-
-def unused_dates(study: Study, weighted: Ensemble) -> list[str]:
-    """`other_dates` for a `study_ensemble`."""
-    (variable,) = study.variables
-    return other_dates(variable, weighted.evidence.when, weighted.evidence.other_dates)
+    notes = omissions(found) + other_dates(variable, found.when, 0 if when else found.other_dates)
+    if show not in get_args(Show):
+        raise StookError(f'"{show}" is not one of the tables {", ".join(get_args(Show))}.')
+    if show == "subsets":
+        best = best_subsets(weighted, work)
+        return EnsembleTable([best.table()], notes, weighted, best)
+    if method not in (None, CALIBRATED, *WEIGHTINGS):
+        raise StookError(f'"{method}" is not one of the methods {", ".join(weighted.methods)}.')
+    if method and method not in weighted.methods:
+        raise StookError(f'The method {method} needs observations of "{variable}".')
+    if show == "prediction":
+        mixture = weighted.mixture(method or weighted.methods[0])
+        pieces = predictions(study, variable, mixture, errors, work=work)
+        return EnsembleTable(pieces, notes, weighted)
+    if (show, method) == ("weights", CALIBRATED):
+        raise StookError("The calibrated method has no weights. Show its prediction or its skill.")
+    table = weighted.table() if show == "weights" else weighted.skill
+    if table is None:
+        raise StookError("Skill on left-out cases needs observations in two cases or more.")
+    return EnsembleTable([table[table["method"] == method] if method else table], notes, weighted)
 
 
 def omissions(found: Evidence) -> list[str]:
@@ -60,34 +87,3 @@ def omissions(found: Evidence) -> list[str]:
     return [
         f"{start}{quoted(some, 12)}." for start, some in zip(starts, models, strict=True) if some
     ]
-
-
-def ensemble_table(
-    study: Study,
-    weighted: Ensemble,
-    show: Show,
-    method: str | None,
-    errors: ErrorModel = PAPER,
-    *,
-    work: Work = LOCAL,
-) -> Iterable[pd.DataFrame]:
-    """One table of a `study_ensemble`, in pieces that may still read the study.
-
-    `method` keeps that method's rows only. A prediction without one uses the default.
-    """
-    (variable,) = study.variables
-    if show not in get_args(Show):
-        raise StookError(f'"{show}" is not one of the tables {", ".join(get_args(Show))}.')
-    if method not in (None, CALIBRATED, *METHODS):
-        raise StookError(f'"{method}" is not one of the methods {", ".join(weighted.methods)}.')
-    if method and method not in weighted.methods:
-        raise StookError(f'The method {method} needs observations of "{variable}".')
-    if show == "prediction":
-        mixture = weighted.mixture(method or weighted.methods[0])
-        return predictions(study, variable, mixture, errors, work=work)
-    if (show, method) == ("weights", CALIBRATED):
-        raise StookError("The calibrated method has no weights. Show its prediction or its skill.")
-    table = weighted.table() if show == "weights" else weighted.skill
-    if table is None:
-        raise StookError("Skill on left-out cases needs observations in two cases or more.")
-    return [table[table["method"] == method] if method else table]

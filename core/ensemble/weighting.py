@@ -1,6 +1,8 @@
 """An ensemble: each method's weights, the calibration, and their skill."""
 
 import functools
+import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +15,10 @@ from stook.core.fit.when import When
 from stook.core.model.arrays import Floats
 from stook.core.storage.study import Study
 
-from .calibration import CALIBRATED, Calibration, calibrate
+from .calibration import Calibration, calibrate
+from .formulas import Training
 from .matrices import Evidence, Record, evidence
-from .methods import METHODS, Method, Training
+from .methods import BASELINE, CALIBRATED, WEIGHTINGS
 from .mixture import Mixture
 from .redundancy import Distinct, distinct
 from .skill import crps, skill_table
@@ -46,10 +49,10 @@ class Ensemble:
     def recommended(self) -> str:
         """The best weights that surely, and usefully, beat equal ones; or else `equal`."""
         if self.skill is None:
-            return "equal"
-        methods = self.skill[self.skill["method"].isin(METHODS)].set_index("method")
+            return BASELINE
+        methods = self.skill[self.skill["method"].isin(WEIGHTINGS)].set_index("method")
         better = methods["gain"][(methods["gain_low"] > 0) & (methods["gain"] >= WORTHWHILE)]
-        return str(better.idxmax()) if len(better) else "equal"
+        return str(better.idxmax()) if len(better) else BASELINE
 
     @property
     def methods(self) -> list[str]:
@@ -58,7 +61,7 @@ class Ensemble:
 
     def mixture(self, method: str) -> Mixture:
         if method == CALIBRATED and (record := self.evidence.record):
-            return replace(self.mixture("equal"), calibration=self.calibration, parts=record.parts)
+            return replace(self.mixture(BASELINE), calibration=self.calibration, parts=record.parts)
         return Mixture(self.evidence.models, tuple(self.weights[method].tolist()), method)
 
     def table(self) -> pd.DataFrame:
@@ -88,12 +91,13 @@ def weigh(found: Evidence, work: Work = LOCAL) -> Ensemble:
     models, record = distinct(found.likeness), found.record
     weights, settings, left_out = {}, {}, {}
     folds = range(len(record.gram) if record else 0)
-    for name, method in METHODS.items():
-        if method.fixed:
-            weights[name] = method.fixed(models)
+    for name, weighting in WEIGHTINGS.items():
+        function = pkgutil.resolve_name(weighting.function)
+        if not weighting.setting:
+            weights[name] = function(models)
             left_out[name] = np.tile(weights[name], (len(folds), 1))
         elif record:
-            tuner = _Tuner(method, models, record)
+            tuner = _Tuner(function, models, record)
             if len(folds) > 1:
                 each = work.track(f"Tuning the {name} weights", folds)
                 left_out[name] = np.array([tuner.fit(frozenset(folds) - {f})[0] for f in each])
@@ -106,25 +110,27 @@ def weigh(found: Evidence, work: Work = LOCAL) -> Ensemble:
 class _Tuner:
     """Fits a method to some folds, choosing its setting by leaving each of them out in turn."""
 
-    def __init__(self, method: Method, models: Distinct, record: Record) -> None:
-        self.method, self.models = method, models
+    def __init__(
+        self, function: Callable[..., tuple[Floats, Floats]], models: Distinct, record: Record
+    ) -> None:
+        self.function, self.models, self.cases = function, models, record.cases
         self.gram = models.shares.T @ record.gram @ models.shares
         self.to_observed = record.to_observed @ models.shares
-        self.cases = record.cases
         self.candidates = functools.cache(self._candidates)
 
-    def _candidates(self, folds: frozenset[int]) -> Floats:
-        assert self.method.candidates
+    def _candidates(self, folds: frozenset[int]) -> tuple[Floats, Floats]:
+        """The settings, and the groups' weights at each, as fitted to these folds."""
         used = np.isin(np.arange(len(self.gram)), list(folds)).astype(float)
         training = Training(np.tensordot(used, self.gram, 1), used @ self.to_observed)
-        return self.method.candidates(self.models, training)
+        return self.function(self.models, training)
 
     def fit(self, folds: frozenset[int]) -> tuple[Floats, float]:
         """The models' weights, and the setting."""
-        chosen = len(self.method.settings) // 2
+        settings, weights = self.candidates(folds)
+        chosen = len(settings) // 2
         if len(folds) > 1:
-            loss = sum(crps(self.candidates(folds - {f}), self.gram[f]) for f in sorted(folds))
+            loss = sum(crps(self.candidates(folds - {f})[1], self.gram[f]) for f in sorted(folds))
             best = np.argmax(loss <= np.min(loss) * (1 + 1e-9))  # ties go to the cautious one
             cases = self.cases * len(folds) / len(self.gram)
             chosen = round((cases * int(best) + _CAUTION * chosen) / (cases + _CAUTION))
-        return self.models.shares @ self.candidates(folds)[chosen], self.method.settings[chosen]
+        return self.models.shares @ weights[chosen], settings[chosen]

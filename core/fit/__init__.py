@@ -1,5 +1,9 @@
 """Goodness of fit against observations."""
 
-from .indices import INDICES, fit_indices
 
-__all__ = ["INDICES", "fit_indices"]
+def __getattr__(name: str) -> object:
+    if name != "fit_indices":
+        raise AttributeError(name)
+    from .indices import fit_indices  # loads NumPy
+
+    return fit_indices

@@ -8,7 +8,7 @@ from stook.core.model.arrays import Ints
 from stook.core.model.errors import StookError
 
 from .matched import Matched
-from .when import PARTS
+from .seasons import PARTS
 
 BY_CASE = "case"
 BY_SEASON = "part of season"

@@ -260,9 +260,16 @@ INDICES: dict[str, Index] = {
 
 
 def fit_indices(simulated: ArrayLike, observed: ArrayLike) -> dict[str, Floats]:
-    """Every index, for (pairs,) or (pairs, members) simulations against (pairs,) observations.
+    """Every index of fit of some simulations, after Saldaña-Villota and Cotes-Torres (2021).
 
-    A pair with a NaN is skipped, and an undefined index is NaN.
+    The formulas are in `INDICES`, and in docs/fit-and-ensemble.md.
+
+    Args:
+        simulated: (pairs,), or (pairs, members) to score each member alone.
+        observed: (pairs,). A pair with a NaN is skipped.
+
+    Returns:
+        Each index by its name, such as "rmse", with a value a member; NaN where it is undefined.
 
     >>> found = fit_indices([[2, 1], [3, 2], [4, 3]], [1, 2, 3])
     >>> found["rmse"].tolist(), found["r2"].tolist()

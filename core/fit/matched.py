@@ -19,7 +19,8 @@ from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block
 from stook.core.storage.study import Study
 
-from .when import When, is_in, season_part
+from .scoring import When
+from .seasons import is_in, season_part
 
 # Members are also scored one by one. Past this many values, an even sample of them is.
 _MEMBER_VALUES = 1_000_000

@@ -1,7 +1,6 @@
 """The pairs that are scored: one value a model for each observed cell, and two references."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,24 +11,13 @@ from stook.core.model.errors import StookError
 
 from .groups import grouped
 from .matched import Matched
+from .scoring import Centre as Centre
+from .scoring import Scoring as Scoring
 from .sums import Sets, Sums, quantiles, sums
-from .when import When
 
-Centre = Literal["mean", "median"]
 REFERENCES = ("multi-model mean", "multi-model median")
 _BY_MODEL = ("count", "band", "crps", "below", "equal")
 _BY_CELL = ("case", "time", "observed", "sd", "simulated", *_BY_MODEL)
-
-
-@dataclass(frozen=True)
-class Scoring:
-    models: tuple[str, ...] | None = None
-    """None for all."""
-    centre: Centre = "mean"
-    """What stands for a model's members."""
-    by: str | None = None
-    when: When | None = None
-    """None is each variable's default to `study_fit`, and all dates to `paired`."""
 
 
 @dataclass(frozen=True)

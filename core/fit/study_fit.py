@@ -15,10 +15,11 @@ from stook.core.storage.study import Study
 from .groups import BY_SEASON
 from .indices import INDICES
 from .matched import Matched, is_observed, matched
-from .pairs import Pairs, Scoring, paired
+from .pairs import Pairs, paired
+from .scoring import Scoring
 from .table import fit_table, interval_table
 from .verdicts import Thresholds, thresholds_by_variable
-from .when import IN_WORDS, When, whens
+from .when import other_dates, unmatched, whens
 
 
 def study_fit(
@@ -59,21 +60,6 @@ def study_fit(
         raise StookError(" ".join(notes))
     table = pd.concat(tables, ignore_index=True)
     return (table if scoring.by else table.drop(columns="group")), [*notes, *_partial(limits)]
-
-
-def unmatched(variable: str, when: When | None) -> str:
-    part = f" {IN_WORDS[when]}" if when and when != "all" else ""
-    return f'No observation of "{variable}"{part} matches a simulated case and date.'
-
-
-def other_dates(variable: str, when: When, others: int) -> list[str]:
-    """A note for a command whose default leaves so many observations out."""
-    if not others:
-        return []
-    return [
-        f'"{variable}" is judged {IN_WORDS[when]}. Set "when" to "all" to include its other '
-        f"observations ({others:,})."
-    ]
 
 
 def _cautions(

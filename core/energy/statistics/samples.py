@@ -14,10 +14,14 @@ from .vector import mean_distance
 
 
 def distance_series(samples: Sequence[ArrayLike], *, fair: bool = False) -> Floats:
-    """The energy distance between every two models at every step.
+    """The `energy_distance` between every two models at every step, from one sort a step.
 
-    Takes one (steps, members) array a model and returns (steps, models, models), with NaN where
-    a model has no member at a step.
+    Args:
+        samples: One (steps, members) array a model.
+        fair: As in `energy_distance`.
+
+    Returns:
+        (steps, models, models) distances; NaN where a model has no member at a step.
 
     >>> distance_series([[[0, 0], [1, 3]], [[2], [2]]])[:, 0, 1]
     array([2., 1.])
@@ -38,9 +42,14 @@ def distance_series(samples: Sequence[ArrayLike], *, fair: bool = False) -> Floa
 
 
 def energy_distance(x: ArrayLike, y: ArrayLike, *, fair: bool = False) -> float:
-    """d = √(2 E‖X − Y‖ − E‖X − X′‖ − E‖Y − Y′‖), after Rizzo and Székely (2016).
+    """The energy distance between two samples, after Rizzo and Székely (2016).
 
-    Samples are (members,) or (members, dimensions). `fair` divides by n(n − 1) within a sample.
+    Args:
+        x, y: Each (members,) or (members, dimensions). A member with a NaN is left out.
+        fair: Divide by n(n − 1) within a sample, which is unbiased, and not by n².
+
+    Returns:
+        d = √(2 E‖X − Y‖ − E‖X − X′‖ − E‖Y − Y′‖), in the root of the samples' unit.
 
     >>> energy_distance([1, 3], [2])
     1.0
@@ -49,9 +58,16 @@ def energy_distance(x: ArrayLike, y: ArrayLike, *, fair: bool = False) -> float:
 
 
 def energy_score(x: ArrayLike, observation: ArrayLike, *, fair: bool = False) -> float:
-    """ES = E‖X − y‖ − ½ E‖X − X′‖, after Gneiting and Raftery (2007); lower is better.
+    """The energy score of a sample for one observation, after Gneiting and Raftery (2007).
 
     In one dimension it is the CRPS. The distance to the observation is √(2·ES).
+
+    Args:
+        x, fair: As in `energy_distance`.
+        observation: One value, or one for each dimension.
+
+    Returns:
+        ES = E‖X − y‖ − ½ E‖X − X′‖, in the sample's unit; lower is better.
 
     >>> energy_score([1, 3], 2)
     0.5

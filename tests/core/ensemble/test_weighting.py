@@ -3,8 +3,9 @@ import pytest
 from scipy import optimize, stats
 
 from stook.core.ensemble.calibration import Simulated
+from stook.core.ensemble.formulas import best_mixture
 from stook.core.ensemble.matrices import Evidence, Likeness, Record
-from stook.core.ensemble.methods import METHODS, best_mixture
+from stook.core.ensemble.methods import METHODS
 from stook.core.ensemble.weighting import ensemble, weigh
 from stook.core.model.errors import StookError
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stook.core.fit import INDICES, fit_indices
+from stook.core.fit.indices import INDICES, fit_indices
 from stook.core.fit.sums import Sets, sums
 from stook.core.model.errors import StookError
 

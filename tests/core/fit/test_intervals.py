@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stook.core.fit import INDICES, fit_indices
+from stook.core.fit.indices import INDICES, fit_indices
 from stook.core.fit.intervals import LEVEL, intervals
 from stook.core.fit.sums import quantiles
 

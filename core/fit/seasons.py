@@ -1,4 +1,4 @@
-"""A variable's summaries as an ensemble needs them: with every case's end of the season."""
+"""The parts of a season: its thirds, and its end."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,10 +8,34 @@ import numpy as np
 from stook.core.compute.work import Work
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary, summaries
-from stook.core.fit.when import season_part
-from stook.core.model.arrays import Ints
+from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END
+from stook.core.model.errors import StookError
+from stook.core.model.words import quoted
 from stook.core.storage.study import Study
+
+from .scoring import IN_WORDS, When
+
+PARTS: tuple[When, ...] = ("early", "middle", "late", "end")
+"""The thirds of a case's simulated days, and then the values that have no date."""
+AT_END = PARTS.index("end")
+
+
+def season_part(time: Ints, first: Floats, last: Floats) -> Ints:
+    """Indices into `PARTS`, given each season's first and last day; −1 for a day of no season.
+
+    >>> season_part(np.array([0, 29, 30, 89, END]), np.zeros(5), np.full(5, 89)).tolist()
+    [0, 0, 1, 2, 3]
+    """
+    third = np.clip(3 * (time - first) // (last - first + 1), 0, 2)
+    return np.where(time == END, AT_END, np.nan_to_num(third, nan=-1)).astype(np.int64)
+
+
+def is_in(parts: Ints, when: When) -> Mask:
+    """Which of these `season_part` results belong to `when`."""
+    if when not in IN_WORDS:
+        raise StookError(f'"{when}" is not one of the parts of a season, {quoted(IN_WORDS)}.')
+    return np.ones(len(parts), bool) if when == "all" else parts == PARTS.index(when)
 
 
 def whole_seasons(
