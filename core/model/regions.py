@@ -1,6 +1,5 @@
 """Regions from GeoJSON: their outlines, names, provinces and neighbours."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,11 +8,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from stook.core.tables.cells import fold, text_of, tidy
-from stook.core.tables.source import Source
-
 from .arrays import Mask
 from .errors import InputError
+from .spelling import fold, tidy
 from .words import quoted
 
 _NAME_KEYS = ("name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en")
@@ -60,17 +57,8 @@ class Regions:
         return adjacent | adjacent.T
 
 
-def read_regions(source: Source, wanted: Collection[str] = ()) -> Regions:
-    """Read a GeoJSON file; see `parse_regions`."""
-    try:
-        geojson = json.loads(source.text)
-    except json.JSONDecodeError as error:
-        raise InputError(source.name, f"this is not GeoJSON: {error.msg}.", error.lineno) from None
-    return parse_regions(geojson, wanted, source.name)
-
-
 def parse_regions(geojson: Any, wanted: Collection[str] = (), file: str = "GeoJSON") -> Regions:
-    """Features are known by their id, or by the property that matches most of `wanted`.
+    """Return the regions, each known by its id or by the property that matches most of `wanted`.
 
     Features with the same id are parts of one region.
     """
@@ -110,9 +98,9 @@ def _facts(feature: dict[str, Any]) -> dict[str, str]:
     properties = feature.get("properties")
     facts = {"": feature.get("id"), **(properties if isinstance(properties, dict) else {})}
     return {
-        key.lower(): tidy(text_of(v))
+        key.lower(): tidy(f"{v:.0f}" if isinstance(v, float) and v.is_integer() else str(v))
         for key, v in facts.items()
-        if isinstance(v, str | int | float) and v != ""
+        if isinstance(v, str | int | float) and v == v != ""
     }
 
 

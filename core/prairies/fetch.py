@@ -1,17 +1,14 @@
 """A real data set for the Prairies, built from the official sources."""
 
-import os
-from dataclasses import replace
 from datetime import date
 
 import pandas as pd
-from filelock import FileLock
 
+from stook.core.agronomy.agroclimate import SEASON
 from stook.core.compute.work import LOCAL, Work
+from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.model.units import HA_PER_ACRE, KG_PER_POUND, kg_ha_per_bu_ac
-from stook.core.storage.dataset import About, Contents, write_dataset
-from stook.core.workspace.datasets import drafting, stored
-from stook.core.workspace.workspace import Workspace
+from stook.core.storage.dataset import Metadata
 
 from . import geography, sources
 from .download import Downloader
@@ -33,26 +30,10 @@ _KG_HA = {crop: kg_ha_per_bu_ac(crop) for crop in _IN_BUSHELS} | {
 }
 
 
-def fetch_prairies(workspace: Workspace, ndvi: bool = True, *, work: Work = LOCAL) -> str:
-    """Add the data set to the workspace or, if it is there, bring it up to date. Gives its id."""
-    downloader = Downloader(workspace.root / "downloads", os.environ.get(MIRROR) or None)
-    with FileLock(workspace.root / "downloads.lock"):
-        contents = download_prairies(downloader, date.today(), ndvi, work)
-    work.progress("Computing the indices", 0.95)
-    store = workspace.datasets
-    entry = next((e for e in store.entries() if e.name == NAME and store.may_change(e)), None)
-    if entry:  # what the user has added to it stays
-        earlier = stored(workspace, entry).contents()
-        about = replace(earlier.about, credit=_CREDIT, notes=contents.about.notes)
-        contents, _ = earlier.updated(replace(contents, about=about), None)
-    with drafting(workspace, NAME, entry, "Fetched the official data again") as draft:
-        write_dataset(draft.folder, contents)
-    return draft.id
-
-
 def download_prairies(
     downloader: Downloader, today: date, ndvi: bool = True, work: Work = LOCAL
-) -> Contents:
+) -> DataSetContents:
+    """Return the official yields, weather, NDVI and boundaries, up to today."""
     work.progress("Downloading yields", 0)
     table = downloader.get(sources.YIELDS, lambda path: _metric(sources.read_yields(path)))
     work.progress("Downloading boundaries", 0.03)
@@ -79,7 +60,8 @@ def download_prairies(
         notes.append(
             f"The NDVI table ends in {weekly['year'].max()}; later years have weather only."
         )
-    return Contents(table, weather, weekly, geojson, About(credit=_CREDIT, notes=tuple(notes)))
+    about = Metadata(season=SEASON, credit=_CREDIT, notes=tuple(notes))
+    return DataSetContents(table, weather, weekly, geojson, about)
 
 
 def _metric(published: pd.DataFrame) -> pd.DataFrame:

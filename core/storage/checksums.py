@@ -114,7 +114,7 @@ def _checksum(file: Path) -> int:
 
 
 def _compare_with_manifest(folder: Path) -> str:
-    """The first release kept no checksums, only a digest of the content. If sound, add them."""
+    """Check a first-release revision by its digest. If it is sound, give it checksums."""
     try:
         manifest = json.loads((folder / "manifest.json").read_bytes())
         digest = _first_study_digest if "variables" in manifest else _first_data_set_digest
@@ -128,7 +128,7 @@ def _compare_with_manifest(folder: Path) -> str:
 
 
 def _first_study_digest(folder: Path, manifest: dict[str, Any]) -> str:
-    """That release hashed the `repr` of its dataclasses, which is spelt out here to stay put."""
+    """Return the first release's digest: of a `repr`, which is spelt out here to stay put."""
 
     def spelt(stored: dict[str, Any]) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in stored["variable"].items())

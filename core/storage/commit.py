@@ -11,7 +11,7 @@ listeners: list[Callable[[str], None]] = []
 
 @contextmanager
 def committing(id: str) -> Iterator[None]:
-    """Around the step that makes a change to the study or data set `id` permanent."""
+    """Wrap the step that makes a change to the study or data set `id` permanent."""
     with UNDECIDED:
         yield
         for listener in listeners:

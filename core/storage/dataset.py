@@ -1,4 +1,4 @@
-"""A forecast data set on disk: a panel for each crop, and their regions. It never changes in place.
+"""A forecast data set on disk: a panel for each crop, and their regions.
 
 Its folder holds `manifest.json`; `table.parquet`, a row a crop, region and year;
 `regions.geojson`; the raw `weather.parquet` and `ndvi.parquet`, if any were given;
@@ -8,35 +8,32 @@ count of the days that the weather lacks, if it lacks any.
 
 import functools
 import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
-from stook.core.agronomy.agroclimate import SEASON, ndvi_means, weather_indices
-from stook.core.agronomy.stations import locate
-from stook.core.agronomy.weather_gaps import count_missing
-from stook.core.agronomy.yield_copies import without_copies
-from stook.core.importing.dataset.predictor_names import about_unsettled
-from stook.core.model.errors import NotFoundError, StookError
+from stook.core.model.errors import NotFoundError
+from stook.core.model.numbered import about_unsettled
 from stook.core.model.panel import Panel
-from stook.core.model.regions import Regions, read_regions
+from stook.core.model.regions import Regions, parse_regions
 from stook.core.model.words import quoted
-from stook.core.tables.source import Source
+from stook.core.model.yield_copies import without_copies
 
-FORMAT = 1
+from .revision import FORMAT, MANIFEST, Manifest, RevisionFolder
+
 KEYS = ["crop", "region", "year"]
-RECORD_KEYS = {"weather": ["region", "station", "date"], "ndvi": ["region", "year", "week"]}
+_OUTLINES = "regions.geojson"
 
 
-@dataclass(frozen=True)
-class About:
+@dataclass(frozen=True, kw_only=True)
+class Metadata:
     known_from: dict[str, int] = field(default_factory=dict)
     """The weeks that the user gave for predictors."""
-    season: tuple[int, int] = SEASON
+    season: tuple[int, int]
     """The weeks for which raw records become predictors."""
     simulated: bool = False
     credit: str = ""
@@ -45,95 +42,21 @@ class About:
 
 
 @dataclass(frozen=True)
-class Contents:
-    """What a data set is made from. A frame that was never given is empty."""
-
-    table: pd.DataFrame = field(default_factory=pd.DataFrame)
-    weather: pd.DataFrame = field(default_factory=pd.DataFrame)
-    ndvi: pd.DataFrame = field(default_factory=pd.DataFrame)
-    geojson: str = ""
-    about: About = About()
-
-    def indices(self) -> pd.DataFrame:
-        """region, year, and the predictors that the raw records give."""
-        records = [(weather_indices, self.weather), (ndvi_means, self.ndvi)]
-        made = [make(raw, self.about.season) for make, raw in records if len(raw)]
-        return overlay(made, KEYS[1:])
-
-    def gaps(self) -> pd.DataFrame:
-        """See `count_missing`."""
-        return count_missing(self.weather, self.about.season) if len(self.weather) else self.weather
-
-    def panel_table(self) -> pd.DataFrame:
-        """Every crop's panel in one table or, without yields, the predictors alone."""
-        indices = self.indices()
-        crops = {crop: crop_rows(self.table, indices, crop) for crop in crops_in(self.table)}
-        if crops:
-            return pd.concat(crops, names=["crop"]).copy().reset_index("crop")
-        if indices.empty:
-            raise StookError("The files hold no whole week of weather or NDVI in the season.")
-        return overlay([indices, self.table.drop(columns="crop")], KEYS[1:])
-
-    def with_crop(self, crop: str, name: str | None) -> "Contents":
-        """These contents with a crop renamed, or removed if there is no name.
-
-        Under another crop's name it joins that one, and its values replace the other's.
-        """
-        if name is not None and not (name := " ".join(name.split())):
-            raise StookError("Give the crop a name.")
-        if not (own := self.table["crop"] == crop).any():
-            raise NotFoundError(f'There is no crop "{crop}". It may have been renamed.')
-        renamed = self.table.assign(crop=self.table["crop"].mask(own, name))
-        table = overlay([renamed, renamed[own]], KEYS) if name else self.table[~own]
-        if not crops_in(table):
-            raise StookError("A data set needs one crop with yields. Delete the data set instead.")
-        return replace(self, table=table.dropna(axis=1, how="all"))
-
-    def updated(self, new: "Contents", regions: Regions | None) -> tuple["Contents", list[str]]:
-        """These contents with newer ones laid over them; and any stations that lie in no region."""
-        weather, outside = self.weather, list[str]()
-        if len(new.weather):
-            weather, outside = locate(pd.concat([self.weather, new.weather]), regions)
-        merged = Contents(
-            overlay([self.table, new.table], KEYS),
-            overlay([weather], RECORD_KEYS["weather"]),
-            overlay([self.ndvi, new.ndvi], RECORD_KEYS["ndvi"]),
-            new.geojson or self.geojson,
-            new.about,
-        )
-        return merged, outside
-
-
-@dataclass(frozen=True)
-class Manifest:
-    format: int
-    digest: str
+class DataSetManifest(Manifest):
     crops: tuple[str, ...]
-    about: About
-
-
-_MANIFEST = TypeAdapter(Manifest)
+    about: Metadata
 
 
 @dataclass(frozen=True)
-class DataSet:
-    folder: Path
-
-    @functools.cached_property
-    def manifest(self) -> Manifest:
-        return _MANIFEST.validate_json((self.folder / "manifest.json").read_bytes())
-
-    @property
-    def digest(self) -> str:
-        """A hash of the content."""
-        return self.manifest.digest
+class DataSet(RevisionFolder[DataSetManifest]):
+    schema = TypeAdapter(DataSetManifest)
 
     @property
     def crops(self) -> tuple[str, ...]:
         return self.manifest.crops
 
     @property
-    def about(self) -> About:
+    def about(self) -> Metadata:
         return self.manifest.about
 
     @property
@@ -141,30 +64,30 @@ class DataSet:
         return _regions(self, self.digest)
 
     def panel(self, crop: str) -> Panel:
-        """The regions that have both yields and an outline. Its notes name any left out."""
+        """Return a crop's panel, without the regions that have no outline. Its notes name them."""
         if crop not in self.crops:
             raise NotFoundError(f'There is no crop "{crop}". There is: {quoted(self.crops)}.')
         return _panel(self, self.digest, crop)
 
     def frame(self, name: str) -> pd.DataFrame:
-        file = self.folder / f"{name}.parquet"
-        return pq.ParquetFile(file).read().to_pandas() if file.exists() else pd.DataFrame()
+        """Return one of the folder's tables, or an empty one if it has none of that name."""
+        return self._table(name) if (self.folder / f"{name}.parquet").exists() else pd.DataFrame()
 
-    def contents(self) -> Contents:
-        geojson = (self.folder / "regions.geojson").read_text("utf-8")
-        table, weather, ndvi = map(self.frame, ("table", "weather", "ndvi"))
-        return Contents(table, weather, ndvi, geojson, self.about)
+    @property
+    def geojson(self) -> str:
+        """The outlines, as they were given."""
+        return (self.folder / _OUTLINES).read_text("utf-8")
 
 
 def overlay(frames: Iterable[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
-    """All rows and columns. A later value replaces an earlier one; a blank replaces nothing."""
+    """Return the frames as one. A later value replaces an earlier one; a blank replaces none."""
     if not (given := [frame for frame in frames if len(frame)]):
         return pd.DataFrame(columns=keys)
     return pd.concat(given).groupby(keys, sort=False).last().copy().reset_index()
 
 
 def crop_rows(table: pd.DataFrame, indices: pd.DataFrame, crop: str) -> pd.DataFrame:
-    """One crop's panel as a table: the regions with a yield, from the first year with one."""
+    """Return one crop's panel as a table: the regions with a yield, from the first such year."""
     own = table[table["crop"] == crop].drop(columns="crop")
     grown = own.dropna(subset="yield_kg_ha")
     rows = overlay([own[KEYS[1:]], indices, own], KEYS[1:])  # its own values win, in its own order
@@ -173,33 +96,34 @@ def crop_rows(table: pd.DataFrame, indices: pd.DataFrame, crop: str) -> pd.DataF
 
 
 def crops_in(table: pd.DataFrame) -> tuple[str, ...]:
-    """Those with a yield."""
+    """Return the crops that have a yield."""
     return (
         tuple(table.dropna(subset="yield_kg_ha")["crop"].unique()) if "yield_kg_ha" in table else ()
     )
 
 
-def write_dataset(folder: Path, contents: Contents) -> DataSet:
+def store_dataset(
+    folder: Path, frames: dict[str, pd.DataFrame], geojson: str, about: Metadata
+) -> DataSet:
+    """Write a data set's tables, by name, with its outlines and its manifest."""
     folder.mkdir(parents=True, exist_ok=True)
-    frames = {"table": contents.table, "weather": contents.weather, "ndvi": contents.ndvi}
-    files = [folder / "regions.geojson"]
-    files[0].write_bytes(contents.geojson.encode())
-    for name, frame in (frames | {"indices": contents.indices(), "gaps": contents.gaps()}).items():
+    files = [folder / _OUTLINES]
+    files[0].write_bytes(geojson.encode())
+    for name, frame in frames.items():
         if len(frame):
             files.append(folder / f"{name}.parquet")
             frame.to_parquet(files[-1], index=False, compression="zstd")
-    digest = hashlib.sha256(repr(contents.about.known_from).encode())
+    digest = hashlib.sha256(repr(about.known_from).encode())
     for file in files:
         digest.update(file.read_bytes())
-    manifest = Manifest(FORMAT, digest.hexdigest(), crops_in(contents.table), contents.about)
-    (folder / "manifest.json").write_bytes(_MANIFEST.dump_json(manifest, indent=1) + b"\n")
+    manifest = DataSetManifest(FORMAT, digest.hexdigest(), crops_in(frames["table"]), about)
+    (folder / MANIFEST).write_bytes(DataSet.schema.dump_json(manifest, indent=1) + b"\n")
     return DataSet(folder)
 
 
 @functools.lru_cache(maxsize=8)
 def _regions(data: DataSet, digest: str) -> Regions:
-    source = Source(data.folder / "regions.geojson", "regions.geojson")
-    return read_regions(source, set(data.frame("table")["region"]))
+    return parse_regions(json.loads(data.geojson), set(data.frame("table")["region"]), _OUTLINES)
 
 
 @functools.lru_cache(maxsize=8)

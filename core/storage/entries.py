@@ -29,6 +29,8 @@ class Revision:
 
 @dataclass(frozen=True)
 class Entry:
+    """A store's record of one study or data set."""
+
     id: str
     name: str
     revision: str
@@ -56,7 +58,7 @@ class Entry:
         return self.earlier if self.is_unreadable else (current, *self.earlier)
 
     def revised(self, revision: Revision) -> "Entry":
-        """After a new change, which ends any chance to redo."""
+        """Return the entry after a new change, which ends any chance to redo."""
         earlier = self.history[:UNDOABLE] if self.revision else ()
         return self._at(revision, earlier, ())
 
@@ -78,7 +80,7 @@ _ENTRY = TypeAdapter(Entry)
 
 
 def read_entry(home: Path) -> Entry | None:
-    """None if the folder holds no entry. A damaged one is pieced together from what is left."""
+    """Return the folder's entry, if any. A damaged one is pieced together from what is left."""
     for name in (_CURRENT, _BINNED, _SPARE):
         if (data := read_if_there(home / name)) is not None:
             entry = None if name == _SPARE else _parsed(data, home)
@@ -101,7 +103,7 @@ def keep_spare(home: Path, entry: Entry) -> None:
 
 
 def move_to_bin(home: Path) -> None:
-    """By a rename, which works on a full disk too."""
+    """Mark an entry as deleted by a rename, which works on a full disk too."""
     (home / _CURRENT).touch()
     patiently(lambda: (home / _CURRENT).replace(home / _BINNED))
     sync(home)
@@ -129,7 +131,7 @@ def _parsed(data: bytes, home: Path) -> Entry | None:
 
 
 def _salvaged(home: Path) -> Entry:
-    """With no current revision: Undo goes back to the last one known."""
+    """Return a damaged entry with no current revision, so that undoing finds the last known."""
     if spare := _parsed(read_if_there(home / _SPARE) or b"", home):
         kept = tuple(revision for revision in spare.history if (home / revision.id).is_dir())
         return replace(spare, revision=_UNKNOWN, change="", earlier=kept)

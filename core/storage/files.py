@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,8 +41,24 @@ def write_atomically(path: Path, data: bytes) -> None:
         stream.write(data)
 
 
+def link_tree(source: Path, target: Path) -> None:
+    """Copy a file or folder that never changes, without copying bytes where the disk allows."""
+
+    def link(file: str | Path, copy: str | Path) -> None:
+        try:
+            os.link(file, copy)
+        except OSError:
+            shutil.copy2(file, copy)
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        shutil.copytree(source, target, copy_function=link, dirs_exist_ok=True)
+    else:
+        link(source, target)
+
+
 def read_if_there(path: Path) -> bytes | None:
-    """A file that another process may be replacing or removing."""
+    """Return the bytes of a file that another process may be replacing; None if it is gone."""
     try:
         return patiently(path.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
@@ -49,7 +66,7 @@ def read_if_there(path: Path) -> bytes | None:
 
 
 def patiently(action: Callable[[], R]) -> R:
-    """Windows refuses to replace or remove a file while it is read, and the other way round."""
+    """Retry an action on Windows, which won't let a file be read and replaced at one time."""
     for _ in range(50 if _WINDOWS else 0):
         with suppress(PermissionError):
             return action()

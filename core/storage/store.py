@@ -6,7 +6,7 @@ A change makes a new revision, `<id>/<revision>`. The last few are kept, so it c
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,23 +20,31 @@ from stook.core.model.words import quoted
 from . import checksums, entries
 from .commit import committing
 from .entries import Entry as Entry
-from .files import is_held, is_id, patiently, sync
+from .files import is_held, is_id, link_tree, patiently, sync
 
 NAME_LIMIT = 200
+_SOURCES = {"study": "imports", "data set": "uploads"}
+"""The folder in a revision that has a numbered folder for each import so far."""
 _UNREADABLE = "entry.json is not as it was saved, or names a folder that is missing"
 
 
 @dataclass
 class Draft:
+    """A revision while it is being written."""
+
     id: str
     """The id that the entry will have."""
     folder: Path
-    change: str
+    sources: Path
+    """Where to keep this import's own files. It doesn't exist yet."""
+    change: str = ""
     """The line that its history will show."""
 
 
 @dataclass(frozen=True)
 class RevisionStore:
+    """A workspace's studies, or its data sets, as one user may see and change them."""
+
     root: Path
     noun: Literal["study", "data set"]
     user: str | None
@@ -45,11 +53,11 @@ class RevisionStore:
     """Other owners, whose entries this user may treat as their own."""
 
     def entries(self) -> list[Entry]:
-        """What this user may see, last changed first."""
+        """Return what this user may see, last changed first."""
         return [entry for entry in self._known() if not entry.deleted]
 
     def binned(self) -> list[Entry]:
-        """What this user has deleted, and can still bring back."""
+        """Return what this user has deleted, and can still bring back."""
         return [entry for entry in self._known() if entry.deleted]
 
     def get(self, id: str, binned_too: bool = False) -> Entry:
@@ -62,7 +70,7 @@ class RevisionStore:
         return self.user is None or entry.owner in (self.user, *self.inherits)
 
     def folder(self, entry: Entry, thorough: bool = False) -> Path:
-        """The current revision's folder, or `DamagedError` if its files have changed since.
+        """Return the current revision's folder; raise `DamagedError` if its files have changed.
 
         The check reads a file only when it seems to have changed, unless it is `thorough`.
         """
@@ -82,17 +90,26 @@ class RevisionStore:
     def adding(self, name: str, id: str | None = None, shared: bool = False) -> Iterator[Draft]:
         """An empty folder to fill. It becomes an entry only if the block ends without error."""
         name, id = self._checked(name), id or secrets.token_hex(6)
-        with self._draft(id, "") as draft:
+        with self._draft(id) as draft:
             yield draft
             self._commit(draft, Entry(id, name, "", datetime.now(UTC), self.user, shared))
 
     @contextmanager
-    def replacing(self, entry: Entry, change: str = "Changed it") -> Iterator[Draft]:
-        """Like `adding`, for the next revision of an entry. `change` says what it does."""
+    def replacing(self, entry: Entry) -> Iterator[Draft]:
+        """Like `adding`, for the next revision of an entry, which keeps its earlier imports."""
         self._own(entry.id)
-        with self._draft(entry.id, change) as draft:
+        with self._draft(entry.id) as draft:
+            if (earlier := self.folder(entry) / _SOURCES[self.noun]).is_dir():
+                link_tree(earlier, draft.sources.parent)
+                draft.sources = draft.sources.with_name(str(len(list(earlier.iterdir())) + 1))
             yield draft
             self._commit(draft, entry)
+
+    def drafting(
+        self, name: str, entry: Entry | None, id: str = "", shared: bool = False
+    ) -> AbstractContextManager[Draft]:
+        """Begin the next revision of `entry` if there is one, and otherwise a new entry."""
+        return self.replacing(entry) if entry else self.adding(name, id, shared)
 
     def rename(self, id: str, name: str) -> None:
         with self._lock():
@@ -103,7 +120,7 @@ class RevisionStore:
             self._write(replace(self._own(id), shared=shared))
 
     def undo(self, id: str, seen: str | None = None) -> Entry:
-        """Take an entry out of the bin, or else go back a revision. Gives it as it was.
+        """Take an entry out of the bin, or else go back a revision. Return it as it was.
 
         With `seen`, nothing happens unless that is still the current revision.
         """
@@ -118,7 +135,7 @@ class RevisionStore:
         return entry
 
     def redo(self, id: str, seen: str | None = None) -> Entry:
-        """Make the change again that was last undone. Gives the entry as it is then."""
+        """Make the change again that was last undone. Return the entry as it is then."""
         with self._lock():
             entry = self._own(id)
             if seen in (None, entry.revision):
@@ -147,6 +164,7 @@ class RevisionStore:
                     shutil.rmtree(folder, ignore_errors=True)
 
     def _stale(self, home: Path) -> list[Path]:
+        """Return the folders to remove of one entry or draft."""
         if home.suffix == ".draft":
             return [] if is_held(home / "lock") else [home]
         if (entry := entries.read_entry(home)) is None:
@@ -162,7 +180,7 @@ class RevisionStore:
         return [path for path in home.iterdir() if path.is_dir() and path not in kept]
 
     @contextmanager
-    def _draft(self, id: str, change: str) -> Iterator[Draft]:
+    def _draft(self, id: str) -> Iterator[Draft]:
         self.sweep()
         home = self.root / f"{secrets.token_hex(6)}.draft"
         alive = FileLock(home / "lock")
@@ -170,7 +188,7 @@ class RevisionStore:
             with self._lock():
                 (home / "content").mkdir(parents=True)
                 alive.acquire()
-            yield Draft(id, home / "content", change)
+            yield Draft(id, home / "content", home / "content" / _SOURCES[self.noun] / "1")
         finally:
             alive.release()
             self.sweep()
@@ -222,7 +240,7 @@ class RevisionStore:
 def find(
     name_or_id: str, *stores: RevisionStore, binned_too: bool = False
 ) -> tuple[RevisionStore, Entry]:
-    """The one entry that a user means by this."""
+    """Return the one entry with this name or id, and its store."""
     known = [
         (store, entry)
         for store in stores

@@ -1,4 +1,4 @@
-"""A study on disk: simulations, observations and facts about cases. It never changes in place.
+"""A study on disk: simulations, observations and facts about cases.
 
 Its folder holds `manifest.json`, `observations.parquet`, `cases.parquet`, and one Parquet file
 a variable with one row a block. Nothing reads a whole study: a file is read a *part* (a row
@@ -25,6 +25,8 @@ from stook.core.model.block import Block, Variable
 from stook.core.model.errors import DamagedError, NotFoundError
 from stook.core.model.variables import KNOWN
 
+from .revision import FORMAT, MANIFEST, Manifest, RevisionFolder
+
 # A part closes at this weight: its values, plus the pairs of models that comparing it yields.
 _PART_WEIGHT = 2_000_000
 _HELD_VALUES = 70_000_000
@@ -44,7 +46,7 @@ _OBSERVATIONS |= {"unit": "str", "clock": "str", "echo": "bool"}
 
 @dataclass(frozen=True)
 class Stored:
-    """Where a variable's blocks are."""
+    """Where a variable's blocks are. Its `repr` goes into a study's digest."""
 
     variable: Variable
     file: str
@@ -55,30 +57,15 @@ class Stored:
 
 
 @dataclass(frozen=True)
-class Manifest:
-    format: int
-    digest: str
+class StudyManifest(Manifest):
     models: dict[str, int]
     """Each model's largest number of members."""
     variables: tuple[Stored, ...]
 
 
-FORMAT = 1
-_MANIFEST = TypeAdapter(Manifest)
-
-
 @dataclass(frozen=True)
-class Study:
-    folder: Path
-
-    @functools.cached_property
-    def manifest(self) -> Manifest:
-        return _MANIFEST.validate_json((self.folder / "manifest.json").read_bytes())
-
-    @property
-    def digest(self) -> str:
-        """A hash of the content."""
-        return self.manifest.digest
+class Study(RevisionFolder[StudyManifest]):
+    schema = TypeAdapter(StudyManifest)
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -91,25 +78,27 @@ class Study:
 
     @functools.cached_property
     def observations(self) -> pd.DataFrame:
-        """case, variable, time, value, sd (or NaN), unit, clock. Repeats are replicates.
+        """The observations, by case, variable, time, value, sd (or NaN), unit and clock.
 
-        `echo`, if it is there, marks a model's copy of an observation, which the original replaces.
+        Repeats are replicates. `echo`, if it is there, marks a model's copy of an observation,
+        which the original replaces.
         """
-        return pq.ParquetFile(self.folder / "observations.parquet").read().to_pandas()
+        return self._table("observations")
 
     @functools.cached_property
     def cases(self) -> pd.DataFrame:
         """Covariates, indexed by every simulated case in order."""
-        return pq.ParquetFile(self.folder / "cases.parquet").read().to_pandas().set_index("case")
+        return self._table("cases").set_index("case")
 
     def leading_variables(self) -> list[str]:
-        """The variables in the order of interest: yield, then those observed, then the known."""
+        """Return the variables in order of interest: yield, then those observed, then the known."""
         observed = set(self.observations["variable"].unique())
         return sorted(
             self.variables, key=lambda v: (v != "yield", v not in observed, v not in KNOWN)
         )
 
     def stored(self, variable: str) -> Stored:
+        """Return where a variable is stored, or raise `NotFoundError`."""
         for stored in self.manifest.variables:
             if stored.variable.name == variable:
                 return stored
@@ -129,7 +118,7 @@ class Study:
         return self.observations[self.observations["variable"] == variable]
 
     def raw_part(self, variable: str, part: int) -> list[Block]:
-        """Blocks exactly as they were imported."""
+        """Return one part's blocks, exactly as they were imported."""
         path = self.folder / self.stored(variable).file
         try:  # a disk can change a bit without a trace in the file's dates
             file = pq.ParquetFile(path, page_checksum_verification=True)
@@ -145,7 +134,7 @@ class Study:
         ]
 
     def part(self, variable: str, part: int) -> list[Block]:
-        """Blocks ready to compare: runs carried past their last day by the variable's rule."""
+        """Return one part's blocks, with runs carried past their end by the variable's rule."""
         rule, seen = self.stored(variable).variable.after_end, self.observations_of(variable)
         seen = seen[seen["case"].isin(self.stored(variable).parts[part])]
         times = defaultdict(list)
@@ -163,7 +152,7 @@ class Study:
 
 @dataclass(frozen=True)
 class TemporaryStudy(Study):
-    """For the length of one command. Its first parts stay in memory, and never reach its folder."""
+    """A study that lasts one command. Its first parts stay in memory, and are never written."""
 
     held: dict[str, list[list[Block]]]
 
@@ -178,6 +167,7 @@ class TemporaryStudy(Study):
 
 
 def _split(lists: pa.Array) -> list[np.ndarray]:
+    """Return each list of an Arrow column as an array."""
     if lists.type.value_type == pa.string():  # names repeat, and each text that is made costs
         coded = lists.values.dictionary_encode()
         flat = coded.dictionary.to_numpy(zero_copy_only=False).take(coded.indices.to_numpy())
@@ -212,8 +202,8 @@ def write_study(
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     models = dict(natsorted(writer.models.items()))
-    manifest = Manifest(FORMAT, digest.hexdigest(), models, variables)
-    (folder / "manifest.json").write_bytes(_MANIFEST.dump_json(manifest))
+    manifest = StudyManifest(FORMAT, digest.hexdigest(), models, variables)
+    (folder / MANIFEST).write_bytes(Study.schema.dump_json(manifest))
     return TemporaryStudy(folder, writer.held) if temporary else Study(folder)
 
 
@@ -236,7 +226,7 @@ class _Writer:
                 if self.room > 0:
                     held.append(part)
                 else:
-                    file.write_table(_table(part), row_group_size=len(part))
+                    file.write_table(_as_table(part), row_group_size=len(part))
                 parts.append(tuple(block.case for block in part))
                 for block in part:
                     for model, count in zip(block.models, block.counts.tolist(), strict=True):
@@ -244,7 +234,7 @@ class _Writer:
         return Stored(variable, path.name, tuple(parts), size)
 
 
-def _table(blocks: list[Block]) -> pa.Table:
+def _as_table(blocks: list[Block]) -> pa.Table:
     """Neighbouring blocks mostly share their array of members, which is then converted once."""
     shared = {id(block.members): block.members for block in blocks}
     texts = {key: pa.array(members, pa.string()) for key, members in shared.items()}

@@ -1,75 +1,56 @@
-"""Data sets in a workspace: each change is one atomic step on its store."""
+"""Changes to a workspace's forecast data sets: an upload, or a crop that is renamed or removed."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 from stook.core.compute.work import LOCAL, Work
 from stook.core.importing.dataset.changes import summary_of
-from stook.core.importing.dataset.pipeline import Inputs, Intake
-from stook.core.importing.dataset.preview import review
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
+from stook.core.importing.dataset.corrections import Corrections
+from stook.core.importing.dataset.pipeline import DataSetImport
+from stook.core.importing.dataset.preview import Preview, preview_of, review
 from stook.core.model.errors import StookError
-from stook.core.storage.dataset import DataSet, write_dataset
-from stook.core.storage.store import Draft, Entry
+from stook.core.storage.store import Draft, RevisionStore
 
-from .studies import link_tree
+from .life_cycle import Upload
 from .workspace import Workspace
 
-UPLOADS = "uploads"
-"""In a data set's folder: the files of each upload, as they came."""
 
+@dataclass(frozen=True)
+class DataSetUpload(Upload[Preview]):
+    corrections: Corrections = field(default_factory=Corrections)
+    insisting: bool = False
+    """Whether to add even what looks like a slip."""
 
-def stored(workspace: Workspace, entry: Entry) -> DataSet:
-    return DataSet(workspace.datasets.folder(entry))
+    @property
+    def store(self) -> RevisionStore:
+        return self.workspace.datasets
 
+    def read(self, work: Work) -> Preview:
+        return preview_of(self._import(), work)
 
-@contextmanager
-def drafting(workspace: Workspace, name: str, entry: Entry | None, change: str) -> Iterator[Draft]:
-    """A new data set, or the next revision of `entry` with its uploads and a line of history."""
-    store = workspace.datasets
-    with store.replacing(entry, change) if entry else store.adding(name) as draft:
-        if entry and (earlier := store.folder(entry) / UPLOADS).is_dir():
-            link_tree(earlier, draft.folder / UPLOADS)
-        yield draft
-
-
-def save_upload(
-    workspace: Workspace,
-    batch: str,
-    inputs: Inputs,
-    name: str,
-    into: str,
-    insist: bool = False,
-    *,
-    work: Work = LOCAL,
-) -> str:
-    """Store a batch of uploads as a new data set, or add it to the one `into`. Gives its id.
-
-    What looks like a slip is added to a data set only if the user `insist`s.
-    """
-    entry, folder = workspace.datasets.get(into) if into else None, workspace.uploads.folder(batch)
-    intake = Intake(replace(inputs, base=stored(workspace, entry) if entry else None))
-    contents = intake.read(work)
-    changes, doubts = review(intake, contents)
-    if entry and doubts and not insist:
-        raise StookError(f"Nothing was added. {' '.join(doubts)}")
-    work.progress("Saving", 0.9)
-    with drafting(workspace, name, entry, summary_of(changes)) as draft:
+    def write(self, draft: Draft, work: Work) -> None:
+        contents = (reading := self._import()).read(work)
+        changes, doubts = review(reading, contents)
+        if self.into and doubts and not self.insisting:
+            raise StookError(f"Nothing was added. {' '.join(doubts)}")
+        work.progress("Saving", 0.9)
+        draft.change = summary_of(changes) if self.into else ""
         write_dataset(draft.folder, contents)
-        kept = draft.folder / UPLOADS
-        link_tree(folder, kept / str(len(list(kept.glob("*"))) + 1))
-    workspace.uploads.discard(batch)
-    return draft.id
+
+    def _import(self) -> DataSetImport:
+        base = self.workspace.dataset(self.into) if self.into else None
+        return DataSetImport(self.paths(), self.corrections, base)
 
 
 def change_crop(
     workspace: Workspace, id: str, crop: str, name: str | None, *, work: Work = LOCAL
 ) -> str:
-    """Rename one of a data set's crops or, with no name, remove it. Gives the data set's id."""
-    entry = workspace.datasets.get(id)
-    contents = stored(workspace, entry).contents().with_crop(crop, name)
-    change = f'Renamed the crop "{crop}" to "{name}"' if name else f'Removed the crop "{crop}"'
-    work.progress("Saving", 0.5)
-    with drafting(workspace, entry.name, entry, change) as draft:
+    """Rename one of a data set's crops or, with no name, remove it. Return the data set's id."""
+    with workspace.datasets.replacing(workspace.datasets.get(id)) as draft:
+        contents = DataSetContents.of(workspace.dataset(id)).with_crop(crop, name)
+        work.progress("Saving", 0.5)
+        draft.change = (
+            f'Renamed the crop "{crop}" to "{name}"' if name else f'Removed the crop "{crop}"'
+        )
         write_dataset(draft.folder, contents)
     return id

@@ -23,7 +23,7 @@ ABOUT = (
 
 
 def add_demo(workspace: Workspace) -> None:
-    """Add it once, so that it stays away if somebody deletes it."""
+    """Add the demo study once, so that it stays away if somebody deletes it."""
     added = workspace.root / "demo-added"
     with FileLock(workspace.root / "demo.lock"):
         if not added.exists() and all(entry.id != ID for entry in workspace.studies.entries()):

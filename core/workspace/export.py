@@ -14,14 +14,14 @@ from stook.core.compute.work import LOCAL, Work
 from stook.core.model.block import Block
 from stook.core.model.errors import InputError, StookError
 from stook.core.storage import checksums
-from stook.core.storage.export import LABEL
-from stook.core.storage.export import is_export as is_export
+from stook.core.storage.export import LABEL, is_export
 from stook.core.storage.files import is_disk_full
+from stook.core.storage.revision import FORMAT
 from stook.core.storage.store import Entry, RevisionStore
 from stook.core.storage.study import Stored, Study, write_study
 
 from .uploads import path_within
-from .workspace import FORMAT, Workspace
+from .workspace import Workspace
 
 SUFFIX = ".stook"
 FILE_LIMIT = 1_000_000
@@ -36,6 +36,8 @@ class _Label(BaseModel):
 
 
 class _Pipe(io.RawIOBase):
+    """Holds what `zipfile` writes, until it is sent."""
+
     def __init__(self) -> None:
         self._written = bytearray()
 
@@ -49,7 +51,7 @@ class _Pipe(io.RawIOBase):
 
 
 def exported(store: RevisionStore, entry: Entry) -> Iterator[bytes]:
-    """The file's bytes, a piece at a time. Damage is refused before the first piece."""
+    """Return the file's bytes, a piece at a time. Damage is refused before the first piece."""
     return _zipped(store, entry, store.folder(entry, thorough=True))
 
 
@@ -71,7 +73,7 @@ def _zipped(store: RevisionStore, entry: Entry, folder: Path) -> Iterator[bytes]
 
 
 def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LOCAL) -> str:
-    """Make an exported file a new study or data set of this user's. Gives its id."""
+    """Make an exported file a new study or data set of this user's. Return its id."""
     if not is_export(file):
         raise InputError(file.name, "It is not a file that Stook exported.")
     try:
@@ -101,7 +103,7 @@ def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LO
 
 
 def restore_upload(workspace: Workspace, batch: str, *, work: Work = LOCAL) -> str:
-    """Restore the exported files in a batch, each once even if this is retried. Gives an id."""
+    """Restore the exported files in an upload, each once even on a retry. Return an id."""
     id = ""
     for file in filter(is_export, workspace.uploads.files(batch)):
         id = restore(workspace, file, work=work)
@@ -128,15 +130,14 @@ def _unpack(archive: zipfile.ZipFile, label: _Label, folder: Path, work: Work) -
 
 
 def _rewrite_dataset(unpacked: Path, folder: Path, work: Work) -> None:
+    # Shapely and the forecaster are slow to load, and a study needs neither.
+    from stook.core.importing.dataset.contents import DataSetContents, write_dataset
     from stook.core.importing.dataset.preview import check
-    from stook.core.storage.dataset import (  # here, since every zip asks `is_export`
-        DataSet,
-        write_dataset,
-    )
+    from stook.core.storage.dataset import DataSet
 
     work.progress("Checking", 0)
     data = DataSet(unpacked)
-    check(contents := data.contents(), data.regions)
+    check(contents := DataSetContents.of(data), data.regions)
     write_dataset(folder, contents)
 
 
@@ -154,7 +155,7 @@ def _rewrite_study(unpacked: Path, folder: Path, work: Work) -> None:
 
 
 def _checked(block: Block) -> Block:
-    """Compiled kernels rely on these without looking."""
+    """Return the block, if its shapes agree: compiled kernels rely on that without looking."""
     runs = block.values.shape[1]
     counted = len(block.counts) == len(block.models) and block.counts.sum() == runs
     in_range = ((block.counts > 0) & (block.counts <= runs)).all()

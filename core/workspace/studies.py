@@ -1,56 +1,97 @@
-"""Imports into a workspace: each is one atomic change to its store of studies."""
+"""Imports into a workspace's studies, from an upload or from files where they lie."""
 
-import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from stook.core.compute import codec
 from stook.core.compute.work import LOCAL, Work
+from stook.core.importing.study import (
+    Inputs,
+    Mapping,
+    Report,
+    import_study,
+    read_mapping,
+    temporary_study,
+    try_import,
+)
 from stook.core.importing.study.changes import in_one_line
-from stook.core.importing.study.inputs import Inputs
-from stook.core.importing.study.pipeline import import_study, temporary_study
-from stook.core.importing.study.report import Report
+from stook.core.model.errors import StookError
 from stook.core.storage import provenance
-from stook.core.storage.store import Draft
+from stook.core.storage.files import write_atomically
+from stook.core.storage.store import Draft, RevisionStore
 
+from .life_cycle import Upload, preview
 from .workspace import Workspace
 
-IMPORTS = "imports"
-"""In a study's folder: for each import into it, the mapping and any uploaded files."""
+_ZONES = ("files", "observations", "cases")
+"""The folders of an upload that hold data. Another, `mapping`, holds mapping files."""
 
 
-@contextmanager
-def drafting(
-    workspace: Workspace, inputs: Inputs, name: str, into: str, id: str = "", shared: bool = False
-) -> Iterator[tuple[Draft, Path]]:
-    """A new study, or the next revision of `into`; and a folder for this import's files."""
-    store = workspace.studies
-    entry = store.get(into) if into else None
-    with store.replacing(entry) if entry else store.adding(name, id, shared) as draft:
-        imports = draft.folder / IMPORTS
-        if entry and (earlier := store.folder(entry) / IMPORTS).is_dir():
-            link_tree(earlier, imports)
-        kept = imports / str(len(list(imports.glob("*"))) + 1)
-        kept.mkdir(parents=True)
-        yield draft, kept
-        (kept / provenance.MAPPING).write_text(inputs.mapping.to_json(), "utf-8")
-        provenance.record(kept, "", inputs.files)
-        provenance.record(kept, "observations", inputs.observations)
-        provenance.record(kept, "cases", inputs.cases)
+@dataclass(frozen=True)
+class StudyUpload(Upload[Report]):
+    mapping: Mapping = field(default_factory=Mapping)
+    replacing: bool = False
 
+    @property
+    def store(self) -> RevisionStore:
+        return self.workspace.studies
 
-def link_tree(source: Path, target: Path) -> None:
-    """Copy a folder whose files never change, without copying their bytes where the disk allows."""
+    def dropped(self, zone: str) -> list[Path]:
+        """Return the files and folders that were dropped on one zone."""
+        return sorted((self.folder / zone).glob("*"))
 
-    def link(file: str, copy: str) -> None:
+    def paths(self) -> list[Path]:
+        return [self.folder / zone for zone in _ZONES if self.dropped(zone)]
+
+    def kept_mapping(self) -> Mapping:
+        """Return the mapping that was last dropped or edited."""
+        files = [file for file in (self.folder / "mapping").rglob("*") if file.is_file()]
+        return read_mapping(max(files, key=lambda f: f.stat().st_mtime_ns)) if files else Mapping()
+
+    def keep_mapping(self, mapping: Mapping) -> None:
+        """Keep a mapping with the upload, in place of any other."""
+        shutil.rmtree(self.folder / "mapping", ignore_errors=True)
+        if mapping != Mapping():
+            (self.folder / "mapping").mkdir(parents=True)
+            write_atomically(self.folder / "mapping" / "mapping.json", mapping.to_json().encode())
+
+    def read(self, work: Work) -> Report:
+        """Import for trial. The study is kept aside, so that saving it takes no second import."""
+        (home := self._trial.parent).mkdir(exist_ok=True)
+        for earlier in home.glob("[!.]*"):
+            shutil.rmtree(earlier, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=home, ignore_cleanup_errors=True) as busy:
+            report = try_import(Path(busy, "study"), self._inputs(), work=work)
+            if not report.problem:
+                with suppress(OSError):  # another request has just put the same there
+                    Path(busy, "study").rename(self._trial)
+        return report
+
+    def write(self, draft: Draft, work: Work) -> None:
+        if (report := preview(self, work=work)).problem:
+            raise StookError(report.problem)
         try:
-            os.link(file, copy)
-        except OSError:
-            shutil.copy2(file, copy)
+            taken = self._trial.rename(draft.folder / "checked")
+        except FileNotFoundError:
+            import_study(draft.folder, self._inputs(), work=work)
+        else:
+            for file in list(taken.iterdir()):
+                file.rename(draft.folder / file.name)
+            taken.rmdir()
+        _record(draft, self._inputs(), report, work)
 
-    shutil.copytree(source, target, copy_function=link, dirs_exist_ok=True)
+    @property
+    def _trial(self) -> Path:
+        """Where the preview leaves its study, out of the reach of uploads."""
+        return self.folder.with_suffix(".checked") / codec.fingerprint(self)
+
+    def _inputs(self) -> Inputs:
+        files, observations, cases = map(self.dropped, _ZONES)
+        inputs = Inputs(files, observations, cases, self.mapping, replacing=self.replacing)
+        return _added_to(self.workspace, self.into, inputs)
 
 
 def import_into(
@@ -63,17 +104,27 @@ def import_into(
     shared: bool = False,
     work: Work = LOCAL,
 ) -> tuple[str, Report]:
-    """Import files from where they are, as a new study or into the study `into`. Gives its id."""
-    with drafting(workspace, inputs, name, into, id, shared) as (draft, _):
-        inputs = replace(inputs, base=workspace.study(into) if into else None)
-        _, report = import_study(draft.folder, inputs, work=work)
-        draft.change = in_one_line(report.changes)
-        work.progress("Saving", 0)
+    """Import files from where they lie, as a new study or into `into`; return its id and report."""
+    store = workspace.studies
+    with store.drafting(name, store.get(into) if into else None, id, shared) as draft:
+        _, report = import_study(draft.folder, _added_to(workspace, into, inputs), work=work)
+        _record(draft, inputs, report, work)
     return draft.id, report
 
 
 def rehearse(workspace: Workspace, inputs: Inputs, into: str = "", *, work: Work = LOCAL) -> Report:
-    """What `import_into` would report, with nothing saved."""
-    inputs = replace(inputs, base=workspace.study(into) if into else None)
-    with temporary_study(inputs, work=work) as (_, report):
+    """Return what `import_into` would report, with nothing saved."""
+    with temporary_study(_added_to(workspace, into, inputs), work=work) as (_, report):
         return report
+
+
+def _added_to(workspace: Workspace, into: str, inputs: Inputs) -> Inputs:
+    return replace(inputs, base=workspace.study(into) if into else None)
+
+
+def _record(draft: Draft, inputs: Inputs, report: Report, work: Work) -> None:
+    """Note in a revision what the import changed, and what would reproduce it."""
+    work.progress("Saving", 0)
+    draft.change = in_one_line(report.changes)
+    given = {"": inputs.files, "observations": inputs.observations, "cases": inputs.cases}
+    provenance.record(draft.sources, given, inputs.mapping.to_json())

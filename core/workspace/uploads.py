@@ -1,4 +1,4 @@
-"""Files on their way in. A batch is one user's folder of uploads, until an import takes them."""
+"""Where uploads wait until they are saved. `batch` is an upload's id, which its address holds."""
 
 import filecmp
 import itertools
@@ -30,17 +30,19 @@ _NAMED = 4
 
 @dataclass(frozen=True)
 class Unfinished:
+    """An upload that was neither saved nor discarded."""
+
     batch: str
     address: str
-    """Of the page that goes on with it, such as `import?batch=…`."""
+    """The page that goes on with it, with its corrections: `import?batch=…&decimal=comma`."""
     changed: datetime
     names: tuple[str, ...]
-    """Of its first few files."""
+    """The names of its first few files."""
 
 
 @dataclass(frozen=True)
 class _Label:
-    """Lies beside a batch, whose folder is named by a hash, so that it can be found again."""
+    """Lies beside an upload, whose folder is named by a hash, so that it can be found again."""
 
     user: str | None
     batch: str
@@ -56,7 +58,7 @@ class Uploads:
     user: str | None
 
     def folder(self, batch: str) -> Path:
-        """The batch's files, under the paths that they came with. It may not exist yet."""
+        """Return the upload's folder, which may not exist yet. Files keep their paths in it."""
         if not re.fullmatch(r"[a-z0-9]{8,64}", batch):
             raise NotFoundError("There is no such upload.")
         return self.root / codec.fingerprint(self.user, batch)
@@ -64,18 +66,18 @@ class Uploads:
     def files(self, batch: str) -> list[Path]:
         return _files_in(self.folder(batch))
 
-    def check(self, batch: str, name: str, size: int) -> Path:
-        """Where a file would go, if it may come."""
+    def check(self, batch: str, name: str, size: int) -> None:
+        """Refuse a file that is too large, or whose name leads out of the upload."""
         if size > SIZE_LIMIT:
             raise InputError(name, f"A file can be up to {SIZE_LIMIT // 10**9} GB.")
         if size > shutil.disk_usage(self.root).free:
             raise InputError(name, "The server's disk has no room for it.")
-        return path_within(self.folder(batch), name)
+        path_within(self.folder(batch), name)
 
     def receive(self, batch: str, name: str, stream: IO[bytes], size: int, drop: str = "") -> None:
         """Stream a file in. It appears only once all `size` bytes have arrived.
 
-        The files of one `drop` wait for each other, until `join` adds them to the batch.
+        The files of one `drop` wait for each other, until `join` adds them to the upload.
         """
         self.check(batch, name, size)
         waiting = self._waiting(batch, drop or secrets.token_hex(8))
@@ -96,14 +98,19 @@ class Uploads:
             _merge(waiting, self.folder(batch))
 
     def join(self, batch: str, drop: str, address: str = "") -> None:
-        """Add a drop's files to the batch. `address` is the page that goes on with the batch."""
-        _merge(self._waiting(batch, drop), folder := self.folder(batch))
-        if address and folder.is_dir():
-            label = _Label(self.user, batch, address)
-            write_atomically(folder.with_suffix(_LABEL_SUFFIX), _LABEL.dump_json(label))
+        """Add a drop's files to the upload. `address` is the page that goes on with it."""
+        _merge(self._waiting(batch, drop), self.folder(batch))
+        if address:
+            self.keep_address(batch, address)
+
+    def keep_address(self, batch: str, address: str) -> None:
+        """Keep with an upload the page that goes on with it, and so the corrections made there."""
+        folder, label = self.folder(batch), _LABEL.dump_json(_Label(self.user, batch, address))
+        if folder.is_dir():
+            write_atomically(folder.with_suffix(_LABEL_SUFFIX), label)
 
     def remove(self, batch: str, name: str) -> None:
-        """Take a file or a folder out of the batch."""
+        """Take a file or a folder out of the upload."""
         path = path_within(folder := self.folder(batch), name)
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
@@ -114,7 +121,7 @@ class Uploads:
                 (folder / parent).rmdir()
 
     def unfinished(self) -> list[Unfinished]:
-        """This user's batches that were neither saved nor discarded, the latest first."""
+        """Return this user's uploads that were neither saved nor discarded, the latest first."""
         found = []
         for file in self.root.glob(f"*{_LABEL_SUFFIX}"):
             with suppress(OSError, ValidationError):  # it has just been saved, or is damaged
@@ -125,7 +132,7 @@ class Uploads:
         return sorted(found, key=lambda upload: upload.changed, reverse=True)
 
     def discard(self, batch: str) -> None:
-        """Remove the batch, with all that lies beside it under its name."""
+        """Remove the upload, with all that lies beside it under its name."""
         for path in list(self.root.glob(f"{self.folder(batch).name}*")):
             if path.is_dir():
                 shutil.rmtree(path, ignore_errors=True)
@@ -133,7 +140,7 @@ class Uploads:
                 path.unlink(missing_ok=True)
 
     def sweep(self) -> None:
-        """Remove batches that were never imported, and files that a killed server was taking."""
+        """Remove uploads that were never imported, and files that a killed server was taking."""
         for path in self.root.iterdir():
             with suppress(OSError):  # another process has just moved it
                 age = time.time() - path.stat().st_mtime
@@ -156,32 +163,32 @@ def _first_names(folder: Path) -> tuple[str, ...]:
     return tuple(sorted(itertools.islice(files, _NAMED)))
 
 
-def _merge(dropped: Path, batch: Path) -> None:
-    """Move dropped files into a batch, replacing nothing.
+def _merge(dropped: Path, upload: Path) -> None:
+    """Move dropped files into an upload, replacing nothing.
 
     If a name is taken, the new files stay together in a folder such as `upload 2`, since a
-    model's outputs explain each other. A file that the batch already has is not doubled.
+    model's outputs explain each other. A file that the upload already has is not doubled.
     """
     names = [file.relative_to(dropped) for file in _files_in(dropped)]
-    targets = {name: batch / name for name in names}
+    targets = {name: upload / name for name in names}
     try:
         if any(map(Path.exists, targets.values())):
             shared = Path(os.path.commonpath([name.parent for name in names]))
-            targets = _beside(batch, _not_yet_in(batch, dropped, names), shared)
+            targets = _beside(upload, _not_yet_in(upload, dropped, names), shared)
         for name, target in targets.items():
             target.parent.mkdir(parents=True, exist_ok=True)
             (dropped / name).replace(target)
-            os.utime(batch)  # it is kept for a week from now
+            os.utime(upload)  # it is kept for a week from now
     except OSError as error:
         raise StookError(f"The files can't be stored: {error.strerror}.") from error
     finally:
         shutil.rmtree(dropped, ignore_errors=True)
 
 
-def _not_yet_in(batch: Path, dropped: Path, names: list[Path]) -> list[Path]:
+def _not_yet_in(upload: Path, dropped: Path, names: list[Path]) -> list[Path]:
     held = defaultdict(list)
-    for file in _files_in(batch):
-        held[name_as_dropped(file.relative_to(batch))].append(file)
+    for file in _files_in(upload):
+        held[name_as_dropped(file.relative_to(upload))].append(file)
     return [
         name
         for name in names
@@ -189,17 +196,18 @@ def _not_yet_in(batch: Path, dropped: Path, names: list[Path]) -> list[Path]:
     ]
 
 
-def _beside(batch: Path, names: list[Path], shared: Path) -> dict[Path, Path]:
-    """The first places that are all free: as dropped, or in a further folder within `shared`."""
-    targets, number = {name: batch / name for name in names}, 1
+def _beside(upload: Path, names: list[Path], shared: Path) -> dict[Path, Path]:
+    """Return the first places that are all free: as dropped, or in a new folder in `shared`."""
+    targets, number = {name: upload / name for name in names}, 1
     while any(map(Path.exists, targets.values())):
-        further = batch / shared / f"upload {(number := number + 1)}"
+        further = upload / shared / f"upload {(number := number + 1)}"
         targets = {name: further / name.relative_to(shared) for name in names}
     return targets
 
 
 def name_as_dropped(name: Path) -> Path:
-    """
+    """Return a file's path without the folders that `_merge` added.
+
     >>> name_as_dropped(Path("out/upload 2/Summary.OUT")).as_posix()
     'out/Summary.OUT'
     """
@@ -207,7 +215,7 @@ def name_as_dropped(name: Path) -> Path:
 
 
 def path_within(folder: Path, name: str) -> Path:
-    """The place for a path that a user gave, with / between its parts."""
+    """Return the place for a path that a user gave, with / between its parts."""
     for part in (parts := name.split("/")):
         if not (part.strip(". ") and is_valid_filename(part, "auto", max_len=255)):
             raise InputError(name, "It leads to another folder, or can't be a file's name here.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from stook.core.compute import codec
 from stook.core.compute.cache import Cache, open_cache
@@ -14,6 +14,7 @@ from stook.core.compute.time_limit import TooSlow, attempt
 from stook.core.compute.work import Work, result_key
 from stook.core.model.errors import StookError
 from stook.core.storage.files import DISK_FULL, is_disk_full, write_atomically
+from stook.core.storage.revision import FORMAT
 from stook.core.storage.store import RevisionStore
 from stook.core.storage.study import Study
 
@@ -22,9 +23,10 @@ from .jobs.job import Job
 from .jobs.queue import Jobs, Pending
 from .uploads import Uploads
 
-R = TypeVar("R")
+if TYPE_CHECKING:
+    from stook.core.storage.dataset import DataSet
 
-FORMAT = 1
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -61,11 +63,19 @@ class Workspace:
         return open_cache(self.root / "cache")
 
     def store_of(self, id: str) -> RevisionStore:
-        """Where to look for something that may be a study or a data set."""
-        return self.datasets if any(e.id == id for e in self.datasets.entries()) else self.studies
+        """Return the store to ask for an id, which may be a study's or a data set's."""
+        known = self.datasets.entries() + self.datasets.binned()
+        return self.datasets if any(entry.id == id for entry in known) else self.studies
 
     def study(self, id: str) -> Study:
+        """Return a study's current revision."""
         return Study(self.studies.folder(self.studies.get(id)))
+
+    def dataset(self, id: str) -> "DataSet":
+        """Return a forecast data set's current revision."""
+        from stook.core.storage.dataset import DataSet  # Shapely is slow to load
+
+        return DataSet(self.datasets.folder(self.datasets.get(id)))
 
     def work(self, progress: Callable[[str, float], None]) -> Work:
         return Work(chosen_executor(), self.cache, progress)

@@ -8,7 +8,9 @@ import pandas as pd
 from stook.core.model.panel import name_predictors
 from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import KEYS, RECORD_KEYS, Contents
+from stook.core.storage.dataset import KEYS
+
+from .contents import RECORD_KEYS, DataSetContents
 
 COLUMNS = ["change", "what", "count", "detail"]
 _DONE = {"Adds": "added", "Replaces": "replaced", "Removes": "removed"}
@@ -16,9 +18,12 @@ _SURVEYS = {"yield_kg_ha": "Yields", "area_ha": "Areas"}
 
 
 def list_changes(
-    before: Contents, after: Contents, old_map: Regions | None, new_map: Regions | None
+    before: DataSetContents,
+    after: DataSetContents,
+    old_map: Regions | None,
+    new_map: Regions | None,
 ) -> pd.DataFrame:
-    """A row for each kind of value that is added, replaced or removed, with where and when."""
+    """Return a row for each kind of value that is added, replaced or removed, and where."""
     parts = list(_table_parts(before.table, after.table))
     records = {"Daily weather values": "weather", "Weekly NDVI values": "ndvi"}
     for what, name in records.items():
@@ -33,7 +38,7 @@ def list_changes(
 
 
 def summary_of(changes: pd.DataFrame) -> str:
-    """One line, for a data set's history."""
+    """Return the changes in one line, for a data set's history."""
     counts = changes.groupby("change", sort=False)["count"].sum()
     parts = [f"{_DONE[str(change)]} {count:,}" for change, count in counts.items()]
     return f"Upload: {', '.join(parts) or 'changed no'} value{'s' * bool(counts.sum() != 1)}"
@@ -80,7 +85,7 @@ def _differences(what: str, old: pd.DataFrame, new: pd.DataFrame) -> Iterator[li
 
 
 def _where(cells: pd.DataFrame) -> str:
-    """As in `2021, weeks 27 to 28, in "4601", "4602" and 35 more`."""
+    """Say where cells are, as in `2021, weeks 27 to 28, in "4601", "4602" and 35 more`."""
     keys = cells.index.to_frame()
     when = _span(keys["date"].dt.date if "date" in keys else keys["year"])
     predictors = name_predictors(c for c in cells.columns if c not in _SURVEYS)

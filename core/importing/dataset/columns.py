@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
 
 from stook.core.model import units
 from stook.core.model.errors import InputError, Remedy
 from stook.core.model.words import quoted
-from stook.core.tables.cells import Decimal
 from stook.core.tables.table import Table
 
+from .corrections import Corrections
 from .rain_traces import holds_amounts
-
-Numbered = Literal["weeks", "months"]
 
 # Best first.
 _REGION = (
@@ -42,25 +39,6 @@ _LABELS |= {"lat", "lon", "latitude", "longitude"}
 
 
 @dataclass(frozen=True)
-class Layout:
-    """What the user says about a table; whatever is left unsaid is recognised."""
-
-    region: str | None = None
-    year: str | None = None
-    yields: str | None = None
-    area: str | None = None
-    yield_unit: str | None = None
-    area_unit: str | None = None
-    crop: str | None = None
-    known_from: dict[str, int] = field(default_factory=dict)
-    """The week from which a predictor is known, where its name doesn't say."""
-    decimal: Decimal | None = None
-    encoding: str | None = None
-    numbered: Numbered | None = None
-    """What the 7 of `rain_7` counts, in a series whose numbers are all 12 or less."""
-
-
-@dataclass(frozen=True)
 class Columns:
     region: str
     year: str
@@ -74,26 +52,27 @@ class Columns:
     giveaways: tuple[str, ...]
 
 
-def find_columns(table: Table, layout: Layout) -> Columns:
-    for name in (layout.region, layout.year, layout.yields, layout.area, *layout.known_from):
+def find_columns(table: Table, said: Corrections) -> Columns:
+    """Return each column's role: as the user has `said`, or else by its name."""
+    for name in (said.region, said.year, said.yields, said.area, *said.known_from):
         if name and name not in table.header:
-            raise InputError(table.place, f'it has no column "{name}". {_has(table)}')
+            raise InputError(table.place, f'it has no column "{name}". {_listing(table)}')
     keys = {name: "_".join(_words(name)) for name in table.header}
 
     def named(usual: tuple[str, ...]) -> str | None:
         return next((name for key in usual for name in keys if keys[name] == key), None)
 
-    region, year = layout.region or named(_REGION), layout.year or named(_YEAR)
+    region, year = said.region or named(_REGION), said.year or named(_YEAR)
     if not (region and year):
         role = "year" if region else "region"
-        cause = f"no column names the {role}. {_has(table)}"
+        cause = f"no column names the {role}. {_listing(table)}"
         raise InputError(table.place, cause, remedy=Remedy("Say which does", f"{role}-column"))
 
     yields = _measuring(table, ("yield", "yields", "yld"), _is_yield_unit)
     areas = _measuring(table, ("area", "acreage"), lambda unit: bool(units.ha_per(unit)))
     areas |= {n: _gist(n)[0] for n in keys if _gist(n) in (["acres"], ["hectares"], ["ha"])}
-    chosen = layout.yields or _choose(table, yields, layout), layout.area or next(iter(areas), None)
-    if not layout.area and chosen[0]:
+    chosen = said.yields or _yield_column(table, yields, said), said.area or next(iter(areas), None)
+    if not said.area and chosen[0]:
         crop = units.crop_in(chosen[0])
         chosen = chosen[0], next((a for a in areas if units.crop_in(a) == crop), chosen[1])
     taken = {region, year, named(_CROP), named(_WEEK), *chosen}
@@ -105,7 +84,7 @@ def find_columns(table: Table, layout: Layout) -> Columns:
     giveaways = tuple(
         name
         for name in numbers
-        if name not in layout.known_from
+        if name not in said.known_from
         and (name in yields | areas or _GIVEAWAY.fullmatch(keys[name]) or _is_survey(name))
     )
     stated = {
@@ -116,7 +95,7 @@ def find_columns(table: Table, layout: Layout) -> Columns:
     return Columns(region, year, named(_CROP), named(_WEEK), *chosen, stated, predictors, giveaways)
 
 
-def _has(table: Table) -> str:
+def _listing(table: Table) -> str:
     return f"Its columns are {quoted(table.header, 12)}."
 
 
@@ -125,6 +104,7 @@ def _words(name: str) -> list[str]:
 
 
 def _gist(name: str) -> list[str]:
+    """Return a name's words, without crops and such words as "surveyed"."""
     return [word for word in _words(name) if word not in _SURVEY_WORDS and not units.crop_in(word)]
 
 
@@ -157,8 +137,8 @@ def _ending_unit(name: str) -> str:
     return next((unit for unit in endings if _is_yield_unit(unit) or units.ha_per(unit)), "")
 
 
-def _choose(table: Table, yields: dict[str, str], layout: Layout) -> str | None:
-    crop = units.crop_in(layout.crop or "")
+def _yield_column(table: Table, yields: dict[str, str], said: Corrections) -> str | None:
+    crop = units.crop_in(said.crop or "")
     names = [name for name in yields if units.crop_in(name) == crop] if crop else []
     names = names or list(yields)
     if len({units.crop_in(name) for name in names}) > 1:

@@ -6,28 +6,27 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from stook.core.agronomy.yield_copies import without_copies
 from stook.core.model import units
 from stook.core.model.errors import InputError, Remedy
 from stook.core.model.panel import LAST_WEEK, Panel, name_predictors
 from stook.core.model.words import quoted
+from stook.core.model.yield_copies import without_copies
+from stook.core.storage.dataset import KEYS
 from stook.core.tables import formats
-from stook.core.tables.cells import Dialect, fold
+from stook.core.tables.cells import fold
 from stook.core.tables.header import split_unit
 from stook.core.tables.source import Source
 
-from .columns import Columns, Layout, find_columns
+from .columns import Columns, find_columns
+from .corrections import Corrections
 from .crops import crop_named_in, crops_meant
 from .predictor_names import kept_names
 from .rain_traces import frame_with_traces
 
-__all__ = ["Layout", "PanelTable", "one_spelling", "read_predictions", "read_table"]
-
-_KEYS = ["crop", "region", "year"]
 _YEARS = 1800, 2200
 # No region averages more than this in t/ha of any grain, or less than that in kg/ha.
 _SURELY_TONNES, _SURELY_KILOGRAMS = 15, 300
-UNSTATED = Layout()
+UNSTATED = Corrections()
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,7 @@ class PanelTable:
         return tuple(self.frame["crop"].unique())
 
     def panel(self, crop: str | None = None) -> Panel:
+        """Return the panel of the one crop that the table holds, or that `crop` means."""
         if "yield_kg_ha" not in self.frame:
             columns = quoted(self.roles["column"].tolist(), 12)
             cause = f"no column holds the yield. It has {columns}."
@@ -59,24 +59,26 @@ class PanelTable:
         return without_copies(panel, self.known_from)
 
 
-def read_table(source: Source, layout: Layout = UNSTATED, held: Collection[str] = ()) -> PanelTable:
-    """`held` are the columns of the data set that the table adds to."""
-    table = formats.read_table(source, Dialect(None, layout.decimal, layout.encoding))
-    found = find_columns(table, layout)
+def read_table(
+    source: Source, said: Corrections = UNSTATED, held: Collection[str] = ()
+) -> PanelTable:
+    """Return a file's panel table. `held` are the columns of the data set that it adds to."""
+    table = formats.read_table(source, said.dialect)
+    found = find_columns(table, said)
     numbers = [found.year, found.week, found.yields, found.area, *found.predictors]
     texts = [found.region, found.crop]
     cells = frame_with_traces(table, list(filter(None, numbers)), (), list(filter(None, texts)))
-    reading = _Reading(table.place, cells, found, layout)
+    reading = _Reading(table.place, cells, found, said)
 
     keys = reading.keys()
     surveys = reading.surveys(keys["crop"])
     names = {name: split_unit(name)[0] for name in found.predictors}
     if len(set(names.values())) < len(names):
         names = {name: name for name in names}
-    known_from = {names[name]: week for name, week in layout.known_from.items() if name in names}
+    known_from = {names[name]: week for name, week in said.known_from.items() if name in names}
     predictors = reading.by_week(cells[list(names)].rename(columns=names))
     undecided = [name for name in predictors.columns if name not in known_from]
-    kept = kept_names(table.place, undecided, layout.numbered, held)
+    kept = kept_names(table.place, undecided, said.numbered, held)
     predictors = predictors.rename(columns=kept)
     if len(twice := predictors.columns[predictors.columns.duplicated()]):
         raise InputError(table.place, f'two of its columns both stand for "{twice[0]}".')
@@ -105,13 +107,13 @@ def read_table(source: Source, layout: Layout = UNSTATED, held: Collection[str] 
 
 
 def read_predictions(source: Source) -> pd.DataFrame:
-    """region, year, predicted: another forecaster's yields, in kg/ha."""
+    """Return another forecaster's yields in kg/ha, with the columns region, year, predicted."""
     table = formats.read_table(source, source.dialect)
     names = [name for name in table.header if re.search("predict|forecast|^mean$", name.lower())]
     if len(names) != 1:
         cause = 'exactly one column must have "predicted" or "forecast" in its name.'
         raise InputError(table.place, cause)
-    frame = read_table(source, Layout(yields=names[0], encoding=source.dialect.encoding)).frame
+    frame = read_table(source, Corrections(yields=names[0], encoding=source.dialect.encoding)).frame
     return frame.rename(columns={"yield_kg_ha": "predicted"})[
         ["region", "year", "predicted"]
     ].dropna()
@@ -120,8 +122,8 @@ def read_predictions(source: Source) -> pd.DataFrame:
 class _Reading:
     """The steps of reading one table, which note what they assume."""
 
-    def __init__(self, place: str, cells: pd.DataFrame, found: Columns, layout: Layout) -> None:
-        self.place, self.cells, self.found, self.layout = place, cells, found, layout
+    def __init__(self, place: str, cells: pd.DataFrame, found: Columns, said: Corrections) -> None:
+        self.place, self.cells, self.found, self.said = place, cells, found, said
         self.notes: list[str] = []
         self.units: dict[str, str] = {}
 
@@ -140,7 +142,7 @@ class _Reading:
     def keys(self) -> pd.DataFrame:
         found, cells = self.found, self.cells
         self.refuse(cells[found.region] == "", found.region, "names no region")
-        crop = self.layout.crop or crop_named_in(f"{found.yields} {self.place.split('/')[-1]}")
+        crop = self.said.crop or crop_named_in(f"{found.yields} {self.place.split('/')[-1]}")
         return pd.DataFrame(
             {
                 "crop": one_spelling(cells[found.crop]) if found.crop else crop,
@@ -166,7 +168,7 @@ class _Reading:
         return surveys
 
     def _yield_factor(self, column: str, crops: pd.Series) -> "float | pd.Series":
-        unit = self.layout.yield_unit or self.found.units[column] or self._guess_unit(column)
+        unit = self.said.yield_unit or self.found.units[column] or self._guess_unit(column)
         self.units[column] = units.spelt(unit)
         if factor := units.kg_ha_per(unit):
             return factor
@@ -184,7 +186,7 @@ class _Reading:
         elif median < _SURELY_TONNES:
             unit = "t/ha"
         elif self.found.region.lower() == "caruid":
-            unit = "bu/ac"  # AAFC's own layout
+            unit = "bu/ac"  # AAFC's own said
         else:
             cause = f"yields around {median:g} could be bu/ac, dt/ha or t/ha."
             raise InputError(self.place, cause, None, column, Remedy("Say which", "yield-unit"))
@@ -192,7 +194,7 @@ class _Reading:
         return unit
 
     def _area_factor(self, column: str) -> float:
-        unit = self.layout.area_unit or self.found.units[column]
+        unit = self.said.area_unit or self.found.units[column]
         if not unit:
             yield_unit = self.units.get(self.found.yields or "", "")
             unit = "acres" if units.per_acre(yield_unit) else "ha"
@@ -213,15 +215,15 @@ class _Reading:
 
     def merged(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Rows of one region and year may repeat or complete each other, but not disagree."""
-        if not rows.duplicated(_KEYS).any():
+        if not rows.duplicated(KEYS).any():
             return rows.reset_index(drop=True)
-        groups = rows.groupby(_KEYS, sort=False)
+        groups = rows.groupby(KEYS, sort=False)
         firsts = groups.transform("first")
         differs = rows[firsts.columns].notna() & (rows[firsts.columns] != firsts)
         if differs.any(axis=None):
             row = int(differs.any(axis=1).idxmax())
-            column, key = differs.loc[row].idxmax(), rows.loc[row, _KEYS]
-            first = ((rows[_KEYS] == key).all(axis=1) & rows[column].notna()).idxmax()
+            column, key = differs.loc[row].idxmax(), rows.loc[row, KEYS]
+            first = ((rows[KEYS] == key).all(axis=1) & rows[column].notna()).idxmax()
             cause = (
                 f'region "{key["region"]}" in {key["year"]} is also in row {first}, with another '
                 f"{column}: {rows.loc[first, column]:g} there and {rows.loc[row, column]:g} here."
@@ -231,7 +233,7 @@ class _Reading:
 
 
 def one_spelling(names: pd.Series, known: Iterable[str] = ()) -> pd.Series:
-    """Each name as it is spelt in `known`, or else as it most often is here."""
+    """Return each name as it is spelt in `known`, or else as it most often is here."""
     own = names.value_counts(ascending=True).index
     usual = {fold(name): name for name in (*own, *dict.fromkeys(known))}
     return names.map({name: usual[fold(name)] for name in own})

@@ -4,7 +4,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -15,52 +15,46 @@ from stook.core.forecast.training import MIN_YEARS
 from stook.core.importing.sources import Gatherer
 from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.model.panel import name_predictors
-from stook.core.model.regions import Regions, read_regions
+from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import KEYS, Contents, DataSet, crops_in, overlay
-from stook.core.tables.cells import DateOrder, Dialect
+from stook.core.storage.dataset import KEYS, DataSet, crops_in, overlay
 from stook.core.tables.formats import read_tables
 from stook.core.tables.source import Source
 from stook.core.tables.table import Table
 
 from . import records
+from .contents import DataSetContents
+from .corrections import Corrections
 from .crops import UNNAMED, crops_meant, same_crop
-from .panel_table import Layout, one_spelling, read_table
+from .outlines import read_regions
+from .panel_table import one_spelling, read_table
 
 
-@dataclass(frozen=True)
-class Inputs:
-    paths: tuple[Path, ...]
-    layout: Layout = field(default_factory=Layout)
-    dates: DateOrder | None = None
-    season: tuple[int, int] | None = None
-    base: DataSet | None = None
-    """The data set that the files add to."""
+class DataSetImport:
+    """One reading of some files. If it fails, its attributes still say how far it got."""
 
-    @property
-    def dialect(self) -> Dialect:
-        return Dialect(self.dates, self.layout.decimal, self.layout.encoding)
-
-
-class Intake:
-    """Reads the inputs. If that fails, its attributes still say how far it got."""
-
-    def __init__(self, inputs: Inputs) -> None:
-        self.inputs = inputs
-        self.before = inputs.base.contents() if inputs.base else Contents()
+    def __init__(
+        self, paths: Sequence[Path], corrections: Corrections, base: DataSet | None = None
+    ) -> None:
+        """`base` is the data set that the files add to."""
+        self.paths, self.corrections, self.base = paths, corrections, base
+        self.before = DataSetContents.of(base) if base else DataSetContents()
+        self.season = corrections.season or self.before.about.season
         self.regions: Regions | None = None
         self.columns: dict[str, None] = {}
-        """Those of the panel files."""
+        """The panel files' column names, in order."""
         self.understood: list[tuple[str, str, str, str]] = []
         """File, column, role and detail."""
         self.notes: list[str] = []
         self._known_from = dict(self.before.about.known_from)
 
-    def read(self, work: Work = LOCAL) -> Contents:
-        """The data set's contents, with the files in them."""
+    def read(self, work: Work = LOCAL) -> DataSetContents:
+        """Return the data set's contents, with the files' laid over them."""
         with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as scratch:
-            given = Gatherer(Path(scratch), work).gather(self.inputs.paths, None)
-            new = self._read([replace(f.source, dialect=self.inputs.dialect) for f in given], work)
+            given = Gatherer(Path(scratch), work).gather(self.paths, None)
+            new = self._read(
+                [replace(f.source, dialect=self.corrections.dialect) for f in given], work
+            )
         merged, outside = self.before.updated(new, self.regions)
         if outside:
             self.notes.append(
@@ -70,7 +64,7 @@ class Intake:
             self.notes += about_missing(merged.gaps())
         return merged
 
-    def _read(self, sources: Sequence[Source], work: Work) -> Contents:
+    def _read(self, sources: Sequence[Source], work: Work) -> DataSetContents:
         maps = [source for source in sources if source.head.lstrip().startswith("{")]
         if len(maps) > 1:
             raise StookError(f"Give one GeoJSON file, not {quoted([m.name for m in maps])}.")
@@ -101,15 +95,14 @@ class Intake:
             self.understood.append(
                 (maps[0].name, "", "outlines", f"{len(self.regions.ids)} regions")
             )
-        elif self.inputs.base:
-            self.regions = self.inputs.base.regions
-        season = self.inputs.season or self.before.about.season
-        about = replace(self.before.about, known_from=self._known_from, season=season)
+        elif self.base:
+            self.regions = self.base.regions
+        about = replace(self.before.about, known_from=self._known_from, season=self.season)
         raw = (pd.concat(frames) if frames else pd.DataFrame() for frames in (weather, ndvi))
-        return Contents(rows, next(raw), next(raw), maps[0].text if maps else "", about)
+        return DataSetContents(rows, next(raw), next(raw), maps[0].text if maps else "", about)
 
     def _first_table(self, source: Source) -> Table:
-        first, *others = read_tables(source, self.inputs.dialect)
+        first, *others = read_tables(source, self.corrections.dialect)
         if others:
             self.notes.append(f'{source.name}: only its first sheet, "{first.sheet}", is read.')
         return first
@@ -118,12 +111,12 @@ class Intake:
         """The panel files as one table. Predictors that name no crop serve every crop."""
         own, shared = list[pd.DataFrame](), list[pd.DataFrame]()
         for source, table in files:
-            layout = _for_table(self.inputs.layout, table)
-            read = read_table(source, layout, self.before.table.columns)
-            if "crop" not in set(read.roles["role"]) and not layout.crop:
+            said = _for_table(self.corrections, table)
+            read = read_table(source, said, self.before.table.columns)
+            if "crop" not in set(read.roles["role"]) and not said.crop:
                 crop = self._crop_meant(source, read.crops[0], read.frame)
                 if crop not in (read.crops[0], UNNAMED):  # which decides a bushel's weight
-                    read = read_table(source, replace(layout, crop=crop), self.before.table.columns)
+                    read = read_table(source, replace(said, crop=crop), self.before.table.columns)
                 read = replace(read, frame=read.frame.assign(crop=crop))
             frame = _respelled(read.frame, "region", self.before.table.get("region", []))
             frame = frame.assign(crop=frame["crop"].replace(self._crops_joined(source, frame)))
@@ -155,7 +148,7 @@ class Intake:
         crops might too, or it has the years to stand alone.
         """
         held, names = crops_in(self.before.table), list(filter(None, frame["crop"].unique()))
-        if (said := self.inputs.layout.crop) and len(names) == 1 and (own := same_crop(said, held)):
+        if (said := self.corrections.crop) and len(names) == 1 and (own := same_crop(said, held)):
             return {names[0]: own}
         meant = {name: crops_meant(name, held) for name in names}
         claims = Counter(crop for crops in meant.values() for crop in crops)
@@ -190,12 +183,12 @@ def _by_variable(roles: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
         yield first, role, detail
 
 
-def _for_table(layout: Layout, table: Table) -> Layout:
-    """What the user said of the columns that this file has."""
-    named = {role: getattr(layout, role) for role in ("region", "year", "yields", "area")}
-    known_from = {name: week for name, week in layout.known_from.items() if name in table.header}
+def _for_table(said: Corrections, table: Table) -> Corrections:
+    """Return the corrections, without those about columns that this table lacks."""
+    named = {role: getattr(said, role) for role in ("region", "year", "yields", "area")}
+    known_from = {name: week for name, week in said.known_from.items() if name in table.header}
     own = {role: name if name in table.header else None for role, name in named.items()}
-    return replace(layout, **own, known_from=known_from)
+    return replace(said, **own, known_from=known_from)
 
 
 def _respelled(frame: pd.DataFrame, column: str, known: Iterable[str]) -> pd.DataFrame:
@@ -203,7 +196,7 @@ def _respelled(frame: pd.DataFrame, column: str, known: Iterable[str]) -> pd.Dat
 
 
 def _refuse_disagreement(rows: pd.DataFrame) -> None:
-    """Among files that come together, none is the newer one."""
+    """Refuse two values for one cell: among files that come together, none is the newer."""
     groups = rows.groupby(KEYS)
     low, high = groups.min().stack().dropna(), groups.max().stack().dropna()
     if len(clashes := low[low != high]):

@@ -1,16 +1,15 @@
 """Predictors' names as a data set keeps them: `rain_7` may be a week's rain, or July's."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from stook.core.model.errors import InputError, Remedy
 from stook.core.model.months import months_in, named_by_month
-from stook.core.model.panel import Predictor, has_bare_number, name_predictors
+from stook.core.model.numbered import maybe_monthly
+from stook.core.model.panel import Predictor, name_predictors
 from stook.core.model.words import quoted
 
-from .columns import Numbered
+from .corrections import Numbered
 
-_MONTHS = 12
 _QUESTION = Remedy(
     "Set the meaning of the numbers", "numbered", {"months": "Months", "weeks": "Weeks"}
 )
@@ -19,14 +18,14 @@ _QUESTION = Remedy(
 def kept_names(
     place: str, names: Sequence[str], numbered: Numbered | None, held: Collection[str]
 ) -> dict[str, str]:
-    """The name under which each predictor is kept. It shows whether a number is a month or a week.
+    """Return the name under which each predictor is kept, which shows what its number counts.
 
     `held` are the data set's columns so far. They show what a variable's numbers count, and one
     for the same variable and weeks lends its spelling.
     """
     given, known = name_predictors(names), [p for p in name_predictors(held) if p.first]
     kept = {name: name for name in names}
-    for own in _maybe_monthly(given):
+    for own in maybe_monthly(given):
         counted = numbered or _counted([p for p in known if _alike(p) == _alike(own[0])])
         if not counted:
             cause = f"the numbers in {quoted([p.name for p in own], 4)} may be months or weeks."
@@ -39,24 +38,6 @@ def kept_names(
         for name in names
         for p in name_predictors([kept[name]])
     }
-
-
-def about_unsettled(held: Collection[str], known_from: Mapping[str, int]) -> list[str]:
-    """A note on those of a stored data set's columns that nobody was asked about."""
-    names = [p.name for own in _maybe_monthly(name_predictors(held, known_from)) for p in own]
-    note = (
-        f"The numbers in {quoted(names, 4)} are taken as weeks. If they are months, forecasts use "
-        "them too early: upload the files as a new data set, and say so."
-    )
-    return [note] * bool(names)
-
-
-def _maybe_monthly(predictors: Sequence[Predictor]) -> list[list[Predictor]]:
-    """Each variable's predictors that only a number dates, if none of the numbers is over 12."""
-    series = defaultdict(list)
-    for predictor in filter(has_bare_number, predictors):
-        series[predictor.variable].append(predictor)
-    return [own for own in series.values() if max(p.week for p in own) <= _MONTHS]
 
 
 def _named_by_week(variable: str, first: int, last: int) -> str:

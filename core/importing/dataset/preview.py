@@ -6,18 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stook.core.agronomy.yield_copies import about_copies, copies_in
-from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.compute.work import Work
 from stook.core.forecast.issue_weeks import Calendar
 from stook.core.forecast.training import MIN_YEARS
 from stook.core.model.errors import Remedy, StookError
 from stook.core.model.panel import Panel
 from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import KEYS, Contents, crop_rows, crops_in
+from stook.core.model.yield_copies import about_copies, copies_in
+from stook.core.storage.dataset import KEYS, crop_rows, crops_in
 
 from .changes import COLUMNS, list_changes
-from .pipeline import Inputs, Intake
+from .contents import DataSetContents
+from .pipeline import DataSetImport
 from .questions import doubts_about
 
 
@@ -26,7 +27,7 @@ class Preview:
     understood: pd.DataFrame
     """file, column, role, detail."""
     columns: tuple[str, ...]
-    """Those of the panel files."""
+    """The panel files' column names."""
     notes: tuple[str, ...]
     season: tuple[int, int]
     problem: str
@@ -47,14 +48,13 @@ class Preview:
     without_data: tuple[str, ...]
 
 
-@cached(title="Reading the upload")
-def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Preview:
-    """`stamp` is anything that changes when the files do."""
-    intake, problem, remedy, contents = Intake(inputs), "", None, Contents()
+def preview_of(reading: DataSetImport, work: Work) -> Preview:
+    """Read the files, and return what they would give, with any fault as the `problem`."""
+    problem, remedy, contents = "", None, DataSetContents()
     changes, doubts = pd.DataFrame(columns=COLUMNS), list[str]()
     try:
-        contents = intake.read(work)
-        changes, doubts = review(intake, contents)
+        contents = reading.read(work)
+        changes, doubts = review(reading, contents)
     except StookError as error:
         problem, remedy = error.statement, error.remedy
     work.progress("Computing the predictors", 0.6)
@@ -63,40 +63,40 @@ def preview(inputs: Inputs, stamp: object = None, *, work: Work = LOCAL) -> Prev
     copies = {c: None for p in panels.values() for c in copies_in(p, contents.about.known_from)}
     understood = [
         (file, column, *(("ignored", "") if column in copies else rest))
-        for file, column, *rest in intake.understood
+        for file, column, *rest in reading.understood
     ]
     grown = dict.fromkeys(region for panel in panels.values() for region in panel.regions)
-    outlined = set(intake.regions.ids if intake.regions else grown)
+    outlined = set(reading.regions.ids if reading.regions else grown)
     undated = {p.name for panel in panels.values() for p in panel.predictors if not p.first}
     return Preview(
         pd.DataFrame(understood, columns=["file", "column", "role", "detail"], dtype=str),
-        tuple(intake.columns),
-        (*intake.notes, *([about_copies(copies)] if copies else []), *_cautions(contents, after)),
-        inputs.season or intake.before.about.season,
+        tuple(reading.columns),
+        (*reading.notes, *([about_copies(copies)] if copies else []), *_cautions(contents, after)),
+        reading.season,
         problem,
         remedy,
         tuple(doubts),
         changes,
         pd.DataFrame([_summary(panel, copies) for panel in panels.values()]),
-        tuple(name for name in intake.columns if name in undated),
-        intake.regions,
+        tuple(name for name in reading.columns if name in undated),
+        reading.regions,
         tuple(region for region in grown if region in outlined),
         tuple(region for region in grown if region not in outlined),
         tuple(sorted(outlined - grown.keys())),
     )
 
 
-def review(intake: Intake, contents: Contents) -> tuple[pd.DataFrame, list[str]]:
-    """The changes that saving `contents` would make, and the doubts about them."""
-    check(contents, intake.regions)
-    outlines = intake.inputs.base.regions if intake.inputs.base else None
+def review(reading: DataSetImport, contents: DataSetContents) -> tuple[pd.DataFrame, list[str]]:
+    """Return the changes that saving `contents` would make, and the doubts about them."""
+    check(contents, reading.regions)
+    outlines = reading.base.regions if reading.base else None
     return (
-        list_changes(intake.before, contents, outlines, intake.regions),
-        doubts_about(intake.before, contents, intake.regions),
+        list_changes(reading.before, contents, outlines, reading.regions),
+        doubts_about(reading.before, contents, reading.regions),
     )
 
 
-def check(contents: Contents, regions: Regions | None) -> None:
+def check(contents: DataSetContents, regions: Regions | None) -> None:
     """Refuse what can't be a data set."""
     if not crops_in(contents.table):
         raise StookError(
@@ -111,7 +111,7 @@ def check(contents: Contents, regions: Regions | None) -> None:
         raise StookError(f"A forecast needs yields from {MIN_YEARS} years, and there are {years}.")
 
 
-def _by_crop(contents: Contents) -> dict[str, pd.DataFrame]:
+def _by_crop(contents: DataSetContents) -> dict[str, pd.DataFrame]:
     indices = contents.indices()
     return {crop: crop_rows(contents.table, indices, crop) for crop in crops_in(contents.table)}
 
@@ -128,8 +128,8 @@ def _summary(panel: Panel, copies: Collection[str]) -> dict[str, object]:
     }
 
 
-def _cautions(contents: Contents, crops: dict[str, pd.DataFrame]) -> list[str]:
-    """What would be stored, yet not be used."""
+def _cautions(contents: DataSetContents, crops: dict[str, pd.DataFrame]) -> list[str]:
+    """Return a note on each thing that would be stored, yet not be used."""
     if not crops:
         return []
     rows, notes = pd.concat(crops.values()), []

@@ -12,8 +12,9 @@ from stook.core.forecast.training import MIN_YEARS
 from stook.core.model.panel import Panel, name_predictors
 from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import Contents, crop_rows, crops_in
+from stook.core.storage.dataset import crop_rows, crops_in
 
+from .contents import DataSetContents
 from .crops import crops_meant
 
 _NO_WEEK = 0
@@ -24,8 +25,10 @@ _HARVESTS = 50, 300_000
 _AREA_FACTOR = 100
 
 
-def doubts_about(before: Contents, after: Contents, regions: Regions | None) -> list[str]:
-    """A sentence for each. What the data set held `before` is not questioned again."""
+def doubts_about(
+    before: DataSetContents, after: DataSetContents, regions: Regions | None
+) -> list[str]:
+    """Return a sentence for each likely slip. What was held `before` is not questioned again."""
     old, new = _weeks_with_data(before), _weeks_with_data(after)
     doubts = [*_odd_years(old, new), *_odd_weeks(old, new), *_odd_crops(before, after)]
     held, grown = crops_in(before.table), crops_in(after.table)
@@ -37,11 +40,11 @@ def doubts_about(before: Contents, after: Contents, regions: Regions | None) -> 
     return [text[:1].upper() + text[1:] for text in doubts]
 
 
-def _panel(contents: Contents, crop: str) -> Panel:
+def _panel(contents: DataSetContents, crop: str) -> Panel:
     return Panel.from_frame(crop_rows(contents.table, pd.DataFrame(), crop))
 
 
-def _weeks_with_data(contents: Contents) -> set[tuple[int, int]]:
+def _weeks_with_data(contents: DataSetContents) -> set[tuple[int, int]]:
     """Each year and week for which something is given."""
     found: set[tuple[int, int]] = set()
     if len(table := contents.table):
@@ -87,7 +90,7 @@ def _odd_weeks(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator
             return
 
 
-def _odd_crops(before: Contents, after: Contents) -> Iterator[str]:
+def _odd_crops(before: DataSetContents, after: DataSetContents) -> Iterator[str]:
     """New crops that may be ones already held, or that have too few yields to be forecast."""
     if not (held := crops_in(before.table)):
         return

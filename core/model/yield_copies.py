@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from stook.core.model.arrays import Floats
-from stook.core.model.panel import Panel
-from stook.core.model.words import quoted
+from .arrays import Floats
+from .panel import Panel
+from .words import quoted
 
 _HARVEST = re.compile("yield|yld|prod", re.IGNORECASE)
 _ALIKE = 0.995

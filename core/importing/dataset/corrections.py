@@ -1,0 +1,34 @@
+"""The user's corrections to how a data set's files are read."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from stook.core.tables.cells import DateOrder, Decimal, Dialect
+
+Numbered = Literal["weeks", "months"]
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """What the user says about the files; whatever is left unsaid is recognised."""
+
+    region: str | None = None
+    year: str | None = None
+    yields: str | None = None
+    area: str | None = None
+    yield_unit: str | None = None
+    area_unit: str | None = None
+    crop: str | None = None
+    known_from: dict[str, int] = field(default_factory=dict)
+    """The week from which a predictor is known, where its name doesn't say."""
+    decimal: Decimal | None = None
+    encoding: str | None = None
+    numbered: Numbered | None = None
+    """What the 7 of `rain_7` counts, in a series whose numbers are all 12 or less."""
+    dates: DateOrder | None = None
+    season: tuple[int, int] | None = None
+    """The weeks for which daily weather and weekly NDVI become predictors."""
+
+    @property
+    def dialect(self) -> Dialect:
+        return Dialect(self.dates, self.decimal, self.encoding)
