@@ -99,15 +99,18 @@ class Uploads:
 
     def join(self, batch: str, drop: str, address: str = "") -> None:
         """Add a drop's files to the upload. `address` is the page that goes on with it."""
-        _merge(self._waiting(batch, drop), self.folder(batch))
-        if address:
-            self.keep_address(batch, address)
+        _merge(self._waiting(batch, drop), folder := self.folder(batch))
+        if address and folder.is_dir():
+            label = _LABEL.dump_json(_Label(self.user, batch, address))
+            write_atomically(folder.with_suffix(_LABEL_SUFFIX), label)
 
     def keep_address(self, batch: str, address: str) -> None:
-        """Keep with an upload the page that goes on with it, and so the corrections made there."""
-        folder, label = self.folder(batch), _LABEL.dump_json(_Label(self.user, batch, address))
-        if folder.is_dir():
-            write_atomically(folder.with_suffix(_LABEL_SUFFIX), label)
+        """Keep with an upload its page's latest address, and so the corrections made there."""
+        file = self.folder(batch).with_suffix(_LABEL_SUFFIX)
+        label = _LABEL.dump_json(_Label(self.user, batch, address))
+        with suppress(OSError):  # it has just been saved, or the disk is full
+            if file.read_bytes() != label:
+                write_atomically(file, label)
 
     def remove(self, batch: str, name: str) -> None:
         """Take a file or a folder out of the upload."""

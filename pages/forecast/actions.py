@@ -1,22 +1,11 @@
-"""The parts of a change to a data set: its buttons, which `forecast_data.wire` obeys, a box for
-a name, and the list of what would change.
-"""
+"""What the changes to a data set share: a form, and the table of what would change."""
 
-import dash_mantine_components as dmc
 import pandas as pd
-from dash import html
 
 from stook.components.ui.elements import Heading, Table
+from stook.pages.shared.forms import Form
 
-NAME_BOX = "forecast-name"
-
-
-def action(label: str, verb: str, on: str = "", look: str = "") -> html.Button:
-    return html.Button(label, id={"forecast": verb, "on": on}, className=f"button {look}")
-
-
-def name_box(name: str) -> dmc.TextInput:
-    return dmc.TextInput(id={NAME_BOX: ""}, label="Name", value=name, size="xs", w=240)
+FORM = Form("forecast")
 
 
 def changes_table(changes: pd.DataFrame) -> Table:

@@ -10,20 +10,21 @@ from stook.components.ui.elements import Card
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
 from stook.core.importing.dataset.changes import list_changes
+from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.importing.dataset.crops import same_crop
-from stook.core.storage.dataset import Contents, DataSet
+from stook.core.storage.dataset import DataSet
 from stook.core.storage.store import Entry
-from stook.core.workspace.datasets import change_crop, stored
+from stook.core.workspace.datasets import change_crop
 from stook.core.workspace.workspace import Workspace
 
-from .actions import action, changes_table, name_box
+from .actions import FORM, changes_table
 
 _ASKING_NOTHING = dict.fromkeys(("rename-crop", "remove-crop", "join"))
 
 
 def show(view: View, data: DataSet, entry: Entry) -> None:
-    """Removing a crop, or joining it to another, first lists what would change."""
-    contents = Contents(data.frame("table"))
+    """Add the card of crops. Before one is removed or joined, it lists what would change."""
+    contents = DataSetContents(data.frame("table"))
     crops = list(contents.table["crop"].unique())
     renamed, removed, joined = (view.selection.one_of(key, crops, "") for key in _ASKING_NOTHING)
     cancel = link_button("Cancel", link(**_ASKING_NOTHING))
@@ -32,18 +33,22 @@ def show(view: View, data: DataSet, entry: Entry) -> None:
         after = contents.with_crop(removed or renamed, None if removed else joined)
         changes = list_changes(contents, after, None, None)
         question = f'Remove "{removed}"?' if removed else f'Join "{renamed}" to "{joined}"?'
-        yes = action("Remove it" if removed else "Join them", "change-crop", entry.id, "danger")
+        yes = FORM.button(
+            "Remove it" if removed else "Join them", f"change-crop {entry.id}", "danger"
+        )
         content = html.Div([html.Strong(question), yes, cancel], className="controls")
         view.add(Card("crops", "Crops", content, "It can be undone."), changes_table(changes))
         return
     if renamed:
-        rename = action("Rename the crop", "change-crop", entry.id, "primary")
-        content = html.Div([name_box(renamed), rename, cancel], className="controls")
+        rename = FORM.button("Rename the crop", f"change-crop {entry.id}", "primary")
+        content = html.Div(
+            [FORM.box("name", "Name", renamed, w=240), rename, cancel], className="controls"
+        )
     caption = "Give a crop another's name to join the two."
     view.add(Card("crops", "Crops", content, caption * (len(crops) > 1), wide=False))
 
 
-def _row(contents: Contents, crop: str) -> html.Li:
+def _row(contents: DataSetContents, crop: str) -> html.Li:
     years = contents.table.query("crop == @crop").dropna(subset="yield_kg_ha")["year"]
     span = f"yields from {years.min()} to {years.max()}" if len(years) else "no yields"
     buttons = [link_button("Rename", link(**{"rename-crop": crop}))]
@@ -55,7 +60,7 @@ def _row(contents: Contents, crop: str) -> html.Li:
 def change(workspace: Workspace, id: str, typed: str, selection: Selection) -> None:
     """Do what the card asked about. A name that another crop has is asked about first."""
     renamed, removed, joined = map(selection.text, _ASKING_NOTHING)
-    others = set(stored(workspace, workspace.datasets.get(id)).frame("table")["crop"]) - {renamed}
+    others = set(workspace.dataset(id).frame("table")["crop"]) - {renamed}
     if not (removed or joined) and (other := same_crop(typed, others)):
         return navigate(link(join=other))
     name = None if removed else joined or typed

@@ -1,31 +1,33 @@
 """The Forecast page's data view: getting data in, and looking after a data set."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
 
-from dash import ALL, Dash, Input, State, ctx, html
+from dash import Dash, html
 
-from stook.components.selection import Selection, link
+from stook.components.selection import link
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.context import current_workspace, navigate
 from stook.components.ui.elements import Card
 from stook.components.ui.view import View
 from stook.components.ui.widgets import drop_zone
 from stook.core.model.errors import DamagedError, NotFoundError, StookError
-from stook.core.prairies.fetch import NAME, fetch_prairies
-from stook.core.workspace.datasets import save_upload
+from stook.core.prairies.fetch import NAME
 from stook.core.workspace.jobs.job import Job
+from stook.core.workspace.prairies import fetch_prairies
+from stook.pages.shared.forms import Click
 from stook.pages.shared.management import leftovers, management
+from stook.pages.shared.uploads import start_saving
 
 from . import crops
-from . import upload as forecast_upload
-from .actions import NAME_BOX, action
+from .actions import FORM
 from .header import Chosen
+from .upload import upload_in
 
 
 def named_job(view: View) -> Job | None:
-    """The upload or fetch that the URL names. Once it is done, its result is the data set's id."""
+    """Return the job that the address names, whose result will be a data set's id."""
     try:
         return view.workspace.jobs.get(view.selection.text("job"))
     except NotFoundError:
@@ -33,7 +35,7 @@ def named_job(view: View) -> Job | None:
 
 
 def fetch_button(label: str) -> html.Button:
-    return action(label, "fetch")
+    return FORM.button(label, "fetch")
 
 
 def show(view: View, chosen: Chosen) -> None:
@@ -42,27 +44,16 @@ def show(view: View, chosen: Chosen) -> None:
         "more columns, such as Rain28 for week 28, or files of daily weather and NDVI."
     )
     zone = drop_zone("Drop the files of a new data set", hint, target=link(into=None, view="data"))
-    view.add(
-        Card(
-            "new",
-            "New data set",
-            zone,
-            "For any place and crop. You see what was understood before it is saved.",
-            False,
-        )
+    caption = "For any place and crop. You see what was understood before it is saved."
+    view.add(Card("new", "New data set", zone, caption, wide=False))
+    own = (
+        chosen.entry if chosen.entry and view.workspace.datasets.may_change(chosen.entry) else None
     )
-    if chosen.entry and view.workspace.datasets.may_change(chosen.entry):
+    if own:
         hint = "This week's rows, a new survey, more days of weather, or new outlines."
-        zone = drop_zone("Drop files to add", hint, target=link(into=chosen.entry.id, view="data"))
-        view.add(
-            Card(
-                "append",
-                f"Add to {chosen.name}",
-                zone,
-                "New values replace old ones; a blank replaces nothing.",
-                False,
-            )
-        )
+        zone = drop_zone("Drop files to add", hint, target=link(into=own.id, view="data"))
+        caption = "New values replace old ones; a blank replaces nothing."
+        view.add(Card("append", f"Add to {chosen.name}", zone, caption, wide=False))
     about = html.P(
         "Yields from Agriculture and Agri-Food Canada, NDVI and boundaries from Statistics Canada, "
         "and daily weather from NASA POWER. Stook asks these services only when you press the "
@@ -74,9 +65,9 @@ def show(view: View, chosen: Chosen) -> None:
         Card("fetch", "Official data for the Prairies", html.Div([about, button]), wide=False),
         _about(view, chosen),
     )
-    if chosen.entry and view.workspace.datasets.may_change(chosen.entry):
+    if own:
         with suppress(DamagedError):  # which the card above reports
-            crops.show(view, chosen.data, chosen.entry)
+            crops.show(view, chosen.data, own)
     leftovers(view, view.workspace.datasets)
 
 
@@ -98,35 +89,26 @@ def _about(view: View, chosen: Chosen) -> Card:
 
 
 def wire(app: Dash) -> None:
-    @app.callback(
-        Input({"forecast": ALL, "on": ALL}, "n_clicks"),
-        State({NAME_BOX: ALL}, "value"),
-        State("url", "href"),
-        prevent_initial_call=True,
+    FORM.wire(app, _act)
+
+
+def _act(click: Click) -> None:
+    workspace, selection, name = (
+        current_workspace(),
+        click.selection,
+        click.fields.get("name") or "",
     )
-    def act(_: object, names: list[str], href: str) -> None:
-        if ctx.triggered[0]["value"] and (button := ctx.triggered_id):
-            _act(button["forecast"], button["on"], "".join(names), Selection(urlsplit(href).query))
-
-
-def _act(verb: str, on: str, name: str, selection: Selection) -> None:
-    workspace = current_workspace()
-    match verb:
-        case "fetch":
+    match click.action.split():
+        case ["fetch"]:
             job = workspace.submit(fetch_prairies, workspace, title="Fetching the official data")
             navigate(f"forecast?job={job.id}")
-        case "save" | "insist":
-            inputs, into = (
-                forecast_upload.inputs_of(workspace, selection, on),
-                selection.text("into"),
-            )
-            if not (into or name.strip()):
+        case ["save" | "insist"]:
+            upload = replace(upload_in(workspace, selection), insisting=click.action == "insist")
+            if not (upload.into or name.strip()):
                 raise StookError("Give the data set a name.")
-            upload = on, inputs, name, into, verb == "insist"
-            job = workspace.submit(save_upload, workspace, *upload, title="Saving a data set")
-            navigate(f"forecast?job={job.id}")
-        case "discard":
-            workspace.uploads.discard(on)
+            navigate(f"forecast?job={start_saving(upload, name)}")
+        case ["discard"]:
+            workspace.uploads.discard(selection.text("batch"))
             navigate(f"forecast{link(view='data', data=selection.text('data'))}")
-        case "change-crop":
-            crops.change(workspace, on, name, selection)
+        case ["change-crop", id]:
+            crops.change(workspace, id, name, selection)

@@ -8,25 +8,23 @@ import pandas as pd
 from dash import html
 
 from stook.components.figures.forecast.choropleth import GREENS, Scale, choropleth
-from stook.components.figures.forecast.outlines import atlas
+from stook.components.figures.forecast.outlines import base_map
 from stook.components.figures.theme import plain
-from stook.components.selection import Selection, link
-from stook.components.text.errors import for_screen
+from stook.components.selection import Selection
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Card, Chart, Heading, Notice, Table
 from stook.components.ui.view import View
-from stook.components.ui.widgets import drop_zone, link_button
+from stook.components.ui.widgets import drop_zone
 from stook.core.agronomy.agroclimate import SEASON, parse_season
-from stook.core.importing.dataset.panel_table import Layout
-from stook.core.importing.dataset.pipeline import Inputs
-from stook.core.importing.dataset.preview import Preview, preview
+from stook.core.importing.dataset.corrections import Corrections
+from stook.core.importing.dataset.preview import Preview
 from stook.core.model.words import quoted
 from stook.core.tables.encoding import CODE_PAGES
-from stook.core.workspace.datasets import stored
+from stook.core.workspace.datasets import DataSetUpload
 from stook.core.workspace.workspace import Workspace
-from stook.pages.shared.uploads import uploaded_files
+from stook.pages.shared import uploads
 
-from .actions import action, changes_table, name_box
+from .actions import FORM, changes_table
 
 _AUTOMATIC = {"-": "Automatic"}
 _COLUMNS = ("region", "year", "yield", "area")
@@ -49,7 +47,9 @@ _LARGE = 10**7
 """An upload of this many bytes is read in a job."""
 
 
-def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
+def upload_in(workspace: Workspace, selection: Selection) -> DataSetUpload:
+    """Return the upload that the address names, as it is now, with its corrections."""
+
     def said(key: str) -> Any:
         value = selection.one_of(key, _CHOICES[key], "") if key in _CHOICES else selection.text(key)
         return None if value.strip() in ("", "-") else value
@@ -59,7 +59,7 @@ def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
         for key in parse_qs(selection.query())
         if key.startswith("known-")
     }
-    layout = Layout(
+    corrections = Corrections(
         region=said("region-column"),
         year=said("year-column"),
         yields=said("yield-column"),
@@ -71,55 +71,44 @@ def inputs_of(workspace: Workspace, selection: Selection, batch: str) -> Inputs:
         decimal=said("decimal"),
         encoding=said("encoding"),
         numbered=said("numbered"),
+        dates=said("dates"),
+        season=said("season") and parse_season(said("season")),
     )
-    into = selection.text("into")
-    base = stored(workspace, workspace.datasets.get(into)) if into else None
-    season = parse_season(said("season")) if said("season") else None
-    paths = tuple(sorted(workspace.uploads.folder(batch).glob("*")))
-    return Inputs(paths, layout, said("dates"), season, base)
+    batch, into = selection.text("batch"), selection.text("into")
+    return DataSetUpload(workspace, batch, into, corrections=corrections).stamped()
 
 
 def show(view: View, batch: str) -> None:
     workspace, into = view.workspace, view.selection.text("into")
-    files = workspace.uploads.files(batch)
     found = None
     with view.section("reading"):
-        small = sum(file.stat().st_size for file in files) < _LARGE
-        stamp = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        found = workspace.result(
-            preview, inputs_of(workspace, view.selection, batch), stamp, patience=3 * small
-        )
+        small = sum(file.stat().st_size for file in workspace.uploads.files(batch)) < _LARGE
+        found = uploads.previewed(view, upload_in(workspace, view.selection), patience=3 * small)
         _questions(view, found)
 
-    buttons: list[Any] = [action("Discard", "discard", batch)]
+    buttons: list[Any] = [FORM.button("Discard", "discard")]
     if found and not found.problem:
         label = "Add and update the forecast" if into else "Save and forecast"
-        save = action(label, "save", batch, "primary")
+        save = FORM.button(label, "save", "primary")
         if into and found.doubts:
-            save = action("It is right: add it", "insist", batch, "danger")
+            save = FORM.button("It is right: add it", "insist", "danger")
         name = PurePath(found.understood["file"].iloc[0]).stem.replace("_", " ").capitalize()
-        buttons = [*([] if into else [name_box(name)]), save, *buttons]
+        buttons = [*([] if into else [FORM.box("name", "Name", name, w=240)]), save, *buttons]
     title = f"Add to {workspace.datasets.get(into).name}" if into else "New data set"
     zone = drop_zone("Drop more files", "They join those below.")
     content = html.Div([html.Div(buttons, className="controls"), zone], className="stacked")
     view.add(Card("save", title, content, "Nothing is stored until you say so.", False))
     _corrections(view, found)
-    uploaded_files(view, batch)
+    uploads.uploaded_files(view, batch)
     if found:
         _findings(view, found, bool(into))
 
 
 def _questions(view: View, found: Preview) -> None:
-    """What stands in the way of saving, with a button for each answer; and what looks wrong."""
+    """Add what stands in the way of saving, and what looks like a slip."""
     if found.problem:
-        text = for_screen(found.problem, found.remedy, _CONTROLS)
-        view.add(Notice("This can't be saved yet", text, "error", "problem"))
-    if (remedy := found.remedy) and remedy.answers:
-        answers = [
-            link_button(label, link(**{remedy.setting: answer}))
-            for answer, label in remedy.answers.items()
-        ]
-        view.controls["problem"].append(html.Div(answers, className="study-actions"))
+        notice = Notice("This can't be saved yet", found.problem, "error")
+        uploads.show_problem(view, notice, found.remedy, _CONTROLS)
     if found.doubts:
         advice = "If not, correct it under Corrections, or remove the file and drop a mended one."
         doubts = [*found.doubts[:_MOST_DOUBTS], advice]
@@ -175,7 +164,9 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
     if found.regions and found.matched:
         regions, matched = found.regions, pd.Series(1.0, found.matched)
         tips = pd.Series([plain(name) for name in regions.names], regions.ids)
-        figure = choropleth(atlas(regions, regions.ids), matched, tips, Scale("", GREENS, 0, 2, ""))
+        figure = choropleth(
+            base_map(regions, regions.ids), matched, tips, Scale("", GREENS, 0, 2, "")
+        )
         rest = f" Without data: {quoted(found.without_data, 12)}." * bool(found.without_data)
         view.add(
             Chart(

@@ -12,7 +12,9 @@ from stook.core.importing.study import Mapping, Report, mapping_edits
 from stook.core.importing.study.report import Group
 from stook.core.readers.sheet import Column, Role
 from stook.core.tables.cells import tidy
+from stook.pages.shared.forms import Click, Form
 
+FORM = Form("import")
 KINDS = {
     "simulations": "Simulations",
     "observations": "Observations",
@@ -28,31 +30,16 @@ _SAMPLE = 36  # characters
 _ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 12
 
 
-def button(label: str, action: str, style: str = "") -> html.Button:
-    """`action` must be ASCII, since Dash loses the clicks of a button whose id isn't."""
-    return html.Button(label, id={"import": action}, className=f"button {style}")
-
-
-def box(name: str, label: str, value: str, **props: Any) -> dmc.TextInput:
-    return dmc.TextInput(id={"import-field": name}, label=label, value=value, size="xs", **props)
-
-
-def _select(name: str, label: str, options: dict[str, str], value: str) -> dmc.Select:
-    return dmc.Select(
-        id={"import-field": name},
-        label=label,
-        data=[{"value": key, "label": text} for key, text in options.items()],
-        value=value,
-        allowDeselect=False,
-        size="xs",
-    )
+def _select(name: str, label: str, options: dict[str, str], value: str) -> Any:
+    data = [{"value": key, "label": text} for key, text in options.items()]
+    return FORM.box(name, label, value, dmc.Select, data=data, allowDeselect=False)
 
 
 def _grid(name: str, rows: list[dict[str, Any]], columns: list[dict[str, Any]]) -> Any:
     tall = len(rows) > _ROWS_IN_SIGHT
     wrapping = dict.fromkeys(("wrapText", "autoHeight", "wrapHeaderText", "autoHeaderHeight"), True)
     return dash_ag_grid.AgGrid(
-        id={"import-grid": name},
+        id=FORM.grid_id(name),
         rowData=rows,
         columnDefs=columns,
         defaultColDef={"flex": 2, "cellDataType": False, "sortable": False} | wrapping,
@@ -76,13 +63,16 @@ def _editable(field: str, title: str, tip: str, where: str = "true", **more: Any
 
 
 def table_editor(group: Group, mapping: Mapping) -> html.Div:
+    """Return the form that corrects how one group of tables is read."""
     stated, scopes = mapping_edits.rule_for(mapping, group).constants, _scopes(group)
     fields = [
         *([_select("scope", "Correct", scopes, mapping_edits.OWN)] if len(scopes) > 1 else []),
         _select("kind", "It holds", KINDS, group.kind),
-        box("names", "Names in its path", group.names, placeholder="{model}/{case}/run_{member}"),
+        FORM.box(
+            "names", "Names in its path", group.names, placeholder="{model}/{case}/run_{member}"
+        ),
         *(
-            box(
+            FORM.box(
                 role,
                 f"One {role} throughout",
                 stated.get(role, ""),
@@ -118,7 +108,7 @@ def table_editor(group: Group, mapping: Mapping) -> html.Div:
 
 
 def _scopes(group: Group) -> dict[str, str]:
-    """The tables that a correction can be for."""
+    """Return the choices of which tables a correction is for."""
     several = group.count > 1
     return {
         mapping_edits.OWN: f"These {group.count:,} tables" if several else "Only this table",
@@ -138,7 +128,7 @@ def _brief(cells: str) -> str:
 
 
 def names_editor(report: Report) -> html.Div:
-    """What may be misspelt comes first, then what has been renamed."""
+    """Return the grid of names, with the possibly misspelt first and then the renamed."""
     nearest = {(name.what, name.name): name.nearest for name in report.unmatched}
     unmatched = [(sort, name) for sort, name in nearest if sort != "date"]
     renames = mapping_edits.renames(report.mapping)
@@ -171,13 +161,12 @@ def names_editor(report: Report) -> html.Div:
 
 
 def _apply(where: str) -> html.Div:
-    return html.Div(button("Apply and check again", f"apply-{where}"), className="import-row")
+    return html.Div(FORM.button("Apply and check again", f"apply-{where}"), className="import-row")
 
 
-def edited(
-    mapping: Mapping, group: Group | None, fields: dict[str, Any], grids: dict[str, Any]
-) -> Mapping:
-    """The mapping with whatever the editors now say."""
+def edited(mapping: Mapping, group: Group | None, click: Click) -> Mapping:
+    """Return the mapping with whatever the editors said at the click."""
+    fields, grids = click.fields, click.grids
     if group and "columns" in grids:
         columns = [
             Column(

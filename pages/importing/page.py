@@ -1,10 +1,10 @@
 """The import screen: what was recognised in an upload, to correct before it becomes a study."""
 
-from typing import Any, cast
-from urllib.parse import urlsplit
+from dataclasses import replace
+from typing import cast
 
 import pandas as pd
-from dash import ALL, Dash, Input, State, ctx, html
+from dash import html
 
 from stook.components.selection import Selection, link
 from stook.components.ui.context import current_workspace, navigate, refresh
@@ -13,15 +13,18 @@ from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import drop_zone, link_button
 from stook.core.importing.study import Mapping, Report, mapping_edits
 from stook.core.importing.study.report import Group
+from stook.core.storage.export import is_export
 from stook.core.tables.cells import DateOrder, Decimal
 from stook.core.tables.encoding import CODE_PAGES
-from stook.core.workspace import export, study_upload
-from stook.core.workspace.study_upload import Request, Upload
+from stook.core.workspace.export import restore_upload
+from stook.core.workspace.life_cycle import preview
+from stook.core.workspace.studies import StudyUpload
 from stook.core.workspace.workspace import Workspace
 from stook.pages.shared import uploads
+from stook.pages.shared.forms import Click
 from stook.pages.studies.page import FORMATS, page_button
 
-from . import editors as form
+from .editors import FORM, KINDS, edited, names_editor, table_editor
 from .report import show_problem, show_summary
 
 _ANSWERS = {
@@ -39,8 +42,8 @@ def show(view: View) -> None:
         _saving(view, job_id)
         return
     target = workspace.studies.get(selection.text("into")) if selection.text("into") else None
-    upload = Upload(workspace, selection.text("batch")) if selection.text("batch") else None
-    if upload is None or not any(map(upload.dropped, study_upload.ZONES)):
+    upload = _upload(workspace, selection)
+    if not (upload.batch and upload.paths()):
         view.add(_zones(f"Add to {target.name}" if target else "New study"))
         return
     if target:
@@ -48,18 +51,17 @@ def show(view: View) -> None:
     for key in filter(selection.text, _ANSWERS):  # an answer stays in sight, to be changed
         control = view.toggle if len(_ANSWERS[key]) == 2 else view.select
         control(key, key.capitalize(), _ANSWERS[key])
-    view.controls["toolbar"].append(form.button("Discard", "discard", "danger"))
-    if any(file.is_file() and export.is_export(file) for file in upload.dropped("files")):
-        restoring = form.button("Restore", "restore", "primary")
+    view.controls["toolbar"].append(FORM.button("Discard", "discard", "danger"))
+    if any(file.is_file() and is_export(file) for file in upload.dropped("files")):
+        restoring = FORM.button("Restore", "restore", "primary")
         caption = "It becomes a new study, or forecast data set, of your own."
         view.add(Card("export", "A file that Stook exported", restoring, caption))
         uploads.uploaded_files(view, upload.batch, _REMARKS)
         return
     if upload.dropped("mapping"):
-        view.controls["toolbar"].append(form.button("Undo all corrections", "reset"))
+        view.controls["toolbar"].append(FORM.button("Undo all corrections", "reset"))
     with view.section("check"):
-        request = _request(workspace, selection)
-        report = workspace.result(study_upload.check, request, patience=2)
+        report = uploads.previewed(view, _corrected(upload, selection), patience=2)
         view.download("mapping.json", "Download mapping", report.mapping.to_json)
         if report.problem:
             show_problem(view, report)
@@ -70,15 +72,20 @@ def show(view: View) -> None:
     view.add(_zones("Add more files"))
 
 
-def _request(workspace: Workspace, selection: Selection) -> Request:
-    upload = Upload(workspace, selection.text("batch"))
+def _upload(workspace: Workspace, selection: Selection) -> StudyUpload:
+    batch, into, mode = map(selection.text, ("batch", "into", "mode"))
+    return StudyUpload(workspace, batch, into, replacing=mode == "replace")
+
+
+def _corrected(upload: StudyUpload, selection: Selection) -> StudyUpload:
+    """Return the upload as it is now, with its own mapping and the answers in the address."""
     dates, decimal, encoding = (
         selection.one_of(key, options, "") or None for key, options in _ANSWERS.items()
     )
-    mapping = upload.mapping().amended(
+    mapping = upload.kept_mapping().amended(
         None, {}, cast(DateOrder, dates), cast(Decimal, decimal), encoding
     )
-    return Request.of(upload, mapping, selection.text("into"), selection.text("mode") == "replace")
+    return replace(upload, mapping=mapping).stamped()
 
 
 def _zones(title: str) -> Card:
@@ -117,7 +124,7 @@ def _saving(view: View, job_id: str) -> None:
 
 
 def _chosen(report: Report, selection: Selection) -> Group | None:
-    """By default the table that has the problem."""
+    """Return the tables to correct: those in the address, or else those with the problem."""
     groups = {str(at): group for at, group in enumerate(report.groups)}
     at_fault = (
         at for at, group in groups.items() if group.first.startswith(report.culprit or "\0")
@@ -132,7 +139,7 @@ def _editors(view: View, report: Report) -> None:
                 "First file": [g.first for g in report.groups],
                 "Files": [g.count for g in report.groups],
                 "Format": [g.format for g in report.groups],
-                "Holds": [form.KINDS[g.kind] for g in report.groups],
+                "Holds": [KINDS[g.kind] for g in report.groups],
                 "Columns": [", ".join(g.header[:12]) for g in report.groups],
             }
         )
@@ -141,56 +148,53 @@ def _editors(view: View, report: Report) -> None:
         marked = [g is group for g in report.groups]
         caption = "Click a row to correct it below." * (len(frame) > 1)
         view.add(Table("tables", "What was recognised", help, frame, {}, links, marked, caption))
-        editor, caption = (
-            form.table_editor(group, report.mapping),
-            "Click a shaded cell to change it.",
-        )
+        editor, caption = table_editor(group, report.mapping), "Click a shaded cell to change it."
         view.add(Card("table", f"How to read {group.first}", editor, caption))
     if any(report.names.values()):
         caption = "Click a shaded cell to rename a case, variable or model. Equal names merge."
-        view.add(Card("names", "Names and units", form.names_editor(report), caption))
+        view.add(Card("names", "Names and units", names_editor(report), caption))
 
 
-def _act(action: str, selection: Selection, fields: dict[str, Any], grids: dict[str, Any]) -> None:
-    workspace = current_workspace()
-    if action == "discard":
-        Upload(workspace, selection.text("batch")).discard()
-        navigate("studies")
-        return
-    if action == "reset":
-        Upload(workspace, selection.text("batch")).set_mapping(Mapping())
-        return
-    if action == "restore":
-        job = workspace.submit(
-            export.restore_upload, workspace, selection.text("batch"), title="Restoring an export"
-        )
-        navigate(link(job=job.id))
-        return
-    request = _request(workspace, selection)
-    if (report := workspace.peek(study_upload.check, request)) is None:
+def _act(click: Click) -> None:
+    upload = _upload(workspace := current_workspace(), click.selection)
+    match click.action:
+        case "discard":
+            workspace.uploads.discard(upload.batch)
+            navigate("studies")
+        case "reset":
+            upload.keep_mapping(Mapping())
+        case "restore":
+            job = workspace.submit(
+                restore_upload, workspace, upload.batch, title="Restoring an export"
+            )
+            navigate(link(job=job.id))
+        case _:
+            _apply(_corrected(upload, click.selection), click)
+    refresh()
+
+
+def _apply(upload: StudyUpload, click: Click) -> None:
+    """Keep the corrections that the screen holds and, if that was the click, save the study."""
+    if (report := upload.workspace.peek(preview, upload)) is None:
         return  # the screen is out of date
-    mapping = _corrected(action, report, _chosen(report, selection), fields, grids)
-    if corrected := mapping != report.mapping:
-        request.upload.set_mapping(mapping)
-        request = _request(workspace, selection)
-    name = (fields.get("name") or selection.text("name")).strip()
-    if action != "save":
+    mapping = _mapping_after(click, report)
+    if changed := mapping != report.mapping:
+        upload.keep_mapping(mapping)
+        upload = _corrected(upload, click.selection)
+    name = (click.fields.get("name") or click.selection.text("name")).strip()
+    if click.action != "save":
         navigate(link(name=name, again=None))
-    elif corrected and request.replacing:  # the study may now lose something else
+    elif changed and upload.replacing:  # the study may now lose something else
         navigate(link(again="yes"))
     else:
-        job = workspace.submit(
-            study_upload.save, request, name or "Untitled study", title="Saving a study"
-        )
-        navigate(link(job=job.id, name=name, again=None))
+        job = uploads.start_saving(upload, name or "Untitled study")
+        navigate(link(job=job, name=name, again=None))
 
 
-def _corrected(
-    action: str, report: Report, group: Group | None, fields: dict[str, Any], grids: dict[str, Any]
-) -> Mapping:
-    """The mapping with what the editors say, and with what the clicked button says."""
-    mapping = form.edited(report.mapping, group, fields, grids)
-    match action.split():
+def _mapping_after(click: Click, report: Report) -> Mapping:
+    """Return the mapping with what the editors say, and with what the clicked button says."""
+    mapping = edited(report.mapping, _chosen(report, click.selection), click)
+    match click.action.split():
         case ["skip"]:
             return mapping_edits.without_file(mapping, report.culprit)
         case ["same", at, near]:
@@ -200,23 +204,6 @@ def _corrected(
     return mapping
 
 
-def wire(app: Dash) -> None:
-    @app.callback(
-        Input({"import": ALL}, "n_clicks"),
-        State({"import-field": ALL}, "value"),
-        State({"import-grid": ALL}, "rowData"),
-        State("url", "href"),
-        prevent_initial_call=True,
-    )
-    def act(_clicks: object, _fields: object, _grids: object, href: str) -> None:
-        if not ctx.triggered[0]["value"] or not (button := ctx.triggered_id):
-            return
-        fields, grids = (
-            {state["id"][key]: state.get("value") for state in states}
-            for key, states in zip(("import-field", "import-grid"), ctx.states_list, strict=False)
-        )
-        _act(button["import"], Selection(urlsplit(href).query), fields, grids)
-        refresh()
-
-
-PAGE = Page("import", "Import", show, wire, listed=False, under="studies")
+PAGE = Page(
+    "import", "Import", show, lambda app: FORM.wire(app, _act), listed=False, under="studies"
+)

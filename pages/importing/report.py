@@ -8,19 +8,18 @@ from dash import html
 
 from stook.components.figures.coverage import MOST_CASES, by_variable, coverage_map
 from stook.components.selection import link
-from stook.components.text.errors import for_screen
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Card, Chart, Findings, Heading, Notice, Table
 from stook.components.ui.view import View
-from stook.components.ui.widgets import link_button
 from stook.core.importing.study import Report
 from stook.core.importing.study.changes import described
 from stook.core.importing.study.layout.paths import bare
 from stook.core.importing.study.report import shortened, together
 from stook.core.model.block import OBSERVED
 from stook.core.storage.store import NAME_LIMIT
+from stook.pages.shared import uploads
 
-from . import editors as form
+from .editors import FORM
 
 _CONTROLS = {
     "unit": "under Names and units",
@@ -33,19 +32,16 @@ _ALL = "*"
 
 
 def show_problem(view: View, report: Report) -> None:
-    text, remedy = for_screen(report.problem, report.remedy, _CONTROLS), report.remedy
-    choices = remedy.answers.items() if remedy else ()
-    answers = [link_button(label, link(**{remedy.setting: x})) for x, label in choices if remedy]
-    if answers:
-        view.add(Notice("Which is it?", text, "warning", "problem"))
-    else:
-        view.add(Notice("These files can't be imported yet", text, "error", "problem"))
-    if report.culprit and not answers:
-        answers = [form.button("Leave this file out", "skip")]
-    view.controls["problem"].append(html.Div(answers, className="import-row"))
+    """Add why the trial import failed, with what the user can do about it."""
+    notice = Notice("These files can't be imported yet", report.problem, "error")
+    if report.remedy and report.remedy.answers:
+        notice = Notice("Which is it?", report.problem, "warning")
+    skip = [FORM.button("Leave this file out", "skip")] * bool(report.culprit)
+    uploads.show_problem(view, notice, report.remedy, _CONTROLS, *skip)
 
 
 def show_summary(view: View, report: Report, target: str | None) -> None:
+    """Add the card that saves, to the study named `target` if any, and what to check first."""
     coverage = report.coverage
     observed = coverage["model"] == OBSERVED
     simulated, seen = coverage[~observed], int(coverage["members"][observed].sum())
@@ -60,8 +56,8 @@ def show_summary(view: View, report: Report, target: str | None) -> None:
         else "No observations."
     )
     typed = view.selection.text("name") or _suggested_name(report)
-    name = [] if target else [form.box("name", "Name of the study", typed, w=420)]
-    saving = form.button(f"Save to {target}" if target else "Save study", "save", "primary")
+    name = [] if target else [FORM.box("name", "Name of the study", typed, w=420)]
+    saving = FORM.button(f"Save to {target}" if target else "Save study", "save", "primary")
     said = [_changes(report), html.P(f"It will hold {sentence}")] if target else [html.P(sentence)]
     content = html.Div([*said, html.Div([*name, saving], className="import-row")])
     again = "Not saved yet: your correction may have changed what is replaced. Check, then save."
@@ -85,7 +81,7 @@ def show_summary(view: View, report: Report, target: str | None) -> None:
 
 
 def _changes(report: Report) -> html.Ul:
-    """What is replaced or removed stands out."""
+    """List the changes, so that what is replaced or removed stands out."""
     lines = itertools.zip_longest(described(report.changes), report.changes)
     items = [
         html.Li(line, className="lossy" if change and change.verb != "Adds" else "")
@@ -95,7 +91,7 @@ def _changes(report: Report) -> html.Ul:
 
 
 def _suggested_name(report: Report) -> str:
-    """That of the dropped file or folder that holds the simulations."""
+    """Return the name of the dropped file or folder that holds the simulations."""
     group = min(report.groups, key=lambda group: group.kind != "simulations")
     return bare(group.first).partition("/")[0][:NAME_LIMIT]
 
@@ -133,11 +129,11 @@ def _show_coverage(view: View, report: Report) -> None:
 
 
 def _unmatched(report: Report) -> html.Ul:
-    """A line for each name that may be misspelt, then one for the others of each kind."""
+    """List each name that may be misspelt, then the others of each kind."""
     near = [(at, name) for at, name in enumerate(report.unmatched) if name.nearest][:_MOST_OFFERS]
     items = []
     for at, name in near:
-        offers = [form.button(f"Same as {x}", f"same {at} {n}") for n, x in enumerate(name.nearest)]
+        offers = [FORM.button(f"Same as {x}", f"same {at} {n}") for n, x in enumerate(name.nearest)]
         items.append(html.Li([str(replace(name, nearest=())), html.Div(offers)]))
     offered = {name for _, name in near}
     others = together([name for name in report.unmatched if name not in offered])

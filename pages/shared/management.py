@@ -20,7 +20,7 @@ _ASKING_NOTHING = {"rename": None, "delete": None}
 
 
 def management(view: View, store: RevisionStore, entry: Entry, *own_buttons: Any) -> html.Div:
-    """An entry's last changes and its row of buttons, which begins with the page's own."""
+    """Return an entry's last changes and its row of buttons, which begins with the page's own."""
     export = _export(store, entry)
     if not store.may_change(entry):
         return _row(*own_buttons, export)
@@ -72,7 +72,7 @@ def _export(store: RevisionStore, entry: Entry) -> html.A | None:
 
 
 def _history(entry: Entry) -> html.Ul:
-    """The changes that can be undone, the latest first, below the next one to redo."""
+    """List the changes that can be undone, the latest first, below the next one to redo."""
     lines = [f"{step.changed:%Y-%m-%d %H:%M}: {step.change}" for step in entry.history[:-1]]
     if entry.is_unreadable and entry.earlier:
         lines = ["Its record was damaged."]
@@ -108,11 +108,7 @@ def _name_box(entry: Entry) -> dmc.TextInput:
 
 
 def _act(id: str, action: str, name: str) -> None:
-    workspace = current_workspace()
-    is_data_set = any(
-        e.id == id for e in workspace.datasets.entries() + workspace.datasets.binned()
-    )
-    store = workspace.datasets if is_data_set else workspace.studies
+    store = current_workspace().store_of(id)
     match action.split():
         case ["rename"]:
             store.rename(id, name)
@@ -126,12 +122,12 @@ def _act(id: str, action: str, name: str) -> None:
             store.move_to_bin(id)
         case ["delete"]:
             store.delete(id)
-    gone = {"data" if is_data_set else "study": None, "job": None}
+    gone = {"study" if store.noun == "study" else "data": None, "job": None}
     navigate(link(**_ASKING_NOTHING | (gone if action in ("bin", "delete") else {})))
 
 
 def wire(app: Dash) -> None:
-    """Once, for every page that shows `management` or `leftovers`."""
+    """Register the callbacks, once for all pages that show `management` or `leftovers`."""
     uploads.wire(app)
 
     @app.callback(

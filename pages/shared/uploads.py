@@ -1,23 +1,62 @@
-"""Uploads on their way to a study or a data set: their files, and those that were left."""
+"""What the screens of all uploads share: preview, problem, files, saving, and those left."""
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 from dash import ALL, Dash, Input, ctx, html
 
+from stook.components.selection import link
+from stook.components.text.errors import for_screen
 from stook.components.text.sentences import counted
 from stook.components.ui.context import address, current_workspace, refresh
-from stook.components.ui.elements import Card
+from stook.components.ui.elements import Card, Notice
 from stook.components.ui.view import View
+from stook.components.ui.widgets import link_button
+from stook.core.model.errors import Remedy
 from stook.core.model.words import quoted
+from stook.core.workspace import life_cycle
+from stook.core.workspace.life_cycle import Upload
 from stook.core.workspace.uploads import name_as_dropped
+
+P = TypeVar("P")
 
 _MOST_ROWS = 24
 
 
+def previewed(view: View, upload: Upload[P], patience: float) -> P:
+    """Return an upload's preview, and keep the corrections in the page's address with it."""
+    view.workspace.uploads.keep_address(upload.batch, view.selection.at(view.page.path))
+    return view.workspace.result(life_cycle.preview, upload, patience=patience)
+
+
+def show_problem(
+    view: View,
+    notice: Notice,
+    remedy: Remedy | None,
+    controls: Mapping[str, str],
+    *ways_out: html.Button,
+) -> None:
+    """Add why an upload can't be saved, with a button for each answer or else the `ways_out`.
+
+    `controls` says where on the page each setting is that a remedy may name.
+    """
+    view.add(replace(notice, text=for_screen(notice.text, remedy, controls), id="problem"))
+    choices = remedy.answers.items() if remedy else ()
+    answers = [link_button(label, link(**{remedy.setting: x})) for x, label in choices if remedy]
+    view.controls["problem"].append(html.Div(answers or list(ways_out), className="import-row"))
+
+
+def start_saving(upload: Upload[Any], name: str) -> str:
+    """Start the job that saves an upload, and return the job's id."""
+    title = f"Saving a {upload.store.noun}"
+    return upload.workspace.submit(life_cycle.save, upload, name, title=title).id
+
+
 def uploaded_files(view: View, batch: str, zones: Mapping[str, str] | None = None) -> None:
-    """Add a card that lists the batch's files and folders, each with Remove.
+    """Add a card that lists the upload's files and folders, each with Remove.
 
     `zones` has the folders that drop zones fill, each with a remark to follow its files' names.
     """

@@ -11,7 +11,7 @@ import pandas as pd
 
 from stook.core.agronomy.weather_gaps import about_missing
 from stook.core.compute.work import LOCAL, Work
-from stook.core.forecast.training import MIN_YEARS
+from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.importing.sources import Gatherer
 from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.model.panel import name_predictors

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import Work
+from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.forecast.issue_weeks import Calendar
-from stook.core.forecast.training import MIN_YEARS
 from stook.core.model.errors import Remedy, StookError
 from stook.core.model.panel import Panel
 from stook.core.model.regions import Regions

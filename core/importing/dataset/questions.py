@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from stook.core.forecast.anomalies import without_wild_values
-from stook.core.forecast.implausible_yields import about_slips, find_slips
-from stook.core.forecast.training import MIN_YEARS
+from stook.core.forecast.implausible_yields import about_implausible, find_implausible
+from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.model.panel import Panel, name_predictors
 from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
@@ -114,8 +114,10 @@ def _odd_values(panel: Panel, regions: Regions | None) -> Iterator[str]:
         outlined = np.isin(panel.regions, regions.ids)
         among = regions.neighbours(panel.with_regions(outlined).regions)
         neighbours[np.ix_(outlined, outlined)] = among
-    slips = find_slips(panel, neighbours)
-    yield from (about_slips(panel, slips, i) for i in np.flatnonzero(slips.any(axis=1)).tolist())
+    slips = find_implausible(panel, neighbours)
+    yield from (
+        about_implausible(panel, slips, i) for i in np.flatnonzero(slips.any(axis=1)).tolist()
+    )
     areas = pd.DataFrame(panel.areas, panel.years)
     for year, ratio in (areas / areas.median()).median(axis=1).items():
         if ratio > _AREA_FACTOR or ratio < 1 / _AREA_FACTOR:
