@@ -16,8 +16,8 @@ from forecast_panels import enlarged
 from playwright.sync_api import sync_playwright
 from timing import best_time
 
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.prairies.demo import DEMO, LAST_YEAR
-from stook.core.storage.dataset import Contents, write_dataset
 from stook.core.workspace.workspace import open_workspace
 
 LAYERS = ("usual", "chance", "cv", "change", "rmse", "skill")
@@ -27,7 +27,7 @@ def panel_of(count):
     """The demo's own panel and outlines, or so many noisy copies of its regions."""
     panel = DEMO.panel(DEMO.crops[0])
     own = count == len(panel.regions)
-    return (panel, DEMO.contents().geojson) if own else enlarged(panel, count)
+    return (panel, DataSetContents.of(DEMO).geojson) if own else enlarged(panel, count)
 
 
 def timed(page, name, targets):
@@ -55,7 +55,7 @@ def time_page(folder, panel, geojson):
     if len(panel.regions) != len(DEMO.regions.ids):
         with open_workspace(folder).datasets.adding("Large") as draft:
             rows = panel.to_frame().assign(crop=panel.crop)
-            write_dataset(draft.folder, Contents(rows, geojson=geojson))
+            write_dataset(draft.folder, DataSetContents(rows, geojson=geojson))
         id = draft.id
     with sync_playwright() as playwright, serving(folder) as (url, memory):
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))

@@ -71,8 +71,9 @@ def _forecasting(
     encoding: Encoding = None,
 ) -> "tuple[Panel, Regions, Options]":
     from stook.core.forecast import Options
-    from stook.core.importing.dataset.panel_table import Layout, read_table
-    from stook.core.model.regions import read_regions
+    from stook.core.importing.dataset.corrections import Corrections
+    from stook.core.importing.dataset.outlines import read_regions
+    from stook.core.importing.dataset.panel_table import read_table
     from stook.core.tables.cells import Dialect
     from stook.core.tables.source import Source
 
@@ -83,8 +84,8 @@ def _forecasting(
         weeks[match[1]] = int(match[2])
     options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
     columns = region_column, year_column, yield_column, area_column
-    layout = Layout(*columns, yield_unit, area_unit, crop, weeks, decimal, encoding, numbered)
-    read = read_table(Source(panel, str(panel)), layout).panel(crop)
+    said = Corrections(*columns, yield_unit, area_unit, crop, weeks, decimal, encoding, numbered)
+    read = read_table(Source(panel, str(panel)), said).panel(crop)
     outlines = read_regions(
         Source(regions, str(regions), dialect=Dialect(encoding=encoding)), read.regions
     )
@@ -177,14 +178,21 @@ def indices(
 ) -> None:
     """Weekly degree days, rain, soil water, water deficit and 3-week NDVI, as a panel."""
     from stook.core.agronomy.agroclimate import parse_season
-    from stook.core.importing.dataset.panel_table import Layout
-    from stook.core.importing.dataset.pipeline import Inputs, Intake
+    from stook.core.importing.dataset.corrections import Corrections
+    from stook.core.importing.dataset.pipeline import DataSetImport
 
     paths = (*files, regions) if regions else tuple(files)
-    layout = Layout(crop=crop, decimal=decimal, encoding=encoding, numbered=numbered)
-    intake = Intake(Inputs(paths, layout, dates, parse_season(weeks)))
-    table = intake.read(terminal_work()).panel_table()
-    note(*intake.notes)
+    said = Corrections(
+        crop=crop,
+        decimal=decimal,
+        encoding=encoding,
+        numbered=numbered,
+        dates=dates,
+        season=parse_season(weeks),
+    )
+    reading = DataSetImport(paths, said)
+    table = reading.read(terminal_work()).panel_table()
+    note(*reading.notes)
     write_table([table], out)
 
 
@@ -197,16 +205,16 @@ def fetch(
     ] = None,
 ) -> None:
     """Download the official yields, weather, NDVI and boundaries into a forecast data set."""
-    from stook.core.prairies.fetch import fetch_prairies
-    from stook.core.workspace.datasets import stored
+    from stook.core.importing.dataset.contents import DataSetContents
+    from stook.core.workspace.prairies import fetch_prairies
     from stook.core.workspace.workspace import open_workspace
 
     opened = open_workspace(workspace)
     entry = opened.datasets.get(fetch_prairies(opened, ndvi, work=terminal_work()))
-    data = stored(opened, entry)
+    data = opened.dataset(entry.id)
     if export:
         export.mkdir(parents=True, exist_ok=True)
-        contents = data.contents()
+        contents = DataSetContents.of(data)
         write_table([contents.panel_table()], export / "panel.csv")
         (export / "regions.geojson").write_text(contents.geojson, "utf-8")
     for message in (

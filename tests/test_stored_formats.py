@@ -9,9 +9,9 @@ from serving import PASSWORD
 
 from stook.app import PAGES
 from stook.components.ui.elements import Notice
+from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.model.block import END
 from stook.core.storage.provenance import recorded
-from stook.core.workspace.datasets import stored
 from stook.core.workspace.export import restore
 from stook.core.workspace.workspace import Workspace, open_workspace
 
@@ -50,13 +50,13 @@ def test_the_study_is_whole(old, exported):
 def test_the_data_set_is_whole(old):
     (entry,) = old.datasets.entries()
     assert (entry.name, entry.shared) == ("Canola", False)
-    data = stored(old, entry)
+    data = old.dataset(entry.id)
     rows = data.panel("canola").to_frame().set_index(["region", "year"])
     assert (len(rows), list(data.regions.ids)) == (36, ["R1", "R2", "R3"])
     assert rows.loc[("R3", 2021), ["yield_kg_ha", "area_ha"]].tolist() == [2700, 3000]
     predictors = rows.loc[("R1", 2021), ["Rain18", "GDD19", "NDVI18_20"]]
     assert predictors.tolist() == pytest.approx([14, 70, 0.38])
-    assert (len(data.contents().weather), len(data.contents().ndvi)) == (14, 4)
+    assert (len(DataSetContents.of(data).weather), len(DataSetContents.of(data).ndvi)) == (14, 4)
 
 
 def test_every_page_shows_it(old, show, monkeypatch):

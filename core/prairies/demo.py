@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from stook.core.agronomy.agroclimate import SEASON
 from stook.core.compute import codec
 from stook.core.compute.cache import open_cache
 from stook.core.compute.work import Work, call_key
@@ -16,7 +17,8 @@ from stook.core.forecast.dataset_results import comparison_scores, hindcast_rows
 from stook.core.forecast.issue_weeks import Calendar
 from stook.core.forecast.options import Options
 from stook.core.forecast.registry import DEFAULT_SCHEME
-from stook.core.storage.dataset import KEYS, About, Contents, DataSet, write_dataset
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
+from stook.core.storage.dataset import KEYS, DataSet, Metadata
 
 from . import geography
 
@@ -43,13 +45,15 @@ def opening_calls() -> Iterator[tuple[Callable[..., Any], tuple[object, ...]]]:
         yield comparison_scores, (DEMO, DEMO.crops[0], latest, DEFAULT_SCHEME, what)
 
 
-def simulated_contents() -> Contents:
+def simulated_contents() -> DataSetContents:
     from .simulate import simulate  # SciPy's signal package is slow to load
 
     made = simulate(FIRST_YEAR, LAST_YEAR, LAST_WEEK)
     geojson = geography.as_geojson(geography.schematic_outlines())
     table = made.yields[[*KEYS, "yield_kg_ha", "area_ha"]]
-    return Contents(table, made.weather, made.ndvi, geojson, About(simulated=True))
+    return DataSetContents(
+        table, made.weather, made.ndvi, geojson, Metadata(season=SEASON, simulated=True)
+    )
 
 
 def _file(function: Callable[..., object], *args: object) -> Path:

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -28,7 +28,7 @@ class RevisionFolder(Generic[M]):
     """One revision of a study or data set, for reading. It never changes in place."""
 
     folder: Path
-    schema: ClassVar[TypeAdapter]
+    schema: ClassVar[TypeAdapter[Any]]
     """Reads and writes this kind's manifest."""
 
     @functools.cached_property

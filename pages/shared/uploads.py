@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from dash import ALL, Dash, Input, ctx, html
 
@@ -29,7 +29,7 @@ _MOST_ROWS = 24
 def previewed(view: View, upload: Upload[P], patience: float) -> P:
     """Return an upload's preview, and keep the corrections in the page's address with it."""
     view.workspace.uploads.keep_address(upload.batch, view.selection.at(view.page.path))
-    return view.workspace.result(life_cycle.preview, upload, patience=patience)
+    return cast(P, view.workspace.result(life_cycle.preview, upload, patience=patience))
 
 
 def show_problem(
@@ -43,6 +43,7 @@ def show_problem(
 
     `controls` says where on the page each setting is that a remedy may name.
     """
+    controls = {"restore": "by dropping it on the Studies page", **controls}
     view.add(replace(notice, text=for_screen(notice.text, remedy, controls), id="problem"))
     choices = remedy.answers.items() if remedy else ()
     answers = [link_button(label, link(**{remedy.setting: x})) for x, label in choices if remedy]

@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from stook.core.prairies.demo import DEMO
-from stook.core.workspace.datasets import stored
 
 MAP = "regional-map"
 
@@ -202,7 +201,7 @@ def test_questions_are_answered_and_a_slip_is_undone(tab, serve, workspace, tmp_
     tab.page.get_by_text("Data", exact=True).click()
     tab.settle().click("Undo")
     (entry,) = workspace.datasets.entries()
-    assert stored(workspace, entry).panel("crop").years[-1] == 2020
+    assert workspace.dataset(entry.id).panel("crop").years[-1] == 2020
 
     tab.panel("crops").get_by_text("Rename").click()
     tab.page.get_by_label("Name", exact=True).fill("Blé d’hiver")

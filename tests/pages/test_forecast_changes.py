@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -11,12 +12,13 @@ import pytest
 import shapely
 
 from stook.components.selection import Selection
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.model.errors import StookError
-from stook.core.storage.dataset import Contents, write_dataset
-from stook.core.workspace.datasets import change_crop, save_upload, stored
+from stook.core.workspace import life_cycle
+from stook.core.workspace.datasets import change_crop
 from stook.core.workspace.workspace import Workspace
 from stook.pages.forecast.page import PAGE
-from stook.pages.forecast.upload import inputs_of
+from stook.pages.forecast.upload import upload_in
 
 WEEKS = range(20, 41)
 
@@ -71,8 +73,8 @@ class Uploader:
         return self.page(self.query)
 
     def save(self, insist=False):
-        inputs = inputs_of(self.workspace, Selection(self.query), self.batch)
-        self.id = save_upload(self.workspace, self.batch, inputs, "Mine", self.id, insist)
+        upload = replace(upload_in(self.workspace, Selection(self.query)), insisting=insist)
+        self.id = life_cycle.save(upload, "Mine")
 
     def add(self, files, said=""):
         self.drop(files, said)
@@ -88,7 +90,7 @@ class Uploader:
 
     @property
     def data(self):
-        return stored(self.workspace, self.entry)
+        return self.workspace.dataset(self.entry.id)
 
     def rows(self):
         return self.data.panel(self.data.crops[0]).to_frame().set_index(["region", "year"])
@@ -227,12 +229,34 @@ def test_months_are_asked_about_once(new):
     assert new.rows().loc[("A", 2022), "r_May"] == 40
 
 
+def test_an_upload_that_was_left_is_found_again_with_its_corrections(new, workspace):
+    rows = history().rename(columns={"year": "an"})
+    assert "problem" in new.drop({"a.csv": rows, "map.geojson": outlines(*"ABC")})
+    workspace.uploads.join(new.batch, "none", f"forecast?{new.query}")
+    new.page(f"{new.query}&year-column=an")
+    (left,) = workspace.uploads.unfinished()
+    cards = new.page(left.address.removeprefix("forecast?"))
+    assert "problem" not in cards
+    assert cards["crops"].frame["surveyed"].tolist() == ["2011 to 2020"]
+
+
+def test_files_that_change_after_the_preview_are_not_saved(new, workspace):
+    new.drop({"a.csv": history(), "b.csv": history(), "map.geojson": outlines(*"ABC")})
+    upload = upload_in(workspace, Selection(new.query))
+    workspace.uploads.remove(new.batch, "b.csv")
+    with pytest.raises(StookError, match="changed since the preview"):
+        life_cycle.save(upload, "Mine")
+    assert workspace.datasets.entries() == []
+
+
 def test_numbers_that_nobody_was_asked_about_get_a_note(new, workspace):
     rows = history().iloc[:, :5].rename(columns={"Rain20": "r_7"})
     new.add({"a.csv": rows, "map.geojson": outlines(*"ABC")}, "numbered=weeks")
     assert "notes" not in new.page()
     with workspace.datasets.adding("Older") as draft:
-        write_dataset(draft.folder, Contents(rows.assign(crop="oat"), geojson=outlines(*"ABC")))
+        write_dataset(
+            draft.folder, DataSetContents(rows.assign(crop="oat"), geojson=outlines(*"ABC"))
+        )
     assert '"r_7" are taken as weeks' in new.page()["notes"].text
 
 

@@ -19,9 +19,9 @@ from serving import ROOT, Visitor
 
 from stook.app import PAGES
 from stook.core.compute import codec
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.model.block import END
 from stook.core.model.errors import StookError
-from stook.core.storage.dataset import Contents, write_dataset
 from stook.core.workspace.jobs.job import Job
 from stook.core.workspace.workspace import Workspace
 
@@ -58,7 +58,9 @@ def site(team, workspace, serve_team, make_study, monkeypatch):
             for x, id in enumerate(cases)
         ]
         table = rows.reset_index().assign(crop=f"{SECRET} crop", area_ha=1.0)
-        write_dataset(data.folder, Contents(table, geojson=json.dumps({"features": outlines})))
+        write_dataset(
+            data.folder, DataSetContents(table, geojson=json.dumps({"features": outlines}))
+        )
     (folder := owner.uploads.folder(BATCH) / "files").mkdir(parents=True)
     (folder / f"{SECRET}.csv").write_text(f"model,case,yield (t/ha)\n{SECRET},a,1\nB,a,2\n")
     job = owner.jobs.start(Job("job1", title=SECRET), codec.pack((owner, "", ())))

@@ -12,7 +12,7 @@ import pandas as pd
 from stook.core.agronomy.weather_gaps import about_missing
 from stook.core.compute.work import LOCAL, Work
 from stook.core.forecast.inputs import MIN_YEARS
-from stook.core.importing.sources import Gatherer
+from stook.core.importing.sources import FileLister
 from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.model.panel import name_predictors
 from stook.core.model.regions import Regions
@@ -51,7 +51,7 @@ class DataSetImport:
     def read(self, work: Work = LOCAL) -> DataSetContents:
         """Return the data set's contents, with the files' laid over them."""
         with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as scratch:
-            given = Gatherer(Path(scratch), work).gather(self.paths, None)
+            given = FileLister(Path(scratch), work).files(self.paths)
             new = self._read(
                 [replace(f.source, dialect=self.corrections.dialect) for f in given], work
             )

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 import shapely
 
-from stook.core.importing.dataset.panel_table import Layout
-from stook.core.importing.dataset.pipeline import Inputs
-from stook.core.importing.dataset.preview import preview
+from stook.core.importing.dataset.corrections import Corrections
 from stook.core.model.errors import StookError
-from stook.core.workspace.datasets import save_upload, stored
+from stook.core.workspace import life_cycle
+from stook.core.workspace.datasets import DataSetUpload
+from stook.core.workspace.life_cycle import preview
 
 BATCH = "batch0001"
 SQUARES = json.dumps(
@@ -43,8 +43,7 @@ def given(workspace):
         for name, text in files.items():
             data = text if isinstance(text, bytes) else text.encode()
             workspace.uploads.receive(BATCH, name, io.BytesIO(data), len(data))
-        base = stored(workspace, workspace.datasets.get(into)) if into else None
-        return Inputs(tuple(workspace.uploads.files(BATCH)), Layout(**said), base=base)
+        return DataSetUpload(workspace, BATCH, into, corrections=Corrections(**said)).stamped()
 
     return upload
 
@@ -52,8 +51,8 @@ def given(workspace):
 @pytest.fixture
 def save(workspace, given):
     def saved(files, into="", **said):
-        id = save_upload(workspace, BATCH, given(files, into, **said), "Mine", into)
-        return id, stored(workspace, workspace.datasets.get(id))
+        id = life_cycle.save(given(files, into, **said), "Mine")
+        return id, workspace.dataset(id)
 
     return saved
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from stook.core.importing.dataset.panel_table import Layout, read_table
+from stook.core.importing.dataset.corrections import Corrections
+from stook.core.importing.dataset.panel_table import read_table
 from stook.core.model.errors import StookError
 from stook.core.tables.source import Source
 
@@ -10,7 +11,9 @@ from stook.core.tables.source import Source
 def read(tmp_path):
     def panel(text, name="panel.csv", **layout):
         (tmp_path / name).write_text(text.replace("|", "\n"), encoding="utf-8")
-        return read_table(Source(tmp_path / name, name), Layout(**layout)).panel(layout.get("crop"))
+        return read_table(Source(tmp_path / name, name), Corrections(**layout)).panel(
+            layout.get("crop")
+        )
 
     return panel
 

@@ -3,8 +3,9 @@ import json
 import pytest
 import shapely
 
+from stook.core.importing.dataset.outlines import read_regions
 from stook.core.model.errors import InputError
-from stook.core.model.regions import parse_regions, read_regions
+from stook.core.model.regions import parse_regions
 from stook.core.tables.source import Source
 
 

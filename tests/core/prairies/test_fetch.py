@@ -18,8 +18,8 @@ import shapely
 
 from stook.core.prairies import geography, sources
 from stook.core.prairies.download import Downloader, SourceError
-from stook.core.prairies.fetch import MIRROR, NAME, download_prairies, fetch_prairies
-from stook.core.workspace.datasets import stored
+from stook.core.prairies.fetch import MIRROR, NAME, download_prairies
+from stook.core.workspace.prairies import fetch_prairies
 
 YEAR = date.today().year
 YEARS = range(YEAR - 6, YEAR - 1)
@@ -127,7 +127,7 @@ def test_the_command_builds_a_data_set_and_asks_for_nothing_twice(
     assert result.status == 0
     assert f"The NDVI table ends in {YEAR - 3}" in result.err
     (entry,) = workspace.datasets.entries()
-    data = stored(workspace, entry)
+    data = workspace.dataset(entry.id)
     assert data.crops == ("spring wheat", "lentils")
     wheat = data.panel("spring wheat").to_frame().set_index(["region", "year"])
     assert list(wheat.index.levels[0]) == REGIONS

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.model.errors import StookError
 from stook.core.prairies.demo import DEMO
-from stook.core.storage.dataset import DataSet, write_dataset
+from stook.core.storage.dataset import DataSet
 from stook.core.storage.study import write_study
 from stook.core.workspace.export import exported, restore, restore_upload
 from stook.core.workspace.workspace import Workspace, open_workspace
@@ -79,7 +80,7 @@ def test_an_uploaded_export_is_the_same_study_and_private_to_its_new_owner(
 
 def test_a_data_set_moves_with_its_uploads_and_cant_claim_a_digest(workspace, tmp_path):
     with workspace.datasets.adding("Prairies", "prairies") as draft:
-        original = write_dataset(draft.folder, DEMO.contents())
+        original = write_dataset(draft.folder, DataSetContents.of(DEMO))
         digest = original.digest
         (draft.folder / "uploads").mkdir()
         (draft.folder / "uploads" / "panel.csv").write_bytes(b"as it came")
