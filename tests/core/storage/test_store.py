@@ -12,7 +12,7 @@ from stook.core.storage.store import RevisionStore
 CRASHES = """
 import itertools, os, sys
 from pathlib import Path
-from stook.core.store import RevisionStore
+from stook.core.storage.store import RevisionStore
 
 def fill(change, text):
     with change as draft:
