@@ -5,9 +5,6 @@ from typing import Literal
 
 import pandas as pd
 
-from stook.core.tables.source import MAX_UNPACKED as MAX_UNPACKED
-from stook.core.tables.source import NothingToImport as NothingToImport
-from stook.core.tables.source import Source as Source
 
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
@@ -28,6 +25,8 @@ class Column:
     """For a value column of a table that is wide by model."""
     member: str | None = None
     """For a value column of a table that is wide by member."""
+    case: str | None = None
+    """For a value column of a table that is wide by site or year: part of the case's name."""
 
 
 @dataclass(frozen=True)
