@@ -5,7 +5,6 @@ from typing import Literal
 
 import pandas as pd
 
-
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
     "model", "case", "site", "year", "member", "variable", "date", "days", "doy", "month", "day",

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
-from stook.core.model.errors import Remedy
+from stook.core.model.errors import InputError, Place, Remedy
 
 from .encoding import check_encoding
 
@@ -79,6 +79,12 @@ class CellError(ValueError):
     def __init__(self, position: int, cause: str, remedy: Remedy | None = None) -> None:
         super().__init__(position, cause, remedy)
         self.position, self.cause, self.remedy = position, cause, remedy
+
+    def at(
+        self, place: Place | str, row: int | None = None, column: str | None = None
+    ) -> InputError:
+        """Return the same fault with its place in a file."""
+        return InputError(place, self.cause, row, column, self.remedy)
 
 
 class UnknownDateOrderError(CellError):
