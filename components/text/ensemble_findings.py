@@ -5,6 +5,7 @@ import pandas as pd
 
 from stook.core.ensemble.calibration import CALIBRATED
 from stook.core.ensemble.methods import METHODS
+from stook.core.ensemble.mixture import Mixture
 from stook.core.ensemble.subsets import Subsets
 from stook.core.ensemble.weighting import WORTHWHILE, Ensemble
 from stook.core.fit.intervals import TIE
@@ -93,8 +94,10 @@ def _about_ties(subsets: Subsets, size: int) -> list[str]:
     return [f"It is a tie: {listed(swaps)} would do just as well."] if swaps else []
 
 
-def about_stability(subsets: Subsets, size: int, chosen: Floats) -> list[str]:
+def about_stability(subsets: Subsets, size: int, chosen: Floats | None) -> list[str]:
     """A warning on shaky choices. `chosen` is how often each model is kept in resamples."""
+    if chosen is None:
+        return []
     shaky = [m for m in subsets.of_size(size) if chosen[subsets.models.index(m)] < 0.5]
     if not shaky:
         return []
@@ -158,15 +161,15 @@ def _about_independence(weighted: Ensemble) -> list[str]:
     return [f"The {len(models)} models are worth {worth}.{merged}"]
 
 
-def about_dispersion(spreads: pd.DataFrame, models: int, weights: str) -> list[str]:
+def about_dispersion(spreads: pd.DataFrame, mixture: Mixture) -> list[str]:
     """A sentence on how much of the spread lies within the models, and how much between."""
     within, between = spreads["within"].sum(), spreads["between"].sum()
-    if models == 1 or not within + between:
+    if len(mixture.models) == 1 or not within + between:
         return []
     if not within:
         return ["No model's runs vary within a case, so all the spread lies between the models."]
     share = within / (within + between)
     return [
         f"{share:.0%} of the models' spread lies among each one's members, and {1 - share:.0%} "
-        f"between the models; weights: {weights}."
+        f"between the models; weights: {mixture.method}."
     ]

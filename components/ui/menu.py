@@ -6,8 +6,8 @@ from typing import Any
 from dash import html
 
 from stook.components.selection import Selection
+from stook.core.workspace.workspace import Workspace
 
-from .account import account
 from .context import address
 from .view import Page, View
 
@@ -16,7 +16,7 @@ _PACKED = "choices"
 
 
 def menu(view: View, pages: Sequence[Page]) -> list[Any]:
-    return [*(_item(view, page) for page in pages if page.listed), *account(view.workspace)]
+    return [*(_item(view, page) for page in pages if page.listed), *_account(view.workspace)]
 
 
 def in_passing(view: View) -> Selection:
@@ -38,3 +38,12 @@ def _item(view: View, page: Page) -> html.A:
     elif page.path == "forecast":  # whose selection no other page carries
         state["data-resume-but"] = f"study {_PACKED}"
     return html.A(page.title, href=selection.at(address(page.path)), className="inside", **state)
+
+
+def _account(workspace: Workspace) -> list[html.Div]:
+    """The foot of the menu on a team's server, which says who is signed in."""
+    if workspace.user is None:
+        return []
+    name = workspace.people.roster().by_id(workspace.user).name
+    content = [html.Span(name, title=name), html.Button("Sign out", className="sign-out")]
+    return [html.Div(content, className="account")]

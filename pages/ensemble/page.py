@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from stook.components.text import ensemble_findings, ensemble_methods
+from stook.components.text import ensemble_findings
+from stook.components.text.ensemble_methods import of_ensemble
 from stook.components.text.omissions import about_other_dates
 from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page, View
@@ -15,10 +16,7 @@ from stook.core.ensemble.tables import omissions
 from stook.core.ensemble.weighting import Ensemble, ensemble
 from stook.core.fit.matched import is_observed, matched
 from stook.core.fit.when import When
-from stook.pages.shared.judging import (
-    choose_when,
-    explain_no_observations,
-)
+from stook.pages.shared.judging import choose_when, explain_no_observations
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
 from .charts import CHARTS
@@ -44,9 +42,7 @@ def show(view: View) -> None:
     hindsight = _hindsight(view, scope, errors, when) if tested else []
     shown = Shown(view, scope, errors, when, found, weighted, best, size, method, chosen, hindsight)
     sentences = [*hindsight, *_findings(shown)]
-    view.add(
-        Findings(sentences, methods=ensemble_methods.of_ensemble(weighted, bool(variable.clock)))
-    )
+    view.add(Findings(sentences, methods=of_ensemble(weighted, bool(variable.clock))))
     mixture, work = shown.mixture, view.workspace.work(LOCAL.progress)
     view.download(
         "prediction-all.csv",
@@ -55,9 +51,7 @@ def show(view: View) -> None:
     )
     view.add_each(CHARTS, shown)
     with view.section("spread", once=True):  # it may have to wait; its finding joins those above
-        sentences += ensemble_findings.about_dispersion(
-            shown.spreads, len(mixture.models), mixture.method
-        )
+        sentences += ensemble_findings.about_dispersion(shown.spreads, mixture)
 
 
 def _choices(view: View, weighted: Ensemble, best: Subsets) -> tuple[int, str]:
@@ -65,23 +59,18 @@ def _choices(view: View, weighted: Ensemble, best: Subsets) -> tuple[int, str]:
     size, most = best.advised_size, len(best.models)
     options = {name: name for name in weighted.methods if most > 1 or name in (CALIBRATED, "equal")}
     if most > 1:
-        size = round(
-            view.number("keep", "Models to keep", size, low=1, high=most, width=100) or size
-        )
+        typed = view.number("keep", "Models to keep", size, low=1, high=most, width=100)
+        size = round(typed or size)
         options[KEPT] = f"equal, on the {size} kept"
     return size, view.select("method", "Predict with", options, width=170)
 
 
 def _findings(shown: Shown) -> list[str]:
-    weighted, chosen, unit = shown.weighted, shown.chosen, shown.scope.variable.unit
+    weighted, unit = shown.weighted, shown.scope.variable.unit
     return [
         *ensemble_findings.about_calibration(weighted, unit),
         *ensemble_findings.about_subset(weighted, shown.best, shown.size, unit),
-        *(
-            []
-            if chosen is None
-            else ensemble_findings.about_stability(shown.best, shown.size, chosen)
-        ),
+        *ensemble_findings.about_stability(shown.best, shown.size, shown.chosen),
         *ensemble_findings.about_weights(weighted),
         *omissions(weighted.evidence),
         *about_other_dates(weighted.evidence.when, weighted.evidence.other_dates),

@@ -32,19 +32,14 @@ _SOURCES = (
 
 
 def prediction_chart(shown: Shown) -> Chart | None:
-    scope, variable, mixture, ends = (
-        shown.scope,
-        shown.scope.variable,
-        shown.mixture,
-        shown.by_case[0],
-    )
+    scope, variable, (ends, spreads) = shown.scope, shown.scope.variable, shown.by_case
     if ends.empty:
         return None
     if found := shown.found:  # an observation with a date may stand for the end of the season
         final = pd.Series(found.observed, np.array(found.cases, dtype=object)[found.case])
         ends = ends.assign(observed=ends["case"].map(final[found.final]))
     drawn, thinned = _thinned(ends, ends["mean"])
-    title, reading, caption, methods = _described(ends, mixture)
+    title, reading, caption, methods = _described(ends, shown.mixture)
     return Chart(
         "prediction",
         title + " at the end of the season" * bool(variable.clock),
@@ -52,7 +47,7 @@ def prediction_chart(shown: Shown) -> Chart | None:
         prediction.by_case(drawn, variable.label, scope.chosen_case),
         lambda: dated(ends, variable.clock),
         f"{variable.name}{caption}{thinned}",
-        wide=not _varies(shown.spreads),
+        wide=not _varies(spreads),
         methods=methods,
     )
 

@@ -13,10 +13,7 @@ from stook.core.ensemble.weighting import Ensemble
 from stook.core.fit.matched import Matched
 from stook.core.fit.when import When
 from stook.core.model.arrays import Floats
-from stook.pages.shared.judging import (
-    basis,
-    subject,
-)
+from stook.pages.shared.judging import basis, subject
 from stook.pages.shared.study_header import Scope
 
 KEPT = "kept"
@@ -70,6 +67,7 @@ class Shown:
     def season(self) -> pd.DataFrame:
         """The prediction on each day of the chosen case; empty if there are no days."""
         study, variable, case = self.scope.study, self.scope.variable, self.scope.case
+        _ = self.by_case  # wait for that first, or the page would wait twice before it answers
         if not variable.clock:
             return pd.DataFrame()
         question = study, variable.name, case, self.mixture, self.errors
@@ -79,8 +77,7 @@ class Shown:
     @cached_property
     def shares(self) -> bool:
         """Whether the spread is drawn in shares. Asking shows the control, if there is a choice."""
+        if not (self.spreads["within"].any() and self.spreads["between"].any()):
+            return False
         options = {"share": "Share", "amount": "Amount"}
-        both = self.spreads["within"].any() and self.spreads["between"].any()
-        return (
-            bool(both) and self.view.toggle("spread", "Show", options, where="sources") == "share"
-        )
+        return self.view.toggle("spread", "Show", options, where="sources") == "share"

@@ -17,15 +17,8 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.energy.season import Season, crossings
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import time_labels
-from stook.pages.shared.distances import (
-    Subject,
-    dendrogram_chart,
-    heatmap_chart,
-    root_unit,
-)
-from stook.pages.shared.study_header import (
-    Scope,
-)
+from stook.pages.shared.distances import Subject, dendrogram_chart, heatmap_chart, root_unit
+from stook.pages.shared.study_header import Scope
 
 _ANTHESIS = {"stage": 1.0, "dvs": 1.0, "zadoks": 60.0, "bbch": 60.0}
 

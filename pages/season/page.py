@@ -14,16 +14,8 @@ from stook.core.energy.distances import Question
 from stook.core.energy.observed import distributions
 from stook.core.energy.season import Season, season, widest_steps
 from stook.core.energy.summary import case_summary
-from stook.pages.shared.distances import (
-    omitted,
-    root_unit,
-    well_covered,
-)
-from stook.pages.shared.study_header import (
-    error_model,
-    fair_estimator,
-    study_scope,
-)
+from stook.pages.shared.distances import omitted, root_unit, well_covered
+from stook.pages.shared.study_header import error_model, fair_estimator, study_scope
 
 from .charts import CHARTS, Shown, day_names
 
@@ -62,19 +54,8 @@ def show(view: View) -> None:
             )
         title = f"Findings in {scope.case}, over the season"
         view.add(Findings(found, title, methods=methods + omissions))
-    view.add_each(
-        CHARTS,
-        Shown(
-            view,
-            scope,
-            summary,
-            series,
-            replace(asked, when=day),
-            series.days.index(day),
-            fair,
-            root_score,
-        ),
-    )
+    on_day, step = replace(asked, when=day), series.days.index(day)
+    view.add_each(CHARTS, Shown(view, scope, summary, series, on_day, step, fair, root_score))
 
 
 def _about_widest(series: Season, steps: list[int]) -> list[str]:

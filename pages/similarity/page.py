@@ -20,12 +20,7 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import END, OBSERVED, Variable, season_days, time_labels
 from stook.pages.shared.distances import omitted, root_unit, well_covered
-from stook.pages.shared.study_header import (
-    Scope,
-    error_model,
-    fair_estimator,
-    study_scope,
-)
+from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
 from .charts import CHARTS
 from .shown import MOST_VARIABLES, Shown

@@ -11,9 +11,7 @@ from stook.core.energy.clustering import Tree, tree
 from stook.core.energy.distances import Comparison, Distances, Question
 from stook.core.energy.summary import Summary
 from stook.core.model.block import OBSERVED
-from stook.pages.shared.distances import (
-    Subject,
-)
+from stook.pages.shared.distances import Subject
 from stook.pages.shared.study_header import EVERY_CASE, Scope
 
 MOST_VARIABLES = 12

@@ -182,7 +182,7 @@ def test_the_forecasts_charts(views, query):
 def test_a_table_that_ignores_an_option_is_caught(views, workspace, make_study):
     add_study(workspace, make_study, 3, 12)
     usual, papers = (
-        next(p for p in next(views("season", query)).panels if p.id == "season")
+        next(p for p in next(views("season", query)).elements if p.id == "season")
         for query in ("", "score=score")
     )
     assert not any(faults(papers))

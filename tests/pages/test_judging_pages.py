@@ -9,8 +9,9 @@ import pytest
 from stook.components.ui.elements import Chart, Notice, Table
 from stook.core.importing.study import Inputs
 from stook.core.model.block import END
+from stook.core.model.errors import StookError
 from stook.core.workspace.studies import import_into
-from stook.pages import ensemble, fit
+from stook.pages import ensemble, fit, report, season
 
 
 def findings(view):
@@ -18,7 +19,7 @@ def findings(view):
 
 
 def methods(view):
-    return " ".join(line for panel in view.elements for line in getattr(panel, "methods", ()))
+    return " ".join(line for element in view.elements for line in getattr(element, "methods", ()))
 
 
 @pytest.fixture
@@ -206,3 +207,49 @@ def test_without_observations_the_band_is_the_models_range(show, demo_workspace)
     assert chart.title == "The models' range"
     assert chart.figure["data"][0]["name"] == "models' range (90%)"
     assert "among each one's members" in findings(view)
+
+
+def test_a_model_that_a_group_lacks_is_not_called_constant(workspace, make_study, show):
+    cases = {str(c): {"A": [c + c % 3], "B": [2.0 * c]} for c in range(8)}
+    cases["7"]["late"] = [1.0]
+    facts = pd.DataFrame({"use": ["calibration"] * 4 + ["evaluation"] * 4}, list(cases))
+    with workspace.studies.adding("trial") as draft:
+        make_study(
+            {"yield": cases}, [(c, "yield", END, int(c)) for c in cases], facts, draft.folder
+        )
+    view = show(fit.PAGE, workspace, "by=use&group=calibration")
+    assert "with no value for any observation: late" in findings(view)
+    assert "late" not in view.by_id["taylor"].caption
+
+
+@pytest.mark.parametrize(("limit", "said"), [(2000, "is of all."), (5, "is of the first;")])
+def test_a_report_says_which_groups_its_table_holds(trial, show, monkeypatch, limit, said):
+    monkeypatch.setattr("stook.pages.fit.tables.ROW_LIMIT", limit)
+    monkeypatch.setattr("stook.pages.report.page._CHARTED_GROUPS", 1)
+    view = show(report.PAGE, trial({"A": [0, 1] * 2, "B": [1, 0] * 2}), "by=use")
+    assert f"The table of indices {said}" in view.files["report.html"].make()
+
+
+@pytest.mark.parametrize("models", [8, 9])
+def test_the_seasons_caption_says_when_some_models_have_no_line(
+    workspace, make_study, show, models
+):
+    runs = {f"M{m}": np.arange(4.0)[:, None] * (1 + m) / 2 for m in range(models)}
+    with workspace.studies.adding("trial") as draft:
+        make_study({"stage": {"field": runs}}, folder=draft.folder)
+    chart = show(season.PAGE, workspace).by_id["season"]
+    dashed = [
+        shape for shape in chart.figure["layout"]["shapes"] if shape["line"]["dash"] == "dash"
+    ]
+    assert len(dashed) == 8
+    assert ("Grey models have no line" in chart.caption) == (models > 8)
+
+
+def test_charts_that_share_a_failing_result_tell_of_it_once(trial, show, monkeypatch):
+    def fail(_):
+        raise StookError("No prediction.")
+
+    monkeypatch.setattr("stook.pages.ensemble.shown.Shown.by_case", property(fail))
+    view = show(ensemble.PAGE, trial({"A": [0, 1] * 2, "B": [1, 0] * 2}))
+    assert [e.text for e in view.elements if isinstance(e, Notice)] == ["No prediction."]
+    assert "weights" in view.by_id

@@ -105,7 +105,7 @@ def test_the_season_marks_anthesis_and_offers_the_papers_score(demo_workspace, s
 
 
 def test_a_link_to_a_deleted_study_never_shows_another(demo_workspace, show):
-    (notice,) = show(similarity.PAGE, demo_workspace, "study=gone").panels
+    (notice,) = show(similarity.PAGE, demo_workspace, "study=gone").elements
     assert notice.title == "There is no such study"
 
 
