@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stook.core.ensemble.calibration import CALIBRATED
-from stook.core.ensemble.methods import METHODS
+from stook.core.ensemble.methods import BASELINE, WEIGHTINGS
 from stook.core.ensemble.mixture import Mixture
 from stook.core.ensemble.subsets import Subsets
 from stook.core.ensemble.weighting import WORTHWHILE, Ensemble
@@ -26,7 +26,7 @@ def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
     if weighted.skill is None:
         return ["The calibration rests on one observed case, so no left-out case can test it."]
     skill = weighted.skill.set_index("method")
-    own, raw = skill.loc[CALIBRATED], skill.loc["equal"]
+    own, raw = skill.loc[CALIBRATED], skill.loc[BASELINE]
     plain = "with equal weights" if len(weighted.evidence.models) > 1 else "uncalibrated"
     held = (
         f"Its 90% interval holds {own['coverage90']:.0f}% of the {len(record.fold):,} observations"
@@ -132,8 +132,12 @@ def _about_skill(weighted: Ensemble) -> list[str]:
         return [f"Without observations there are only {listed(list(weighted.weights))} weights."]
     if weighted.skill is None:
         return ["With one observed case, there is no telling whether weighting helps."]
-    methods = weighted.skill.set_index("method").loc[list(METHODS)[1:]].dropna(subset="gain")
-    helps = weighted.recommended != "equal"
+    methods = (
+        weighted.skill.set_index("method")
+        .loc[[name for name in WEIGHTINGS if name != BASELINE]]
+        .dropna(subset="gain")
+    )
+    helps = weighted.recommended != BASELINE
     if not helps and not methods["gain"].max() > 0:
         return ["Weighting doesn't help here: no weights beat equal ones on left-out cases."]
     best = methods.loc[weighted.recommended if helps else methods["gain"].idxmax()]

@@ -1,5 +1,6 @@
 """How an ensemble was built, as sentences for a report's methods."""
 
+from stook.core.ensemble.methods import WEIGHTINGS
 from stook.core.ensemble.mixture import Mixture
 from stook.core.ensemble.subsets import RESAMPLES, Subsets
 from stook.core.ensemble.weighting import Ensemble
@@ -23,13 +24,9 @@ def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
 
 def of_weights(weighted: Ensemble) -> list[str]:
     start = "Models were weighted equally, and by the inverse of their redundancy"
-    if not weighted.evidence.record:
-        return [f"{start} (after Knutti et al. 2017)."]
-    return [
-        f"{start}, both alone and multiplied by their skill (after Knutti et al. 2017).",
-        "They were also stacked to minimise the continuous ranked probability score (CRPS; "
-        "Gneiting and Raftery 2007) of their mixture (after Yao et al. 2018).",
-    ]
+    skill = ", both alone and multiplied by their skill" * bool(weighted.evidence.record)
+    own = (WEIGHTINGS[name].methods_text for name in weighted.weights)
+    return [f"{start}{skill} (after Knutti et al. 2017).", *filter(None, own)]
 
 
 def of_subset(subsets: Subsets, size: int) -> list[str]:

@@ -10,7 +10,7 @@ from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart
 from stook.components.ui.widgets import link_button
 from stook.core.ensemble.calibration import CALIBRATED
-from stook.core.ensemble.methods import METHODS
+from stook.core.ensemble.methods import BASELINE, WEIGHTINGS
 
 from .prediction import prediction_chart, season_chart, season_sources_chart, sources_chart
 from .shown import Shown
@@ -56,9 +56,10 @@ def weights_chart(shown: Shown) -> Chart | None:
     if len(shown.best.models) == 1:
         return None
     weighted, palette = shown.weighted, shown.scope.palette
-    about = " ".join(f"{name}: {METHODS[name].about}" for name in weighted.weights)
+    about = " ".join(f"{name}: {WEIGHTINGS[name].about}" for name in weighted.weights)
     tuned = "".join(
-        f" For {name}, {METHODS[name].setting.format(x)}." for name, x in weighted.settings.items()
+        f" For {name}, {WEIGHTINGS[name].setting.format(x)}."
+        for name, x in weighted.settings.items()
     )
     thinned = f" The {weights.MOST_WEIGHTS} heaviest under {list(weighted.weights)[-1]} are drawn."
     return Chart(
@@ -103,7 +104,7 @@ def skill_chart(shown: Shown) -> Chart | None:
     if table is None:
         table, figure = pd.DataFrame(columns=["method"]), placeholder(_TOO_FEW, 340)
     else:
-        table = table[table["method"].isin(["equal", CALIBRATED])] if alone else table
+        table = table[table["method"].isin([BASELINE, CALIBRATED])] if alone else table
         figure = weights.skill(table, shown.method, shown.scope.variable.unit)
     return Chart(
         "skill",

@@ -10,6 +10,7 @@ from stook.components.ui.view import Page, View
 from stook.core.compute.work import LOCAL
 from stook.core.energy.observed import ErrorModel
 from stook.core.ensemble.calibration import CALIBRATED
+from stook.core.ensemble.methods import BASELINE
 from stook.core.ensemble.mixture import predictions
 from stook.core.ensemble.subsets import Subsets, stability, subsets
 from stook.core.ensemble.tables import omissions
@@ -57,7 +58,9 @@ def show(view: View) -> None:
 def _choices(view: View, weighted: Ensemble, best: Subsets) -> tuple[int, str]:
     """Show the controls, and return how many models to keep and the method to predict with."""
     size, most = best.advised_size, len(best.models)
-    options = {name: name for name in weighted.methods if most > 1 or name in (CALIBRATED, "equal")}
+    options = {
+        name: name for name in weighted.methods if most > 1 or name in (CALIBRATED, BASELINE)
+    }
     if most > 1:
         typed = view.number("keep", "Models to keep", size, low=1, high=most, width=100)
         size = round(typed or size)

@@ -39,7 +39,7 @@ def scatter_chart(shown: Shown) -> Chart:
         "A perfect model lies on the dashed 1:1 line; the solid line is the regression. "
         "Upright bars hold 90% of the members, and level bars are the observation ± 1 sd. "
         "Click a point to ring its case in all the charts. Click a model in the table to "
-        "give it a panel.",
+        "give it a subplot.",
         points.scatter(cells, simulated, bands, indices, scope.palette, scope.variable.label),
         lambda: _with_bars_and_lines(shown.numbers(), indices),
         shown.caption + note,

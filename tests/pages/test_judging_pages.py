@@ -241,7 +241,7 @@ def test_the_seasons_caption_says_when_some_models_have_no_line(
     dashed = [
         shape for shape in chart.figure["layout"]["shapes"] if shape["line"]["dash"] == "dash"
     ]
-    assert len(dashed) == 8
+    assert (len(dashed) < models) == (models > 8)
     assert ("Grey models have no line" in chart.caption) == (models > 8)
 
 

@@ -190,7 +190,9 @@ def test_the_seasons_file_has_the_observations_the_chosen_score_and_its_subject(
 
 def test_the_workbooks_sheets_say_what_they_hold(page):
     view = page({"yield": single_runs("cd", A=1, B=2)})("case=d", report)
-    sheets = pd.read_excel(io.BytesIO(view.files[report.WORKBOOK].make()), None, engine="calamine")
+    sheets = pd.read_excel(
+        io.BytesIO(view.files[report.page.WORKBOOK].make()), None, engine="calamine"
+    )
     heatmap = next(sheet for name, sheet in sheets.items() if "Distance between" in name)
     subject = heatmap.loc[0, ["study", "variable", "unit", "case"]]
     assert subject.tolist() == ["My trial", "yield", "t/ha", "d"]
