@@ -20,8 +20,9 @@ from timing import best_time, report
 from stook.core.compute.work import Work
 from stook.core.forecast import Options, forecast, hindcast
 from stook.core.forecast.methods.iccyf.robust import mm_regression
+from stook.core.importing.dataset.outlines import read_regions
 from stook.core.importing.dataset.panel_table import read_table
-from stook.core.model.regions import parse_regions, read_regions
+from stook.core.model.regions import parse_regions
 from stook.core.tables.source import Source
 
 FOLDER = Path(os.environ["STOOK_REFERENCE_DATA"]) / "prairies"

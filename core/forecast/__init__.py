@@ -10,9 +10,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Forecast", "Hindcast", "Options", "forecast", "hindcast"]
 
-Method = str  # these two stay until core/api.py drops them
-Scheme = str
-
 
 def __getattr__(name: str) -> Any:
     """Load the public names on first use, so that reading the registries doesn't load NumPy."""

@@ -76,6 +76,3 @@ def _median(values: Floats, axis: int) -> Floats:
     known = np.isfinite(values).any(axis=axis)
     medians = np.nanmedian(np.where(np.expand_dims(known, axis), values, 0), axis=axis)
     return np.where(known, medians, np.nan)
-
-
-find_slips, about_slips = find_implausible, about_implausible  # until the import drops them

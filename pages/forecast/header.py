@@ -32,7 +32,6 @@ from stook.core.prairies.demo import DEMO, bundled
 from stook.core.prairies.geography import area_names
 from stook.core.storage.dataset import DataSet
 from stook.core.storage.store import Entry
-from stook.core.workspace.datasets import stored
 from stook.core.workspace.workspace import Workspace
 
 R = TypeVar("R")
@@ -59,7 +58,7 @@ class Chosen:
     @cached_property
     def data(self) -> DataSet:
         """Its stored contents. Raises `DamagedError` if its files are no longer what was saved."""
-        return stored(self.workspace, self.entry) if self.entry else DEMO
+        return self.workspace.dataset(self.entry.id) if self.entry else DEMO
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from statsmodels.tsa.stattools import acf
 from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Notice, Table
 from stook.components.ui.view import View
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.prairies.demo import DEMO
-from stook.core.storage.dataset import Contents, write_dataset
 from stook.core.workspace.jobs.job import Job
 from stook.core.workspace.jobs.queue import Pending
 from stook.core.workspace.workspace import Workspace
@@ -43,7 +43,9 @@ def store(workspace):
         with workspace.datasets.adding("Mine") as draft:
             write_dataset(
                 draft.folder,
-                Contents(rows.assign(crop="teff"), geojson=json.dumps({"features": features})),
+                DataSetContents(
+                    rows.assign(crop="teff"), geojson=json.dumps({"features": features})
+                ),
             )
 
     return add

@@ -114,6 +114,3 @@ def feature_collection(table: pd.DataFrame, regions: Regions) -> str:
         for row, geometry in zip(rows, geometries, strict=True)
     ]
     return json.dumps({"type": "FeatureCollection", "features": features})
-
-
-atlas = base_map  # until pages/forecast/upload.py drops it
