@@ -172,8 +172,3 @@ def _extract(
         raise InputError(name, f'it holds "{entry.filename}" twice.') from None
     except _DAMAGE as error:
         raise InputError(name, f'"{entry.filename}" can\'t be unpacked ({error}).') from None
-
-
-class Gatherer(FileLister):
-    def gather(self, paths: Iterable[Path], kind: None) -> list[InputFile]:
-        return self.files(paths)

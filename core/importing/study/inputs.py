@@ -8,8 +8,9 @@ import pandas as pd
 
 from stook.core.compute.work import Work
 from stook.core.importing.sources import FileLister, InputFile
-from stook.core.readers.sheet import Kind, Source
+from stook.core.readers.sheet import Kind
 from stook.core.storage.study import Study
+from stook.core.tables.source import Source
 
 from .mapping import Mapping, is_mapping_file, read_mapping
 

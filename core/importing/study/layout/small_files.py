@@ -101,10 +101,16 @@ class _Joined(Delimited):
         """The number of the line before each file's rows, counting on through the batch."""
 
     def fault(
-        self, row: int, column: str | None, cause: str, remedy: Remedy | None = None
+        self,
+        row: int,
+        column: str | None,
+        cause: str,
+        remedy: Remedy | None = None,
+        value: str | None = None,
     ) -> InputError:
         at = bisect.bisect_left(self.ends, row) - 1
-        return InputError(self.paths[at], cause, row - self.ends[at] + self.skip, column, remedy)
+        row += self.skip - self.ends[at]
+        return InputError(self.paths[at], cause, row, column, remedy, value)
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         yield functools.partial(

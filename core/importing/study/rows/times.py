@@ -6,7 +6,6 @@ import pyarrow as pa
 from stook.core.importing.study.layout.planner import TableLayout
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END
-from stook.core.model.errors import InputError
 from stook.core.readers.sheet import Role
 from stook.core.tables import cells
 from stook.core.tables.cells import CellError, Coded, is_date
@@ -43,7 +42,7 @@ def _dates_in_headings(layout: TableLayout) -> Ints | None:
     try:
         return cells.dates(pa.array(headings), layout.table.dialect.dates)[:, None]
     except CellError as error:
-        raise InputError(layout.table.place, error.cause, remedy=error.remedy) from None
+        raise error.at(layout.table.place) from None
 
 
 def days_of(layout: TableLayout, piece: Piece) -> Ints | None:
