@@ -4,11 +4,12 @@ import numpy as np
 import pyarrow as pa
 
 from stook.core.importing.study.layout.planner import TableLayout
-from stook.core.model.arrays import Ints
+from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
 from stook.core.readers.sheet import Role
 from stook.core.tables import cells
 from stook.core.tables.cells import CellError, Coded, is_date
+from stook.core.tables.days import from_parts
 from stook.core.tables.table import Piece
 
 
@@ -20,18 +21,16 @@ def dates_of(layout: TableLayout, piece: Piece) -> Ints | None:
         return _dates_in_headings(layout)
     years = _whole(layout, piece, "year", 1000, 9999)
     if layout.named("doy"):
-        period = (years - 1970).astype("datetime64[Y]")
-        days = _whole(layout, piece, "doy", 1, 366)
+        months, days = None, _whole(layout, piece, "doy", 1, 366)
     else:
-        months = _whole(layout, piece, "month", 1, 12)
-        period = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
-        days = np.where(months == END, END, _whole(layout, piece, "day", 1, 31))
-    empty = (years == END) | (days == END)
-    dates = period.astype("datetime64[D]") + (days - 1).astype("timedelta64[D]")
-    if (wrong := (dates.astype(period.dtype) != period) & ~empty).any():
+        months, days = _whole(layout, piece, "month", 1, 12), _whole(layout, piece, "day", 1, 31)
+    dates = from_parts(years, days, months)
+    empty = np.isnan(years + days if months is None else years + months + days)
+    if (wrong := np.isnan(dates) & ~empty).any():
         at = int(wrong.argmax())
-        raise piece.fault(at, layout.named("doy", "day")[0], f"{period[at]} has no day {days[at]}.")
-    return np.where(empty, END, dates.astype(np.int64)).astype(np.int32)
+        period = f"{years[at]:.0f}" + ("" if months is None else f"-{months[at]:02.0f}")
+        raise piece.fault(at, layout.named("doy", "day")[0], f"{period} has no day {days[at]:.0f}.")
+    return _as_times(dates)
 
 
 def _dates_in_headings(layout: TableLayout) -> Ints | None:
@@ -47,7 +46,7 @@ def _dates_in_headings(layout: TableLayout) -> Ints | None:
 
 def days_of(layout: TableLayout, piece: Piece) -> Ints | None:
     """Each row's days after sowing, or `END`; None if the table has no such column."""
-    return _whole(layout, piece, "days", -9999, 99999) if layout.named("days") else None
+    return _as_times(_whole(layout, piece, "days", -9999, 99999)) if layout.named("days") else None
 
 
 def time_of(dates: Ints | None, days: Ints | None) -> tuple[Ints, Coded]:
@@ -61,11 +60,15 @@ def time_of(dates: Ints | None, days: Ints | None) -> tuple[Ints, Coded]:
     return np.where(undated, days, dates), Coded(["date", "days"], undated.astype(np.int32))
 
 
-def _whole(layout: TableLayout, piece: Piece, role: Role, low: int, high: int) -> Ints:
-    """A role's whole numbers, which must lie within limits; `END` for an empty cell."""
+def _whole(layout: TableLayout, piece: Piece, role: Role, low: int, high: int) -> Floats:
+    """A role's whole numbers, which must lie within limits; NaN for an empty cell."""
     column = layout.named(role)[0]
     values = piece.numbers(column)
     if (wrong := (values < low) | (values >= high + 1)).any():
         cause = f"{values[wrong][0]:g} is not between {low} and {high}."
         raise piece.fault(int(wrong.argmax()), column, cause)
-    return np.where(np.isnan(values), END, np.floor(values)).astype(np.int32)
+    return np.floor(values)
+
+
+def _as_times(days: Floats) -> Ints:
+    return np.where(np.isnan(days), END, days).astype(np.int32)
