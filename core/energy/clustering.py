@@ -70,6 +70,7 @@ def _clades(merges: Floats) -> list[frozenset[int]]:
 def pooled_support(
     study: Study, question: Question, fair: bool, *, work: Work = LOCAL
 ) -> list[float]:
+    """The `support` of a study's pooled tree."""
     return support(compare(study, question, work=work), fair)
 
 

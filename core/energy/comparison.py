@@ -1,4 +1,4 @@
-"""Answering a `Question` about a study, case by case."""
+"""Comparing a study's models, case by case."""
 
 from contextlib import suppress
 
@@ -7,11 +7,11 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.block import END, OBSERVED, Clock, Variable, season_days
+from stook.core.model.block import OBSERVED, Clock, Variable, season_days
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
-from .distances import Comparison, Question, When
+from .distances import Comparison, Question, When, is_at
 from .joint import compare_jointly
 from .members import pairing
 from .statistics.scalar import bias
@@ -19,11 +19,13 @@ from .summary import Summary, summaries
 
 
 def usual_time(variable: Variable) -> When:
+    """The end of the season if the variable has values then, or else its days pooled."""
     return "end" if variable.final else "season"
 
 
 @cached(title="Comparison of the models")
 def compare(study: Study, question: Question, *, work: Work = LOCAL) -> Comparison:
+    """The energy statistics among the chosen models and the observations, by case."""
     if question.joint:
         return compare_jointly(study, question, spreads(study, question, work=work), work)
     (variable,) = question.variables
@@ -33,7 +35,7 @@ def compare(study: Study, question: Question, *, work: Work = LOCAL) -> Comparis
 
 
 def each_variable(study: Study, question: Question) -> list[Question]:
-    """The question asked of its variables one at a time, each at the nearest time that it has."""
+    """A comparison of each variable alone, at the nearest time that it has."""
 
     def when(variable: Variable) -> When:
         if not question.joint and variable.clock:
@@ -72,7 +74,7 @@ def by_variable(
     *,
     work: Work = LOCAL,
 ) -> pd.DataFrame:
-    """Distances from the centre, a row a question's variable, divided by the root of its spread."""
+    """Distances from the centre, with a row a variable, each divided by the root of its spread."""
     rows = {}
     for single in singles:
         with suppress(StookError):  # a variable that this case or centre lacks has no axis
@@ -153,6 +155,6 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
 def cells_at(summary: Summary, when: When, clock: Clock | None) -> Mask:
     """Which of a summary's cells are of that time."""
     if isinstance(when, str):
-        return np.asarray((summary.time == END) == (when == "end"))
+        return is_at(summary.time, when)
     first = summary.time[np.searchsorted(summary.case, summary.case)]
-    return np.asarray(season_days(summary.time, clock, first) == when)
+    return is_at(season_days(summary.time, clock, first), when)

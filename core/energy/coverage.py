@@ -19,17 +19,12 @@ class Coverage:
 
     variable: str
     when: When
-    cells: int
-    """Those that any of the models has."""
     of_model: dict[str, int]
-
-    @staticmethod
-    def of_nothing(single: Question) -> "Coverage":
-        """The start of a count, for a question about one variable."""
-        return Coverage(single.variables[0], single.when, 0, dict.fromkeys(single.models, 0))
+    cells: int = 0
+    """Those that any of the models has."""
 
     def plus(self, summary: Summary, clock: Clock | None) -> "Coverage":
-        """With a summary's cells counted too."""
+        """These counts, with a summary's cells added."""
         there = summary.count[:, [summary.names.index(model) for model in self.of_model]] > 0
         there = there[cells_at(summary, self.when, clock) & there.any(axis=1)]
         counts = (there.sum(axis=0) + list(self.of_model.values())).tolist()
@@ -56,7 +51,7 @@ class Coverage:
 def coverages(
     study: Study, question: Question, case: str | None, *, work: Work = LOCAL
 ) -> list[Coverage]:
-    """One for each of the question's variables, in one case or in all."""
+    """How many cells each model has, for each of the variables, in one case or in all."""
 
     def pieces(variable: str) -> Iterable[Summary]:
         if case is None:
@@ -66,7 +61,7 @@ def coverages(
         return [case_summary(study, variable, case, question.errors, work=work)]
 
     def counted(single: Question) -> Coverage:
-        coverage = Coverage.of_nothing(single)
+        coverage = Coverage(single.variables[0], single.when, dict.fromkeys(single.models, 0))
         for summary in pieces(coverage.variable):
             coverage = coverage.plus(summary, study.variables[coverage.variable].clock)
         return coverage
@@ -75,7 +70,7 @@ def coverages(
 
 
 def without_sparse(question: Question, covered: Sequence[Coverage]) -> Question:
-    """The question for the models that don't thin the others' comparison."""
+    """The same comparison without the `sparse` models, if two others are left."""
     sparse = {model for coverage in covered for model in coverage.sparse}
     models = tuple(model for model in question.models if model not in sparse)
     return replace(question, models=models) if len(models) > 1 else question

@@ -25,6 +25,8 @@ _MOST_DISTANCES = 10_000_000
 
 @dataclass(frozen=True)
 class Verdict:
+    """The outcome of the permutation test of two models."""
+
     p: float
     """NaN if there are too few ways to permute the members for any to be rare."""
     cases: int
@@ -81,7 +83,8 @@ def told_apart(
 
 
 def _sampled(case: Vectors, pair: tuple[str, str], most: int, joint: bool) -> _Members:
-    """The same places are sampled in every case and model, so that members can be followed."""
+    """The distances among at most `most` members of each model. The same places are sampled in
+    every case and model, so that members can be followed."""
     runs = []
     for model in map(case.models.index, pair):
         places = np.random.default_rng(0).permutation(case.counts[model])[:most]
@@ -113,7 +116,8 @@ def _followed(cases: Iterable[_Members]) -> Iterator[_Members]:
 
 
 def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> Verdict:
-    """Members of one id may share inputs, such as a year's weather, so many only swap in pairs."""
+    """Test by permuting members between the two models. Members of one id may share inputs, such as
+    a year's weather, so many only swap in pairs."""
     sizes = np.array([group.sizes for group in groups], int).reshape(-1, 2)
     paired = all(g.ids[0] == g.ids[1] for g in groups) and sizes[:, 0].sum() >= MANY_MEMBERS
     squared, scale, ways = np.zeros(1 + PERMUTATIONS), 0.0, 1

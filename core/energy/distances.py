@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.block import OBSERVED
+from stook.core.model.block import END, OBSERVED
 from stook.core.model.errors import StookError
 
 from .intervals import over_cases, over_members
@@ -15,12 +15,20 @@ from .members import persistence
 from .observed import PAPER, ErrorModel
 from .statistics.scalar import root
 
+_COLUMNS = "a", "b", "distance", "low", "high", "e_ij"
 When = Literal["end", "season", "curve"] | int
 """The end of the season, its days pooled, its days as one vector, or one day of it."""
 
 
+def is_at(days: Ints, when: When) -> Mask:
+    """Which of these days of the season, or `END`, belong to `when`."""
+    return np.asarray((days == END) == (when == "end") if isinstance(when, str) else days == when)
+
+
 @dataclass(frozen=True)
 class Question:
+    """What to compare: which variables, at what time, and among which models."""
+
     variables: tuple[str, ...]
     when: When
     models: tuple[str, ...]
@@ -49,22 +57,17 @@ class Distances:
         return tuple(name for name in self.names if name != OBSERVED)
 
     def pairs(self) -> pd.DataFrame:
+        """The matrices as a table, with a row for each pair of names."""
         a, b = np.triu_indices(len(self.names))
         names = np.array(self.names)
-        values = {
-            "distance": self.distance,
-            "low": self.low,
-            "high": self.high,
-            "e_ij": self.between,
-        }
-        return pd.DataFrame(
-            {"a": names[a], "b": names[b]} | {k: v[a, b] for k, v in values.items()}
-        )
+        matrices = self.distance, self.low, self.high, self.between
+        columns = names[a], names[b], *(matrix[a, b] for matrix in matrices)
+        return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Arrays by case; NaN where a model lacks the case.
+    """Energy statistics among the models and observations, by case; NaN where a model lacks it.
 
     Each is a mean over the cells that the case's models share. What involves the observations is
     a mean over the observed ones among those, so some arrays have an axis (shared, observed).
@@ -125,6 +128,7 @@ class Comparison:
         return root(self.by_case(cases, fair)), between
 
     def pairs(self, fair: bool = False) -> pd.DataFrame:
+        """The distances as a table, with a row for each case and pair of names."""
         a, b = np.triu_indices(len(self.names))
         distance, between = (m[:, a, b] for m in self.matrices(slice(None), fair))
         case, pair = np.nonzero(~np.isnan(distance))
@@ -148,6 +152,7 @@ class Comparison:
         return self._over(np.flatnonzero(self.complete), fair)
 
     def _over(self, cases: Ints, fair: bool) -> Distances:
+        """The distances pooled over these cases, with their intervals."""
         each, cells, members = self.squared[cases], self.cells[cases], self.members[cases]
         squared = pool(each, cells)
         with np.errstate(invalid="ignore"):
@@ -202,6 +207,7 @@ def _stacked(arrays: list[np.ndarray]) -> np.ndarray:
 
 
 def _between(squared: Floats, within: Floats, bias: Floats) -> Floats:
+    """E_ij from D² and E_ii, with each model's own E_ii plus its `bias` on the diagonal."""
     between, own = (squared + _paired(within)) / 2, within + bias
     i = np.arange(between.shape[-1])
     between[..., i, i] = own[..., (i == i[-1]).astype(int), i]

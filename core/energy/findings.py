@@ -21,13 +21,15 @@ ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Standout:
+    """Models that stand out, and the distance at which they do."""
+
     names: tuple[str, ...]
     """Several if they tie."""
     distance: float
 
 
 def _tied(names: Sequence[str], distances: Floats, distance: float) -> Standout:
-    """Those at the distance, but for rounding errors."""
+    """The names that are at this distance, but for rounding errors."""
     tied = np.flatnonzero(np.isclose(distances, distance, rtol=ROUNDING, atol=0))
     return Standout(tuple(names[i] for i in tied.tolist()), float(distance))
 

@@ -8,11 +8,11 @@ LEVEL = 0.95
 FEWEST_CASES = 3
 
 
-def students_t(freedom: Floats | int) -> Floats:
-    """How many standard errors an interval at `LEVEL` reaches to either side."""
+def students_t(freedom: Floats | int, level: float = LEVEL) -> Floats:
+    """How many standard errors an interval at this level reaches to either side."""
     from scipy.special import stdtrit  # slow to load, and `stook compare` has no intervals
 
-    return np.asarray(stdtrit(freedom, (1 + LEVEL) / 2))
+    return np.asarray(stdtrit(freedom, (1 + level) / 2))
 
 
 def over_members(

@@ -8,11 +8,11 @@ import numpy as np
 
 from stook.core.compute.work import Work
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.block import END, OBSERVED, Block, season_days
+from stook.core.model.block import OBSERVED, Block, season_days
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
-from .distances import Comparison, Question
+from .distances import Comparison, Question, is_at
 from .members import FOLLOWED, first_members, pairing
 from .observed import ErrorModel, distributions
 from .statistics.scalar import bias
@@ -21,7 +21,7 @@ from .statistics.vector import mean_distances
 
 @dataclass(frozen=True)
 class Vectors:
-    """One case. A norm is a root mean square in which each variable counts the same."""
+    """One case's runs as vectors, in whose norm each variable counts the same."""
 
     case: str
     models: tuple[str, ...]
@@ -93,11 +93,8 @@ def vectors(
 
 
 def _shared_steps(block: Block, days: Ints, single: Question) -> np.ndarray:
-    asked = (
-        days != END
-        if single.when == "season"
-        else days == (END if single.when == "end" else single.when)
-    )
+    """Which of a block's steps are asked for, and have a value of every model compared."""
+    asked = is_at(days, single.when)
     there = np.logical_or.reduceat(~np.isnan(block.values), block.edges[:-1], axis=1)
     wanted = there[asked].any(axis=0) & np.isin(block.models, single.models)
     return np.asarray(asked & there[:, wanted].all(axis=1))
@@ -106,6 +103,7 @@ def _shared_steps(block: Block, days: Ints, single: Question) -> np.ndarray:
 def compare_jointly(
     study: Study, question: Question, spreads: Mapping[Question, float], work: Work
 ) -> Comparison:
+    """The models' comparison as vectors, each variable divided by its entry of `spreads`."""
     common = set.intersection(*(set(study.cases_of(name)) for name in question.variables))
     cases = [case for case in study.cases_of(question.variables[0]) if case in common]
     if not cases:

@@ -13,6 +13,8 @@ Form = Literal["paper", "gaussian", "median", "replicates"]
 
 @dataclass(frozen=True)
 class ErrorModel:
+    """Which distribution stands for an observation."""
+
     form: Form = "paper"
     """`paper` is a Gaussian at the end of the season, and the median within it."""
     assumed_percent: float = 0.0

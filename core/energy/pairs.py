@@ -10,7 +10,6 @@ from stook.core.model.block import time_labels
 from stook.core.storage.study import Study
 
 from .coverage import Coverage
-from .distances import Question
 from .observed import PAPER, ErrorModel
 from .statistics.scalar import root
 from .summary import summaries
@@ -30,9 +29,7 @@ def pair_distances(
     At the end, `covered` is told how many of the cells each model has.
     """
     clock = study.stored(variable).variable.clock
-    coverage = Coverage.of_nothing(
-        Question((variable,), "season" if clock else "end", study.models)
-    )
+    coverage = Coverage(variable, "season" if clock else "end", dict.fromkeys(study.models, 0))
     for summary in summaries(study, variable, errors, work=work):
         coverage = coverage.plus(summary, clock)
         first, second = np.triu_indices(len(summary.names), 1)

@@ -19,7 +19,7 @@ _QUANTILES = ["q05", "q50", "q95"]
 
 @dataclass(frozen=True)
 class Season:
-    """Arrays by day, then by model."""
+    """One case's bands and distances, as arrays by day and then by model."""
 
     models: tuple[str, ...]
     clock: Clock | None
@@ -68,7 +68,7 @@ def season(
     observed: pd.DataFrame,
     fair: bool = False,
 ) -> Season:
-    """`observed` are the case's observations, as `distributions` gives them."""
+    """The daily series of a case, whose `observed` values are as `distributions` gives them."""
     daily = summary.select(summary.time != END)
     models = tuple(model for model in models if daily.count[:, daily.names.index(model)].any())
     slots = np.array([daily.names.index(model) for model in models], int)

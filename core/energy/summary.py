@@ -17,7 +17,7 @@ from stook.core.storage.study import Study
 
 from .members import FOLLOWED, first_members
 from .observed import PAPER, ErrorModel, distributions
-from .statistics.scalar import bias, gaps_to_observed, less_bias, sweep
+from .statistics.scalar import bias, gaps_to_observed, less_bias, scalar_statistics
 
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100
@@ -65,7 +65,9 @@ _BY_CELL = [field.name for field in fields(Summary)[2:]]
 
 
 @dataclass(frozen=True)
-class Part:
+class CaseBlocks:
+    """The runs and observations of some whole cases: what one `Summary` is made from."""
+
     models: tuple[str, ...]
     blocks: list[Block]
     observed: pd.DataFrame
@@ -83,10 +85,10 @@ def summaries(
     """A variable's summary, in pieces of whole cases. Each piece is computed once, and cached."""
     stored = study.stored(variable)
 
-    def load(part: int) -> Part:
+    def load(part: int) -> CaseBlocks:
         seen = study.observations_of(variable)
         seen = distributions(seen[seen["case"].isin(stored.parts[part])], errors)
-        return Part(study.models, study.part(variable, part), seen)
+        return CaseBlocks(study.models, study.part(variable, part), seen)
 
     key = functools.partial(fingerprint, "summary", study, variable, errors)
     parts = range(len(stored.parts)) if parts is None else parts
@@ -98,11 +100,12 @@ def summaries(
 def case_summary(
     study: Study, variable: str, case: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Summary:
+    """A variable's summary in one case."""
     (summary,) = summaries(study, variable, errors, [study.part_of(variable, case)], work=work)
     return summary.select(summary.case == summary.cases.index(case))
 
 
-def summarise(part: Part) -> Summary:
+def summarise(part: CaseBlocks) -> Summary:
     """Compute the summary of some blocks, with no cache."""
     blocks, names = part.blocks, (*part.models, OBSERVED)
     steps = [len(block.times) for block in blocks]
@@ -141,13 +144,16 @@ def _enter_observations(summary: Summary, observed: pd.DataFrame) -> Floats:
     points = np.full((len(cells), replicate.max(initial=0) + 1), np.nan)
     points[cell, replicate], summary.sd[cell] = observed["value"], observed["sd"]
 
-    swept, slot = sweep(points, np.array([points.shape[1]])), np.array([len(summary.names) - 1])
-    _describe(
-        swept.ordered, swept.starts, swept.count, slot, summary.mean, summary.band, summary.sketch
+    found, slot = (
+        scalar_statistics(points, np.array([points.shape[1]])),
+        np.array([len(summary.names) - 1]),
     )
-    summary.count[:, -1] = swept.count[:, 0]
-    summary.within[:, -1] = swept.within[:, 0] + 2 * summary.sd / np.sqrt(np.pi)
-    summary.squared[:, -1, -1] = swept.squared[:, 0, 0]
+    _describe(
+        found.ordered, found.starts, found.count, slot, summary.mean, summary.band, summary.sketch
+    )
+    summary.count[:, -1] = found.count[:, 0]
+    summary.within[:, -1] = found.within[:, 0] + 2 * summary.sd / np.sqrt(np.pi)
+    summary.squared[:, -1, -1] = found.squared[:, 0, 0]
     summary.band[:, -1] += summary.sd[:, None] * [NormalDist().inv_cdf(level) for level in BAND]
     return points
 
@@ -155,17 +161,18 @@ def _enter_observations(summary: Summary, observed: pd.DataFrame) -> Floats:
 def _enter_models(
     summary: Summary, points: Floats, block: Block, slots: Ints, first: int, steps: slice
 ) -> None:
+    """Fill the models' entries for some steps of a block whose cells begin at `first`."""
     cells = slice(first + steps.start, first + steps.stop)
-    swept, squared = sweep(block.values[steps], block.counts), summary.squared[cells]
-    summary.count[cells, slots], summary.within[cells, slots] = swept.count, swept.within
-    squared[:, slots[:, None], slots] = swept.squared
-    members = swept.ordered, swept.starts, swept.count
+    found, squared = scalar_statistics(block.values[steps], block.counts), summary.squared[cells]
+    summary.count[cells, slots], summary.within[cells, slots] = found.count, found.within
+    squared[:, slots[:, None], slots] = found.squared
+    members = found.ordered, found.starts, found.count
     _describe(*members, slots, summary.mean[cells], summary.band[cells], summary.sketch[cells])
     if summary.followed.size:
         first_ones = first_members(block.values[steps], block.counts, summary.followed.shape[2])
         summary.followed[cells, slots] = first_ones - summary.mean[cells, slots, None]
     gaps = gaps_to_observed(*members, points[cells], summary.sd[cells])
-    to_observed = np.maximum(2 * gaps - swept.within - summary.within[cells, -1:], 0)
+    to_observed = np.maximum(2 * gaps - found.within - summary.within[cells, -1:], 0)
     squared[:, slots, -1] = squared[:, -1, slots] = to_observed
 
 
@@ -179,6 +186,7 @@ def _describe(
     band: Floats,
     sketch: Floats,
 ) -> None:
+    """Fill `mean`, `band` and `sketch` from each model's sorted members."""
     for step in range(len(count)):
         for model in range(len(slots)):
             n, start, slot = count[step, model], starts[model], slots[model]

@@ -81,7 +81,7 @@ class Prediction:
         return np.asarray(total / len(_GRID))
 
     def crps(self, observed: Floats) -> Floats:
-        """Twice the quantile loss, averaged over the levels."""
+        """The CRPS by cell: twice the quantile loss, averaged over the levels."""
         excess = self.quantiles(_GRID) - observed[:, None]
         return np.asarray(2 * (excess * ((excess > 0) - _GRID)).mean(axis=1))
 
@@ -102,7 +102,7 @@ class Calibration:
     never_negative: bool
 
     def predict(self, simulated: Simulated) -> Prediction:
-        """A model with no value is taken to lie where it usually does among the others."""
+        """The calibrated prediction. A model with no value is put where it usually lies."""
         missing = np.isnan(simulated.means)
         level = np.nanmean(simulated.means - self.offsets, axis=1, keepdims=True)
         means = np.where(missing, level + self.offsets, simulated.means)

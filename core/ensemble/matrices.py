@@ -23,7 +23,7 @@ _MOST_FOLDS = 20
 
 @dataclass(frozen=True)
 class Likeness:
-    """By model, averaged over the cells that all the models share. It uses no observation."""
+    """How alike the models are, averaged over the cells that all share. It uses no observation."""
 
     squared: Floats
     """(models, models): D²."""
@@ -64,7 +64,7 @@ class Record:
 
     @property
     def naive_rmse(self) -> float:
-        """That of predicting each fold by the mean observation of the others, with no model."""
+        """The RMSE of predicting each fold by the mean observation of the others, with no model."""
         total, count = np.bincount(self.fold, self.observed), np.bincount(self.fold)
         others = (total.sum() - total) / (count.sum() - count)
         return float(np.sqrt(np.mean((others[self.fold] - self.observed) ** 2)))
@@ -72,6 +72,8 @@ class Record:
 
 @dataclass(frozen=True)
 class Evidence:
+    """What weighting starts from: the models, their likeness, and their record if observed."""
+
     models: tuple[str, ...]
     set_aside: tuple[str, ...]
     """Models that lack so many cells that the others would have had few in common, or none."""
@@ -97,8 +99,8 @@ def evidence(
     *,
     work: Work,
 ) -> Evidence:
-    """The evidence on those of the `models` that simulate the variable, by default `when` the
-    first of its `whens` says."""
+    """Reduce a study to small matrices, for those of the `models` that simulate the variable.
+    Without `when`, it takes the first of the variable's `whens`."""
     slots = np.flatnonzero(np.isin(study.models, study.models if models is None else models))
     found = matched(study, variable, errors, work=work) if is_observed(study, variable) else None
     chosen = when or whens(study.stored(variable).variable, found)[0]
@@ -173,6 +175,7 @@ class _Tally:
         self.to_observed: list[Floats] = []
 
     def enter(self, summary: Summary, wanted: Ints) -> None:
+        """Add a summary's shared cells, for the models at the slots `wanted`."""
         cell = np.full(len(summary.case), -1)
         if self.found:
             cell = self.found.cells_of(summary.cases, summary.case, summary.time)

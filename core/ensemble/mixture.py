@@ -23,7 +23,7 @@ LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
 @dataclass(frozen=True)
 class Mixture:
-    """Where a model has no value, the others share its weight."""
+    """Models with weights. Where one has no value, the others share its weight."""
 
     models: tuple[str, ...]
     weights: tuple[float, ...]

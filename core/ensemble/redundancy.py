@@ -25,6 +25,7 @@ class Distinct:
 
 
 def distinct(likeness: Likeness) -> Distinct:
+    """The groups of models that can't be told apart, and how independent each group is."""
     squared, tolerance = likeness.squared, _tolerance(likeness)
     group, copies = _clusters(squared, tolerance), _clusters(squared, 1e-6 * tolerance)
     # Exact copies count once in their group, so that they don't gain on a near copy either.

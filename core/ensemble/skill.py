@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from stook.core.compute.work import Work
+from stook.core.energy.intervals import students_t
 from stook.core.fit.intervals import LEVEL
 from stook.core.fit.pairs import REFERENCES
 from stook.core.fit.probabilistic import covered
@@ -27,8 +27,8 @@ class _Outcome(NamedTuple):
     coverage: float = np.nan
 
 
-def crps(weights: Floats, gram: Floats) -> Floats:
-    """wᵀGw for weights shaped (..., models), with one Gram matrix or one each."""
+def mixture_crps(weights: Floats, gram: Floats) -> Floats:
+    """The CRPS wᵀGw of (..., models) weights, with one Gram matrix or one each."""
     pulled = weights @ gram if gram.ndim == 2 else np.matmul(weights[..., None, :], gram)[..., 0, :]
     return np.asarray((pulled * weights).sum(axis=-1).clip(0))
 
@@ -42,27 +42,21 @@ def skill_table(record: Record, left_out: dict[str, Floats], work: Work) -> pd.D
     rows = []
     for method, (scores, means, coverage) in outcomes.items():
         gain, reach = _gain(scores, outcomes[BASELINE].scores)
-        rows.append(
-            {
-                "method": method,
-                "crps": scores.sum() / len(means),
-                "rmse": np.sqrt(np.mean((means - record.observed) ** 2)),
-                "coverage90": coverage,
-                "gain": gain,
-                "gain_low": gain - reach,
-                "gain_high": gain + reach,
-            }
-        )
-    return pd.DataFrame(rows)
+        crps, rmse = scores.sum() / len(means), np.sqrt(np.mean((means - record.observed) ** 2))
+        rows.append((method, crps, rmse, coverage, gain, gain - reach, gain + reach))
+    columns = ["method", "crps", "rmse", "coverage90", "gain", "gain_low", "gain_high"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _weighted(record: Record, weights: Floats) -> _Outcome:
-    """`weights` are by fold."""
+    """How mixtures did, given the (folds, models) weights that were fitted without each fold."""
     means, below, equal = (
         (weights[record.fold] * values).sum(axis=1)
         for values in (record.simulated.means, record.below, record.equal)
     )
-    return _Outcome(crps(weights, record.gram), means, 100 * covered(below, equal, 90).mean())
+    return _Outcome(
+        mixture_crps(weights, record.gram), means, 100 * covered(below, equal, 90).mean()
+    )
 
 
 def _calibrated(record: Record, work: Work) -> _Outcome:
@@ -84,6 +78,7 @@ def _median(record: Record) -> _Outcome:
 
 
 def _best_single(record: Record) -> _Outcome:
+    """How the model did that is best without each fold."""
     own = np.einsum("fii->fi", record.gram)
     rest = own.sum(axis=0) - own  # a tie goes to the first, as among the subsets
     best = np.argmax(rest <= rest.min(axis=1, keepdims=True) + 1e-12 * own.sum(axis=0), axis=1)
@@ -96,4 +91,4 @@ def _gain(scores: Floats, baseline: Floats) -> tuple[float, float]:
         return np.nan, np.nan
     folds, ratio = len(scores), scores.sum() / baseline.sum()
     error = (scores - ratio * baseline).std(ddof=1) / np.sqrt(folds) / baseline.mean()
-    return 100 * (1 - ratio), 100 * error * special.stdtrit(folds - 1, (1 + LEVEL) / 2)
+    return 100 * (1 - ratio), 100 * error * float(students_t(folds - 1, LEVEL))

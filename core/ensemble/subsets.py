@@ -19,7 +19,7 @@ from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.storage.study import Study
 
 from .formulas import dilution
-from .skill import crps
+from .skill import mixture_crps
 from .weighting import Ensemble, ensemble
 
 RESAMPLES = 200
@@ -83,10 +83,12 @@ def subsets(
     *,
     work: Work = LOCAL,
 ) -> Subsets:
+    """The `best_subsets` of a study's ensemble."""
     return best_subsets(ensemble(study, variable, models, errors, when, work=work), work)
 
 
 def best_subsets(weighted: Ensemble, work: Work = LOCAL) -> Subsets:
+    """The best subset of each size, and how choosing it does on left-out folds."""
     first, grams = _problem(weighted)
     total, sizes = grams.sum(axis=0), np.arange(1, len(first) + 1)
     problems = np.concatenate([total[None], total - grams if len(grams) > 1 else grams[:0]])
@@ -97,13 +99,15 @@ def best_subsets(weighted: Ensemble, work: Work = LOCAL) -> Subsets:
     alone = np.trace(total) / len(first)
     together = (total.sum() - np.trace(total)) / max(len(first) * (len(first) - 1), 1)
     scores = {
-        "best": crps(kept / sizes[:, None], total),
+        "best": mixture_crps(kept / sizes[:, None], total),
         "left_out": np.full(len(sizes), np.nan),
         "random": (alone + (sizes - 1) * together) / sizes,
     }
     if len(grams) > 1:
         by_fold = zip(chosen.swapaxes(0, 1) / sizes[:, None], grams, strict=True)
-        scores["left_out"] = np.sum([crps(weights, gram) for weights, gram in by_fold], axis=0)
+        scores["left_out"] = np.sum(
+            [mixture_crps(weights, gram) for weights, gram in by_fold], axis=0
+        )
     if not (judged := bool(weighted.evidence.record)):
         scores = {name: root(2 * values) for name, values in scores.items()}
     models = tuple(weighted.evidence.models[i] for i in first)

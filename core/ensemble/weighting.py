@@ -21,7 +21,7 @@ from .matrices import Evidence, Record, evidence
 from .methods import BASELINE, CALIBRATED, WEIGHTINGS
 from .mixture import Mixture
 from .redundancy import Distinct, distinct
-from .skill import crps, skill_table
+from .skill import mixture_crps, skill_table
 
 # A setting tuned on few cases is mostly noise: the middle one has a say worth this many cases.
 _CAUTION = 5
@@ -31,6 +31,8 @@ WORTHWHILE = 2
 
 @dataclass(frozen=True)
 class Ensemble:
+    """Each weighting's weights, the calibration, and their skill on left-out cases."""
+
     evidence: Evidence
     distinct: Distinct
     weights: dict[str, Floats]
@@ -60,6 +62,7 @@ class Ensemble:
         return [CALIBRATED] * bool(self.calibration) + list(self.weights)
 
     def mixture(self, method: str) -> Mixture:
+        """The mixture of models that one of the `methods` predicts with."""
         if method == CALIBRATED and (record := self.evidence.record):
             return replace(self.mixture(BASELINE), calibration=self.calibration, parts=record.parts)
         return Mixture(self.evidence.models, tuple(self.weights[method].tolist()), method)
@@ -83,11 +86,13 @@ def ensemble(
     *,
     work: Work = LOCAL,
 ) -> Ensemble:
+    """Weight and calibrate a study's models, or some of them, for one variable."""
     return weigh(evidence(study, variable, models, errors, seed, when, work=work), work)
 
 
 @one_blas_thread()  # its hundreds of small matrices are several times slower on threads
 def weigh(found: Evidence, work: Work = LOCAL) -> Ensemble:
+    """Fit every weighting and the calibration, and test each on left-out folds."""
     models, record = distinct(found.likeness), found.record
     weights, settings, left_out = {}, {}, {}
     folds = range(len(record.gram) if record else 0)
@@ -129,7 +134,9 @@ class _Tuner:
         settings, weights = self.candidates(folds)
         chosen = len(settings) // 2
         if len(folds) > 1:
-            loss = sum(crps(self.candidates(folds - {f})[1], self.gram[f]) for f in sorted(folds))
+            loss = sum(
+                mixture_crps(self.candidates(folds - {f})[1], self.gram[f]) for f in sorted(folds)
+            )
             best = np.argmax(loss <= np.min(loss) * (1 + 1e-9))  # ties go to the cautious one
             cases = self.cases * len(folds) / len(self.gram)
             chosen = round((cases * int(best) + _CAUTION * chosen) / (cases + _CAUTION))

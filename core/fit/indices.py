@@ -4,6 +4,7 @@ The first nine are those of Saldaña-Villota and Cotes-Torres (2021). In the for
 simulated, o observed and e = s − o; standard deviations divide by n.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -18,19 +19,19 @@ from .sums import Sets, Sums, sums
 
 
 @dataclass(frozen=True)
-class Gap:
-    """A way for a denominator to be zero."""
+class ZeroDenominator:
+    """One way for an index to be undefined."""
 
     reason: str
     applies: Callable[[Sums], Mask]
 
 
-_NO_PAIRS = Gap("no observation has a simulated value", lambda t: t.n == 0)
-_ONE_PAIR = Gap("there is only one observation", lambda t: t.n == 1)
-_FLAT_O = Gap("the observations do not vary", lambda t: t.oo == 0)
-_FLAT_S = Gap("the simulated values do not vary", lambda t: t.ss == 0)
-_ZERO_MEAN = Gap("the observations average zero", lambda t: t.mean_o == 0)
-_ALL_EQUAL = Gap("all simulated and observed values are equal", lambda t: t.reach == 0)
+_NO_PAIRS = ZeroDenominator("no observation has a simulated value", lambda t: t.n == 0)
+_ONE_PAIR = ZeroDenominator("there is only one observation", lambda t: t.n == 1)
+_FLAT_O = ZeroDenominator("the observations do not vary", lambda t: t.oo == 0)
+_FLAT_S = ZeroDenominator("the simulated values do not vary", lambda t: t.ss == 0)
+_ZERO_MEAN = ZeroDenominator("the observations average zero", lambda t: t.mean_o == 0)
+_ALL_EQUAL = ZeroDenominator("all simulated and observed values are equal", lambda t: t.reach == 0)
 _SPREAD = (_ONE_PAIR, _FLAT_O)
 
 Kind = Literal["error", "signed", "agreement"]
@@ -43,6 +44,8 @@ _SIGNS: dict[Kind, str] = {
 
 @dataclass(frozen=True)
 class Index:
+    """One index of fit: how it is computed, read and judged."""
+
     label: str
     name: str
     formula: str
@@ -52,11 +55,17 @@ class Index:
     best: float = 0
     unit: str = ""
     """With {} for the variable's unit."""
-    gaps: tuple[Gap, ...] = ()
+    undefined_if: tuple[ZeroDenominator, ...] = ()
     threshold: float | None = None
     """The convention for accepting a model."""
     floor: float = -np.inf
+    """The least that an agreement can be."""
     sign: str = ""
+    """How to read it, where its kind doesn't say."""
+    leads: bool = False
+    """Whether it gives the verdict, as the paper advises."""
+    lenient: bool = False
+    """Whether the paper found that it accepts plainly bad models."""
 
     @property
     def convention(self) -> str:
@@ -80,19 +89,19 @@ class Index:
         return f"{self.label} ({shown})" if shown else self.label
 
     def __call__(self, totals: Sums) -> Floats:
-        """NaN where the index is undefined."""
+        """The index's values, with NaN where it is undefined."""
         with np.errstate(divide="ignore", invalid="ignore"):
             values = self.compute(totals)
-        for gap in (_NO_PAIRS, *self.gaps):
-            if (undefined := gap.applies(totals)).any():
+        for zero in (_NO_PAIRS, *self.undefined_if):
+            if (undefined := zero.applies(totals)).any():
                 values = np.where(undefined, np.nan, values)
         return values
 
     def reasons(self, totals: Sums) -> NDArray[np.object_]:
         """Why the index is undefined; empty where it is defined."""
-        gaps = (_NO_PAIRS, *self.gaps)
-        first = np.select([gap.applies(totals) for gap in gaps], range(1, len(gaps) + 1))
-        return np.take(np.array(["", *(gap.reason for gap in gaps)], dtype=object), first)
+        zeros = (_NO_PAIRS, *self.undefined_if)
+        first = np.select([zero.applies(totals) for zero in zeros], range(1, len(zeros) + 1))
+        return np.take(np.array(["", *(zero.reason for zero in zeros)], dtype=object), first)
 
     def shortfall(self, values: Floats) -> Floats:
         """How far from the best value: what models are ranked by."""
@@ -123,22 +132,8 @@ def _kge(t: Sums) -> Floats:
     return np.asarray(1 - np.sqrt(misses))
 
 
-def _agreement(
-    label: str,
-    name: str,
-    formula: str,
-    compute: Callable[[Sums], Floats],
-    gaps: tuple[Gap, ...],
-    floor: float = -np.inf,
-) -> Index:
-    return Index(label, name, formula, compute, "agreement", 1, "", gaps, 0.8, floor)
-
-
-def _error(
-    label: str, name: str, formula: str, compute: Callable[[Sums], Floats], unit: str
-) -> Index:
-    return Index(label, name, formula, compute, "error", unit=unit)
-
+_agreement = functools.partial(Index, kind="agreement", best=1, threshold=0.8)
+_error = functools.partial(Index, kind="error")
 
 INDICES: dict[str, Index] = {
     "r2": _agreement(
@@ -146,11 +141,12 @@ INDICES: dict[str, Index] = {
         "Squared correlation",
         "r², with r Pearson's correlation of s and o",
         lambda t: _r(t) ** 2,
-        (*_SPREAD, _FLAT_S),
+        undefined_if=(*_SPREAD, _FLAT_S),
         floor=0,
+        lenient=True,
     ),
     "me": Index("ME", "Mean error", "Σe / n", lambda t: t.mean_e, "signed", unit="{}"),
-    "rmse": _error("RMSE", "Root mean square error", "√(Σe² / n)", _rmse, "{}"),
+    "rmse": _error("RMSE", "Root mean square error", "√(Σe² / n)", _rmse, unit="{}", leads=True),
     "rrmse": Index(
         "rRMSE",
         "Relative RMSE",
@@ -158,33 +154,39 @@ INDICES: dict[str, Index] = {
         lambda t: 100 * _rmse(t) / np.abs(t.mean_o),
         "error",
         unit="%",
-        gaps=(_ZERO_MEAN,),
+        undefined_if=(_ZERO_MEAN,),
         threshold=10,
+        leads=True,
     ),
     "ef": _agreement(
-        "EF", "Nash–Sutcliffe efficiency", "1 − Σe² / Σ(o − ō)²", lambda t: 1 - t.ee / t.oo, _SPREAD
+        "EF",
+        "Nash–Sutcliffe efficiency",
+        "1 − Σe² / Σ(o − ō)²",
+        lambda t: 1 - t.ee / t.oo,
+        undefined_if=_SPREAD,
     ),
     "d": _agreement(
         "d",
         "Index of agreement",
         "1 − Σe² / Σ(|s − ō| + |o − ō|)²",
         lambda t: np.maximum(1 - t.ee / t.reach2, 0),
-        (_ALL_EQUAL,),
+        undefined_if=(_ALL_EQUAL,),
         floor=0,
+        lenient=True,
     ),
     "ef1": _agreement(
         "EF₁",
         "Modified efficiency",
         "1 − Σ|e| / Σ|o − ō|",
         lambda t: 1 - t.abs_e / t.abs_o,
-        _SPREAD,
+        undefined_if=_SPREAD,
     ),
     "d1": _agreement(
         "d₁",
         "Modified index of agreement",
         "1 − Σ|e| / Σ(|s − ō| + |o − ō|)",
         lambda t: np.maximum(1 - t.abs_e / t.reach, 0),
-        (_ALL_EQUAL,),
+        undefined_if=(_ALL_EQUAL,),
         floor=0,
     ),
     "dr": _agreement(
@@ -192,10 +194,11 @@ INDICES: dict[str, Index] = {
         "Refined index of agreement",
         "1 − q if q ≤ 1, else 1/q − 1; q = Σ|e| / 2Σ|o − ō|",
         _dr,
-        (_ALL_EQUAL,),
+        undefined_if=(_ALL_EQUAL,),
         floor=-1,
+        lenient=True,
     ),
-    "mae": _error("MAE", "Mean absolute error", "Σ|e| / n", lambda t: t.abs_e / t.n, "{}"),
+    "mae": _error("MAE", "Mean absolute error", "Σ|e| / n", lambda t: t.abs_e / t.n, unit="{}"),
     "pbias": Index(
         "Bias",
         "Percent bias",
@@ -203,7 +206,7 @@ INDICES: dict[str, Index] = {
         lambda t: 100 * t.mean_e / np.abs(t.mean_o),
         "signed",
         unit="%",
-        gaps=(_ZERO_MEAN,),
+        undefined_if=(_ZERO_MEAN,),
         threshold=10,
     ),
     "kge": _agreement(
@@ -211,14 +214,14 @@ INDICES: dict[str, Index] = {
         "Kling–Gupta efficiency (2009)",
         "1 − √((r − 1)² + (sd(s)/sd(o) − 1)² + (s̄/ō − 1)²)",
         _kge,
-        (*_SPREAD, _FLAT_S, _ZERO_MEAN),
+        undefined_if=(*_SPREAD, _FLAT_S, _ZERO_MEAN),
     ),
     "ccc": _agreement(
         "CCC",
         "Lin's concordance",
         "2 cov(s, o) / (sd(s)² + sd(o)² + ME²)",
         lambda t: np.minimum(2 * t.so / (t.ss + t.oo + t.n * t.mean_e**2), 1),
-        (_ALL_EQUAL,),
+        undefined_if=(_ALL_EQUAL,),
         floor=-1,
     ),
     "slope": Index(
@@ -228,7 +231,7 @@ INDICES: dict[str, Index] = {
         lambda t: t.so / t.oo,
         "signed",
         best=1,
-        gaps=_SPREAD,
+        undefined_if=_SPREAD,
         sign="below 1 responds too weakly",
     ),
     "intercept": Index(
@@ -238,23 +241,25 @@ INDICES: dict[str, Index] = {
         lambda t: t.mean_s - t.so / t.oo * t.mean_o,
         "signed",
         unit="{}",
-        gaps=_SPREAD,
+        undefined_if=_SPREAD,
         sign="positive is too high near 0",
     ),
-    "mse_bias": _error("MSE: bias", "MSE from bias", "ME²", lambda t: t.mean_e**2, "{}, squared"),
+    "mse_bias": _error(
+        "MSE: bias", "MSE from bias", "ME²", lambda t: t.mean_e**2, unit="{}, squared"
+    ),
     "mse_spread": _error(
         "MSE: spread",
         "MSE from unequal spread",
         "(sd(s) − sd(o))²",
         lambda t: (np.sqrt(t.ss) - np.sqrt(t.oo)) ** 2 / t.n,
-        "{}, squared",
+        unit="{}, squared",
     ),
     "mse_correlation": _error(
         "MSE: correlation",
         "MSE from lack of correlation",
         "2 sd(s) sd(o) (1 − r)",
         lambda t: np.maximum(2 * (np.sqrt(t.ss * t.oo) - t.so) / t.n, 0),
-        "{}, squared",
+        unit="{}, squared",
     ),
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from stook.core.compute.work import LOCAL, Work
+from stook.core.energy.intervals import students_t
 from stook.core.model.arrays import Floats, Ints, Mask
 
 from .indices import INDICES, Index
@@ -26,7 +27,7 @@ _VALUES_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class Interval:
-    """For one index, by series; NaN where it is undefined or there are too few cases."""
+    """One index's interval and rank, by series; NaN if it is undefined or cases are too few."""
 
     low: Floats
     high: Floats
@@ -74,7 +75,7 @@ def intervals(
 def _tails(count: int) -> Floats:
     """The levels of an interval's ends, widened as Student's t widens a normal interval."""
     freedom = max(count - 1, 1)
-    reach = special.stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(count / freedom)
+    reach = students_t(freedom, LEVEL) * np.sqrt(count / freedom)
     return np.asarray(special.ndtr([-reach, reach]))
 
 
@@ -103,7 +104,7 @@ def _wins(shortfall: Floats) -> Ints:
 
 
 def _interval(index: Index, values: Floats, enough: Mask, ranked: int, tails: Floats) -> Interval:
-    """From an index's (resamples, jackknife, series) values, the sample's own first."""
+    """An index's intervals, from its (resamples, jackknife, series) values; the sample is first."""
     whole = values[:, 0]
     error = values[:, 1:].std(axis=1) if values.shape[1] > 1 else np.ones_like(whole)
     usable = error > 1e-9 * error[0]  # a resample of one or two cases may have no jackknife error

@@ -6,6 +6,7 @@ Only observed cells are summarised, so that judging a study costs little more th
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from natsort import natsorted
 from stook.core.compute.kernel import kernel
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel, distributions
-from stook.core.energy.summary import Part, summarise
+from stook.core.energy.summary import CaseBlocks, summarise
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block
 from stook.core.storage.study import Study
@@ -31,7 +32,7 @@ _FULL_GROWN = 0.05
 
 @dataclass(frozen=True)
 class Matched:
-    """Arrays by observed cell, then by model; NaN where the model has no value."""
+    """Observations beside the models' values, by observed cell and then by model; NaN for none."""
 
     models: tuple[str, ...]
     cases: tuple[str, ...]
@@ -67,11 +68,16 @@ class Matched:
     def during(self, when: When) -> "Matched":
         """Only the cells of that part of the season."""
         cells = self.cells_in(when)
-        if cells.all():
-            return self
-        members = {model: values[cells] for model, values in self.members.items()}
-        arrays = {field.name: getattr(self, field.name)[cells] for field in fields(self)[3:]}
-        return replace(self, members=members, **arrays)
+        return self if cells.all() else replace(self, **self.fields_at(cells))
+
+    def fields_at(self, cells: Mask, slots: Ints | None = None) -> dict[str, Any]:
+        """The fields of `Matched`, cut down to some cells and, if given, the models at `slots`."""
+        models = self.models if slots is None else tuple(self.models[slot] for slot in slots)
+        members = {model: self.members[model][cells] for model in models if model in self.members}
+        both = cells if slots is None else np.ix_(cells, slots)
+        arrays = {field.name: getattr(self, field.name) for field in fields(Matched)[3:]}
+        cut = {name: array[both if array.ndim > 1 else cells] for name, array in arrays.items()}
+        return {"models": models, "cases": self.cases, "members": members, **cut}
 
     def cells_of(self, cases: tuple[str, ...], case: Ints, time: Ints) -> Ints:
         """Where the cells with these cases (indices into `cases`) and times are, or −1."""
@@ -107,7 +113,7 @@ def matched(
             sample.enter(block, cells)
         cells = np.concatenate([cells for _, cells in pieces])
         nothing = distributions(study.observations.iloc[:0])
-        summary = summarise(Part(study.models, [block for block, _ in pieces], nothing))
+        summary = summarise(CaseBlocks(study.models, [block for block, _ in pieces], nothing))
         found.count[cells], found.mean[cells] = summary.count[:, :-1], summary.mean[:, :-1]
         found.band[cells] = summary.band[:, :-1]
         found.crps[cells] = np.maximum(found.crps[cells] - summary.within[:, :-1] / 2, 0)
@@ -115,7 +121,7 @@ def matched(
 
 
 def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
-    """The observations, with room for the models."""
+    """The observations, with empty arrays for the models' values."""
     seen = study.observations_of(variable)
     spread = distributions(seen, replace(errors, form="gaussian"))
     cells = spread if errors.form == "replicates" else distributions(seen, errors)

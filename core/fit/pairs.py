@@ -16,34 +16,21 @@ from .scoring import Scoring as Scoring
 from .sums import Sets, Sums, quantiles, sums
 
 REFERENCES = ("multi-model mean", "multi-model median")
-_BY_MODEL = ("count", "band", "crps", "below", "equal")
-_BY_CELL = ("case", "time", "observed", "sd", "simulated", *_BY_MODEL)
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """As in `Matched`, for the chosen models and the cells in which any of them has a value."""
+class Pairs(Matched):
+    """The chosen models' values beside the observations, in the cells where any of them has one."""
 
-    models: tuple[str, ...]
-    cases: tuple[str, ...]
     groups: tuple[str, ...]
     observations: Ints
     """(groups,): how many each has, with or without a simulated value."""
     unscored: tuple[str, ...]
     """The case of each observation that no model has a value for."""
-    members: dict[str, Floats]
-    case: Ints
     group: Ints
-    time: Ints
-    observed: Floats
-    sd: Floats
+    """(cells,): an index into `groups`."""
     simulated: Floats
     """(cells, names)"""
-    count: Ints
-    band: Floats
-    crps: Floats
-    below: Floats
-    equal: Floats
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -63,7 +50,7 @@ class Pairs:
         return float(100 * np.sqrt(np.mean(self.sd[given] ** 2)) / abs(self.observed[given].mean()))
 
     def totals(self) -> Sums:
-        """By group and name."""
+        """The sums that the indices follow from, by group and name."""
         return sums(self.simulated, self.observed, self.sets)
 
     def table(self, clock: Clock | None) -> pd.DataFrame:
@@ -92,14 +79,15 @@ class Pairs:
             self,
             groups=(group,),
             observations=self.observations[[number]],
-            members={model: values[cells] for model, values in self.members.items()},
             group=np.zeros(cells.sum(), np.int64),
-            **{name: getattr(self, name)[cells] for name in _BY_CELL},
+            simulated=self.simulated[cells],
+            **self.fields_at(cells),
         )
 
 
 def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
-    """`facts` are the study's cases. Models, observations and groups with no pair are left out."""
+    """The pairs to score, in groups; `facts` are the study's cases. Models, observations and groups
+    with no pair are left out."""
     found = found.during(scoring.when or "all")
     wanted = found.models if scoring.models is None else scoring.models
     slots = np.flatnonzero(np.isin(found.models, wanted) & found.count.any(axis=0))
@@ -108,36 +96,26 @@ def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
             "None of these models has a value for an observed case and date. "
             "Check that the observations name their cases and dates as the simulations do."
         )
-    models = tuple(found.models[slot] for slot in slots)
-    scored = found.count[:, slots].any(axis=1)
-    own = np.flatnonzero(scored)[:, None], slots
-    simulated = (found.mean if scoring.centre == "mean" else found.band[:, :, 1])[own]
+    scored = np.asarray(found.count[:, slots].any(axis=1))
+    own = found.fields_at(scored, slots)
+    models = own["models"]
+    simulated = own["mean"] if scoring.centre == "mean" else own["band"][:, :, 1].copy()
     if len(models) > 1 and set(models).isdisjoint(REFERENCES):  # or the study brings its own
-        simulated = np.column_stack([simulated, across(simulated), median_across(simulated)])
+        median = quantiles(simulated.T, np.array([0.5]))[0]
+        simulated = np.column_stack([simulated, mean_across(simulated), median])
     group, groups = grouped(found, facts, scoring.by)
     kept, renumbered = np.unique(group[scored], return_inverse=True)
     return Pairs(
-        models,
-        found.cases,
+        **own,
         groups=tuple(groups[number] for number in kept),
         observations=np.bincount(group)[kept],
         unscored=tuple(found.cases[case] for case in found.case[~scored]),
-        members={model: found.members[model][scored] for model in models if model in found.members},
-        case=found.case[scored],
         group=renumbered,
-        time=found.time[scored],
-        observed=found.observed[scored],
-        sd=found.sd[scored],
         simulated=simulated,
-        **{name: getattr(found, name)[own] for name in _BY_MODEL},
     )
 
 
-def across(values: Floats) -> Floats:
+def mean_across(values: Floats) -> Floats:
     """Each cell's mean over the models that have a value there."""
     present = (~np.isnan(values)).sum(axis=1)
     return np.asarray(np.nansum(values, axis=1) / np.where(present, present, np.nan))
-
-
-def median_across(values: Floats) -> Floats:
-    return np.asarray(quantiles(values.T, np.array([0.5]))[0])

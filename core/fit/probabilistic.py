@@ -5,7 +5,7 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
 
-from .pairs import Pairs, across
+from .pairs import Pairs, mean_across
 
 POOL = "all models pooled"
 COVERAGES = (50, 80, 90)
@@ -25,7 +25,7 @@ def _positions(pairs: Pairs) -> tuple[tuple[str, ...], Floats, Floats, Floats]:
     below, equal, count = pairs.below, pairs.equal, pairs.count.astype(float)
     if len(pairs.models) == 1:
         return pairs.models, below, equal, count
-    below, equal = (np.column_stack([share, across(share)]) for share in (below, equal))
+    below, equal = (np.column_stack([share, mean_across(share)]) for share in (below, equal))
     return (*pairs.models, POOL), below, equal, np.column_stack([count, count.sum(axis=1)])
 
 

@@ -17,6 +17,8 @@ IN_WORDS: dict[When, str] = {
 
 @dataclass(frozen=True)
 class Scoring:
+    """Which models are scored, on which dates, and in which groups."""
+
     models: tuple[str, ...] | None = None
     """None for all."""
     centre: Centre = "mean"

@@ -65,6 +65,7 @@ def study_fit(
 def _cautions(
     variable: Variable, found: Matched, pairs: Pairs, limits: Thresholds
 ) -> Iterator[str]:
+    """Notes on models that lack values, and on observations too noisy for the threshold."""
     if absent := [model for model in found.models if model not in pairs.models]:
         yield f'No value for any observed "{variable.name}" from: {", ".join(absent)}.'
     gaps = (pairs.count == 0).any(axis=0)

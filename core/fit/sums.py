@@ -44,7 +44,7 @@ class Sets(NamedTuple):
 
     @classmethod
     def of(cls, groups: Ints, count: int) -> "Sets":
-        """From each pair's group number."""
+        """The sets that each pair's group number defines."""
         sizes = np.bincount(groups, minlength=count)
         return cls(np.argsort(groups, kind="stable"), np.concatenate([[0], np.cumsum(sizes)]))
 
@@ -102,6 +102,7 @@ def _means(
     totals: Floats,
     ranges: Floats,
 ) -> None:
+    """Fill the count and the three means of `totals`, for the series from `start` to `stop`."""
     n, mean_o, mean_s, mean_e = totals[0], totals[1], totals[2], totals[3]
     low_o, high_o, low_s, high_s = ranges[0], ranges[1], ranges[2], ranges[3]
     ranges[::2], ranges[1::2] = np.inf, -np.inf
@@ -138,6 +139,7 @@ def _unrounded(mean: float, low: float, high: float) -> float:
 def _deviations(
     simulated: Floats, observed: Floats, rows: Ints, start: int, stop: int, totals: Floats
 ) -> None:
+    """Fill the rest of `totals`, given its means."""
     mean_o, mean_s, oo, ss, so = totals[1], totals[2], totals[4], totals[5], totals[6]
     ee, abs_e, abs_o, reach, reach2 = totals[7], totals[8], totals[9], totals[10], totals[11]
     for row in rows:

@@ -43,7 +43,7 @@ def fit_table(pairs: Pairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFram
 
 
 def _undefined(totals: Sums) -> list[str]:
-    """For each row, such as "r2, ef (the observations do not vary)"."""
+    """Why each row's indices are undefined, such as "r2, ef (the observations do not vary)"."""
     rows = list(zip(*(index.reasons(totals).ravel() for index in INDICES.values()), strict=True))
 
     def explain(reasons: tuple[str, ...]) -> str:

@@ -15,9 +15,11 @@ from .indices import INDICES
 Thresholds = Mapping[str, float]
 
 CONVENTIONS = {key: index.threshold for key, index in INDICES.items() if index.threshold}
-LEADING = ("rmse", "rrmse")
-"""The indices that give the verdict, as the paper advises."""
-_LENIENT = ("r2", "d", "dr", "ef", "ef1", "d1", "kge", "ccc")
+LEADING = tuple(key for key, index in INDICES.items() if index.leads)
+_AGREEMENTS = sorted(
+    (key for key in INDICES if INDICES[key].kind == "agreement"),
+    key=lambda k: not INDICES[k].lenient,
+)
 _MOST_NAMED = 3
 
 
@@ -70,12 +72,12 @@ def with_verdicts(table: pd.DataFrame, thresholds: Thresholds = CONVENTIONS) -> 
     passes = accepted(table, thresholds).reindex(columns=list(INDICES))
     leading = passes[list(LEADING)].min(axis=1)
     verdict = leading.map({1: "accept", 0: "reject"}).astype(object).where(leading.notna(), "")
-    lenient = passes[list(_LENIENT)]
+    agreements = passes[_AGREEMENTS]
     biased = (passes["r2"] == 1) & (passes[["pbias", "me"]].min(axis=1) == 0)
     bias = table["pbias"].abs().map("{:.0f}%".format).where(table["pbias"].notna(), "far")
     side = np.where(table["me"] > 0, " too high", " too low")
     rejected, fine = leading == 0, leading == 1
-    passed, failed = _labels(lenient == 1), _labels(lenient == 0)
+    passed, failed = _labels(agreements == 1), _labels(agreements == 0)
     cancelling = table["me"].abs() < table["rmse"] / 4
     remarks = [
         (biased, "High R², but " + bias + side + "."),

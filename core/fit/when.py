@@ -35,12 +35,13 @@ def whens(variable: Variable, found: Matched | None) -> list[When]:
 
 
 def unmatched(variable: str, when: When | None) -> str:
+    """The message for a variable of which no observation can be scored."""
     part = f" {IN_WORDS[when]}" if when and when != "all" else ""
     return f'No observation of "{variable}"{part} matches a simulated case and date.'
 
 
 def other_dates(variable: str, when: When, others: int) -> list[str]:
-    """A note for a command whose default leaves so many observations out."""
+    """A note that the default part of the season leaves out some `others` of the observations."""
     if not others:
         return []
     return [

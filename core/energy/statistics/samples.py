@@ -9,7 +9,7 @@ from stook.core.compute.kernel import in_slices
 from stook.core.model.arrays import Floats
 from stook.core.model.errors import StookError
 
-from .scalar import bias, less_bias, root, sweep
+from .scalar import bias, less_bias, root, scalar_statistics
 from .vector import mean_distance
 
 
@@ -33,10 +33,10 @@ def distance_series(samples: Sequence[ArrayLike], *, fair: bool = False) -> Floa
     counts = np.array([a.shape[1] for a in arrays])
 
     def distances(steps: slice) -> Floats:
-        swept = sweep(np.hstack([a[steps] for a in arrays]), counts)
+        found = scalar_statistics(np.hstack([a[steps] for a in arrays]), counts)
         if fair:
-            return root(less_bias(swept.squared, bias(swept.within, swept.count)))
-        return root(swept.squared)
+            return root(less_bias(found.squared, bias(found.within, found.count)))
+        return root(found.squared)
 
     return np.concatenate(in_slices(distances, len(arrays[0]), counts.sum()))
 
@@ -83,8 +83,8 @@ def _squared(x: Floats, y: Floats, fair: bool) -> float:
         raise StookError(f"The dimensions differ: {x.shape[1]} and {y.shape[1]}.")
     counts = np.array([len(x), len(y)])
     if x.shape[1] == 1:
-        swept = sweep(np.vstack([x, y]).T, counts)
-        within, squared = swept.within[0], swept.squared[0, 0, 1]
+        found = scalar_statistics(np.vstack([x, y]).T, counts)
+        within, squared = found.within[0], found.squared[0, 0, 1]
     else:
         within = np.array([mean_distance(x), mean_distance(y)])
         squared = 2 * mean_distance(x, y) - within.sum()
@@ -99,6 +99,7 @@ def _numbers(values: ArrayLike) -> Floats:
 
 
 def _members(values: ArrayLike) -> Floats:
+    """A sample as (members, dimensions), without the members that have a NaN."""
     array = _numbers(values)
     if array.ndim not in (1, 2):
         raise StookError(f"A sample is (members,) or (members, dimensions); got {array.shape}.")

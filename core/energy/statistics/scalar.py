@@ -14,8 +14,8 @@ from stook.core.model.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
-class Swept:
-    """By step and model; NaN where a model has no member at that step."""
+class ScalarStatistics:
+    """Energy statistics by step and model; NaN where a model has no member at that step."""
 
     count: Ints
     within: Floats
@@ -27,8 +27,8 @@ class Swept:
     starts: Ints
 
 
-def sweep(values: Floats, counts: Ints) -> Swept:
-    """Compare the models in (steps, runs) `values`, which have `counts` adjacent runs each."""
+def scalar_statistics(values: Floats, counts: Ints) -> ScalarStatistics:
+    """D² and E_ii of the models in (steps, runs) `values`, with `counts` adjacent runs each."""
     values = np.fmin(values, np.inf, order="C")  # NumPy's vectorised argsort gives up on NaN
     steps, models = len(values), len(counts)
     starts = np.cumsum(counts) - counts
@@ -37,12 +37,12 @@ def sweep(values: Floats, counts: Ints) -> Swept:
     ordered = np.empty_like(values)
     model_of = np.repeat(np.arange(models, dtype=np.uint32), counts)
     order = _order(values).view(np.uint64)  # unsigned indices need no wrap-around
-    _sweep(values, order, model_of, starts, count, within, squared, ordered)
+    _integrate(values, order, model_of, starts, count, within, squared, ordered)
     squared = 2 * (squared + squared.transpose(0, 2, 1))
     absent = count == 0
     if absent.any():
         within[absent] = squared[absent] = squared.transpose(0, 2, 1)[absent] = np.nan
-    return Swept(count, within, squared, ordered, starts)
+    return ScalarStatistics(count, within, squared, ordered, starts)
 
 
 def _order(values: Floats) -> Ints:
@@ -60,6 +60,7 @@ def _order(values: Floats) -> Ints:
 
 @kernel
 def _keys(bits: Ints, last_bits: int) -> Ints:
+    """Integers that sort as the floats with these bits do, with the column in the last bits."""
     keys = np.empty(bits.shape, np.int64)
     for step in range(len(bits)):
         for run in range(bits.shape[1]):
@@ -83,7 +84,7 @@ def _unpack(keys: Ints, last_bits: int, values: Floats) -> Mask:
 
 
 @kernel
-def _sweep(
+def _integrate(
     values: Floats,
     order: Ints,
     model_of: Ints,
