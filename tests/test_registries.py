@@ -23,7 +23,7 @@ WEIGHTINGS["toy"] = Weighting("The first model takes all.", "__main__:first_only
 INDICES["sse"] = Index("SSE", "Sum of squared errors", "Σe²", lambda t: t.ee, "error")
 
 from stook import cli
-from stook.components.ui.selection import Selection
+from stook.components.selection import Selection
 from stook.components.ui.view import View
 from stook.core.workspace.workspace import Workspace, open_workspace
 from stook.pages import ensemble, fit
