@@ -20,12 +20,13 @@ from .fit.pairs import Centre, Scoring
 from .fit.study_fit import study_fit
 from .fit.when import When
 from .forecast import Forecast, Hindcast, Options, forecast, hindcast
-from .importing.dataset.columns import Layout, Numbered
+from .importing.dataset.corrections import Corrections, Numbered
+from .importing.dataset.outlines import read_regions
 from .importing.dataset.panel_table import read_table
 from .importing.study import Inputs, Mapping, temporary_study, tidy_rows
 from .model.errors import StookError
 from .model.panel import Panel
-from .model.regions import Regions, parse_regions, read_regions
+from .model.regions import Regions, parse_regions
 from .model.words import quoted
 from .readers.sheet import Kind
 from .storage.study import Study
@@ -293,16 +294,16 @@ def _study(
 def _panel(
     table: Table, regions: dict[str, Any] | File, reading: PanelOptions
 ) -> tuple[Panel, Regions]:
-    layout = Layout(**_checked(reading, PanelOptions))
+    corrections = Corrections(**_checked(reading, PanelOptions))
     if isinstance(table, pd.DataFrame):
         source = Source(Path(), "panel", frame=table)
     else:
         source = Source(Path(table), Path(table).name)
-    panel = read_table(source, layout).panel(layout.crop)
+    panel = read_table(source, corrections).panel(corrections.crop)
     _warn(panel.notes, depth=1)
     if isinstance(regions, dict):
         return panel, parse_regions(regions, panel.regions)
-    outlines = Source(Path(regions), str(regions), dialect=Dialect(encoding=layout.encoding))
+    outlines = Source(Path(regions), str(regions), dialect=Dialect(encoding=corrections.encoding))
     return panel, read_regions(outlines, panel.regions)
 
 
