@@ -20,7 +20,7 @@ from .headings import (
     named_as_observations,
     variable_and_unit,
 )
-from .summaries import is_summary_column
+from .summaries import names_statistic
 from .value_columns import UNKNOWN, titled, value_columns
 
 _CASES: set[Role] = {"case", "site", "year"}
@@ -74,7 +74,7 @@ def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
         name, before = columns[at].name, columns[at - 1]
         if several and at and before.role == "value" and bare != [len(columns) - 1]:
             columns[at] = Column(name, "sd", before.variable)
-        elif several or (before.role == "ignore" and is_summary_column(before.name)):
+        elif several or (before.role == "ignore" and names_statistic(before.name)):
             columns[at] = Column(name, "ignore")
     return tuple(columns)
 

@@ -1,64 +1,206 @@
-"""Rows and columns that sum up the others: a mean is neither a case nor a model."""
+"""Rows and columns that sum up the others: a mean is neither a case nor a model.
 
+Some words, such as "RMSE", can name nothing else. Others, such as "Mean" or "Max", may as well be
+a scenario, a model or a town, so they count only if their values are that statistic of the rest.
+"""
+
+import functools
 import re
+from collections.abc import Callable, Collection, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
-from stook.core.model.arrays import Mask
-from stook.core.tables.cells import Coded
+from stook.core.model.arrays import Floats, Mask
+from stook.core.model.block import OBSERVED
+from stook.core.model.words import quoted
+from stook.core.readers.sheet import Column
+from stook.core.tables.cells import fold, is_date, is_number
+from stook.core.tables.table import Piece, Table
 
-from .headings import key
+from .headings import key, means_observed
+from .summary_words import summary_rows as summary_rows
 
-_OF_ALL = r"(grand|overall|general|ensemble|ens|mme|(multi)?models?|sites?|trial|all)"
+_OF_ALL = r"(grand|overall|general|sites?|trial|all)"
+_OF_MODELS = r"(ensemble|ens|mme|(multi)?models?)"
 _CENTRE = r"(means?|average|avg|median)"
-_SURE = re.compile(
-    rf"(sub|{_OF_ALL})?(totals?|sum|means?|avg)|{_OF_ALL}{_CENTRE}|overall"
-    rf"|{_CENTRE}((of|over|across|all).*|s[de]m?|n\d+|yield|values?)|all(sites|years|cases)"
-    r"|mme|ensemble(sd|std|min|max)|std(ev|dev|err(or)?)|standard(deviation|error)|(lsd|hsd)\d*"
-    r"|[nr]?rmse|pbias|dindex|mittelwert|summe|gesamt|moyenne|promedio|média"
+_CERTAIN = re.compile(
+    rf"(sub|{_OF_ALL})?(totals?|sum)|{_OF_ALL}{_CENTRE}|overall|all(sites|years|cases)"
+    rf"|{_CENTRE}((of|over|across|all).*|s[de]m?|n\d+)|{_OF_MODELS}(sd|std|min|max)"
+    r"|std(ev|dev|err(or)?)?|standard(deviation|error)|(lsd|hsd)\d*"
+    r"|[nr]?rmse|p?bias|dindex|r2|m[ab]e|nse|count|summe|gesamt"
 )
-_LIKELY = re.compile(
-    r"average|median|min(imum)?|max(imum)?|range|count|std|s[de]|sem|cv|bias|r2|m[ab]e|nse|ef"
+_MEAN = re.compile(
+    rf"{_OF_MODELS}?{_CENTRE}(yield|values?)?|(multimodel)?ensemble|mme"
+    r"|mittelwert|moyenne|promedio|média"
 )
-"""These may as well name a scenario, a state or a country."""
-_SCENARIO = re.compile(r"dry|wet|drought|low|high|poor|good|early|late|cold|cool|warm|hot", re.I)
+_EXTREME = re.compile(r"(min|max)(imum)?")
+_SPREAD = re.compile(r"sd|sem?|cv|ef|range")
+"""Beside another summary, these count whatever their values."""
 _COMPARISON = re.compile(
-    r"(?i)(?<![a-z])(diff(erence)?|dev(iation)?|err(or)?|resid(ual)?|bias|ratio|rank)s?(?![a-z])"
-    r"|^n$|^ensemble$"
+    r"(?i)(?<![a-z])(diff(erence)?|dev(iation)?|err(or)?|resid(ual)?|bias|ratio|rank)s?(?![a-z])|^n$"
 )
+_KEYS = ("model", "case", "site", "year", "member", "variable", "date", "days", "doy", "month")
+_ROWS_COMPARED = 50
+_VERDICTS: WeakKeyDictionary[Table, dict[tuple[str, str], bool]] = WeakKeyDictionary()
+"""By column and word, so that all pieces of a large table are treated alike."""
 
 
-def is_summary_column(heading: str) -> bool:
-    """Whether a column among models is computed from them.
+@functools.lru_cache(2**14)
+def _is_statistic(word: str) -> bool:
+    return any(words.fullmatch(word) for words in (_CERTAIN, _MEAN, _EXTREME, _SPREAD))
 
-    >>> [is_summary_column(h) for h in ("Ensemble mean", "CV %", "DSSAT error", "APSIM")]
+
+def names_statistic(heading: str) -> bool:
+    """Whether a heading is that of a statistic or of a comparison between columns.
+
+    >>> [names_statistic(h) for h in ("Ensemble mean", "CV %", "DSSAT error", "APSIM")]
     [True, True, True, False]
     """
-    word = key(heading)
-    return bool(_SURE.fullmatch(word) or _LIKELY.fullmatch(word) or _COMPARISON.search(heading))
+    return _is_statistic(key(heading)) or bool(_COMPARISON.search(heading))
 
 
-def summary_rows(names: Coded, ends_table: bool) -> Mask | None:
-    """The rows that a column of names marks as statistics of other rows; None if there are none.
+def without_summary_columns(table: Table, columns: list[Column]) -> list[Column]:
+    """The models' columns but for those computed from the others, unless no model would be left."""
+    others = [column for column in columns if not names_statistic(column.model or "")]
+    if all(column.model == OBSERVED for column in others):
+        return columns
+    means = [column for column in columns if _MEAN.fullmatch(key(column.model or ""))]
+    if not means:
+        return others
+    piece = next(table.pieces([column.name for column in others + means], []), None)
+    values = _numbers(piece(), [c.name for c in others + means]) if piece else None
 
-    A word such as "average" or "SD" counts only below a mean, among numbers, or at the table's
-    end; and not among names of its other meaning.
+    def is_mean(mean: Column) -> bool:
+        alike = [column for column in others if column.variable == mean.variable]
+        seen = [column.name for column in alike if column.model == OBSERVED]
+        models = [column.name for column in alike if column.model != OBSERVED]
+        return (
+            values is None
+            or values[mean.name].isna().all()
+            or any(
+                _agree(values[mean.name], values[names].agg(how, axis=1))
+                for names in (models, seen, models + seen)
+                for how in ("mean", "median")
+            )
+        )
+
+    return [c for c in columns if c in others or (c in means and not is_mean(c))]
+
+
+def label_columns(columns: Sequence[Column]) -> list[str]:
+    """The first column of a table of several models, where people write "RMSE" under the data."""
+    several = len({column.model for column in columns if column.role == "value"}) > 1
+    return [columns[0].name] if several and columns[0].role != "member" else []
+
+
+def without_summary_rows(
+    piece: Piece,
+    naming: Sequence[str],
+    columns: Sequence[Column],
+    renamed: Collection[str],
+    note: Callable[[str], object],
+) -> Piece:
+    """The piece without the rows that a `naming` column marks as statistics of other rows.
+
+    Names that the user has `renamed` (in folded form) are kept.
     """
-    words = [key(text) if len(text) < 40 else text for text in names.texts]
-    sure = np.array([bool(_SURE.fullmatch(word)) for word in words], bool)
-    likely = np.array([bool(_LIKELY.fullmatch(word)) for word in words], bool)
-    if likely.any():
-        others = [t for t, skip in zip(names.texts, sure | likely, strict=True) if t and not skip]
-        likely &= [not _is_a_name(word, others) for word in words]
-        if not sure.any() and not all(map(str.isdecimal, others)):
-            blank = np.array([not word for word in words])
-            last = np.flatnonzero(~(likely | blank)[names.codes]).max(initial=0)
-            likely[names.codes[: last + 1 if ends_table else None]] = False
-    return (sure | likely)[names.codes] if (sure | likely).any() else None
+    labels = [n for n in label_columns(columns) if not pa.types.is_primitive(piece.columns[n].type)]
+    for name in dict.fromkeys([*naming, *labels]):
+        names = piece.names(name)
+        texts = [text for text in names.texts if len(text) < 40 and _is_statistic(key(text))]
+        if not (texts := [text for text in texts if fold(text) not in renamed]):
+            continue
+        found = _summaries_among(texts, piece, name, columns)
+        if kept := [text for text in texts if text not in found and _MEAN.fullmatch(key(text))]:
+            note(f"{piece.table.place}: kept the rows {quoted(kept)}, whose values are their own.")
+        if found:
+            note(f"{piece.table.place}: left out the rows {quoted(found)}, which sum up others.")
+            piece = piece.without(_rows_with(piece, name, found))
+    return piece
 
 
-def _is_a_name(word: str, others: list[str]) -> bool:
-    """SD beside ND is a state, and "average" beside "dry" a scenario."""
-    if len(word) == 2 and word.isalpha():
-        return not others or any(len(name) == 2 and name.isalpha() for name in others)
-    return not others or any(_SCENARIO.fullmatch(name.split()[0]) for name in others)
+def _summaries_among(
+    texts: list[str], piece: Piece, name: str, columns: Sequence[Column]
+) -> list[str]:
+    """Those of a column's names of statistics that are meant as such."""
+    others = [text for text in piece.names(name).texts if text and text not in texts]
+    if others and all(is_number(text) or is_date(text) for text in others):
+        return texts
+    if any(len(text) == 2 and text.isalpha() for text in others):  # SD beside ND is a state
+        texts = [text for text in texts if len(text) > 2]
+    verdicts = _VERDICTS.setdefault(piece.table, {})
+    for text in (text for text in texts if (name, text) not in verdicts):
+        verdicts[name, text] = bool(_CERTAIN.fullmatch(key(text))) or _sums_up(
+            piece.table, name, text, columns
+        )
+    beside = any(verdicts[name, text] for text in texts)
+    return [t for t in texts if verdicts[name, t] or (beside and _SPREAD.fullmatch(key(t)))]
+
+
+def _sums_up(table: Table, name: str, text: str, columns: Sequence[Column]) -> bool:
+    """Whether the first rows with this name hold that statistic of the rows that are like them."""
+    keys = [column.name for column in columns if column.role in _KEYS and column.name != name]
+    values = [column.name for column in columns if column.role == "value"]
+    figures = values or [column.name for column in columns if column.role == "covariate"]
+    wanted = list(dict.fromkeys([name, *keys, *figures]))
+
+    def frame(piece: Piece, rows: Mask) -> pd.DataFrame:
+        piece = piece.without(~rows)
+        cells = [np.array(piece.names(k).texts, object)[piece.names(k).codes] for k in keys]
+        joined = functools.reduce(lambda a, b: a + "\0" + b, cells, np.full(len(piece), "", object))
+        return _numbers(piece, figures).set_axis(joined)
+
+    pieces = (parse() for parse in table.pieces(wanted, []))
+    first = next(piece for piece in pieces if text in piece.names(name).texts)
+    rows = _rows_with(first, name, [text])
+    first = first.without(~rows | (rows.cumsum() > _ROWS_COMPARED))
+    # A mean of all years may leave the year blank, or say "all" there.
+    keys = [k for k in keys if all(map(_is_ordinary, first.names(k).texts))]
+    claimed, parts = frame(first, np.ones(len(first), bool)), []
+    for piece in (parse() for parse in table.pieces(wanted, [])):
+        alike = [_rows_with(piece, k, first.names(k).texts) for k in keys]
+        others = [t for t in piece.names(name).texts if _is_ordinary(t) and not means_observed(t)]
+        parts.append(frame(piece, np.logical_and.reduce([_rows_with(piece, name, others), *alike])))
+    groups, word = pd.concat(parts).groupby(level=0), key(text)
+    statistics = ["mean", "median"] if _MEAN.fullmatch(word) else ["std", "sem"]
+    statistics = [word[:3]] if _EXTREME.fullmatch(word) else statistics
+    return any(_agree(claimed, groups.agg(how).reindex(claimed.index)) for how in statistics)
+
+
+def _is_ordinary(text: str) -> bool:
+    """Whether a name is neither blank, nor "all", nor that of a statistic."""
+    word = key(text)
+    return word not in ("", "all") and not _is_statistic(word)
+
+
+def _rows_with(piece: Piece, column: str, texts: Collection[str]) -> Mask:
+    names, wanted = piece.names(column), set(texts)
+    return np.array([text in wanted for text in names.texts], bool)[names.codes]
+
+
+def _numbers(piece: Piece, columns: list[str]) -> pd.DataFrame:
+    """These columns as numbers, with NaN for what is none: a mean may well read "4.2 ± 0.3"."""
+    table = {}
+    for column in columns:
+        texts = piece.columns[column].cast(pa.string()).to_pandas()
+        number = texts.str.replace(",", ".").str.extract(r"^\s*([-+.\deE]+)", expand=False)
+        table[column] = pd.to_numeric(number, errors="coerce").astype(float)
+    return pd.DataFrame(table, range(len(piece))).where(lambda numbers: numbers > -99)
+
+
+def _agree(claimed: pd.DataFrame | pd.Series, computed: pd.DataFrame | pd.Series) -> bool:
+    """Whether over two thirds of the figures, zeros aside, are equal but for rounding."""
+    a, b = claimed.to_numpy(float).ravel(), computed.to_numpy(float).ravel()
+    compared = np.isfinite(a + b) & ((a != 0) | (b != 0))
+    close = np.abs(a - b) <= _rounding(a)
+    return bool(3 * (close & compared).sum() > 2 * compared.sum())
+
+
+def _rounding(figures: Floats) -> Floats:
+    """How far rounding may have moved each figure: by its last digit, but 4 is taken for 4.0."""
+    whole = np.maximum(0.051, np.minimum(0.51, np.abs(figures) / 50))
+    digits = [figures == figures.round(places) for places in range(3)]
+    return np.select(digits, [whole, 0.051, 0.01], 0.001) + np.abs(figures) / 1000

@@ -21,7 +21,7 @@ from .headings import (
     means_simulated,
     variable_and_unit,
 )
-from .summaries import is_summary_column
+from .summaries import names_statistic, without_summary_columns
 
 UNKNOWN = "value"
 """The variable of values that nothing names."""
@@ -53,7 +53,7 @@ def value_columns(
     numeric = [c for name in table.header if name not in roles and (c := _numeric(table, name))]
     columns = _wide(numeric, set(roles.values()), variable, observed)
     if any(column.model for column in columns):
-        columns = _without_summaries(columns) + _observed_spreads(numeric, columns)
+        columns = without_summary_columns(table, columns) + _observed_spreads(numeric, columns)
     return columns
 
 
@@ -189,7 +189,7 @@ def _may_be_model(column: Column) -> bool:
     """Not a variable, a date or a treatment that stands beside the models."""
     heading = variable_and_unit(column.name)[0]
     side = _side_and_rest(heading)
-    if side and side[1].lower() not in _FILLERS and is_summary_column(side[1]):
+    if side and side[1].lower() not in _FILLERS and names_statistic(side[1]):
         return False
     return not (heading in KNOWN or is_treatment(heading) or _ABOUT_THE_ROW.fullmatch(key(heading)))
 
@@ -207,10 +207,14 @@ def _whose(label: str, variables: Collection[str] = ()) -> tuple[str, str | None
     return _model_and_variable(label, others) or side or (label, None)
 
 
-def _without_summaries(columns: list[Column]) -> list[Column]:
-    """An ensemble's mean is a model only where it is the only one."""
-    kept = [c for c in columns if not (c.model and is_summary_column(c.model))]
-    return kept if any(column.model != OBSERVED for column in kept) else columns
+def cases_in_headings(columns: Iterable[Column]) -> list[str]:
+    """The site or year of each column of values, in a table that is wide by them; else nothing."""
+    cases = [
+        c.case or (c.name if is_year(c.name) and not (c.member or c.model) else "")
+        for c in columns
+        if c.role == "value"
+    ]
+    return cases if all(cases) else []
 
 
 def _observed_spreads(numeric: list[Column], values: list[Column]) -> list[Column]:
