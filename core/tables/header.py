@@ -45,11 +45,11 @@ class Header:
 
 
 def find_header(rows: Sequence[Row]) -> Header | None:
-    """Look past titles and notes. None if the rows don't begin a table."""
+    """The header among a file's first rows, past titles and notes; None if they begin no table."""
     at = _header_row(rows)
     if at is None or not _words(rows[at]):
         return None
-    at += _goes_on_below(*rows[at : at + 3])
+    at += _goes_on_below(*rows[at : at + 4])
     names = _with_row_above([tidy(cell) for cell in rows[at]], _row_above(rows[:at]))
     title = tuple(tidy(cell) for row in rows[:at] for cell in row if cell)
     units, end = [""] * len(names), at + 1
@@ -67,7 +67,7 @@ def find_header(rows: Sequence[Row]) -> Header | None:
 
 
 def _header_row(rows: Sequence[Row]) -> int | None:
-    """Of the full rows down to the data, the one that is most like column names."""
+    """The index of the row most like column names, among the full rows down to the data."""
     filled = {i: n for i, row in enumerate(rows) if (n := sum(map(bool, row)))}
     if not filled:
         return None
@@ -80,10 +80,11 @@ def _header_row(rows: Sequence[Row]) -> int | None:
     return max(candidates, key=lambda i: (_telling(rows[i]), _words(rows[i])))
 
 
-def _goes_on_below(names: Row, below: Row = (), data: Row = ()) -> bool:
+def _goes_on_below(names: Row, below: Row = (), data: Row = (), further: Row = ()) -> bool:
     """Whether the next row heads columns of numbers that this one leaves blank."""
-    if _words(below) < sum(map(bool, below)) or _is_units(below, data):
+    if _words(below) + sum(map(is_year, below)) < sum(map(bool, below)) or _is_units(below, data):
         return False
+    data = further if _is_units(data, further) else data
     cells = zip(names, below, data, strict=False)
     return any(lower and not upper and is_number(value) for upper, lower, value in cells)
 
@@ -97,7 +98,7 @@ def _row_above(rows: Sequence[Row]) -> Row:
 
 
 def _with_row_above(names: Row, above: Row) -> list[str]:
-    """Names from a header of two rows, whose upper one groups the names that repeat."""
+    """The names from a header of two rows, whose upper one groups the names that repeat."""
     if sum(map(bool, above)) < 2:
         return list(names)
     counts, group, result = Counter(names), "", []
@@ -112,11 +113,11 @@ def _with_row_above(names: Row, above: Row) -> list[str]:
 
 
 def _with_corner(names: Row, data: Sequence[Row]) -> list[str]:
-    """Headings for the blank corner above rows' names, dates or years; not above row numbers."""
+    """The names, with one for each blank first column that holds more than row numbers."""
     result = list(names)
     for at, _ in enumerate(itertools.takewhile(operator.not_, names)):
         cells = [row[at] for row in data if at < len(row) and not is_missing(row[at])]
-        if any(not is_number(cell) or is_year(cell) for cell in cells[:1]):
+        if not all(map(is_number, cells)) or any(map(is_year, cells[:1])):
             result[at] = f"{UNNAMED}{at + 1}"
     return result
 
@@ -131,10 +132,12 @@ def _is_word(cell: str) -> bool:
 
 
 def _words(row: Row) -> int:
+    """How many of a row's cells are neither numbers, dates nor missing."""
     return sum(map(_is_word, row))
 
 
 def _telling(row: Row) -> int:
+    """How many of the commonest headings a row has."""
     return len(_TELLING.intersection(cell.lower() for cell in row))
 
 
@@ -147,6 +150,7 @@ def _is_unit(text: str) -> bool:
 
 
 def _is_units(row: Row, data: Row) -> bool:
+    """Whether a row holds the units of the data below it."""
     cells = [cell for cell in row if cell]
     if any(is_number(cell) or is_date(cell) for cell in cells):
         return False
@@ -157,12 +161,14 @@ def _is_units(row: Row, data: Row) -> bool:
 
 
 def bare_unit(unit: str) -> str:
+    """A unit without its brackets; "" for a sign that there is none."""
     unit = unit[1:-1].strip() if unit[:1] + unit[-1:] in ("()", "[]") else unit
     return "" if is_missing(unit) else unit
 
 
 def distinct(names: Collection[str]) -> tuple[str, ...]:
-    """
+    """The names, with a number after each that repeats an earlier one.
+
     >>> distinct(["Tr", "", "TR", ""])
     ('Tr', '', 'TR #2', '')
     """
@@ -175,12 +181,14 @@ def distinct(names: Collection[str]) -> tuple[str, ...]:
 
 
 def wrong_width(row: Row, width: int) -> str:
+    """The cause to give for refusing a row that has more or fewer cells than the header."""
     hint = " Is the file cut short?" if len(row) < width else ""
     return f"it has {len(row)} cells, but the header has {width}.{hint}"
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """
+    """A heading without the unit that it has in brackets, and that unit or "".
+
     >>> split_unit("Yield (kg/ha)"), split_unit("Yield [t/ha] DSSAT"), split_unit("sw(1)")
     (('Yield', 'kg/ha'), ('Yield DSSAT', 't/ha'), ('sw(1)', ''))
     """

@@ -3,7 +3,6 @@
 import functools
 import re
 
-from stook.core.model.block import OBSERVED
 from stook.core.model.units import is_mass_per_area, spelt
 from stook.core.model.variables import EVENTS, KNOWN
 from stook.core.readers.sheet import Role
@@ -43,14 +42,21 @@ _ALIASES = {
     "lai": "leaf area index, laid",
     "maximum lai": "max lai, lai max, laix",
 }
-_SIMULATED = {"simulated", "sim", "predicted", "pred", "simulation", "modelled", "modeled"}
-_SIMULATED |= {"estimated", "simuliert", "simulé", "simulado"}
-_OBSERVED = {OBSERVED, "obs", "observation", "observations", "measured", "measurement"}
-_OBSERVED |= {"gemessen", "beobachtet", "observé", "mesuré", "observado", "medido"}
+_SIMULATED = re.compile(
+    r"sim|simul(ated|ations?|iert|ée?|ado)|pred(icted|ictions?)?|modell?(ed|iert|output)"
+    r"|estimated|calculated|computed|berechnet"
+)
+_OBSERVED = re.compile(
+    r"(field)?(obs|observ(ed|ations?)|meas(ured|urements?)?)|(field|trial|experimental)data"
+    r"|groundtruth|insitu|gemessen|beobachtet|(observ|mesur)ée?|observado|medido"
+)
+_OBSERVED_AMONG_MODELS = re.compile(
+    r"(actual|real|true|truth|exp|experiment(al)?|field|reported|recorded|survey(ed)?|official"
+    r"|census|statistics)(data|values?)?|data"
+)
 _OBSERVATIONS_FILE = re.compile(
     r"(?<![a-z])(obs(?![a-df-z])|measure|field[ _-]?data)", re.IGNORECASE
 )
-_OBSERVATIONS_FOLDER = {*_OBSERVED, "measurements", "fielddata"}
 _TREATMENT = re.compile(
     r"(n|nitrogen|fert[a-z]*|irrig[a-z]*|water)(rate|level|dose|regime|treatment)|depth|layer"
     r"|(sowing|planting)(density|rate)|tillage|management|crop|species|soil(type)?|organ"
@@ -67,6 +73,7 @@ MODEL_NAMES = re.compile(
 
 @functools.lru_cache(2**14)
 def key(name: str) -> str:
+    """A name's letters and digits in lower case, by which headings are compared."""
     return re.sub(r"[\W_]", "", fold(name))
 
 
@@ -79,7 +86,8 @@ ROLES = [(role, [key(name) for name in names.split(",")]) for role, names in _HE
 
 @functools.lru_cache(2**14)
 def variable_and_unit(text: str) -> tuple[str, str]:
-    """
+    """The variable in a heading, by its common name if it has one, and the unit or "".
+
     >>> variable_and_unit("Grain_Yield_kg_ha"), variable_and_unit("Height [cm]")
     (('yield', 'kg/ha'), ('Height', 'cm'))
     """
@@ -103,7 +111,7 @@ def is_dssat_code(name: str) -> bool:
 
 
 def in_usual_order(names: list[str]) -> list[str]:
-    """Columns that make up one name, in an order that doesn't depend on the file's."""
+    """The columns that make up one name, in an order that doesn't depend on the file's."""
     ranks = (
         {word: rank for rank, (_, words) in enumerate(ROLES) for word in words} if names[1:] else {}
     )
@@ -120,22 +128,29 @@ def is_treatment(name: str, surely: bool = False) -> bool:
 
 
 def means_observed(name: str) -> bool:
-    return key(name) in _OBSERVED
+    return bool(_OBSERVED.fullmatch(key(name)))
+
+
+def may_mean_observed(name: str) -> bool:
+    """Whether a word such as "actual" means observed if it stands beside models, and only then."""
+    return bool(_OBSERVED_AMONG_MODELS.fullmatch(key(name)))
 
 
 def means_simulated(name: str) -> bool:
-    return key(name) in _SIMULATED
+    return bool(_SIMULATED.fullmatch(key(name)))
 
 
 def common_name(name: str) -> str | None:
+    """Stook's name for a variable that it knows by this one."""
     return _COMMON.get(key(name))
 
 
 def named_as_observations(path: str) -> bool:
-    """
+    """Whether a file's name, or its folder's, says that it holds observations.
+
     >>> [named_as_observations(p) for p in ("lai_obs.csv", "Observed/a.csv", "obs vs sim/a.csv")]
     [True, True, False]
     """
     *folders, name = path.split("/")
     in_name = _OBSERVATIONS_FILE.search(name) and not MODEL_NAMES.search(name)
-    return bool(in_name or _OBSERVATIONS_FOLDER.intersection(map(key, folders[-1:])))
+    return bool(in_name or any(map(means_observed, folders[-1:])))

@@ -42,6 +42,8 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
     roles = _key_roles(table)
     found = set(roles.values())
     variable = None if "variable" in found else _variable_in(path)
+    if variable in KNOWN:  # a sheet's name is nearer to the table than the file's
+        variable = _variable_in(f"{path}/{table.sheet}")
     observed = kind == "observations" or named_as_observations(path)
     values = [] if "value" in found else value_columns(table, roles, variable, observed)
     # Any side table may have names down its first column, so those alone make it no data.
@@ -58,12 +60,12 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
     columns = {name: Column(name, roles.get(name, "ignore")) for name in table.header}
     for name in (name for name, role in roles.items() if role == "value"):
         values.append(Column(name, "value", variable, split_unit(name)[1] or table.units.get(name)))
-    columns |= {column.name: column for column in titled(values, table.title)}
+    columns |= {column.name: column for column in titled(values, table)}
     return kind, _with_spreads([*columns.values()])
 
 
 def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
-    """A column headed only "sd" is of the one before it, among several variables.
+    """The columns, where one headed only "sd" among several variables is of the one before it.
 
     After the models' mean it is their spread, and not the observations'.
     """
@@ -80,7 +82,7 @@ def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
 
 
 def _key_roles(table: Table) -> dict[str, Role]:
-    """The columns that say what a row is about."""
+    """The roles of the columns that say what a row is about."""
     names = {key(split_unit(name)[0]): name for name in reversed(table.header)}
     roles: dict[str, Role] = {}
     for role, words in ROLES:
@@ -90,6 +92,10 @@ def _key_roles(table: Table) -> dict[str, Role]:
         roles |= dict.fromkeys([names[word] for word in _PLACES if word in names][:1], "site")
     if _is_a_models_values(table, names):
         del roles[names["model"]]
+    elif (
+        "model" not in names and (first := table.header[0]) in roles and _lists_models(table, first)
+    ):
+        roles[first] = "model"  # "Site" in the corner may head the row of sites, not the column
     roles |= _corner_roles(table, set(roles.values()))
     _settle_time(table, roles)
     # A heading that stands twice is in doubt, so neither column may be passed over.
@@ -107,6 +113,13 @@ def _is_a_models_values(table: Table, names: dict[str, str]) -> bool:
         return False
     others = any(means_simulated(word) or word == "value" or common_name(word) for word in names)
     return not others and table.holds_numbers(names["model"])
+
+
+def _lists_models(table: Table, name: str) -> bool:
+    """Whether a column has a well-known model in it, and "observed" or a second one."""
+    cells = set(table.sample(name))
+    known = sum(bool(MODEL_NAMES.fullmatch(cell)) for cell in cells)
+    return known > 0 and known + any(map(means_observed, cells)) > 1
 
 
 def _settle_time(table: Table, roles: dict[str, Role]) -> None:
@@ -133,7 +146,8 @@ def _corner_roles(table: Table, taken: set[Role]) -> dict[str, Role]:
     """What the columns with no heading hold, where the table has none for that yet."""
     roles: dict[str, Role] = {}
     for name in (name for name in table.header if name.startswith(UNNAMED)):
-        sample = table.sample(name)
+        if not (sample := [cell for cell in table.sample(name) if not names_statistic(cell)]):
+            continue
         if all(map(is_date, sample)):
             roles |= {} if taken & _TIMES else {name: "date"}
         elif all(map(is_year, sample)):
@@ -146,7 +160,7 @@ def _corner_roles(table: Table, taken: set[Role]) -> dict[str, Role]:
 
 
 def _row_names(table: Table, roles: dict[str, Role], values: list[Column]) -> dict[str, Role]:
-    """Whatever tells rows of simulated and observed values apart is their case, as a plot is."""
+    """The role "case" for a column, such as "plot", that tells apart rows of paired values."""
     if members := [name for name, role in roles.items() if role == "member"]:
         # Members share one observation, and replicates one simulation.
         varied = all(len(set(table.sample(column.name))) > 1 for column in values)
@@ -161,10 +175,12 @@ def _row_names(table: Table, roles: dict[str, Role], values: list[Column]) -> di
 
 
 def _variable_in(path: str) -> str:
+    """The last known variable among a path's words."""
     return next(filter(None, map(common_name, reversed(re.split(r"[\W_]+", path)))), UNKNOWN)
 
 
 def _kind(roles: set[Role], values: list[Column], path: str) -> Kind | None:
+    """What a table holds, judging by its columns and its path; None if they don't tell."""
     if "model" in roles or any(column.model not in (None, OBSERVED) for column in values):
         return "simulations"
     measured = bool(roles & {"value", "variable"}) or any(c.variable in KNOWN for c in values)
