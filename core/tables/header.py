@@ -8,9 +8,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from stook.core.model.spelling import fold, tidy
 from stook.core.model.units import is_mass_per_area
 
-from .cells import fold, is_date, is_missing, is_number, tidy
+from .cells import is_date, is_missing, is_number
 
 Row = Sequence[str]
 

@@ -3,10 +3,10 @@
 import functools
 import re
 
+from stook.core.model.spelling import fold
 from stook.core.model.units import is_mass_per_area, spelt
 from stook.core.model.variables import EVENTS, KNOWN
 from stook.core.readers.sheet import Role
-from stook.core.tables.cells import fold
 from stook.core.tables.header import split_unit
 
 # Of the names on one line, the first that a table has takes the role.

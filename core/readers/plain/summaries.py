@@ -15,9 +15,10 @@ import pyarrow as pa
 
 from stook.core.model.arrays import Floats, Mask
 from stook.core.model.block import OBSERVED
+from stook.core.model.spelling import fold
 from stook.core.model.words import quoted
 from stook.core.readers.sheet import Column
-from stook.core.tables.cells import fold, is_date, is_number
+from stook.core.tables.cells import is_date, is_number
 from stook.core.tables.table import Piece, Table
 
 from .headings import key, means_observed

@@ -1,26 +1,27 @@
-"""A mistyped date in a run: one day far from the run's others, that belongs among them.
+"""Mistyped dates in a run: a few rows far from the run's others, that belong among them.
 
-Left alone, a row that says 2021 for 2020 would be the run's last, and so its harvest.
+Left alone, a row that says 2021 for 2020 would be the run's last, and so its harvest. Rows are
+refused if one slip of the year, month or day would explain them. Where the dates could fit like
+that by chance, the values must also fit in the other place.
 """
 
+import datetime
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from stook.core.model.arrays import Ints
+from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END, Block, Clock, time_labels
 
-_FEWEST = 5
-"""Steps in a run, for it to have a rhythm."""
-_LONGEST_STEP = 45
-"""Days. Rows further apart than this are events, such as harvests."""
+_FEW = 5
+"""The most rows that are taken for a slip, and the fewest that show a run's rhythm."""
 _EVEN = 0.7
 """The share of equal steps in a daily or weekly run."""
 _MOST_HOLES = 3
 """In a run that lacks more single days, one may fit a lone date by chance."""
-_OTHER_SEASON, _OTHER_YEAR = 90, 270
-"""Days from the nearest row."""
+_FORTNIGHT, _LONG_STEP, _OTHER_SEASON, _LONGEST_STEP, _OTHER_YEAR = 14, 45, 90, 135, 270
+"""Days between rows."""
 
 
 class Stray(NamedTuple):
@@ -33,8 +34,12 @@ class Stray(NamedTuple):
 def stray_in(block: Block, clock: Clock) -> Stray | None:
     """The first time in any of the block's runs that seems mistyped."""
     times = block.times[: np.searchsorted(block.times, END)].astype(np.int64)
-    for run, own in _distinct_runs(times, block) if len(times) >= _FEWEST else ():
-        if len(own) >= _FEWEST and (found := _stray(own, clock)):
+    if len(times) < 3:
+        return None
+    daily = block.values[: len(times)]
+    for run in _distinct_runs(times, daily):
+        given = ~np.isnan(daily[:, run])
+        if found := _stray(times[given], daily[given, run], clock):
             labels = time_labels(np.array(found), clock)
             day, meant = (f"day {label}" if clock == "days" else label for label in labels)
             cause = (
@@ -45,64 +50,162 @@ def stray_in(block: Block, clock: Clock) -> Stray | None:
     return None
 
 
-def _distinct_runs(times: Ints, block: Block) -> Iterator[tuple[int, Ints]]:
-    """The times of one run for each pattern of times; members mostly share a few."""
-    absent = np.isnan(block.values[: len(times)])
+def _distinct_runs(times: Ints, values: Floats) -> list[int]:
+    """One run for each pattern of times that has a gap; members mostly share a few."""
+    absent = np.isnan(values)
     if not absent.any():
-        yield 0, times
-        return
-    # A stray stands between two gaps, or a gap and an end, which few runs have.
-    after_gap = np.diff(times, prepend=END) != 1
-    starts = ~absent & after_gap[:, None]
+        return [0]
+    starts = ~absent & (np.diff(times, prepend=END) != 1)[:, None]
     starts[1:] |= ~absent[1:] & absent[:-1]
     broken = np.flatnonzero(starts.sum(axis=0, dtype=np.int32) > 1)
-    patterns = np.packbits(absent[:, broken].T, axis=1)
-    for run in {p.tobytes(): run for p, run in zip(patterns, broken, strict=True)}.values():
-        yield int(run), times[~absent[:, run]]
+    patterns = map(np.ndarray.tobytes, np.packbits(absent[:, broken].T, axis=1))
+    return list(dict(zip(patterns, broken.tolist(), strict=True)).values())
 
 
-def _stray(times: Ints, clock: Clock) -> tuple[int, int] | None:
-    """A time that stands alone, with the one that it seems to stand for."""
-    steps = times[1:] - times[:-1]
+def _stray(times: Ints, values: Floats, clock: Clock) -> tuple[int, int] | None:
+    """A time of one run that seems mistyped, with the one that it seems to stand for."""
+    if len(times) < 3:
+        return None
+    steps, short = (times[1:] - times[:-1]), len(times) < _FEW
     ordered = sorted(steps.tolist())
-    step = ordered[len(ordered) // 2]
-    if step > _LONGEST_STEP or ordered[-1] <= 2 * step:
+    step = ordered[0 if short else (len(ordered) - 1) // 2]
+    if step > _LONGEST_STEP or (ordered[0] == step and ordered[-1] <= 2 * step):
         return None
-    padded = np.concatenate([steps[:1], steps, steps[-1:]])
-    nearest = np.minimum(padded[1:], padded[:-1])
-    if not (alone := nearest > 2 * step).any():
-        return None
-    rest, is_even = times[~alone], np.mean(steps == step) >= _EVEN
-    holes = rest[:-1][np.diff(rest) == 2 * step] + step if is_even else rest[:0]
-    holes = holes[:0] if len(holes) > _MOST_HOLES else holes
-    for time, gap in zip(times[alone].tolist(), nearest[alone].tolist(), strict=True):
-        if times[0] < time < times[-1] and gap <= _LONGEST_STEP:
-            continue  # a value among missing ones
-        if clock == "days":
-            meant = holes.tolist() if gap > rest[-1] - rest[0] else []
-        else:
-            meant = [hole for hole in holes.tolist() if _one_slip_apart(time, hole)]
-            if gap > _OTHER_SEASON and alone.sum() <= 1 + len(times) // 20:
-                meant += _in_other_years(time, gap, rest, step, is_even)
-        if meant:
-            return time, meant[0]
+    # A slip spoils up to three steps: the hole that it leaves, and those on either side of it.
+    even = ordered.count(step) >= _EVEN * (len(steps) - (2 if step <= _FORTNIGHT else 0))
+    even = even and step <= (_FORTNIGHT if short else _LONG_STEP)
+    for rows in _far_rows(times, 2 * step) if even else ():
+        if (meant := _place_in_rhythm(times, values, rows, step, clock)) is not None:
+            return int(times[rows.start]), meant
+    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)):
+        if clock == "date" and (short or not even):
+            if (meant := _place_in_season(times, values, rows, step)) is not None:
+                return int(times[rows.start]), meant
+    if even and clock == "date" and ordered[0] < step:
+        for row in _out_of_line(steps, values, step):
+            if (
+                meant := _place_in_rhythm(times, values, slice(row, row + 1), step, clock)
+            ) is not None:
+                return int(times[row]), meant
     return None
 
 
-def _one_slip_apart(one: int, other: int) -> bool:
-    """Whether dates differ only in the year, the month or the day, or have those two swapped."""
-    a, b = (np.datetime64(day, "D").item().timetuple()[:3] for day in (one, other))
-    return sum(x != y for x, y in zip(a, b, strict=True)) == 1 or a == (b[0], b[2], b[1])
+def _far_rows(times: Ints, gap: int) -> list[slice]:
+    """The short stretches of a run that over `gap` days part from the rest, shortest first."""
+    cuts = [0, *(np.flatnonzero(times[1:] - times[:-1] > gap) + 1).tolist(), len(times)]
+    stretches = [slice(a, b) for a, b in zip(cuts, cuts[1:], strict=False)]
+    most = min(max(_FEW - 2, max(np.diff(cuts)) // 4), len(times) // 2)
+    few = [rows for rows in stretches if rows.stop - rows.start <= most]
+    far = [
+        rows
+        for rows in few
+        if rows.start == 0
+        or rows.stop == len(times)  # otherwise it may be a value among missing ones
+        or min(times[at] - times[at - 1] for at in (rows.start, rows.stop)) > _LONG_STEP
+    ]
+    # Many of them are seasons' events, and no slips.
+    return sorted(far, key=lambda s: s.stop - s.start) if len(far) <= 3 + len(times) // 20 else []
 
 
-def _in_other_years(time: int, gap: int, rest: Ints, step: int, is_even: bool) -> list[int]:
-    """The same day of the year, wherever the run has room for it."""
-    day, (first, last) = np.datetime64(time, "D"), rest[[0, -1]].astype("M8[D]").astype("M8[Y]")
+def _out_of_line(steps: Ints, values: Floats, step: int) -> list[int]:
+    """The rows between two of a weekly run's, whose values are not between theirs."""
+    changes = np.diff(values)
+    between = (steps[:-1] + steps[1:] == step) & (changes[:-1] * changes[1:] < 0)
+    return list((np.flatnonzero(between) + 1).tolist())
+
+
+def _place_in_rhythm(
+    times: Ints, values: Floats, rows: slice, step: int, clock: Clock
+) -> int | None:
+    """Where these rows would begin if, but for a slip, they filled or extended an even run."""
+    first, span = int(times[rows.start]), int(times[rows.stop - 1] - times[rows.start])
+    rest, others = np.delete(times, rows), np.delete(values, rows)
+    gaps = np.diff(rest)
+    holes = (rest[:-1][gaps == span + 2 * step] + step).tolist()
+    distance = int(np.abs(rest - first).min())
+    if clock == "days":
+        return holes[0] if 0 < len(holes) <= _MOST_HOLES and distance > np.ptp(rest) else None
+    for hole in holes:
+        slip = _slip(first, hole)
+        if slip == "year" or (slip and len(holes) <= _MOST_HOLES):
+            return int(hole)
+    if rows.stop - rows.start > _FEW:
+        return None
+    edges = np.flatnonzero(gaps > span + 2 * step)
+    after = [(at, 1, rest[at] + step) for at in (*edges, len(rest) - 1)]
+    before = [(at, -1, rest[at] - step - span) for at in (0, *(edges + 1))]
+    for at, way, meant in after + before:
+        if not (slip := _slip(first, meant)) or slip == "day":
+            continue
+        if slip == "year" and distance > _OTHER_SEASON and len(times) >= _FEW:
+            return int(meant)
+        value = values[rows][0 if way > 0 else -1]
+        ending = others[: at + 1][::-1] if way > 0 else others[at:]
+        if _goes_on_with(ending, value) and not _is_bare_field(values, rows):
+            return int(meant)
+    return None
+
+
+def _goes_on_with(ending: Floats, value: float) -> bool:
+    """Whether a value is as near to a run's end as its last values, given backwards, would have it."""
+    return bool(len(ending) > 1 and abs(value - ending[0]) <= 2 * np.abs(np.diff(ending[:4])).max())
+
+
+def _is_bare_field(values: Floats, rows: slice) -> bool:
+    """Whether rows need no explaining: 0 at sowing or after a decline, or a value that stays."""
+    own, rest = values[rows], np.delete(values, rows)
+    beside = rest[max(rows.start - 1, 0)]
+    return bool(
+        (own == beside).all() or (not own.any() and (not rows.start or beside < rest.max()))
+    )
+
+
+def _place_in_season(times: Ints, values: Floats, rows: slice, step: int) -> int | None:
+    """Where these rows would begin in another year, if an uneven run has room for them there."""
+    own, rest = times[rows], np.delete(times, rows)
+    lone = len(own) == 1 and len(times) >= _FEW and step <= _LONG_STEP
+    if len(own) > _FEW or not (lone or np.ptp(rest) < 365):
+        return None
+    gap = np.abs(own[:, None] - rest).min()
+    for meant in _in_other_years(own[0], rest):
+        moved = own - own[0] + meant
+        distance, (start, stop) = (
+            np.abs(moved[:, None] - rest).min(),
+            rest.searchsorted(moved[[0, -1]]),
+        )
+        placed = start == stop and (0 < start < len(rest) or gap > _OTHER_YEAR)
+        if not placed or not 0 < distance <= 2 * step:
+            continue
+        curve = np.insert(np.delete(values, rows), start, values[rows])
+        sown = not rows.start and not values[0] and start > 0
+        if lone or (4 * distance > step and _is_one_season(curve) and not sown):
+            return meant
+    return None
+
+
+def _is_one_season(values: Floats) -> bool:
+    """Whether values never rise again once they have fallen."""
+    changes = np.diff(values)
+    return not (np.logical_or.accumulate(changes < 0) & (changes > 0)).any()
+
+
+def _in_other_years(time: int, times: Ints) -> Iterator[int]:
+    """The same day of the year, in each year from before these times to after them."""
+    day, (first, last) = (
+        np.datetime64(int(time), "D"),
+        times[[0, -1]].astype("M8[D]").astype("M8[Y]"),
+    )
     month = day.astype("M8[M]")
     months = np.arange(first - 1, last + 2).astype("M8[M]") + (month - month.astype("M8[Y]"))
-    days = np.setdiff1d((months.astype("M8[D]") + (day - month)).astype(np.int64), rest)
-    distance = np.abs(days[:, None] - rest).min(axis=1)
-    if is_even:
-        return list(days[distance == step].tolist())
-    within = (rest[0] < days) & (days < rest[-1])
-    return list(days[(distance <= 2 * step) & (within | (gap > _OTHER_YEAR))].tolist())
+    days = (months.astype("M8[D]") + (day - month)).astype(np.int64)
+    return (other for other in days.tolist() if other != time)
+
+
+def _slip(one: int, other: int) -> str:
+    """The one part in which two dates differ, "month" if that and the day are swapped, or ""."""
+    a, b = (np.datetime64(int(day), "D").item() for day in (one, other))
+    if not (isinstance(a, datetime.date) and isinstance(b, datetime.date)):
+        return ""
+    parts = [part for part in ("year", "month", "day") if getattr(a, part) != getattr(b, part)]
+    swapped = (a.year, a.month, a.day) == (b.year, b.day, b.month)
+    return parts[0] if len(parts) == 1 else "month" * swapped
