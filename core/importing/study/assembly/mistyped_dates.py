@@ -6,6 +6,7 @@ that by chance, the values must also fit in the other place.
 """
 
 import datetime
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -77,10 +78,10 @@ def _stray(times: Ints, values: Floats, clock: Clock) -> tuple[int, int] | None:
     for rows in _far_rows(times, 2 * step) if even else ():
         if (meant := _place_in_rhythm(times, values, rows, step, clock)) is not None:
             return int(times[rows.start]), meant
-    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)):
-        if clock == "date" and (short or not even):
-            if (meant := _place_in_season(times, values, rows, step)) is not None:
-                return int(times[rows.start]), meant
+    uneven = clock == "date" and (short or not even)
+    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)) if uneven else ():
+        if (meant := _place_in_season(times, values, rows, step)) is not None:
+            return int(times[rows.start]), meant
     if even and clock == "date" and ordered[0] < step:
         for row in _out_of_line(steps, values, step):
             if (
@@ -93,7 +94,7 @@ def _stray(times: Ints, values: Floats, clock: Clock) -> tuple[int, int] | None:
 def _far_rows(times: Ints, gap: int) -> list[slice]:
     """The short stretches of a run that over `gap` days part from the rest, shortest first."""
     cuts = [0, *(np.flatnonzero(times[1:] - times[:-1] > gap) + 1).tolist(), len(times)]
-    stretches = [slice(a, b) for a, b in zip(cuts, cuts[1:], strict=False)]
+    stretches = [slice(a, b) for a, b in itertools.pairwise(cuts)]
     most = min(max(_FEW - 2, max(np.diff(cuts)) // 4), len(times) // 2)
     few = [rows for rows in stretches if rows.stop - rows.start <= most]
     far = [
@@ -147,7 +148,7 @@ def _place_in_rhythm(
 
 
 def _goes_on_with(ending: Floats, value: float) -> bool:
-    """Whether a value is as near to a run's end as its last values, given backwards, would have it."""
+    """Whether a value continues a run whose last values, from the end backwards, are these."""
     return bool(len(ending) > 1 and abs(value - ending[0]) <= 2 * np.abs(np.diff(ending[:4])).max())
 
 
