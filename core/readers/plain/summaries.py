@@ -127,8 +127,9 @@ def _summaries_among(
     texts: list[str], piece: Piece, name: str, columns: Sequence[Column]
 ) -> list[str]:
     """Those of a column's names of statistics that are meant as such."""
-    others = [text for text in piece.names(name).texts if text and text not in texts]
-    if others and all(is_number(text) or is_date(text) for text in others):
+    others = [text for text in piece.names(name).texts if text not in texts]
+    is_key = any(column.role in _KEYS for column in columns if column.name == name)
+    if (any(others) or not is_key) and all(not t or is_number(t) or is_date(t) for t in others):
         return texts
     if any(len(text) == 2 and text.isalpha() for text in others):  # SD beside ND is a state
         texts = [text for text in texts if len(text) > 2]
@@ -137,8 +138,10 @@ def _summaries_among(
         verdicts[name, text] = bool(_CERTAIN.fullmatch(key(text))) or _sums_up(
             piece.table, name, text, columns
         )
-    beside = any(verdicts[name, text] for text in texts)
-    return [t for t in texts if verdicts[name, t] or (beside and _SPREAD.fullmatch(key(t)))]
+    found = [text for text in texts if verdicts[name, text]]
+    if len(found) == 1 and _EXTREME.fullmatch(key(found[0])):
+        return []  # "Max" irrigation may well yield as much as the best of the rest
+    return [text for text in texts if text in found or (found and _SPREAD.fullmatch(key(text)))]
 
 
 def _sums_up(table: Table, name: str, text: str, columns: Sequence[Column]) -> bool:
@@ -166,6 +169,8 @@ def _sums_up(table: Table, name: str, text: str, columns: Sequence[Column]) -> b
         others = [t for t in piece.names(name).texts if _is_ordinary(t) and not means_observed(t)]
         parts.append(frame(piece, np.logical_and.reduce([_rows_with(piece, name, others), *alike])))
     groups, word = pd.concat(parts).groupby(level=0), key(text)
+    if claimed.size == 1 and not (groups.std() > 0).any(axis=None):
+        return False  # one figure that all rows share shows nothing
     statistics = ["mean", "median"] if _MEAN.fullmatch(word) else ["std", "sem"]
     statistics = [word[:3]] if _EXTREME.fullmatch(word) else statistics
     return any(_agree(claimed, groups.agg(how).reindex(claimed.index)) for how in statistics)

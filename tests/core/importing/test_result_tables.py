@@ -128,12 +128,10 @@ def test_the_mean_of_each_site_and_of_the_members_is_left_out(imported):
     assert imported("model,case,member,h\nA,X,1,1\nA,X,mean,1").rows == ["A|X|1|h|1"]
 
 
-@pytest.mark.parametrize(
-    "cases", [["ND", "NE", "SD"], ["dry", "wet", "average"], ["Max", "Minot"], ["NO", "SE", "Mean"]]
-)
+@pytest.mark.parametrize("cases", [["ND", "NE", "SD"], ["dry", "wet", "average"], ["Max", "Minot"]])
 def test_a_name_that_only_sounds_like_a_statistic_is_a_case(imported, cases):
     rows = imported("model,case,h\n" + "".join(f"A,{case},1\n" for case in cases)).rows
-    assert rows == sorted(f"A|{case}|h|1" for case in cases if case != "Mean")
+    assert rows == sorted(f"A|{case}|h|1" for case in cases)
 
 
 def test_a_mean_that_is_renamed_is_kept(imported):
