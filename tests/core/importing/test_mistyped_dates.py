@@ -71,3 +71,63 @@ def test_so_is_a_day_after_sowing(refusal):
 )
 def test_real_gaps_are_not_refused(imported, times):
     assert len(imported(table(times)).rows) == len(times)
+
+
+def growing(times, values=None):
+    rows = zip(times, values or range(1, len(times) + 1), strict=True)
+    return "model,case,date,biomass\n" + "".join(f"A,X,{time},{value}\n" for time, value in rows)
+
+
+MONTHLY, WINTER = SAMPLED[::2] + ["2020-07-11"], days("2019-10-15", 300)
+
+
+@pytest.mark.parametrize(
+    ("times", "at", "typed"),
+    [
+        (DAILY, 5, days("2021-04-06", 2)),
+        (DAILY, 0, days("2021-04-01", 3)),
+        (DAILY, 18, days("2019-04-19", 2)),
+        (DAILY, 5, days("2020-07-06", 2)),
+        (WINTER, 5, days("2020-10-20", 2)),
+        (WINTER, 78, days("2019-01-01", 31)),
+        (WEEKLY, 4, ["2021-04-29", "2021-05-06"]),
+        (SAMPLED, 2, ["2021-05-02", "2021-05-25"]),
+        (DAILY, 0, ["2020-09-01"]),
+        (DAILY, 0, ["2020-02-01"]),
+        (DAILY, 19, ["2020-03-20"]),
+        (DAILY, 19, ["2020-08-20"]),
+        (WEEKLY, 0, ["2020-10-01"]),
+        (WEEKLY, 14, ["2020-05-08"]),
+        (DAILY[:4], 1, ["2021-04-02"]),
+        (DAILY[:4], 1, ["2020-09-02"]),
+        (DAILY[:3], 0, ["2021-04-01"]),
+        (MONTHLY, 0, ["2021-04-03"]),
+        (MONTHLY, 2, ["2021-06-09"]),
+        (MONTHLY, 3, ["2019-07-11"]),
+        (MONTHLY[:3], 1, ["2021-05-02"]),
+    ],
+)
+def test_neighbouring_rows_ends_and_short_runs_are_checked(stook, tmp_path, times, at, typed):
+    (path := tmp_path / "a.csv").write_text(growing(times[:at] + typed + times[at + len(typed) :]))
+    result = stook("convert", path)
+    assert result.status == 2
+    assert f"a.csv, row {at + 2}: {typed[0]} is far from" in result.err
+    assert f"lack {times[at]}" in result.err
+
+
+@pytest.mark.parametrize(
+    ("times", "values"),
+    [
+        pytest.param([*DAILY, "2020-08-21"], [*range(20), 90], id="a late harvest"),
+        pytest.param([*DAILY, "2020-08-21"], [*range(19), 18, 18], id="a ripe crop"),
+        pytest.param([*DAILY, "2020-08-01"], [*range(10), *range(13, 3, -1), 0], id="no leaves"),
+        pytest.param(["2020-01-31", *DAILY[1:]], range(20), id="sown long before"),
+        pytest.param(["2019-09-25", "2020-07-01", "2020-08-01"], [0, 9, 12], id="three events"),
+        pytest.param(["2019-06-01", "2019-10-01", "2020-06-05"], [6, 9, 7], id="double cropping"),
+        pytest.param(["2019-07-10", "2020-07-15", "2021-07-12"], [5, 6, 7], id="three harvests"),
+        pytest.param([*SAMPLED, "2021-05-10", "2021-06-20"], [*range(6), 2, 4], id="fewer samples"),
+        pytest.param(sorted([*WEEKLY, "2020-05-15"]), range(16), id="weekly, and anthesis"),
+    ],
+)
+def test_rows_whose_values_fit_where_they_stand_are_kept(imported, times, values):
+    assert len(imported(growing(times, values)).rows) == len(times)
