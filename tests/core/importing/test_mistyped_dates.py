@@ -78,7 +78,7 @@ def growing(times, values=None):
     return "model,case,date,biomass\n" + "".join(f"A,X,{time},{value}\n" for time, value in rows)
 
 
-MONTHLY, WINTER = SAMPLED[::2] + ["2020-07-11"], days("2019-10-15", 300)
+MONTHLY, WINTER = [*SAMPLED[::2], "2020-07-11"], days("2019-10-15", 300)
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,8 @@ def test_years_above_or_below_models_are_cases(converted, table):
 )
 def test_sites_as_columns_are_cases(converted, table, name):
     assert converted(table, name) == [
-        "DSSAT|Lyon|yield|1", "DSSAT|Paris|yield|3", "observed|Lyon|yield|2", "observed|Paris|yield|4",
+        "DSSAT|Lyon|yield|1", "DSSAT|Paris|yield|3",
+        "observed|Lyon|yield|2", "observed|Paris|yield|4",
     ]  # fmt: skip
 
 
