@@ -6,7 +6,8 @@ a scenario, a model or a town, so they count only if their values are that stati
 
 import functools
 import re
-from collections.abc import Callable, Collection, Sequence
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -45,8 +46,9 @@ _COMPARISON = re.compile(
 )
 _KEYS = ("model", "case", "site", "year", "member", "variable", "date", "days", "doy", "month")
 _ROWS_COMPARED = 50
-_VERDICTS: WeakKeyDictionary[Table, dict[tuple[str, str], bool]] = WeakKeyDictionary()
-"""By column and word, so that all pieces of a large table are treated alike."""
+_VERDICTS: WeakKeyDictionary[Table, dict[str, set[str]]] = WeakKeyDictionary()
+"""The summaries in each column, so that all pieces of a large table are treated alike."""
+_JUDGING = threading.Lock()
 
 
 @functools.lru_cache(2**14)
@@ -110,11 +112,13 @@ def without_summary_rows(
     """
     labels = [n for n in label_columns(columns) if not pa.types.is_primitive(piece.columns[n].type)]
     for name in dict.fromkeys([*naming, *labels]):
-        names = piece.names(name)
-        texts = [text for text in names.texts if len(text) < 40 and _is_statistic(key(text))]
-        if not (texts := [text for text in texts if fold(text) not in renamed]):
+        if not (texts := _statistics_among(piece.names(name).texts, renamed)):
             continue
-        found = _summaries_among(texts, piece, name, columns)
+        with _JUDGING:
+            verdicts = _VERDICTS.setdefault(piece.table, {})
+            if name not in verdicts:
+                verdicts[name] = _summaries(piece.table, name, columns, renamed)
+        found = [text for text in texts if text in verdicts[name]]
         if kept := [text for text in texts if text not in found and _MEAN.fullmatch(key(text))]:
             note(f"{piece.table.place}: kept the rows {quoted(kept)}, whose values are their own.")
         if found:
@@ -123,57 +127,83 @@ def without_summary_rows(
     return piece
 
 
-def _summaries_among(
-    texts: list[str], piece: Piece, name: str, columns: Sequence[Column]
-) -> list[str]:
-    """Those of a column's names of statistics that are meant as such."""
-    others = [text for text in piece.names(name).texts if text not in texts]
-    is_key = any(column.role in _KEYS for column in columns if column.name == name)
+def _statistics_among(texts: Iterable[str], renamed: Collection[str]) -> list[str]:
+    return [t for t in texts if len(t) < 40 and _is_statistic(key(t)) and fold(t) not in renamed]
+
+
+def _summaries(
+    table: Table, name: str, columns: Sequence[Column], renamed: Collection[str]
+) -> set[str]:
+    """Those of the names of statistics in a whole column that are meant as such."""
+    names = {text for parse in table.pieces([name], []) for text in parse().names(name).texts}
+    texts = set(_statistics_among(names, renamed))
+    others, is_key = names - texts, any(c.role in _KEYS for c in columns if c.name == name)
     if (any(others) or not is_key) and all(not t or is_number(t) or is_date(t) for t in others):
         return texts
     if any(len(text) == 2 and text.isalpha() for text in others):  # SD beside ND is a state
-        texts = [text for text in texts if len(text) > 2]
-    verdicts = _VERDICTS.setdefault(piece.table, {})
-    for text in (text for text in texts if (name, text) not in verdicts):
-        verdicts[name, text] = bool(_CERTAIN.fullmatch(key(text))) or _sums_up(
-            piece.table, name, text, columns
-        )
-    found = [text for text in texts if verdicts[name, text]]
-    if len(found) == 1 and _EXTREME.fullmatch(key(found[0])):
-        return []  # "Max" irrigation may well yield as much as the best of the rest
-    return [text for text in texts if text in found or (found and _SPREAD.fullmatch(key(text)))]
+        texts = {text for text in texts if len(text) > 2}
+    found = {text for text in texts if _CERTAIN.fullmatch(key(text))}
+    if doubtful := texts - found:
+        found |= _shown_by_values(table, name, doubtful, columns)
+    if len(found) == 1 and _EXTREME.fullmatch(key(min(found))):
+        return set()  # "Max" irrigation may well yield as much as the best of the rest
+    return found | {text for text in texts if found and _SPREAD.fullmatch(key(text))}
 
 
-def _sums_up(table: Table, name: str, text: str, columns: Sequence[Column]) -> bool:
-    """Whether the first rows with this name hold that statistic of the rows that are like them."""
+def _shown_by_values(
+    table: Table, name: str, texts: set[str], columns: Sequence[Column]
+) -> set[str]:
+    """The names whose first rows hold that statistic of the rows that are otherwise like them."""
     keys = [column.name for column in columns if column.role in _KEYS and column.name != name]
     values = [column.name for column in columns if column.role == "value"]
     figures = values or [column.name for column in columns if column.role == "covariate"]
-    wanted = list(dict.fromkeys([name, *keys, *figures]))
 
-    def frame(piece: Piece, rows: Mask) -> pd.DataFrame:
-        piece = piece.without(~rows)
-        cells = [np.array(piece.names(k).texts, object)[piece.names(k).codes] for k in keys]
-        joined = functools.reduce(lambda a, b: a + "\0" + b, cells, np.full(len(piece), "", object))
-        return _numbers(piece, figures).set_axis(joined)
+    def rows(wanted: Callable[[Piece], Mask], enough: float = np.inf) -> pd.DataFrame:
+        """Their figures, indexed by the name and the keys."""
+        parts: list[pd.DataFrame] = []
+        for parse in table.pieces(dict.fromkeys([name, *keys, *figures]), []):
+            piece = (whole := parse()).without(~wanted(whole))
+            cells = [np.array(n.texts, object)[n.codes] for n in map(piece.names, [name, *keys])]
+            parts.append(
+                _numbers(piece, figures).set_axis(
+                    pd.MultiIndex.from_arrays(cells, names=[name, *keys])
+                )
+            )
+            if sum(map(len, parts)) >= enough:
+                break
+        return pd.concat(parts)
 
-    pieces = (parse() for parse in table.pieces(wanted, []))
-    first = next(piece for piece in pieces if text in piece.names(name).texts)
-    rows = _rows_with(first, name, [text])
-    first = first.without(~rows | (rows.cumsum() > _ROWS_COMPARED))
-    # A mean of all years may leave the year blank, or say "all" there.
-    keys = [k for k in keys if all(map(_is_ordinary, first.names(k).texts))]
-    claimed, parts = frame(first, np.ones(len(first), bool)), []
-    for piece in (parse() for parse in table.pieces(wanted, [])):
-        alike = [_rows_with(piece, k, first.names(k).texts) for k in keys]
-        others = [t for t in piece.names(name).texts if _is_ordinary(t) and not means_observed(t)]
-        parts.append(frame(piece, np.logical_and.reduce([_rows_with(piece, name, others), *alike])))
-    groups, word = pd.concat(parts).groupby(level=0), key(text)
-    if claimed.size == 1 and not (groups.std() > 0).any(axis=None):
-        return False  # one figure that all rows share shows nothing
-    statistics = ["mean", "median"] if _MEAN.fullmatch(word) else ["std", "sem"]
-    statistics = [word[:3]] if _EXTREME.fullmatch(word) else statistics
-    return any(_agree(claimed, groups.agg(how).reindex(claimed.index)) for how in statistics)
+    def is_shown(text: str) -> bool:
+        claimed = rows(lambda piece: _rows_with(piece, name, [text]), _ROWS_COMPARED)[
+            :_ROWS_COMPARED
+        ]
+        # A mean of all years may leave the year blank, or say "all" there.
+        shared = {
+            k: claimed.index.unique(k)
+            for k in keys
+            if all(map(_is_ordinary, claimed.index.unique(k)))
+        }
+
+        def are_summed(piece: Piece) -> Mask:
+            others = [
+                t for t in piece.names(name).texts if _is_ordinary(t) and not means_observed(t)
+            ]
+            return np.logical_and.reduce(
+                [_rows_with(piece, *pair) for pair in ({name: others} | shared).items()]
+            )
+
+        def group(frame: pd.DataFrame) -> list[str]:
+            return ["\0".join(row) for row in frame.index.to_frame()[list(shared)].to_numpy()]
+
+        summed = rows(are_summed)
+        groups, word = summed.groupby(np.array(group(summed), object)), key(text)
+        if claimed.size == 1 and not (groups.std() > 0).any(axis=None):
+            return False  # one figure that all rows share shows nothing
+        statistics = ["mean", "median"] if _MEAN.fullmatch(word) else ["std", "sem"]
+        statistics = [word[:3]] if _EXTREME.fullmatch(word) else statistics
+        return any(_agree(claimed, groups.agg(how).reindex(group(claimed))) for how in statistics)
+
+    return set(filter(is_shown, texts))
 
 
 def _is_ordinary(text: str) -> bool:

@@ -174,10 +174,12 @@ def _place_in_season(times: Ints, values: Floats, rows: slice, step: int) -> int
             np.abs(moved[:, None] - rest).min(),
             rest.searchsorted(moved[[0, -1]]),
         )
-        placed = start == stop and (0 < start < len(rest) or gap > _OTHER_YEAR)
-        if not placed or not 0 < distance <= 2 * step:
+        if start != stop or not 0 < distance <= 2 * step:
             continue
         curve = np.insert(np.delete(values, rows), start, values[rows])
+        sorts_growth = (np.diff(curve) >= 0).all() and (np.diff(values) < 0).any()
+        if not (0 < start < len(rest) or gap > _OTHER_YEAR or sorts_growth):
+            continue
         sown = not rows.start and not values[0] and start > 0
         if lone or (4 * distance > step and _is_one_season(curve) and not sown):
             return meant
