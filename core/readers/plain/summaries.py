@@ -188,9 +188,8 @@ def _shown_by_values(
             others = [
                 t for t in piece.names(name).texts if _is_ordinary(t) and not means_observed(t)
             ]
-            return np.logical_and.reduce(
-                [_rows_with(piece, *pair) for pair in ({name: others} | shared).items()]
-            )
+            masks = [_rows_with(piece, *pair) for pair in ({name: others} | shared).items()]
+            return functools.reduce(np.logical_and, masks)
 
         def group(frame: pd.DataFrame) -> list[str]:
             return ["\0".join(row) for row in frame.index.to_frame()[list(shared)].to_numpy()]
@@ -239,4 +238,4 @@ def _rounding(figures: Floats) -> Floats:
     """How far rounding may have moved each figure: by its last digit, but 4 is taken for 4.0."""
     whole = np.maximum(0.051, np.minimum(0.51, np.abs(figures) / 50))
     digits = [figures == figures.round(places) for places in range(3)]
-    return np.select(digits, [whole, 0.051, 0.01], 0.001) + np.abs(figures) / 1000
+    return np.asarray(np.select(digits, [whole, 0.051, 0.01], 0.001) + np.abs(figures) / 1000)

@@ -95,7 +95,7 @@ def _far_rows(times: Ints, gap: int) -> list[slice]:
     """The short stretches of a run that over `gap` days part from the rest, shortest first."""
     cuts = [0, *(np.flatnonzero(times[1:] - times[:-1] > gap) + 1).tolist(), len(times)]
     stretches = [slice(a, b) for a, b in itertools.pairwise(cuts)]
-    most = min(max(_FEW - 2, max(np.diff(cuts)) // 4), len(times) // 2)
+    most = min(max(_FEW - 2, int(np.diff(cuts).max()) // 4), len(times) // 2)
     few = [rows for rows in stretches if rows.stop - rows.start <= most]
     far = [
         rows
