@@ -1,4 +1,4 @@
-"""What each model has of the values that a question asks for, and so which are compared."""
+"""What each model has of the values to be compared, and so which models take part."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -67,7 +67,7 @@ def told_apart(
 ) -> Verdict:
     """Székely and Rizzo's test, on the D² of one case or the pooled D² of all.
 
-    It uses the cases, days and scales of the question's comparison, so it tests the D² shown.
+    It uses the cases, days and scales of the comparison, so it tests the D² shown.
     """
     comparison, rng = compare(study, question, work=work), np.random.default_rng(0)
     shared = np.sort(rng.permutation(comparison.used(case))[:MOST_CASES])
