@@ -10,10 +10,11 @@ from stook.core.model.block import OBSERVED
 from stook.core.model.errors import InputError
 from stook.core.readers import registry
 from stook.core.readers.plain import roles
+from stook.core.readers.plain.value_columns import cases_in_headings
 from stook.core.readers.registry import Found
 from stook.core.readers.sheet import Column, Kind, Role
 from stook.core.tables.cells import fold, is_number
-from stook.core.tables.header import UNNAMED, is_year
+from stook.core.tables.header import UNNAMED
 from stook.core.tables.source import NothingToImport
 from stook.core.tables.table import Table
 
@@ -56,15 +57,9 @@ class TableLayout:
         """The roles that make up a case's name. A date's year is one only beside a site."""
         return ("case",) if self.named("doy", "month") and not self.named("site") else CASE_ROLES
 
-    @property
-    def wide_by_year(self) -> bool:
-        """Whether each column of values is a year, which then ends the case's name."""
-        values = [column for column in self.columns if column.role == "value"]
-        return bool(values) and all(is_year(c.name) and not (c.member or c.model) for c in values)
-
     def gives(self, role: Role) -> bool:
         """Whether a column, a heading or a constant gives this role."""
-        if role == "case" and (self.wide_by_year or self.by_row):
+        if role == "case" and (cases_in_headings(self.columns) or self.by_row):
             return True
         either = self.case_roles if role == "case" else (role,)
         in_heading = role in ("model", "member", "variable") and all(

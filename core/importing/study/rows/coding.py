@@ -14,17 +14,17 @@ from stook.core.model.block import END, OBSERVED
 from stook.core.model.errors import InputError, Place
 from stook.core.model.units import factor, kg_ha_per
 from stook.core.model.variables import DAY_NUMBER, KNOWN
-from stook.core.model.words import quoted
 from stook.core.readers.plain.headings import (
     in_usual_order,
     is_dssat_code,
     means_observed,
     variable_and_unit,
 )
-from stook.core.readers.plain.summaries import summary_rows
-from stook.core.readers.plain.value_columns import names_observations
+from stook.core.readers.plain.summaries import label_columns, without_summary_rows
+from stook.core.readers.plain.value_columns import cases_in_headings, names_observations
 from stook.core.readers.sheet import Column, Role
-from stook.core.tables.cells import Coded, fold, is_missing, whole_numbers
+from stook.core.tables.cells import Coded, is_missing, whole_numbers
+from stook.core.tables.header import is_year
 from stook.core.tables.table import Piece, Pieces
 
 from .covariates import Covariates, covariates_in, sowing_in
@@ -79,7 +79,8 @@ def pieces(layout: TableLayout) -> Pieces:
     dated = {column.name for column in layout.columns if _holds_dates(layout, column)}
     numeric = layout.named("value", "sd", "days", "doy", "month", "day")
     numbers = dict.fromkeys(name for name in numeric if name not in dated)
-    texts = [c.name for c in layout.columns if c.role != "ignore" and c.name not in numbers]
+    used = [c.name for c in layout.columns if c.role != "ignore"] + label_columns(layout.columns)
+    texts = [name for name in dict.fromkeys(used) if name not in numbers]
     found = layout.table.pieces(texts, numbers)
     return _numbered(found) if layout.by_row else found
 
@@ -98,15 +99,8 @@ def _numbered(pieces: Pieces) -> Pieces:
 
 def _without_summaries(layout: TableLayout, piece: Piece, *roles: Role) -> Piece:
     """The piece without the rows that columns with these roles name as a total or a mean."""
-    for column in layout.named(*roles):
-        names = piece.names(column)
-        if layout.renamed:  # the way to keep a case that is called "Mean"
-            names = Coded([layout.renamed.get(fold(t), t) for t in names.texts], names.codes)
-        if (rows := summary_rows(names, piece.share == 1)) is not None:
-            listed = quoted(names.texts[code] for code in pd.unique(names.codes[rows]))
-            layout.note(f"{layout.table.place}: left out the rows {listed}, which sum up others.")
-            piece = piece.without(rows)
-    return piece
+    naming = layout.named(*roles)
+    return without_summary_rows(piece, naming, layout.columns, layout.renamed, layout.note)
 
 
 def code_cases(layout: TableLayout, piece: Piece) -> CodedCases:
@@ -140,9 +134,9 @@ def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
     labels = [_series(text, stated, layout) for text in series.texts]
 
     covariates: Covariates = {}
-    if layout.wide_by_year:
-        years = Coded([column.name for column in columns], np.arange(len(columns))[:, None])
-        case = _spaced([case, years])
+    if headings := cases_in_headings(columns):
+        own = Coded(headings, np.arange(len(columns))[:, None])
+        case = _spaced([case, own] if is_year(headings[0][:4]) else [own, case])
     else:
         covariates = covariates_in(layout, piece, case, needed)
         if dates is not None and days is not None:
