@@ -155,10 +155,3 @@ def _borders(shapes: list[Any]) -> tuple[tuple[int, int], ...]:
     reach = _SLIVER * np.sqrt(np.median(shapely.area(shapes)))
     pairs = shapely.STRtree(shapes).query(shapes, "dwithin", reach)
     return tuple(sorted((a, b) for a, b in pairs.T.tolist() if a < b))
-
-
-def read_regions(source: Any, wanted: Collection[str] = ()) -> Regions:  # OLD
-    import importlib
-
-    moved = importlib.import_module("stook.core.importing.dataset.outlines")
-    return moved.read_regions(source, wanted)  # type: ignore[no-any-return]

@@ -138,12 +138,3 @@ def _panel(data: DataSet, digest: str, crop: str) -> Panel:
     notes = [note] * bool(missing) + about_unsettled(table.columns, known_from)
     panel = replace(Panel.from_frame(rows, known_from, crop), notes=tuple(notes))
     return without_copies(panel, known_from)
-
-
-def __getattr__(name: str) -> object:  # OLD
-    import importlib
-
-    if name not in ("Contents", "write_dataset"):
-        raise AttributeError(name)
-    moved = importlib.import_module("stook.core.importing.dataset.contents")
-    return getattr(moved, name.replace("Contents", "DataSetContents"))

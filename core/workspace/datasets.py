@@ -9,8 +9,7 @@ from stook.core.importing.dataset.corrections import Corrections
 from stook.core.importing.dataset.pipeline import DataSetImport
 from stook.core.importing.dataset.preview import Preview, preview_of, review
 from stook.core.model.errors import StookError
-from stook.core.storage.dataset import DataSet
-from stook.core.storage.store import Draft, Entry, RevisionStore
+from stook.core.storage.store import Draft, RevisionStore
 
 from .life_cycle import Upload
 from .workspace import Workspace
@@ -55,7 +54,3 @@ def change_crop(
         )
         write_dataset(draft.folder, contents)
     return id
-
-
-def stored(workspace: Workspace, entry: Entry) -> DataSet:  # OLD
-    return workspace.dataset(entry.id)

@@ -14,8 +14,7 @@ from stook.core.compute.work import LOCAL, Work
 from stook.core.model.block import Block
 from stook.core.model.errors import InputError, StookError
 from stook.core.storage import checksums
-from stook.core.storage.export import LABEL
-from stook.core.storage.export import is_export as is_export  # OLD
+from stook.core.storage.export import LABEL, is_export
 from stook.core.storage.files import is_disk_full
 from stook.core.storage.revision import FORMAT
 from stook.core.storage.store import Entry, RevisionStore

@@ -17,7 +17,7 @@ from stook.core.storage.store import Entry
 from stook.core.workspace.datasets import change_crop
 from stook.core.workspace.workspace import Workspace
 
-from .actions import FORM, changes_table
+from .upload import FORM, changes_table
 
 _ASKING_NOTHING = dict.fromkeys(("rename-crop", "remove-crop", "join"))
 

@@ -21,9 +21,8 @@ from stook.pages.shared.management import leftovers, management
 from stook.pages.shared.uploads import start_saving
 
 from . import crops
-from .actions import FORM
 from .header import Chosen
-from .upload import upload_in
+from .upload import FORM, upload_in
 
 
 def named_job(view: View) -> Job | None:

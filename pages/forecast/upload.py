@@ -23,12 +23,12 @@ from stook.core.tables.encoding import CODE_PAGES
 from stook.core.workspace.datasets import DataSetUpload
 from stook.core.workspace.workspace import Workspace
 from stook.pages.shared import uploads
+from stook.pages.shared.forms import Form
 
-from .actions import FORM, changes_table
-
+FORM = Form("forecast")
 _AUTOMATIC = {"-": "Automatic"}
-_COLUMNS = ("region", "year", "yield", "area")
-_CHOICES = {
+_COLUMNS = ("region-column", "year-column", "yield-column", "area-column")
+_CHOICES: dict[str, tuple[str, ...]] = {
     "yield-unit": ("kg/ha", "t/ha", "dt/ha", "bu/ac", "lb/ac"),
     "area-unit": ("ha", "1000 ha", "acres", "1000 acres"),
     "dates": ("day-first", "month-first"),
@@ -36,11 +36,9 @@ _CHOICES = {
     "numbered": ("weeks", "months"),
     "encoding": tuple(CODE_PAGES),
 }
-_CONTROLS = {
-    key: f"with {key.replace('-', ' ').capitalize()}, under Corrections"
-    for key in (*(f"{role}-column" for role in _COLUMNS), *_CHOICES, "crop")
-}
-_LABELS = {"numbered": "The 7 of rain_7 counts"}
+_LABELS = {key: key.replace("-", " ").capitalize() for key in (*_COLUMNS, *_CHOICES, "crop")}
+_CONTROLS = {key: f"with {label}, under Corrections" for key, label in _LABELS.items()}
+_LABELS["numbered"] = "The 7 of rain_7 counts"
 _CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
 _MOST_UNDATED, _MOST_DOUBTS = 24, 12
 _LARGE = 10**7
@@ -118,19 +116,12 @@ def _questions(view: View, found: Preview) -> None:
 
 
 def _corrections(view: View, found: Preview | None) -> None:
-    where, columns = "corrections", {name: name for name in found.columns} if found else {}
+    """Add the card of corrections. Their controls keep them in the address."""
+    where = "corrections"
     view.text("grown", "Crop", where=where, suggestions=_CROPS)
-    for role in _COLUMNS if columns else ():
-        view.select(
-            f"{role}-column",
-            f"{role.capitalize()} column",
-            _AUTOMATIC | columns,
-            where=where,
-            width=130,
-        )
-    for key, choices in _CHOICES.items():
-        label = _LABELS.get(key, key.replace("-", " ").capitalize())
-        view.select(key, label, _AUTOMATIC | {c: c for c in choices}, where=where, width=130)
+    choices = dict.fromkeys(_COLUMNS, found.columns) if found and found.columns else {}
+    for key, options in (choices | _CHOICES).items():
+        view.select(key, _LABELS[key], _AUTOMATIC | {o: o for o in options}, where=where, width=130)
     if not found or found.understood["detail"].isin(["daily weather", "weekly NDVI"]).any():
         season = found.season if found else SEASON
         view.text("season", "Season (weeks)", "{}-{}".format(*season), where=where)
@@ -186,3 +177,18 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
         view.add(
             Table("columns", "What was understood", help, found.understood, headings, wide=False)
         )
+
+
+def changes_table(changes: pd.DataFrame) -> Table:
+    """Return the table of what a change to a data set adds, replaces and removes."""
+    headings = {
+        "change": Heading("Change"),
+        "what": Heading("What", wrap=True),
+        "count": Heading("How many", ",d"),
+        "detail": Heading("Which", wrap=True),
+    }
+    spared = [kind for kind in ("Replaces", "Removes") if kind not in set(changes["change"])]
+    caption = f"It {' and '.join(spared).lower()} nothing." * bool(spared)
+    caption = caption if len(changes) else "Nothing: the data set holds all of this already."
+    help = "A new value replaces an old one, and a blank replaces nothing."
+    return Table("changes", "What this changes", help, changes, headings, caption=caption)

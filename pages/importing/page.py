@@ -33,6 +33,12 @@ _ANSWERS = {
     "encoding": CODE_PAGES,
 }
 """To the questions that an import can ask. They stand in the address."""
+_ZONES = {
+    "files": ("Model outputs", FORMATS),
+    "observations": ("Observations", "Read as field observations, whatever the files are named."),
+    "cases": ("Covariates of cases", "One row a case, with such columns as rain or sowing date."),
+    "mapping": ("A mapping", "Corrections, downloaded from an earlier import."),
+}
 _REMARKS = {"observations": "(observations)", "cases": "(covariates)", "mapping": "(corrections)"}
 
 
@@ -82,27 +88,14 @@ def _corrected(upload: StudyUpload, selection: Selection) -> StudyUpload:
     dates, decimal, encoding = (
         selection.one_of(key, options, "") or None for key, options in _ANSWERS.items()
     )
-    mapping = upload.kept_mapping().amended(
-        None, {}, cast(DateOrder, dates), cast(Decimal, decimal), encoding
+    answers = Mapping(
+        dates=cast(DateOrder, dates), decimal=cast(Decimal, decimal), encoding=encoding
     )
-    return replace(upload, mapping=mapping).stamped()
+    return replace(upload, mapping=upload.kept_mapping().overlaid(answers)).stamped()
 
 
 def _zones(title: str) -> Card:
-    zones = [
-        drop_zone("Model outputs", FORMATS, "files"),
-        drop_zone(
-            "Observations",
-            "Read as field observations, whatever the files are named.",
-            "observations",
-        ),
-        drop_zone(
-            "Covariates of cases",
-            "One row a case, with such columns as rain or sowing date.",
-            "cases",
-        ),
-        drop_zone("A mapping", "Corrections, downloaded from an earlier import.", "mapping"),
-    ]
+    zones = [drop_zone(name, hint, folder) for folder, (name, hint) in _ZONES.items()]
     return Card("zones", title, html.Div(zones, className="import-zones"))
 
 

@@ -23,26 +23,27 @@ class Click:
 
 @dataclass(frozen=True)
 class Form:
-    page: str
+    key: str
+    """What sets the ids of this form's parts apart from any other's."""
 
-    def button(self, label: str, action: str, style: str = "") -> html.Button:
+    def button(self, label: str, action: str, style: str = "", **more: Any) -> html.Button:
         """Return a button. `action` must be ASCII, or Dash loses its clicks."""
-        return html.Button(label, id={self.page: action}, className=f"button {style}")
+        return html.Button(label, id={self.key: action}, className=f"button {style}", **more)
 
     def box(self, name: str, label: str, value: str, kind: Any = dmc.TextInput, **more: Any) -> Any:
         """Return a text box, or another `kind` of input, whose value a click carries."""
-        return kind(id={f"{self.page}-field": name}, label=label, value=value, size="xs", **more)
+        return kind(id={f"{self.key}-field": name}, label=label, value=value, size="xs", **more)
 
     def grid_id(self, name: str) -> dict[str, str]:
         """Return the id for a grid whose rows a click carries."""
-        return {f"{self.page}-grid": name}
+        return {f"{self.key}-grid": name}
 
     def wire(self, app: Dash, act: Callable[[Click], None]) -> None:
         """Have `act` called for each click on one of the form's buttons."""
-        keys = f"{self.page}-field", f"{self.page}-grid"
+        keys = f"{self.key}-field", f"{self.key}-grid"
 
         @app.callback(
-            Input({self.page: ALL}, "n_clicks"),
+            Input({self.key: ALL}, "n_clicks"),
             State({keys[0]: ALL}, "value"),
             State({keys[1]: ALL}, "rowData"),
             State("url", "href"),
@@ -54,4 +55,4 @@ class Form:
                     {state["id"][key]: state.get("value") for state in states}
                     for key, states in zip(keys, ctx.states_list, strict=False)
                 )
-                act(Click(button[self.page], Selection(urlsplit(href).query), fields, grids))
+                act(Click(button[self.key], Selection(urlsplit(href).query), fields, grids))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from dash import ALL, Dash, Input, ctx, html
+from dash import Dash, html
 
 from stook.components.selection import link
 from stook.components.text.errors import for_screen
@@ -21,8 +21,11 @@ from stook.core.workspace import life_cycle
 from stook.core.workspace.life_cycle import Upload
 from stook.core.workspace.uploads import name_as_dropped
 
+from .forms import Click, Form
+
 P = TypeVar("P")
 
+_FORM = Form("remove")
 _MOST_ROWS = 24
 
 
@@ -107,19 +110,18 @@ def _first_few(names: tuple[str, ...]) -> str:
 
 
 def _button(label: str, batch: str, name: str, tip: str) -> html.Button:
-    # Dash loses the clicks of a button whose id isn't ASCII.
-    id = {"remove": name.encode().hex(), "batch": batch}
-    return html.Button(label, id=id, title=tip, className="button danger")
+    """Return a button that removes one file or folder or, with no `name`, the whole upload."""
+    return _FORM.button(label, f"{batch} {name.encode().hex()}", "danger", title=tip)
+
+
+def _remove(click: Click) -> None:
+    uploads, (batch, _, name) = current_workspace().uploads, click.action.partition(" ")
+    if name:
+        uploads.remove(batch, bytes.fromhex(name).decode())
+    else:
+        uploads.discard(batch)
+    refresh()
 
 
 def wire(app: Dash) -> None:
-    @app.callback(Input({"remove": ALL, "batch": ALL}, "n_clicks"), prevent_initial_call=True)
-    def remove(_: object) -> None:
-        if not ctx.triggered[0]["value"] or not (button := ctx.triggered_id):
-            return
-        uploads = current_workspace().uploads
-        if name := bytes.fromhex(button["remove"]).decode():
-            uploads.remove(button["batch"], name)
-        else:
-            uploads.discard(button["batch"])
-        refresh()
+    _FORM.wire(app, _remove)

@@ -68,7 +68,7 @@ def read_table(
     numbers = [found.year, found.week, found.yields, found.area, *found.predictors]
     texts = [found.region, found.crop]
     cells = frame_with_traces(table, list(filter(None, numbers)), (), list(filter(None, texts)))
-    reading = _Reading(table.place, cells, found, said)
+    reading = _Reading(place := str(table.place), cells, found, said)
 
     keys = reading.keys()
     surveys = reading.surveys(keys["crop"])
@@ -78,7 +78,7 @@ def read_table(
     known_from = {names[name]: week for name, week in said.known_from.items() if name in names}
     predictors = reading.by_week(cells[list(names)].rename(columns=names))
     undecided = [name for name in predictors.columns if name not in known_from]
-    kept = kept_names(table.place, undecided, said.numbered, held)
+    kept = kept_names(place, undecided, said.numbered, held)
     predictors = predictors.rename(columns=kept)
     if len(twice := predictors.columns[predictors.columns.duplicated()]):
         raise InputError(table.place, f'two of its columns both stand for "{twice[0]}".')
@@ -97,13 +97,8 @@ def read_table(
         column = getattr(found, role)
         roles[column] = role.removesuffix("s"), reading.units.get(column, "")
     understood = [(name, *roles.get(name, ("ignored", ""))) for name in table.header]
-    return PanelTable(
-        table.place,
-        frame,
-        pd.DataFrame(understood, columns=["column", "role", "detail"]),
-        known_from,
-        tuple(reading.notes),
-    )
+    roles_table = pd.DataFrame(understood, columns=["column", "role", "detail"])
+    return PanelTable(place, frame, roles_table, known_from, tuple(reading.notes))
 
 
 def read_predictions(source: Source) -> pd.DataFrame:
@@ -114,9 +109,7 @@ def read_predictions(source: Source) -> pd.DataFrame:
         cause = 'exactly one column must have "predicted" or "forecast" in its name.'
         raise InputError(table.place, cause)
     frame = read_table(source, Corrections(yields=names[0], encoding=source.dialect.encoding)).frame
-    return frame.rename(columns={"yield_kg_ha": "predicted"})[
-        ["region", "year", "predicted"]
-    ].dropna()
+    return frame.assign(predicted=frame["yield_kg_ha"])[["region", "year", "predicted"]].dropna()
 
 
 class _Reading:

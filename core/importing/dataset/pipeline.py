@@ -34,12 +34,12 @@ class DataSetImport:
     """One reading of some files. If it fails, its attributes still say how far it got."""
 
     def __init__(
-        self, paths: Sequence[Path], corrections: Corrections, base: DataSet | None = None
+        self, paths: Sequence[Path], said: Corrections, base: DataSet | None = None
     ) -> None:
         """`base` is the data set that the files add to."""
-        self.paths, self.corrections, self.base = paths, corrections, base
+        self.paths, self.said, self.base = paths, said, base
         self.before = DataSetContents.of(base) if base else DataSetContents()
-        self.season = corrections.season or self.before.about.season
+        self.season = said.season or self.before.about.season
         self.regions: Regions | None = None
         self.columns: dict[str, None] = {}
         """The panel files' column names, in order."""
@@ -51,15 +51,12 @@ class DataSetImport:
     def read(self, work: Work = LOCAL) -> DataSetContents:
         """Return the data set's contents, with the files' laid over them."""
         with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as scratch:
-            given = FileLister(Path(scratch), work).files(self.paths)
-            new = self._read(
-                [replace(f.source, dialect=self.corrections.dialect) for f in given], work
-            )
+            given, dialect = FileLister(Path(scratch), work).files(self.paths), self.said.dialect
+            new = self._read([replace(file.source, dialect=dialect) for file in given], work)
         merged, outside = self.before.updated(new, self.regions)
         if outside:
-            self.notes.append(
-                f"These stations lie in no region, and are left out: {quoted(outside)}."
-            )
+            note = f"These stations lie in no region, and are left out: {quoted(outside)}."
+            self.notes.append(note)
         if len(new.weather):
             self.notes += about_missing(merged.gaps())
         return merged
@@ -92,9 +89,8 @@ class DataSetImport:
         wanted = set(known) or {region for frame in weather + ndvi for region in frame["region"]}
         if maps:
             self.regions = read_regions(maps[0], wanted)
-            self.understood.append(
-                (maps[0].name, "", "outlines", f"{len(self.regions.ids)} regions")
-            )
+            count = f"{len(self.regions.ids)} regions"
+            self.understood.append((maps[0].name, "", "outlines", count))
         elif self.base:
             self.regions = self.base.regions
         about = replace(self.before.about, known_from=self._known_from, season=self.season)
@@ -102,7 +98,7 @@ class DataSetImport:
         return DataSetContents(rows, next(raw), next(raw), maps[0].text if maps else "", about)
 
     def _first_table(self, source: Source) -> Table:
-        first, *others = read_tables(source, self.corrections.dialect)
+        first, *others = read_tables(source, self.said.dialect)
         if others:
             self.notes.append(f'{source.name}: only its first sheet, "{first.sheet}", is read.')
         return first
@@ -111,7 +107,7 @@ class DataSetImport:
         """The panel files as one table. Predictors that name no crop serve every crop."""
         own, shared = list[pd.DataFrame](), list[pd.DataFrame]()
         for source, table in files:
-            said = _for_table(self.corrections, table)
+            said = _for_table(self.said, table)
             read = read_table(source, said, self.before.table.columns)
             if "crop" not in set(read.roles["role"]) and not said.crop:
                 crop = self._crop_meant(source, read.crops[0], read.frame)
@@ -148,7 +144,7 @@ class DataSetImport:
         crops might too, or it has the years to stand alone.
         """
         held, names = crops_in(self.before.table), list(filter(None, frame["crop"].unique()))
-        if (said := self.corrections.crop) and len(names) == 1 and (own := same_crop(said, held)):
+        if (named := self.said.crop) and len(names) == 1 and (own := same_crop(named, held)):
             return {names[0]: own}
         meant = {name: crops_meant(name, held) for name in names}
         claims = Counter(crop for crops in meant.values() for crop in crops)

@@ -30,8 +30,7 @@ def frame_with_traces(
         try:
             frame[column] = cells.numbers(pa.array(amounts.tolist(), pa.string()), table.decimal)
         except cells.CellError as error:
-            row = frame.index[error.position]
-            raise InputError(table.place, error.cause, row, column, error.remedy) from None
+            raise error.at(table.place, frame.index[error.position], column) from None
     return frame
 
 
