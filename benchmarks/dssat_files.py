@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from timing import best_time, report
 
 from stook.core.readers.dssat import outputs
@@ -38,9 +39,9 @@ def by_pandas(file: Path, fixed: bool) -> pd.DataFrame:
     return frame.assign(date=years.astype("datetime64[D]") + (frame["DOY"].to_numpy() - 1))
 
 
-def by_stook(file: Path) -> pd.DataFrame:
+def by_stook(file: Path) -> pa.Table:
     (sheet,) = outputs.read(Source(file, file.name))
-    return sheet.frame
+    return pa.table(next(sheet.table.pieces([], sheet.table.header))().columns)
 
 
 def main() -> None:
@@ -48,7 +49,9 @@ def main() -> None:
         files, rng = [Path(folder) / f"run{n}.OUT" for n in range(FILES)], np.random.default_rng(0)
         for file in files:
             write(file, rng)
-        np.testing.assert_allclose(by_stook(files[0])[CODES], by_pandas(files[0], True)[CODES])
+        np.testing.assert_allclose(
+            by_stook(files[0]).select(CODES), by_pandas(files[0], True)[CODES]
+        )
         ours = best_time(lambda: [by_stook(file) for file in files], 2)
         for peer, fixed in (("read_fwf", True), ("read_csv", False)):
             theirs = best_time(lambda fixed=fixed: [by_pandas(file, fixed) for file in files], 1)

@@ -3,22 +3,24 @@
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from stook.core.model.arrays import Floats
 from stook.core.model.errors import InputError
+from stook.core.tables.days import new_year
 from stook.core.tables.grid import Grid
-from stook.core.tables.lines import Line, lines_of, whole_lines
+from stook.core.tables.lines import BLANKS, Line, lines_of, whole_lines
 from stook.core.tables.source import NothingToImport, Source
 
 from .related_files import beside, observed
 from .sheet import Sheet
-from .wide import Vocabulary, Wide, by_season, new_year, series
+from .wide import Vocabulary, Wide, by_season, series
 
-NAME = "AquaCrop"
+MODEL = "AquaCrop"
 _WORDS = Vocabulary(
-    NAME,
+    MODEL,
     {
         r"Y\(dry\)|Yield(Part)?": ("yield", "t/ha"),
         "Biomass": ("biomass", "t/ha"),
@@ -63,7 +65,7 @@ def _may_have_run(source: Source) -> bool:
 
 
 def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[Grid, Wide]:
-    """Names repeat, since each group of outputs has its own columns; the first one counts."""
+    """Return a table's cells and values. Groups of outputs repeat names; the first counts."""
     words = list(_NAME.finditer(header))
     names = [word[0] for word in words]
     grid = Grid.of_output(source, names, lines)
@@ -71,7 +73,7 @@ def _table(source: Source, header: str, units: str, lines: list[Line]) -> tuple[
     for unit in re.finditer(r"[^\s\d.]\S*", units):  # under WC 2 stands a depth, which is no unit
         middle = sum(unit.span())
         stated[min(words, key=lambda word: abs(sum(word.span()) - middle))[0]] = unit[0]
-    wide = Wide.of(grid, _WORDS, [name for name in grid.names if _KEYS.fullmatch(name)], stated)
+    wide = Wide.of(grid, _WORDS, [name for name in grid.header if _KEYS.fullmatch(name)], stated)
     coded = np.array([column.name not in _TEMPERATURES for column in wide.columns], bool)
     wide.values[np.isin(wide.values, (-9, -9.9)) & coded] = np.nan
     return grid, wide
@@ -102,10 +104,10 @@ def _daily(source: Source, project: str) -> Iterator[Sheet]:
         elif not re.match(r"[ *]*Run| {20}", line):
             raise InputError(source.name, "this line does not begin with a date.", number)
     grid, wide = _table(source, header, units, rows)
-    years = grid.number("Year")  # without a year they count from 1
+    years = grid.numbers("Year")  # without a year they count from 1
     days = grid.calendar("Year", "Month", "Day", years + (years < _NO_YEAR) * (_NO_YEAR - 1))
     cases = [f"{project} run {run}" for run in runs] if len(set(days)) < len(days) else project
-    yield from series(source, wide, days, NAME, cases)
+    yield from series(wide, days, MODEL, cases)
 
 
 def _seasons(source: Source, project: str) -> Sheet:
@@ -118,18 +120,18 @@ def _seasons(source: Source, project: str) -> Sheet:
     width = len(_NAME.findall(header))
     lines = [(number, " ".join(line.split()[:width])) for number, line in lines]
     grid, wide = _table(source, header, units, lines)
-    years = grid.number(grid.need("YearN"))  # without a year they are all 9999
+    years = grid.numbers(grid.need("YearN"))  # without a year they are all 9999
     grid.check(~(years >= _NO_YEAR) | (years > 9999), "YearN", "a year")
     cases = by_season([project] * len(grid), new_year(years))
     if len(set(years)) < len(grid):
         cases = [f"{project} run {run}" for run in range(1, len(grid) + 1)]
-    return wide.sheet("simulations", {"model": NAME, "case": cases})
+    return wide.sheet("simulations", {"model": MODEL, "case": cases})
 
 
 def _observed(grid: Grid, names: list[str]) -> Wide:
-    """Each variable has its mean, then its standard deviation."""
-    wide = Wide.of(grid, _WORDS, set(grid.names) - set(names), {"SWC": "mm"})
-    wide = wide.plus_spread({f"{n} sd": (n, grid.number(f"{n} sd")) for n in names})
+    """Return the named variables' means with their standard deviations."""
+    wide = Wide.of(grid, _WORDS, set(grid.header) - set(names), {"SWC": "mm"})
+    wide = wide.plus_spread({f"{n} sd": (n, grid.numbers(f"{n} sd")) for n in names})
     wide.values[wide.values <= -9] = np.nan
     return wide
 
@@ -140,18 +142,18 @@ def _field_data(source: Source) -> Iterator[Sheet]:
         if not (match := re.search(rf"^\s*(\d+)\s*: *first {part} of obs", source.text, re.M)):
             raise InputError(source.name, f"it lacks the first {part} of observations.")
         first.append(match[1])
-    start = Grid.of_rows(source.name, ["year", "month", "day"], [(4, first)])
+    start = Grid.of_rows(source, ["year", "month", "day"], [(4, first)])
     rule = next((i for i, (_, line) in enumerate(lines) if line.startswith("===")), len(lines))
     names = list(_MEASURED.values())
     columns = ["Day", *(column for name in names for column in (name, f"{name} sd"))]
     grid = Grid.of_lines(source, columns, lines[rule + 1 :])
-    grid.check(~(np.abs(grid.number("Day")) < 10**5), "Day", "a day number")
-    days = start.calendar("year", "month", "day") + grid.number("Day") - 1
+    grid.check(~(np.abs(grid.numbers("Day")) < 10**5), "Day", "a day number")
+    days = start.calendar("year", "month", "day") + grid.numbers("Day") - 1
     yield _observed(grid, names).sheet("observations", {"case": source.path.stem, "date": days})
 
 
 def _evaluation(source: Source, project: str) -> Iterator[Sheet]:
-    """Pairs that repeat the field data and the daily output."""
+    """Yield an evaluation's pairs, which repeat the field data and the daily output."""
     pairs: dict[str, list[tuple[int, list[str]]]] = {}
     name = ""
     for number, line in whole_lines(source):
@@ -163,24 +165,26 @@ def _evaluation(source: Source, project: str) -> Iterator[Sheet]:
     if not pairs:
         raise NothingToImport(source.name, "this evaluation has no observations.")
     for name, rows in pairs.items():
-        grid = Grid.of_rows(source.name, [name, f"{name} sd", "Simulated", "Date"], rows)
+        grid = Grid.of_rows(
+            source, [name, f"{name} sd", "Simulated", "Date"], rows, separator=BLANKS
+        )
         days, seen = _sampling_days(source, grid), _observed(grid, [name])
         yield seen.sheet(
             "observations", {"case": project, "date": days}, f"observed {name}", echo=True
         )
-        made = Wide(grid.rows, seen.columns[:1], grid.numbers("Simulated"))
+        made = replace(seen, columns=seen.columns[:1], values=grid.matrix("Simulated"))
         yield made.sheet(
-            "simulations", {"model": NAME, "case": project, "date": days}, name, echo=True
+            "simulations", {"model": MODEL, "case": project, "date": days}, name, echo=True
         )
 
 
 def _sampling_days(source: Source, grid: Grid) -> Floats:
-    """Without a year an evaluation gives only day and month, which do for a run within one."""
+    """Return an evaluation's days. With no year, day and month do for a run within one."""
     texts = grid.text("Date")
     if not all(re.fullmatch(r"\d+ +[A-Za-z]+", text.strip()) for text in texts):
-        return grid.dates("Date")
+        return grid.days("Date")
     dated = grid.plus({"Day": [f"{text.strip()} {_NO_YEAR}" for text in texts]})
-    days = dated.dates("Day")
+    days = dated.days("Day")
     daily = beside(source, re.sub(r"(?i)\d*evaluation(?=\.)", "day", source.path.name))
     years = {match[1] for file in daily for match in _DAY_ROW.finditer(file.text)}
     if years - {"1"} or (np.diff(days) < 0).any():

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from stook.core.tables.grid import Grid, separator_of, split
-from stook.core.tables.lines import whole_lines
+from stook.core.tables.grid import Grid
+from stook.core.tables.lines import separator_of, split, whole_lines
 from stook.core.tables.source import NothingToImport, Source
 
 from .sheet import Sheet
 from .wide import Vocabulary, Wide, series
 
-NAME = "Expert-N"
+MODEL = "Expert-N"
 _WORDS = Vocabulary(
-    NAME,
+    MODEL,
     {
         r"Plant\.Biomass\.Fruits": ("yield", "kg/ha"),
         r"Plant\.Total Biomass\.Above Ground": ("biomass", "kg/ha"),
@@ -41,8 +41,8 @@ def read(source: Source) -> Iterator[Sheet]:
     if len(last_of_day) < len(lines):
         notes = ["It has several rows a day. The last one stands for the day; none are summed."]
     grid = Grid.of_output(source, names, list(last_of_day.values()), separator)
-    clock = {grid.names[0], "pTi.pSimTime.fTimeY"}
-    wide = Wide.of(grid, _WORDS, clock, dict(zip(grid.names, units, strict=True)))
+    clock = {grid.header[0], "pTi.pSimTime.fTimeY"}
+    wide = Wide.of(grid, _WORDS, clock, dict(zip(grid.header, units, strict=True)))
     # The file doesn't say which plant module ran, but its path often does.
-    model = " ".join([NAME, *map(str.upper, _PLANT_MODULE.findall(source.name)[-1:])])
-    yield from series(source, wide, grid.dates(grid.names[0]), model, None, notes=tuple(notes))
+    model = " ".join([MODEL, *map(str.upper, _PLANT_MODULE.findall(source.name)[-1:])])
+    yield from series(wide, grid.days(grid.header[0]), model, None, notes=tuple(notes))

@@ -10,7 +10,6 @@ from stook.core.tables.source import NothingToImport, Source
 
 from .sheet import Sheet
 
-NAME = "Model input or log"
 _NAMES = {
     "DSSAT": r".*\.(cde|err|inp|inh|lst|[sw]da|ctr|[lv]4\d(\.in)?|wth|cul|eco|spe)|fort\.\d+"
     r"|(runlist|measured|warning|info|error)\.out",

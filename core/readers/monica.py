@@ -8,20 +8,21 @@ from dataclasses import replace
 from stook.core.model.errors import InputError
 from stook.core.model.words import quoted
 from stook.core.tables.cells import is_date, is_number
-from stook.core.tables.grid import Grid, separator_of, split
-from stook.core.tables.lines import Line, whole_lines
+from stook.core.tables.days import new_year
+from stook.core.tables.grid import Grid
+from stook.core.tables.lines import BLANKS, Line, separator_of, split, whole_lines
 from stook.core.tables.source import NothingToImport, Source
 
 from .sheet import Sheet
-from .wide import Vocabulary, Wide, new_year, seasons_of, series
+from .wide import Vocabulary, Wide, seasons_of, series
 
-NAME = "MONICA"
+MODEL = "MONICA"
 _TITLE = re.compile(r'("[^",;\t]*"|"?[{\[].*".*[}\]]"?|daily|crop|yearly|monthly|run)[,;\t ]*')
 _OWN_NAMES = re.compile(r"(?<![\w.])(AbBiom|CM-count|OrgBiom/|Mois_1|Globrad)|\[kgDM ha-1\]")
 _HARVESTED = {"Yield": ("yield", "kg/ha"), "AbBiom": ("biomass", "kg/ha")}
-_AT_HARVEST = Vocabulary(NAME, {**_HARVESTED, "max_?LAI|LAI_?max": ("maximum lai", "m2/m2")})
+_AT_HARVEST = Vocabulary(MODEL, {**_HARVESTED, "max_?LAI|LAI_?max": ("maximum lai", "m2/m2")})
 _ON_A_DAY = Vocabulary(
-    NAME,
+    MODEL,
     {
         **_HARVESTED,
         "LAI": ("lai", "m2/m2"),
@@ -74,7 +75,7 @@ def read(source: Source) -> Iterator[Sheet]:
 
 def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
     (number, header), *lines = lines
-    separator = separator_of(header)
+    separator = separator_of(header).replace(BLANKS, ",")  # a lone column's name may have blanks
     names = split(header.rstrip(separator), separator)
     if any(is_number(name) or is_date(name) for name in names):
         cause = 'this table has no column names. Set "include-header-row" in sim.json.'
@@ -83,8 +84,8 @@ def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
     if not (lines := [line for line in lines if not re.match(r'"?(\[|[mj]:)', line[1])]):
         return
     grid = Grid.of_output(source, names, lines, separator)
-    stated = dict(zip(grid.names, units, strict=False))
-    keys = {name for name in grid.names if re.fullmatch(f"(?i){_KEYS}", name)}
+    stated = dict(zip(grid.header, units, strict=False))
+    keys = {name for name in grid.header if re.fullmatch(f"(?i){_KEYS}", name)}
     date, year = grid.find("date"), grid.find("year")
     if re.fullmatch(r"(?i)crop|harvest|maturity", title) or not (title or date):
         yield _crops(source, grid, title, keys, stated)
@@ -95,37 +96,37 @@ def _table(source: Source, title: str, lines: list[Line]) -> Iterator[Sheet]:
         wide = replace(wide, columns=columns)
     if date:
         echo = title not in ("daily", "")
-        yield from series(source, wide, grid.dates(date), NAME, None, name=title, echo=echo)
+        yield from series(wide, grid.days(date), MODEL, None, name=title, echo=echo)
     elif len(grid) == 1 or (year and len(set(grid.text(year))) == len(grid)):
         cases = _seasons(source, grid, None)
-        yield wide.sheet("simulations", {"model": NAME, "case": cases}, title)
+        yield wide.sheet("simulations", {"model": MODEL, "case": cases}, title)
 
 
 def _seasons(source: Source, grid: Grid, date: str | None) -> list[str] | None:
     if date:
-        return seasons_of(source, None, grid.dates(date))
+        return seasons_of(source, None, grid.days(date))
     if year := grid.find("year"):
-        return seasons_of(source, None, new_year(grid.number(year)))
+        return seasons_of(source, None, new_year(grid.numbers(year)))
     return [f"{source.path.stem} crop {n + 1}" for n in range(len(grid))] if len(grid) > 1 else None
 
 
 def _crops(source: Source, grid: Grid, title: str, keys: set[str], units: dict[str, str]) -> Sheet:
-    """A row a crop. Users name the columns of dates themselves."""
-    dated = [name for name in grid.names if any(map(is_date, grid.text(name)[:20]))]
+    """Return a table with a row a crop, whose columns of dates users name themselves."""
+    dated = [name for name in grid.header if any(map(is_date, grid.text(name)[:20]))]
 
     def column(words: str) -> str | None:
         return next((name for name in dated if re.search(f"(?i){words}", name)), None)
 
     names: list[str] = []
     if not title and not units:  # a table put together by a user, which begins with what varied
-        results = {*dated, *_AT_HARVEST.known(grid.names)}
-        names = list(filter(None, itertools.takewhile(lambda n: n not in results, grid.names)))
+        results = {*dated, *_AT_HARVEST.known(grid.header)}
+        names = list(filter(None, itertools.takewhile(lambda n: n not in results, grid.header)))
     wide = Wide.of(grid, _AT_HARVEST, {*keys, *names}, units)
-    sown = grid.dates(sowing) if (sowing := column("sow")) else None
+    sown = grid.days(sowing) if (sowing := column("sow")) else None
     for event, words in _EVENTS.items():
         if name := column(words):
-            wide = wide.plus_event(name, event, grid.dates(name), sown)
+            wide = wide.plus_event(name, event, grid.days(name), sown)
     varied = [" ".join(row) for row in zip(*map(grid.text, names), strict=True)]
     cases = varied or _seasons(source, grid, column("harvest") or column("date|matur"))
     echo = title not in ("crop", "")
-    return wide.sheet("simulations", {"model": NAME, "case": cases}, title, echo=echo)
+    return wide.sheet("simulations", {"model": MODEL, "case": cases}, title, echo=echo)

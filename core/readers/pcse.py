@@ -10,9 +10,8 @@ from stook.core.tables.source import Source
 from . import known_tables
 from .plain.headings import named_as_observations
 from .sheet import Sheet
-from .wide import Vocabulary, Wide, seasons_of, series
+from .wide import Keys, Vocabulary, Wide, seasons_of, series
 
-NAME = "PCSE"
 _SHARED = {"LAI": ("lai", "m2/m2"), "LAIMAX": ("maximum lai", "m2/m2"), "DVS": ("dvs", None)}
 _WOFOST = Vocabulary(
     "WOFOST",
@@ -31,23 +30,19 @@ _EVENTS = {"DOE": "emergence", "DOA": "anthesis", "DOM": "maturity", "DOH": "har
 _OUTPUTS = {"tagp", "twso", "tagbm", "twlv", "wso", "tuberdm"}
 
 
-def recognises(source: Source) -> bool:
-    return known_tables.holds(source, is_header)
-
-
 def is_header(names: known_tables.Names) -> bool:
     timed = not names.isdisjoint({"day", "date", "datemeas", "dom", "doh"})
     return timed and not names.isdisjoint(_OUTPUTS) and "model" not in names
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    tables = list(known_tables.tables(source, is_header))
-    for table in tables:
-        yield from _table(source, table.grid, table.sheet if len(tables) > 1 else "")
+    grids = list(known_tables.grids(source, is_header))
+    for grid in grids:
+        yield from _table(source, grid, grid.table.sheet if len(grids) > 1 else "")
 
 
 def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
-    """PCSE names no run, but its users add such columns when they join runs."""
+    """Yield a table's sheets. PCSE names no run, but users who join runs add such columns."""
     words = _LINTUL if grid.find("TAGBM") else _WOFOST
     day = grid.find("DateMeas") or grid.find("day|date")
     member = grid.find("member|run(_?id)?|reali[sz]ation|sample")
@@ -62,25 +57,20 @@ def _table(source: Source, grid: Grid, sheet: str) -> Iterator[Sheet]:
     index = grid.find(r"Unnamed: 0|index|X|\.\.\.1")
     wide = Wide.of(grid, words, {day, member, index, "DOS", "DOV", *_EVENTS, *labels})
     members = grid.labels(member) if member else None
+    keys: Keys = {"model": words.model, "case": cases, "member": members}
     if not day:
-        sown = grid.dates("DOS") if "DOS" in grid else None
+        sown = grid.days("DOS") if "DOS" in grid else None
         wide, ends = wide.plus_events(grid, _EVENTS, sown), np.full(len(grid), np.nan)
-        for code in _EVENTS.keys() & grid.names:
-            ends = np.fmax(ends, grid.dates(code))
+        for code in _EVENTS.keys() & grid.header:
+            ends = np.fmax(ends, grid.days(code))
         cases = cases if members or parts else seasons_of(source, cases, ends)
-        yield wide.sheet(
-            "simulations", {"model": words.model, "case": cases, "member": members}, sheet
-        )
+        yield wide.sheet("simulations", keys | {"case": cases}, sheet)
         return
-    days = grid.dates(day)
+    days = grid.days(day)
     grid.check(np.isnan(days), day, "a date")
     if grid.find("DateMeas|TuberDM") or named_as_observations(f"{source.path.stem} {sheet}"):
         yield wide.sheet("observations", {"case": cases, "date": days}, sheet)
     elif members:
-        yield wide.sheet(
-            "simulations",
-            {"model": words.model, "case": cases, "member": members, "date": days},
-            sheet,
-        )
+        yield wide.sheet("simulations", keys | {"date": days}, sheet)
     else:
-        yield from series(source, wide, days, words.model, cases, name=sheet)
+        yield from series(wide, days, words.model, cases, name=sheet)

@@ -1,76 +1,78 @@
-"""Which reader takes a file: a model's own format if one knows it, else the plain table."""
+"""The models' own formats, and which of them takes a file. Any other file is a plain table."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from types import ModuleType
-
-import pyarrow as pa
 
 from stook.core.model.words import quoted
-from stook.core.tables.cells import text_of
-from stook.core.tables.encoding import Doubt
 from stook.core.tables.formats import read_tables
 from stook.core.tables.source import Source
-from stook.core.tables.table import Piece, Pieces, Table
 
-from . import known_tables, native
+from . import aquacrop, expertn, ignored_files, known_tables, monica, pcse, stics
+from .agmip import acmo, calibration, template, wheat
+from .apsim import classic, next_generation
+from .dssat import observations, outputs
+from .netcdf import reader as netcdf
 from .sheet import Sheet
 
-PLAIN = "Table"
+Found = Sheet
 
 
 @dataclass(frozen=True)
-class Found:
-    format: str
-    table: Table
-    sheet: Sheet | None = None
-    """What a model's own format says about the table."""
-    several: bool = False
-    """Whether it is one of a workbook's several sheets, whose names may be those of models."""
+class Reader:
+    """A format, which is told by how a file starts, by a table's header, or by either."""
+
+    name: str
+    read: Callable[[Source], Iterator[Sheet]]
+    recognises: Callable[[Source], bool] = lambda _: False
+    is_header: known_tables.IsHeader | None = None
+    """For tables that people save with any separator, or in a workbook."""
+
+    def takes(self, source: Source) -> bool:
+        """Whether the file is in this format."""
+        if self.recognises(source):
+            return True
+        return self.is_header is not None and known_tables.holds(source, self.is_header)
+
+    def sheets(self, source: Source) -> Iterator[Sheet]:
+        """Yield the file's sheets, with a note on any parts of a workbook in another format."""
+        others = known_tables.other_sheets(source, self.is_header) if self.is_header else []
+        note = (
+            f"left out the sheets {quoted(others)}, which are not in the format of {self.name}. "
+            "To import them, save them as a file of their own."
+        )
+        for sheet in self.read(source):
+            yield replace(sheet, format=self.name, notes=sheet.notes + (note,) * bool(others))
 
 
-def read(source: Source) -> Iterator[Found]:
-    for reader in native.READERS if source.frame is None else ():
-        if reader.recognises(source):
-            for sheet in _sheets(reader, source):
-                yield Found(reader.NAME, _Held(source, sheet), sheet)
-            return
-    tables = read_tables(source, source.dialect)
-    yield from (Found(PLAIN, table, several=len(tables) > 1) for table in tables)
+READERS = (
+    Reader("NetCDF", netcdf.read, netcdf.recognises),
+    Reader("STICS", stics.read, stics.recognises),
+    Reader("APSIM", classic.read, classic.recognises),
+    Reader("AquaCrop", aquacrop.read, aquacrop.recognises),
+    Reader("Expert-N", expertn.read, expertn.recognises),
+    Reader("DSSAT observations", observations.read, observations.recognises),
+    Reader("DSSAT", outputs.read, outputs.recognises),
+    Reader("MONICA", monica.read, monica.recognises),
+    Reader(
+        "APSIM Next Generation",
+        next_generation.read,
+        next_generation.is_database,
+        next_generation.is_header,
+    ),
+    Reader("AgMIP ACMO", acmo.read, is_header=acmo.is_header),
+    Reader("AgMIP-Wheat", wheat.read, is_header=wheat.is_header),
+    Reader("AgMIP template", template.read, is_header=template.is_header),
+    Reader("AgMIP calibration", calibration.read, calibration.is_legend, calibration.is_header),
+    Reader("PCSE", pcse.read, is_header=pcse.is_header),
+    Reader("Model input or log", ignored_files.read, ignored_files.recognises),
+)
+"""In the order in which they are tried."""
 
 
-def _sheets(reader: ModuleType, source: Source) -> Iterator[Sheet]:
-    """With a note on the parts of a workbook that are in another format."""
-    others = (
-        known_tables.other_sheets(source, reader.is_header) if hasattr(reader, "is_header") else []
-    )
-    note = (
-        f"left out the sheets {quoted(others)}, which are not in the format of {reader.NAME}. "
-        "To import them, save them as a file of their own."
-    )
-    for sheet in reader.read(source):
-        yield replace(sheet, notes=(*sheet.notes, note)) if others else sheet
-
-
-class _Held(Table):
-    """A sheet, seen as any other table."""
-
-    def __init__(self, source: Source, sheet: Sheet) -> None:
-        header = [column.name for column in sheet.columns]
-        super().__init__(source.name, sheet.name, header, [""] * len(header), [], source.dialect)
-        self.source, self.held = source, sheet.frame
-
-    def doubt(self, name: str) -> Doubt | None:
-        return self.source.doubt(name)
-
-    def sample(self, column: str) -> list[str]:
-        return [text_of(cell) for cell in self.held[column].dropna().head(5)]
-
-    def holds_numbers(self, column: str) -> bool:
-        return self.held[column].dtype.kind in "fiu"
-
-    def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
-        arrays = {name: pa.chunked_array([self.held[name]]) for name in texts}
-        columns = {name: array.combine_chunks() for name, array in arrays.items()}
-        columns |= {name: pa.array(self.held[name].to_numpy()) for name in numbers}
-        yield lambda: Piece(self, columns, self.held.index.to_numpy)
+def read(source: Source) -> Iterator[Sheet]:
+    """Yield the file's tables, as the first format that takes it reads them, or else as plain."""
+    if source.frame is None and (reader := next((r for r in READERS if r.takes(source)), None)):
+        yield from reader.sheets(source)
+    else:
+        tables = read_tables(source, source.dialect)
+        yield from (Sheet(table, several=len(tables) > 1) for table in tables)

@@ -23,8 +23,8 @@ def among(source: Source) -> Iterator[Source]:
 
 
 def passed_over(error: InputError) -> NothingToImport:
-    """A fault in a file that the import can do without: it is listed, and the rest goes on."""
-    return NothingToImport(error.file, error.cause, error.row, error.column)
+    """Return a fault as a reason to skip its file, which the import can do without."""
+    return NothingToImport(error.place, error.cause, error.row, error.column, value=error.value)
 
 
 def observed(source: Source, sheets: Iterator[Sheet], is_needed: Callable[[], bool]) -> list[Sheet]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-import pandas as pd
+from stook.core.tables.table import Table
 
 Kind = Literal["simulations", "observations", "cases"]
 Role = Literal[
@@ -14,6 +14,8 @@ Role = Literal[
 
 @dataclass(frozen=True)
 class Column:
+    """What one column of a table holds."""
+
     name: str
     role: Role
     variable: str | None = None
@@ -30,20 +32,31 @@ class Column:
 
 @dataclass(frozen=True)
 class Sheet:
-    """One table, in the file's own shape and units."""
+    """One table of a file, in its own shape and units, with what its format says about it."""
 
-    name: str
-    """Tells it from the file's other tables; "" if there are none."""
-    kind: Kind
-    frame: pd.DataFrame
-    """Indexed by row number in the file. Values are floats, with NaN for every missing-value
-    code; names are text; dates are datetime64. A row with no date is an end-of-season value."""
-    columns: tuple[Column, ...]
+    table: Table
+    """From a model's format, it is typed: values are floats, with NaN for every missing-value
+    code; names are text; dates are dates. A row with no date is an end-of-season value."""
+    kind: Kind | None = None
+    """None for a plain table, whose kind and columns' roles are yet to be guessed."""
+    columns: tuple[Column, ...] = ()
     constants: dict[Role, str] = field(default_factory=dict)
     """Roles that have no column, such as a model named in the file's banner."""
     failed: tuple[str, ...] = ()
-    """Runs that the model itself reported as failed, which `frame` leaves out."""
+    """Runs that the model itself reported as failed, which `table` leaves out."""
     notes: tuple[str, ...] = ()
     echo: bool = False
     """Whether it repeats what other files may hold at another precision. Its values count only
     where no ordinary sheet gives one; they are never a conflict and never a replicate."""
+    format: str = "Table"
+    several: bool = False
+    """Whether it is one of a plain workbook's several sheets, whose names may be models'."""
+
+    @property
+    def native(self) -> bool:
+        """Whether it is in a model's own format, which tells its kind and its columns' roles."""
+        return self.kind is not None
+
+    @property
+    def sheet(self) -> "Sheet | None":
+        return self if self.native else None

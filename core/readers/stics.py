@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from stook.core.model.arrays import Floats
-from stook.core.tables.grid import Grid, separator_of, split
-from stook.core.tables.lines import Line, lines_of, whole_lines
+from stook.core.tables.days import new_year, year_of
+from stook.core.tables.grid import Grid
+from stook.core.tables.lines import Line, lines_of, separator_of, split, whole_lines
 from stook.core.tables.source import Source
 
 from .related_files import observed
 from .sheet import Sheet
-from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, new_year, pick, series, year_of
+from .wide import Keys, Vocabulary, Wide, by_season, last_of_each, pick, series
 
-NAME = "STICS"
+MODEL = "STICS"
 _HEADER = re.compile(r'\s*"?(ian"? *[;,\t] *"?mo"? *[;,\t] *"?jo\b|P_usm *[;,\t])', re.IGNORECASE)
 _WORDS = Vocabulary(
-    NAME,
+    MODEL,
     {
         "mafruit": ("yield", "t/ha"),
         r"masec([(_]n\)?)?": ("biomass", "t/ha"),
@@ -53,7 +54,7 @@ def _may_have_run(source: Source) -> bool:
 
 
 def _is_observed(source: Source) -> bool:
-    """Both have one layout. If the name doesn't tell, a simulation is long and has no gaps."""
+    """Whether it is of observations: by its name, or else since it is short or has gaps."""
     name = source.path.name.lower()
     if ".obs" in name or ".sti" in name or name.startswith("mod_"):
         return ".obs" in name
@@ -61,7 +62,7 @@ def _is_observed(source: Source) -> bool:
 
 
 def _grids(source: Source, lines: list[Line], parse: Callable[..., Grid]) -> Iterator[Grid]:
-    """A report repeats its header, which changes when other variables are asked for."""
+    """Yield a table for each header, which in a report changes with the variables asked for."""
     separator = separator_of(lines[0][1])
     first, tables = lines[0][1].lstrip()[:4], dict[str, list[Line]]()
     for line in lines:
@@ -86,7 +87,7 @@ def _dates(grid: Grid) -> Floats:
 
 
 def _usm(source: Source) -> str:
-    """An intercrop's plants are mod_sp<usm> and mod_sa<usm>, but <usm>p.obs and <usm>a.obs."""
+    """Return the simulation unit. An intercrop's mod_sp<usm> is <usm>p, as its .obs file is."""
     usm = source.path.stem.removesuffix(".sti").removeprefix("mod_s")
     if other := {"p": "a", "a": "p"}.get(usm[:1]):
         twins = (f"mod_s{other}{usm[1:]}.sti", f"{usm[1:]}{usm[0]}.obs")
@@ -97,16 +98,16 @@ def _usm(source: Source) -> str:
 
 def _daily(source: Source, grid: Grid) -> Iterator[Sheet]:
     days, usm = _dates(grid), _usm(source)
-    yield from series(source, _wide(grid, _KEYS), days, NAME, usm)
+    yield from series(_wide(grid, _KEYS), days, MODEL, usm)
     if events := _events_in_series(grid, days):
-        yield events.sheet("simulations", {"model": NAME, "case": usm}, "stages", echo=True)
+        yield events.sheet("simulations", {"model": MODEL, "case": usm}, "stages", echo=True)
 
 
 def _observations(source: Source) -> Iterator[Sheet]:
     for grid in _grids(source, lines_of(source.name, source.text), Grid.of_lines):
         days, usm = _dates(grid), source.path.stem
-        sds = (name for name in grid.names if name[-3:] == "_sd" and name[:-3] in grid)
-        spreads = {name: (name[:-3], grid.number(name)) for name in sds}
+        sds = (name for name in grid.header if name[-3:] == "_sd" and name[:-3] in grid)
+        spreads = {name: (name[:-3], grid.numbers(name)) for name in sds}
         wide = _wide(grid, {*_KEYS, *spreads}).plus_spread(spreads)
         yield wide.sheet("observations", {"case": usm, "date": days})
         if events := _events_in_series(grid, days):
@@ -114,20 +115,21 @@ def _observations(source: Source) -> Iterator[Sheet]:
 
 
 def _events_in_series(grid: Grid, days: Floats) -> Wide | None:
-    """A stage's number counts days from the first year's start, and shows from that day on."""
+    """Return the stages' dates, each counted from the first year's start and shown from then."""
 
     def day(code: str) -> Floats:
-        numbers = grid.number(code)
+        numbers = grid.numbers(code)
         rows = np.flatnonzero(numbers > 0)[:1]
         near, number = (days[rows], numbers[rows]) if len(rows) else (np.full(1, np.nan),) * 2
         return new_year(year_of(near - number + 183)) + number - 1
 
     events = {code: day(code) for code in ("iplts", *_EVENTS) if code in grid}
-    return _plus_events(Wide.empty(grid.rows[-1:]), events) if events.keys() - {"iplts"} else None
+    last = Wide.empty(grid).where(np.array([-1]))
+    return _plus_events(last, events) if events.keys() - {"iplts"} else None
 
 
 def _plus_events(wide: Wide, days: dict[str, Floats]) -> Wide:
-    """As dates too, since observation files seldom give the sowing."""
+    """Add the stages as days after sowing and as dates, as observations seldom give a sowing."""
     sown = days.get("iplts", np.full(1, np.nan))
     for code in (code for code in _EVENTS if code in days):
         wide = wide.plus_event(code, _EVENTS[code], days[code], None)
@@ -137,26 +139,26 @@ def _plus_events(wide: Wide, days: dict[str, Floats]) -> Wide:
 
 
 def _report(source: Source, grid: Grid) -> Iterator[Sheet]:
-    """A row for each stage that was asked for. A stage not yet reached has the day 0."""
+    """Yield a report, which has a row a stage. A stage not yet reached has the day 0."""
     plant = re.search(r"rapport([PA])\b", source.path.name)
     usms = [usm + (plant[1].lower() if plant else "") for usm in grid.labels(grid.need("P_usm"))]
-    start = new_year(grid.number(grid.need("ansemis")))
-    end = grid.number(grid.need("ifin"))
-    days = new_year(grid.number(grid.need("ancours"))) + end - 1
+    start = new_year(grid.numbers(grid.need("ansemis")))
+    end = grid.numbers(grid.need("ifin"))
+    days = new_year(grid.numbers(grid.need("ancours"))) + end - 1
     grid.check(np.isnan(start + days) | (abs(end) > 999), grid.need("ifin"), "a day of a year")
     stages = grid.text(grid.need("stade"))
-    heading = grid.names[: grid.names.index(grid.find("nomversion") or grid.need("stade")) + 1]
+    heading = grid.header[: grid.header.index(grid.find("nomversion") or grid.need("stade")) + 1]
     wide = _wide(grid, {*heading, *_KEYS})
 
     rows = last_of_each(usms, days)  # a report grows with each run, repeated ones too
-    keys: Keys = {"model": NAME, "case": pick(usms, rows), "date": days[rows]}
+    keys: Keys = {"model": MODEL, "case": pick(usms, rows), "date": days[rows]}
     yield wide.where(rows).sheet("simulations", keys, "stages", echo=True)
 
-    numbers = {code: grid.number(code) for code in ("iplts", *_EVENTS) if code in grid}
+    numbers = {code: grid.numbers(code) for code in ("iplts", *_EVENTS) if code in grid}
     wide = _plus_events(
         wide, {c: np.where(n > 0, start + n - 1, np.nan) for c, n in numbers.items()}
     )
     last = last_of_each(usms, start)
     last = last[[not _EARLY.fullmatch(stages[row]) for row in last]]
     cases = by_season(pick(usms, last), start[last])
-    yield wide.where(last).sheet("simulations", {"model": NAME, "case": cases}, "harvests")
+    yield wide.where(last).sheet("simulations", {"model": MODEL, "case": cases}, "harvests")

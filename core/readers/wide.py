@@ -1,6 +1,5 @@
 """From a model's columns to a sheet: common names, units, events and seasons."""
 
-import datetime as dt
 import functools
 import re
 from collections import Counter
@@ -9,16 +8,17 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.errors import InputError
 from stook.core.model.units import spelt
 from stook.core.model.variables import DAY_NUMBER, KNOWN
+from stook.core.tables.days import as_dates, iso
 from stook.core.tables.grid import Grid
 from stook.core.tables.header import distinct
 from stook.core.tables.source import Source
+from stook.core.tables.table import ArrowTable
 
 from .sheet import Column, Kind, Role, Sheet
 
@@ -39,11 +39,13 @@ class Vocabulary:
     """
 
     def known(self, names: Iterable[str]) -> set[str]:
+        """Return those of the names that are of a common variable."""
         return set(filter(re.compile("|".join(self.common), re.IGNORECASE).fullmatch, names))
 
     def columns(
         self, names: Sequence[str], values: Floats, units: Mapping[str, str] | None = None
     ) -> tuple[Column, ...]:
+        """Return the variable and the unit of each named column of `values`."""
         stated = tuple((units or {}).get(name, "") for name in names)
         empty = frozenset(names[i] for i in np.flatnonzero(np.isnan(values).all(axis=0)).tolist())
         return _columns(self, tuple(names), stated, empty)
@@ -73,8 +75,9 @@ def _columns(
 
 @dataclass(frozen=True)
 class Wide:
-    """Numbers, a column a variable."""
+    """A sheet in the making: numbers, a column a variable, with each row's number in the file."""
 
+    source: Source
     rows: Ints
     columns: tuple[Column, ...]
     values: Floats
@@ -87,21 +90,23 @@ class Wide:
         without: Collection[str | None] = (),
         units: Mapping[str, str] | None = None,
     ) -> "Wide":
+        """Return the grid's columns of numbers, but for those `without`, as variables."""
         # Text in a known variable's column is a fault, even if the column holds nothing else.
-        known = words.known(grid.names) - set(without)
+        known = words.known(grid.header) - set(without)
         numeric = {*grid.numeric(without), *known}
-        names = [name for name in grid.names if name in numeric]
+        names = [name for name in grid.header if name in numeric]
         try:
-            values = grid.numbers(*names)
+            values = grid.matrix(*names)
         except InputError:  # looking at every cell beforehand would slow all other files
             texts = {name for name in numeric - known if grid.holds_words(name)}
             names = [name for name in names if name not in texts]
-            values = grid.numbers(*names)
-        return cls(grid.rows, words.columns(names, values, units), values)
+            values = grid.matrix(*names)
+        return cls(grid.table.source, grid.rows(), words.columns(names, values, units), values)
 
     @classmethod
-    def empty(cls, rows: Ints) -> "Wide":
-        return cls(rows, (), np.empty((len(rows), 0)))
+    def empty(cls, grid: Grid) -> "Wide":
+        """Return the grid's rows with no variables yet."""
+        return cls(grid.table.source, grid.rows(), (), np.empty((len(grid), 0)))
 
     @property
     def filled(self) -> Mask:
@@ -113,26 +118,27 @@ class Wide:
         return next((self.values[:, i] for i in at), None)
 
     def where(self, rows: Mask | Ints) -> "Wide":
-        return Wide(self.rows[rows], self.columns, self.values[rows])
+        return replace(self, rows=self.rows[rows], values=self.values[rows])
 
     def plus(self, column: Column, values: Floats) -> "Wide":
-        return Wide(self.rows, (*self.columns, column), np.column_stack([self.values, values]))
+        values = np.column_stack([self.values, values])
+        return replace(self, columns=(*self.columns, column), values=values)
 
     def plus_event(self, name: str, event: str, days: Floats, sown: Floats | None) -> "Wide":
-        """Dates as days after sowing, or as dates if no sowing is known."""
+        """Add a column of an event's days after sowing, or of its dates if no sowing is known."""
         if sown is None or np.isnan(sown).all():
             return self.plus(Column(name, "value", f"{event} date", DAY_NUMBER), days)
         return self.plus(Column(name, "value", f"days to {event}", "d"), days - sown)
 
     def plus_events(self, grid: Grid, events: Mapping[str, str], sown: Floats | None) -> "Wide":
-        """Those of the events, by column of dates, that the grid has."""
+        """Add those of the events, given by their column of dates, that the grid has."""
         wide = self
         for name in (name for name in events if name in grid):
-            wide = wide.plus_event(name, events[name], grid.dates(name), sown)
+            wide = wide.plus_event(name, events[name], grid.days(name), sown)
         return wide
 
     def plus_spread(self, spreads: Mapping[str, tuple[str, Floats]]) -> "Wide":
-        """Columns of standard deviations, each with the name of the column that it is of."""
+        """Add columns of standard deviations, each given with the name of its mean's column."""
         wide, by_name = self, {column.name: column for column in self.columns}
         for name, (of, values) in spreads.items():
             if of in by_name:
@@ -140,15 +146,16 @@ class Wide:
         return wide
 
     def sheet(self, kind: Kind, keys: Keys, name: str = "", **rest: Any) -> Sheet:
+        """Return the sheet whose rows have these keys. `rest` are further fields of `Sheet`."""
         constants = {role: key for role, key in keys.items() if isinstance(key, str)}
         given = {role: key for role, key in keys.items() if not isinstance(key, str | None)}
         columns = _distinctly((*self.columns, *(Column(role, role) for role in given)))
-        labels = pd.Index([column.name for column in columns[: len(self.columns)]], object)
-        named = zip(columns[len(self.columns) :], given.values(), strict=True)
-        index, cells = pd.Index(self.rows), {c.name: _cells(c.role, key) for c, key in named}
-        values = pd.DataFrame(self.values, index, labels, copy=False)
-        frame = pd.concat([values, pd.DataFrame(cells, index, copy=False)], axis=1)
-        return Sheet(name, kind, frame, columns, constants, **rest)
+        flat, size = pa.array(self.values.T.ravel()), len(self.rows)
+        arrays = [flat.slice(i * size, size) for i in range(len(self.columns))]
+        arrays += (_array(as_dates(key) if role == "date" else key) for role, key in given.items())
+        header = [column.name for column in columns]
+        table = ArrowTable(self.source, header, arrays, lambda: self.rows, sheet=name)
+        return Sheet(table, kind, columns, constants, **rest)
 
 
 @functools.lru_cache(256)
@@ -157,57 +164,24 @@ def _distinctly(columns: tuple[Column, ...]) -> tuple[Column, ...]:
     return tuple(replace(column, name=name) for column, name in zip(columns, names, strict=True))
 
 
-def as_dates(days: Any) -> NDArray[np.datetime64]:
-    """Days since 1970 as dates, with NaT for NaN and for what no calendar holds."""
-    return np.asarray(np.where(np.abs(days) < 4e6, days, np.nan) * 86400, "datetime64[s]")
-
-
-def _cells(role: Role, key: Any) -> Any:
-    return as_dates(key) if role == "date" else key if role == "days" else pd.array(key, "str")
-
-
-def iso(days: Any) -> list[str]:
-    """Days since 1970 as text, empty for NaN."""
-    return [text.replace("NaT", "") for text in np.datetime_as_string(as_dates(days), "D").tolist()]
-
-
-def day_of(text: str) -> float:
-    """Days since 1970 from a date as `iso` writes it; NaN for anything else."""
-    try:
-        return (dt.date.fromisoformat(str(text)) - dt.date(1970, 1, 1)).days
-    except ValueError:
-        return np.nan
-
-
-def new_year(years: Any) -> Floats:
-    """The day (since 1970) on which each year begins; NaN for what is no year."""
-    first = np.where(np.abs(years) < 10_000, np.subtract(years, 1970), np.nan)
-    first = first.astype("datetime64[Y]").astype("datetime64[D]")
-    return np.where(np.isnat(first), np.nan, first.astype(float))
-
-
-def days_of(grid: Grid, column: str, years: Floats, doys: Floats) -> Floats:
-    """Days since 1970. Day 366 of a common year is refused."""
-    grid.check((years < 0) | (years > 9999), column, "a date")
-    first = new_year(years)
-    grid.check((doys < 1) | (first + doys > new_year(years + 1)), column, "a day of that year")
-    return first + np.floor(doys) - 1
-
-
-def year_of(days: Any) -> Floats:
-    years = as_dates(days).astype("datetime64[Y]")
-    return np.where(np.isnat(years), np.nan, years.astype(float) + 1970)
+def _array(cells: Any) -> pa.Array:
+    """Return NumPy's numbers or dates, or a list of names, as an Arrow column."""
+    return pa.array(cells, None if isinstance(cells, np.ndarray) else pa.string())
 
 
 def pick(key: Sequence[str], rows: Mask | Ints) -> list[str]:
+    """Return the names that stand in these rows."""
     return list(np.array(key, object)[rows])
 
 
-def facts(cases: Sequence[str], covariates: Mapping[str, Sequence[str] | Floats]) -> Sheet:
-    """What a file tells about its cases."""
-    frame = pd.DataFrame({"case": cases, **covariates}, np.arange(len(cases)) + 1)
+def facts(
+    source: Source, cases: Sequence[str], covariates: Mapping[str, Sequence[str] | Floats]
+) -> Sheet:
+    """Return a sheet of what a file tells about its cases."""
+    told, rows = {"case": cases, **covariates}, np.arange(len(cases)) + 1
+    table = ArrowTable(source, [*told], map(_array, told.values()), lambda: rows, sheet="cases")
     columns = (Column("case", "case"), *(Column(name, "covariate") for name in covariates))
-    return Sheet("cases", "cases", frame, columns)
+    return Sheet(table, "cases", columns)
 
 
 def by_season(names: Sequence[str], days: Any) -> list[str]:
@@ -234,9 +208,9 @@ def last_of_each(*keys: Sequence[str] | Floats) -> Ints:
 
 
 def series(
-    source: Source, wide: Wide, days: Floats, model: str, case: Names | None, **rest: Any
+    wide: Wide, days: Floats, model: str, case: Names | None, **rest: Any
 ) -> Iterator[Sheet]:
-    """A daily simulation, and its harvests if the model clears the field after them.
+    """Yield a daily simulation, and its harvests if the model clears the field after them.
 
     Without these, the zeros that follow a harvest would pass for the season's result.
     """
@@ -244,8 +218,9 @@ def series(
     cases = np.broadcast_to(np.array("" if case is None else case, object), len(days))
     if len(rows := _harvests(wide, cases)):
         at = [i for i, column in enumerate(wide.columns) if column.variable in _HARVESTED]
-        ends = Wide(wide.rows[rows], tuple(wide.columns[i] for i in at), wide.values[rows][:, at])
-        names = seasons_of(source, None if case is None else list(cases[rows]), days[rows])
+        columns = tuple(wide.columns[i] for i in at)
+        ends = Wide(wide.source, wide.rows[rows], columns, wide.values[rows][:, at])
+        names = seasons_of(wide.source, None if case is None else list(cases[rows]), days[rows])
         yield ends.sheet("simulations", {"model": model, "case": names}, "harvests", echo=True)
 
 

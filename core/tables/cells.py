@@ -15,6 +15,8 @@ import pyarrow as pa
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
 from stook.core.model.errors import InputError, Place, Remedy
+from stook.core.model.spelling import fold as fold
+from stook.core.model.spelling import tidy as tidy
 
 from .encoding import check_encoding
 
@@ -48,7 +50,6 @@ _DIGITS = {
     mark: str.maketrans(sign, ".", f"{groups} '’") for mark, (sign, groups) in _MARKS.items()
 }
 
-_NEEDLESS_POINT = r"(?<=\d)\.0+$|(?<=[^\W\d])\.(?= |$)"
 _OFFSETS = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 _EPOCH = dt.date(1970, 1, 1)
@@ -76,15 +77,15 @@ class Dialect:
 class CellError(ValueError):
     """A fault in the cell at this position. Whoever knows the file adds the place."""
 
-    def __init__(self, position: int, cause: str, remedy: Remedy | None = None) -> None:
-        super().__init__(position, cause, remedy)
-        self.position, self.cause, self.remedy = position, cause, remedy
+    def __init__(
+        self, position: int, cause: str, remedy: Remedy | None = None, value: str | None = None
+    ) -> None:
+        super().__init__(position, cause, remedy, value)
+        self.position, self.cause, self.remedy, self.value = position, cause, remedy, value
 
-    def at(
-        self, place: Place | str, row: int | None = None, column: str | None = None
-    ) -> InputError:
+    def at(self, place: Place, row: int | None = None, column: str | None = None) -> InputError:
         """Return the same fault with its place in a file."""
-        return InputError(place, self.cause, row, column, self.remedy)
+        return InputError(place, self.cause, row, column, self.remedy, self.value)
 
 
 class UnknownDateOrderError(CellError):
@@ -99,6 +100,7 @@ class Coded:
     codes: Ints
 
     def first(self, code: int) -> int:
+        """Return the position of the first cell that holds the text with this code."""
         return int(np.argmax(self.codes == code))
 
 
@@ -122,29 +124,12 @@ def text_of(cell: object) -> str:
     return str(cell)
 
 
-@functools.lru_cache(2**16)
-def tidy(text: str) -> str:
-    """Text without what can't be seen: stray spaces, control codes, accents stored apart."""
-    visible = re.sub(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1b\u200b\ufeff]", "", text)
-    return " ".join(unicodedata.normalize("NFC", visible).split())
-
-
-@functools.lru_cache(2**16)
-def fold(name: str) -> str:
-    """What the spellings of one name share.
-
-    >>> fold("Ludhiana 2015.0") == fold("LUDHIANA 2015")
-    True
-    """
-    return re.sub(_NEEDLESS_POINT, "", unicodedata.normalize("NFKC", name).lower())
-
-
 def is_missing(text: str) -> bool:
     return text.strip().lower() in _MISSING
 
 
 def coded(cells: pa.Array) -> Coded:
-    """Names, whatever type the file stored them as; "" for an empty cell."""
+    """Return the cells as names, whatever type they were stored as; "" for an empty cell."""
     if _is_one_text(cells):
         return Coded([tidy(cells[0].as_py())], np.zeros(len(cells), np.int32))
     if not pa.types.is_dictionary(cells.type):
@@ -160,7 +145,7 @@ def coded(cells: pa.Array) -> Coded:
 
 
 def _is_one_text(cells: pa.Array) -> bool:
-    """Most columns of model output repeat one name for long, which is quicker seen than hashed."""
+    """Whether all cells are alike, as often in model output. That is quicker seen than hashed."""
     if cells.type not in _OFFSETS or cells.null_count or len(cells) < 2:
         return False
     _, offsets, text = cells.buffers()
@@ -207,7 +192,7 @@ def decimal_shown(texts: Iterable[str]) -> Decimal | None:
 
 
 def numbers(cells: pa.Array, decimal: Decimal | None = None, as_typed: bool = True) -> Floats:
-    """Floats, with NaN for every missing-value code.
+    """Return the cells as floats, with NaN for every missing-value code.
 
     `decimal` settles cells such as 1,234. Failing that the other cells do, if all are `as_typed`.
     """
@@ -221,13 +206,18 @@ def numbers(cells: pa.Array, decimal: Decimal | None = None, as_typed: bool = Tr
         values = np.array(distinct, float)[column.codes]
     if (extreme := np.isinf(values)).any():
         raise CellError(int(extreme.argmax()), "the value is infinite. Leave the cell empty.")
+    return without_codes(values)
+
+
+def without_codes(values: Floats) -> Floats:
+    """Return the values with NaN for -99 and the other missing-value codes."""
     if (values <= -99).any():
-        values = np.where(np.isin(values.round(4), _MISSING_CODES), np.nan, values)
+        return np.where(np.isin(values.round(4), _MISSING_CODES), np.nan, values)
     return values
 
 
 def without_thousands(cells: pa.Array) -> pa.Array:
-    """For a quantity that never reaches a thousand, where 4,521 and 4.521 are both 4.521."""
+    """Respell 4,521 and 4.521 so that both read as 4.521, for what never reaches a thousand."""
     if cells.type not in _OFFSETS:
         return cells
     import pyarrow.compute as pc
@@ -247,12 +237,9 @@ def _number(column: Coded, code: int, decimal: Decimal | None) -> float:
     if len(set(readings.values())) == 1:
         return next(iter(readings.values()))
     if not readings:
-        raise CellError(column.first(code), f'"{text[:60]}" is not a number.')
-    raise CellError(
-        column.first(code),
-        f'"{text}" could be {readings["point"]:g} or {readings["comma"]:g}.',
-        _WHICH_MARK,
-    )
+        raise CellError(column.first(code), "is not a number.", value=text[:60])
+    cause = f"could be {readings['point']:g} or {readings['comma']:g}."
+    raise CellError(column.first(code), cause, _WHICH_MARK, text)
 
 
 def order_shown(texts: Iterable[str]) -> DateOrder | None:
@@ -283,16 +270,13 @@ def dates(cells: pa.Array, order: DateOrder | None = None) -> Ints:
     try:
         days.extend(map(day_of, column.texts, itertools.repeat(order or "day-first")))
     except ValueError:
-        cause = f'"{column.texts[len(days)][:60]}" is not a date such as 2020-04-23.'
-        raise CellError(column.first(len(days)), cause) from None
+        cause, text = "is not a date such as 2020-04-23.", column.texts[len(days)][:60]
+        raise CellError(column.first(len(days)), cause, value=text) from None
     swapped = days if order else list(map(day_of, column.texts, itertools.repeat("month-first")))
     if swapped != days:
         code = int(np.argmax(np.not_equal(swapped, days)))
-        raise UnknownDateOrderError(
-            column.first(code),
-            f'"{column.texts[code]}" could have its day or its month first.',
-            _WHICH_ORDER,
-        )
+        cause = "could have its day or its month first."
+        raise UnknownDateOrderError(column.first(code), cause, _WHICH_ORDER, column.texts[code])
     return np.array(days, np.int32).take(column.codes)
 
 

@@ -1,11 +1,9 @@
 """Text tables: CSV, TSV and their kin."""
 
-import csv
 import functools
 import io
 import itertools
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -16,9 +14,9 @@ import pyarrow.csv
 from stook.core.model.arrays import Ints
 from stook.core.model.errors import InputError
 
-from .cells import MISSING_SPELLINGS, Decimal, Dialect, is_number
-from .encoding import Doubt
+from .cells import MISSING_SPELLINGS, Decimal
 from .header import SAMPLE_ROWS, Header, Row, find_header, wrong_width
+from .lines import BLANKS, separator_of, split_rows
 from .source import NothingToImport, Source
 from .table import Piece, Pieces, Table
 
@@ -28,13 +26,15 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 _REMARK = re.compile(r"(?i)#|```|(source|note)s?:")
 
 
-def grid(source: Source) -> list[Row]:
-    """Every row's cells as text; an empty list for an empty line."""
+def all_rows(source: Source) -> tuple[list[Row], str]:
+    """Return every row's cells as text, none for an empty line; and the separator."""
     lines = _lines(source.text)
-    return [row for _, row in _split(source.name, lines, _separator(lines[:SAMPLE_ROWS]))]
+    separator = separator_of(*lines[:SAMPLE_ROWS])
+    return [row for _, row in split_rows(source.name, lines, separator)], separator
 
 
-def read(source: Source, dialect: Dialect) -> Table:
+def read(source: Source) -> Table:
+    """Return the file's table, of which only the first rows have been read so far."""
     head = source.head
     if head.count("\0") > len(head) / 20 or len(re.findall(r"[\1-\x08]", head[:999])) > 4:
         raise NothingToImport(source.name, "it is neither text nor any format that Stook reads.")
@@ -42,13 +42,13 @@ def read(source: Source, dialect: Dialect) -> Table:
     lines = _lines(start.decode(), SAMPLE_ROWS)
     if not "".join(lines).strip():
         raise NothingToImport(source.name, "it is empty.")
-    separator = _separator(lines)
-    ends, rows = zip(*_split(source.name, lines, separator), strict=True)
+    separator = separator_of(*lines)
+    ends, rows = zip(*split_rows(source.name, lines, separator), strict=True)
     header = find_header(rows)
-    one_column = separator == " " and {len(row) for row in rows[1:] if row} == {1}
+    one_column = separator == BLANKS and {len(row) for row in rows[1:] if row} == {1}
     if header is None or one_column or sum(map(bool, header.names)) < 2:
         raise NothingToImport(source.name, "it has no table with a row of column names.")
-    return Delimited(source, separator, header, ends[header.end - 1], list(rows), dialect)
+    return Delimited(source, separator, header, ends[header.end - 1], list(rows))
 
 
 def _lines(text: str, limit: int | None = None) -> list[str]:
@@ -56,35 +56,9 @@ def _lines(text: str, limit: int | None = None) -> list[str]:
 
 
 def line_ends(data: bytes | bytearray) -> int:
+    """Count the line ends, of any system's kind."""
     lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
     return data.count(b"\n") + lone_returns
-
-
-def _separator(lines: list[str]) -> str:
-    """The one that gives the most rows of one width."""
-    text, agreeing = "".join(lines), {" ": 0}
-    for separator in (s for s in "\t;|," if s in text):
-        unquoted = re.sub(r'"[^"]*"', "", text).splitlines()
-        counts = Counter(n for line in unquoted if (n := line.count(separator)))
-        rows = max(counts.values(), default=0)
-        if 3 * rows >= sum(map(bool, map(str.strip, unquoted))):
-            agreeing[separator] = rows
-    return max(agreeing, key=agreeing.__getitem__)
-
-
-def _split(
-    file: str, lines: list[str], separator: str, before: int = 0
-) -> Iterator[tuple[int, Row]]:
-    """Each row, with the number of its last line."""
-    spaced = (f"{line.strip()}\n".replace("\t", " ") for line in lines)
-    text = spaced if separator == " " else lines
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            yield before + reader.line_num, [cell.strip() for cell in row]
-    except csv.Error:
-        cause = "a cell runs on and on. Is a closing quotation mark missing above?"
-        raise InputError(file, cause, before + reader.line_num) from None
 
 
 def _chunks(source: Source, size: int, whole_lines: int = 1) -> Iterator[tuple[bytearray, int]]:
@@ -106,7 +80,7 @@ def _chunks(source: Source, size: int, whole_lines: int = 1) -> Iterator[tuple[b
 
 
 def _end_of_rows(data: bytes | bytearray) -> int:
-    """After the last line end that is outside quotation marks."""
+    """Return the position after the last line end that is outside quotation marks."""
     last = end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
     if b'"' in data:
         quotes = np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord('"'))
@@ -119,34 +93,18 @@ def _end_of_rows(data: bytes | bytearray) -> int:
 
 
 class Delimited(Table):
+    """A text table that begins with these rows, and has its data after `skip` lines."""
+
     def __init__(
-        self,
-        source: Source,
-        separator: str,
-        header: Header,
-        skip: int,
-        rows: list[Row],
-        dialect: Dialect,
+        self, source: Source, separator: str, header: Header, skip: int, rows: list[Row]
     ) -> None:
         sample = rows[header.end :]
-        super().__init__(source.name, "", header.names, header.units, sample, dialect, header.title)
-        self.source, self.separator, self.skip = source, separator, skip
-        self.width = len(header.names)
-        self.headings = rows[header.end - 1]
-
-    @functools.cached_property
-    def decimal(self) -> Decimal | None:
-        """Semicolons are what spreadsheets save where the comma is the decimal mark."""
-        if (shown := super().decimal) or self.separator != ";":
-            return shown
-        return "comma" if any("," in c and is_number(c) for r in self._sample for c in r) else None
-
-    def doubt(self, name: str) -> Doubt | None:
-        return self.source.doubt(name)
+        super().__init__(source, header.names, sample, "", header.units, header.title, separator)
+        self.skip, self.width, self.headings = skip, len(header.names), rows[header.end - 1]
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         for column in (*texts, *numbers):
-            if doubt := self.doubt(column):
+            if doubt := self.source.doubt(column):
                 raise InputError(self.place, doubt.cause, None, column, doubt.remedy)
         size = self.source.path.stat().st_size
         for index, (data, done) in enumerate(self._chunks()):
@@ -154,7 +112,7 @@ class Delimited(Table):
             yield functools.partial(self._parse, rows, index, done / size, texts, numbers)
 
     def _chunks(self) -> Iterator[tuple[bytearray, int]]:
-        """Enough for several threads; but larger with thousands of columns, as each has a cost."""
+        """Yield enough chunks for several threads; larger ones if columns are many and costly."""
         size = min(CHUNK, max(2**20, self.source.path.stat().st_size // 8))
         return _chunks(self.source, size * min(1 + self.width // 1000, 3))
 
@@ -182,7 +140,7 @@ class Delimited(Table):
     def _parse_regular(
         self, data: bytes | bytearray, index: int, texts: Collection[str], numbers: Collection[str]
     ) -> Piece:
-        """Quickly, if all rows have one width and all numbers one spelling."""
+        """Parse quickly with Arrow, which needs rows of one width and numbers of one spelling."""
         quote = b'"' in data and '"'
         if quote and f'{self.separator} "'.encode() in data[: 2**16]:
             raise pa.ArrowInvalid("Arrow takes a quotation mark after a space for text")
@@ -212,16 +170,17 @@ class Delimited(Table):
             before = self._lines_before(index)
             if not quote or line_ends(data[:-1]) + 1 == len(parsed):
                 return np.arange(len(parsed)) + before + 1
-            split = _split(self.file, _lines(data.decode()), self.separator, before)
+            split = split_rows(self.file, _lines(data.decode()), self.separator, before)
             return np.array([end for end, _ in split])
 
         columns = {name: parsed[f"{at[name]}"].chunk(0) for name in [*texts, *numbers]}
         return Piece(self, columns, rows)
 
     def _parse_any(self, data: bytes | bytearray, index: int, columns: Collection[str]) -> Piece:
+        """Parse row by row, passing over remarks and naming any row of the wrong width."""
         rows, ends = [], []
         before = functools.cache(lambda: self._lines_before(index))
-        for end, row in _split(self.file, _lines(data.decode()), self.separator):
+        for end, row in split_rows(self.file, _lines(data.decode()), self.separator):
             if not any(row) or row == self.headings:  # files joined end to end repeat their header
                 continue
             if len(row) < self.width and _REMARK.match(row[0]):

@@ -1,4 +1,4 @@
-"""A data frame in memory, seen as any other table."""
+"""A data frame from Python, turned into Arrow a piece at a time so that it is not copied whole."""
 
 import functools
 from collections.abc import Collection
@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .cells import Dialect, text_of, tidy
+from stook.core.model.spelling import tidy
+
+from .cells import text_of
 from .header import distinct
+from .source import Source
 from .table import Piece, Pieces, Table
 
 _CELLS = 2**21
@@ -18,12 +21,12 @@ _CELLS = 2**21
 class Frame(Table):
     stores_numbers = True
 
-    def __init__(self, name: str, frame: pd.DataFrame, dialect: Dialect) -> None:
+    def __init__(self, source: Source, frame: pd.DataFrame) -> None:
         levels = [name for name in frame.index.names if name and name not in frame.columns]
         self.held = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
         header = distinct([tidy(text_of(heading)) for heading in self.held.columns])
         sample = list(zip(*(_texts(cells) for _, cells in self.held[:20].items()), strict=True))
-        super().__init__(name, "", header, [""] * len(header), sample, dialect)
+        super().__init__(source, header, sample)
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         names = [*texts, *numbers]

@@ -1,182 +1,146 @@
-"""The cells of a table that a model wrote, parsed all at once so that small files read fast."""
+"""A model's table as one piece of text, parsed at once so that small files read fast."""
 
-import csv
 import functools
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.arrays import Floats
 from stook.core.model.block import END
-from stook.core.model.errors import InputError
+from stook.core.model.errors import InputError, Place
+from stook.core.model.spelling import tidy
 
 from . import cells
-from .cells import CellError, DateOrder, Dialect
-from .formats import UNSTATED
-from .header import distinct, wrong_width
-from .lines import Line, check_last_cells
+from .cells import DateOrder
+from .days import from_parts
+from .header import Row, distinct, wrong_width
+from .lines import BLANKS, Line, check_last_cells, split
 from .source import NothingToImport, Source
+from .table import ArrowTable, Piece
 
 # Fortran prints stars for a number too wide for its field; C runtimes spell NaN in many ways.
 _NO_NUMBER = r"(?i)^(\*+|[-+]?(nan(\(\w+\))?|inf(inity)?|1\.#.*))$"
 _MISSING = pa.array(cells.MISSING_SPELLINGS)
 _FILLER = re.compile(r"(0|-9{2,5})(\.[09]*)?")
-_QUOTED_OR_WORD = re.compile(r'"[^"]*"(?!\S)|\S+')
 
 
-@dataclass(frozen=True)
-class Grid:
-    file: str
-    names: tuple[str, ...]
-    rows: Ints
-    """Each row's number in the file."""
-    cells: pa.Array
-    """Text, row after row."""
-    dialect: Dialect = UNSTATED
-    """For what the cells don't show themselves."""
+@dataclass(frozen=True, kw_only=True)
+class Grid(Piece):
+    """All the rows of a table, as text, with the questions that readers ask of them."""
+
+    header: tuple[str, ...]
+    """A name for every column, "" where it has none."""
 
     @classmethod
     def of_rows(
-        cls,
-        file: str,
-        names: Sequence[str],
-        rows: Sequence[tuple[int, Sequence[str]]],
-        dialect: Dialect = UNSTATED,
+        cls, source: Source, names: Row, body: Sequence[tuple[int, Row]], **about: Any
     ) -> "Grid":
-        width, flat = len(names), list[str]()
-        if not rows:
-            raise NothingToImport(file, "it has column names but no rows.")
-        for number, row in rows:
+        """Return the grid of rows of cells, each after its number. `about` is as for a `Table`."""
+        place, width, flat = Place(source.name, about.get("sheet", "")), len(names), list[str]()
+        if not body:
+            raise NothingToImport(place, "it has column names but no rows.")
+        for number, row in body:
             if len(row) < width or any(row[width:]):
-                raise InputError(file, wrong_width(row, width), number)
+                raise InputError(place, wrong_width(row, width), number)
             flat += row[:width]
-        numbers = np.array([number for number, _ in rows])
-        return cls(file, _distinct(tuple(names)), numbers, pa.array(flat, pa.string()), dialect)
+        about.setdefault("rows", [row for _, row in body])
+        return cls._of_cells(source, names, body, pa.array(flat, pa.string()), **about)
 
     @classmethod
     def of_lines(
-        cls,
-        source: Source,
-        names: Sequence[str],
-        lines: Sequence[Line],
-        separator: str | None = None,
+        cls, source: Source, names: Row, lines: Sequence[Line], separator: str = BLANKS
     ) -> "Grid":
-        """Split at a separator, or else at blanks."""
-        if grid := cls.if_regular(source.name, names, lines, separator):
-            return replace(grid, dialect=source.dialect)
+        """Return the grid of lines that are split at a separator."""
+        if grid := cls.if_regular(source, names, lines, separator):
+            return grid
         rows = [(number, split(line, separator)) for number, line in lines]
-        return cls.of_rows(source.name, names, rows, source.dialect)
+        return cls.of_rows(source, names, rows, separator=separator)
 
     @classmethod
     def of_output(
-        cls,
-        source: Source,
-        names: Sequence[str],
-        lines: Sequence[Line],
-        separator: str | None = None,
+        cls, source: Source, names: Row, lines: Sequence[Line], separator: str = BLANKS
     ) -> "Grid":
-        """As `of_lines`, for rows that a model wrote, and that therefore end alike."""
+        """As `of_lines`, for rows that a model wrote, and that therefore must end alike."""
         check_last_cells(source.name, lines, len(names), separator)
         return cls.of_lines(source, names, lines, separator)
 
     @classmethod
     def if_regular(
-        cls, file: str, names: Sequence[str], lines: Sequence[Line], separator: str | None = None
+        cls, source: Source, names: Row, lines: Sequence[Line], separator: str = BLANKS
     ) -> "Grid | None":
-        """Quickly, if every line has one cell a name and no quotation marks."""
-        texts = [line.strip() if separator is None else line for _, line in lines]
+        """Split lines quickly, or return None unless each has one cell a name and no quotes."""
+        spaced = separator == BLANKS
+        texts = [line.strip() if spaced else line for _, line in lines]
         if not texts or any('"' in text for text in texts):
             return None
-        if separator and all(text.rstrip().endswith(separator) for text in texts):
+        if all(text.rstrip().endswith(separator) for text in texts):
             ends_empty = texts[0].count(separator) < len(names)
             texts = texts if ends_empty else [text.rstrip()[:-1] for text in texts]
         array = pa.array(texts, pa.string())
-        parts = (
-            pc.split_pattern(array, separator) if separator else pc.ascii_split_whitespace(array)
-        )
+        parts = pc.ascii_split_whitespace(array) if spaced else pc.split_pattern(array, separator)
         if (np.diff(parts.offsets.to_numpy()) != len(names)).any():
             return None
-        flat = pc.ascii_trim_whitespace(parts.values) if separator else parts.values
-        return cls(file, _distinct(tuple(names)), np.array([n for n, _ in lines]), flat)
+        flat = parts.values if spaced else pc.ascii_trim_whitespace(parts.values)
+        return cls._of_cells(source, names, lines, flat, separator=separator)
+
+    @classmethod
+    def _of_cells(
+        cls, source: Source, names: Row, body: Sequence[Any], flat: pa.Array, **about: Any
+    ) -> "Grid":
+        """Return the grid of `flat` cells, which run row after row."""
+        header, numbers = _distinct(tuple(names)), np.array([number for number, _ in body])
+        by_column = flat.take(np.arange(len(flat)).reshape(len(body), -1).T.ravel())
+        arrays = (by_column.slice(i * len(body), len(body)) for i in range(len(header)))
+        table = ArrowTable(source, header, arrays, lambda: numbers, **about)
+        return cls(table, table.columns, table.numbers, header=header)
 
     def plus(self, columns: Mapping[str, str | Sequence[str]]) -> "Grid":
-        """With those of these columns that it lacks. A single text stands in every row."""
-        new = {name: texts for name, texts in columns.items() if name not in self}
-        added = [[t] * len(self) if isinstance(t, str) else t for t in new.values()]
-        flat = pa.array([text for row in zip(*added, strict=True) for text in row], pa.string())
-        old = np.arange(len(self.cells)).reshape(len(self), -1)
-        at = np.hstack([old, np.arange(len(flat)).reshape(len(self), len(new)) + old.size])
-        joined = pa.concat_arrays([self.cells, flat]).take(at.ravel())
-        return replace(self, names=(*self.names, *new), cells=joined)
-
-    def where(self, rows: Mask) -> "Grid":
-        kept = self.cells.filter(np.repeat(rows, len(self.names)))
-        return replace(self, rows=self.rows[rows], cells=kept)
+        """Return the grid with those columns that it lacks. A single text stands in every row."""
+        new = {
+            name: [texts] * len(self) if isinstance(texts, str) else texts
+            for name, texts in columns.items()
+            if name not in self
+        }
+        arrays = self.columns | {name: pa.array(texts, pa.string()) for name, texts in new.items()}
+        return replace(self, columns=arrays, header=(*self.header, *new))
 
     def __contains__(self, name: str) -> bool:
-        return name in self.names
-
-    def __len__(self) -> int:
-        return len(self.rows)
+        return name in self.columns
 
     def find(self, pattern: str) -> str | None:
-        """The first column that has such a name, in any letter case."""
-        return next(filter(re.compile(pattern, re.IGNORECASE).fullmatch, self.names), None)
+        """Return the first column whose name fits the pattern, in any letter case."""
+        return next(filter(re.compile(pattern, re.IGNORECASE).fullmatch, self.header), None)
 
     def need(self, pattern: str, what: str = "") -> str:
+        """As `find`, but refuse a table that has no such column."""
         if name := self.find(pattern):
             return name
-        raise InputError(self.file, f"it has no column {what or pattern}.")
-
-    def fault(self, position: int, column: str | None, cause: str) -> InputError:
-        return InputError(self.file, cause, int(self.rows[position]), column)
-
-    def check(self, wrong: Mask, column: str, what: str) -> None:
-        """Refuse the first wrong cell: `"366" is not a day of 2001.`"""
-        if wrong.any():
-            at = int(wrong.argmax())
-            raise self.fault(at, column, f'"{self.text(column)[at][:60]}" is not {what}.')
-
-    def _cells(self, *names: str) -> pa.Array:
-        if names == self.names:
-            return self.cells
-        at = np.array([self.names.index(name) for name in names], int)
-        return self.cells.take((np.arange(len(self))[:, None] * len(self.names) + at).ravel())
-
-    @contextmanager
-    def _placed(self, names: Sequence[str]) -> Iterator[None]:
-        try:
-            yield
-        except CellError as error:
-            row, column = divmod(error.position, len(names))
-            place = int(self.rows[row]), names[column]
-            raise InputError(self.file, error.cause, *place, error.remedy) from None
+        raise InputError(self.table.place, f"it has no column {what or pattern}.")
 
     def text(self, name: str) -> list[str]:
-        return list(self._cells(name).to_pylist())
+        return list(self.columns[name].to_pylist())
 
     def labels(self, name: str) -> list[str]:
-        """Text that names the row, and so may not be empty."""
+        """Return a column of text that names the rows, and so may have no empty cell."""
         texts = self.text(name)
         if "" in texts:
             raise self.fault(texts.index(""), name, "the cell is empty.")
-        return [
-            text[:-2] if text[-2:] == ".0" and text[:-2].isdecimal() else text for text in texts
-        ]
+        return [t[:-2] if t[-2:] == ".0" and t[:-2].isdecimal() else t for t in texts]
 
     def numeric(self, without: Collection[str | None] = ()) -> list[str]:
-        """The columns that aren't all words or dates."""
-        first = self.cells[: len(self.names)].to_pylist()
-        named = (pair for pair in zip(self.names, first, strict=True) if pair[0] not in without)
-        return [n for n, cell in named if n and (cells.is_number(cell) or self._holds_numbers(n))]
+        """Return the columns that aren't all words or dates."""
+        names = (name for name in self.header if name and name not in without)
+        return list(filter(self._holds_numbers, names))
 
     def _holds_numbers(self, name: str) -> bool:
-        texts = [text for text in self._cells(name).unique().to_pylist() if not _is_absent(text)]
+        if cells.is_number(self.columns[name][0].as_py()):
+            return True
+        texts = [text for text in self.columns[name].unique().to_pylist() if not _is_absent(text)]
         return not texts or any(map(cells.is_number, texts))
 
     def holds_words(self, name: str) -> bool:
@@ -186,60 +150,70 @@ class Grid:
         fillers = set(filter(_FILLER.fullmatch, texts))
         return texts == words | fillers and any(text[:1].isalpha() for text in words)
 
-    def numbers(self, *names: str) -> Floats:
-        """(rows, names), with NaN for what is missing."""
-        texts = self._cells(*names)
-        texts = pc.if_else(pc.is_in(texts, _MISSING), None, texts)
+    def matrix(self, *names: str) -> Floats:
+        """Return several columns' numbers at once, as (rows, names)."""
+        values = self._plain([self.columns[name] for name in names]) if names else None
+        if values is None:
+            values = np.array([self.numbers(name) for name in names])
+        return values.reshape(len(names), len(self)).T
+
+    def numbers(self, column: str, small: bool = False) -> Floats:
+        """As for any piece, but what a model prints in place of a number is missing too."""
+        if not small and (values := self._plain([self.columns[column]])) is not None:
+            return values
+        texts = self.columns[column]
+        texts = pc.if_else(pc.match_substring_regex(texts, _NO_NUMBER), None, texts)
+        return Piece(self.table, {column: texts}, self.rows).numbers(column, small)
+
+    def _plain(self, columns: list[pa.Array]) -> Floats | None:
+        """Parse columns quickly, end to end; None unless all have plain numbers with points."""
+        if not self._may_have_points:
+            return None
+        texts = pa.concat_arrays(columns)
         try:
-            values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
-            parsed = pa.array(np.where(np.isinf(values), np.nan, values))
+            parsed = pc.if_else(pc.is_in(texts, _MISSING), None, texts).cast(pa.float64())
         except pa.ArrowInvalid:
-            parsed = pc.if_else(pc.match_substring_regex(texts, _NO_NUMBER), None, texts)
-        with self._placed(names):
-            values = cells.numbers(parsed, self.dialect.decimal)
-        return np.array(values).reshape(len(self), len(names))
+            return None
+        values = parsed.to_numpy(zero_copy_only=False)
+        return cells.without_codes(np.where(np.isinf(values), np.nan, values))
 
-    def number(self, name: str) -> Floats:
-        return self.numbers(name)[:, 0]
+    @functools.cached_property
+    def _may_have_points(self) -> bool:
+        """Whether 15.000 is 15. No spreadsheet parts cells by blanks, and one row mostly tells."""
+        if self.table.separator == BLANKS:
+            return True
+        rows = self.table.rows
+        first = rows[0] if rows else (column[0].as_py() for column in self.columns.values())
+        return cells.decimal_shown(first) == "point" or self.table.decimal != "comma"
 
-    def dates(self, name: str, order: DateOrder | None = None) -> Floats:
-        """Days since 1970, with NaN for an empty cell."""
-        texts = self._cells(name)
-        with self._placed([name]):
-            days = cells.dates(texts, order or self.dialect.dates)
+    def days(self, name: str, order: DateOrder | None = None) -> Floats:
+        """Return a column of dates as days since 1970, with NaN for an empty cell."""
+        days = self.dates(name, order)
         return np.where(days == END, np.nan, days)
 
     def calendar(self, year: str, month: str, day: str, years: Floats | None = None) -> Floats:
-        """Days since 1970, from three columns. `years` stands in for what the first says."""
-        written, months, days = self.numbers(year, month, day).T
+        """Return days since 1970 from three columns. `years` stands in for what the first says."""
+        written, months, days = self.matrix(year, month, day).T
         years = written if years is None else years
         self.check(~((years >= 1) & (years <= 9999)), year, "a year")
         self.check(~((months >= 1) & (months <= 12)), month, "a month")
-        periods = ((years - 1970) * 12 + months - 1).astype(int).astype("datetime64[M]")
-        bounds = periods, periods + np.timedelta64(1, "M")
-        first, after = (bound.astype("datetime64[D]").astype(int) for bound in bounds)
-        self.check(~((days >= 1) & (first + days <= after)), day, "a day of that month")
-        return np.floor(first + days - 1)  # type: ignore[no-any-return]
+        dates = from_parts(years, days, months)
+        self.check(np.isnan(dates), day, "a day of that month")
+        return dates
 
-
-def separator_of(header: str) -> str:
-    return max(",;\t", key=header.count)
-
-
-def split(line: str, separator: str | None) -> list[str]:
-    if '"' not in line:
-        return line.split() if separator is None else list(map(str.strip, line.split(separator)))
-    if separator is None:
-        return [word.strip('"') for word in _QUOTED_OR_WORD.findall(line)]
-    try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
-    except csv.Error:
-        return [line]
+    def days_of_years(self, column: str, years: Floats, doys: Floats) -> Floats:
+        """Return days since 1970 from years and their days, placing any fault in `column`."""
+        self.check((years < 0) | (years > 9999), column, "a date")
+        dates = from_parts(years, doys)
+        self.check(
+            (doys < 1) | np.isnan(dates) & ~np.isnan(years + doys), column, "a day of that year"
+        )
+        return dates
 
 
 @functools.lru_cache(64)
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
-    return distinct([cells.tidy(name) for name in names])
+    return distinct(list(map(tidy, names)))
 
 
 def _is_absent(text: str) -> bool:

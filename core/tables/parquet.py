@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from stook.core.model.errors import InputError
+from stook.core.model.spelling import tidy
 
-from .cells import Dialect, text_of, tidy
+from .cells import text_of
 from .header import distinct
 from .source import Source
 from .table import Piece, Pieces, Table
@@ -24,7 +25,7 @@ def recognises(source: Source) -> bool:
 
 
 class Parquet(Table):
-    def __init__(self, source: Source, dialect: Dialect) -> None:
+    def __init__(self, source: Source) -> None:
         self.source = source
         with self._opened() as file:
             self.fields = [f for f in file.schema_arrow if not pa.types.is_nested(f.type)]
@@ -33,7 +34,7 @@ class Parquet(Table):
             columns = [map(text_of, column.to_pylist()) for column in batch or ()]
             sample = list(zip(*columns, strict=True))
         header = distinct(["" if name.startswith("__index") else tidy(name) for name in names])
-        super().__init__(source.name, "", header, [""] * len(header), sample, dialect)
+        super().__init__(source, header, sample)
 
     @contextmanager
     def _opened(self, coded: Collection[str] = ()) -> Iterator[pq.ParquetFile]:

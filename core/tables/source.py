@@ -32,6 +32,8 @@ class NothingToImport(InputError):
 
 @dataclass(frozen=True)
 class Source:
+    """One file of an import, with what the user said about it. Its text is read once and kept."""
+
     path: Path
     name: str
     """Its path within what the user gave, with forward slashes; messages use this."""
@@ -67,7 +69,7 @@ class Source:
 
     @functools.cached_property
     def encoding(self) -> str:
-        """Told from where the file is first more than ASCII, however far in that is."""
+        """The file's encoding, told from where it is first more than ASCII, however far in."""
         chunks = itertools.dropwhile(bytes.isascii, (chunk for chunk, _ in self.chunks(_HEAD)))
         sample = _cut(b"".join(itertools.islice(chunks, 2)), 2 * _HEAD)
         return encoding_of(sample, self.dialect.encoding)
@@ -107,6 +109,7 @@ class Source:
 
     @functools.cached_property
     def text(self) -> str:
+        """The whole file, for a format that can't be read in pieces."""
         data = bytearray()
         for chunk, *_ in self.utf8_chunks(2**20):
             data += chunk
@@ -116,13 +119,15 @@ class Source:
 
     def doubt(self, name: str) -> Doubt | None:
         """A question, if a name from this file depends on a code page that nobody has stated."""
-        if not is_doubtful(name) or self.dialect.encoding or b"\0" in self.start:
+        if not is_doubtful(name) or self.dialect.encoding or self.frame is not None:
+            return None
+        if b"\0" in self.start:
             return None  # workbooks and databases, which have such bytes, store Unicode
         return None if self.encoding in UNICODE else doubt_about(name, self.encoding)
 
 
 def _cut(data: bytes, size: int) -> bytes:
-    """Bytes that fill `size` may stop within a letter, so they end with the last line or cell."""
+    """Cut bytes that fill `size` after their last line or cell, as they may stop in a letter."""
     end = (data.rfind(b"\n") + 1 or data.rfind(b",") + 1) if len(data) == size else 0
     return data[: end + (-end % 4 if b"\0" in data else 0) or None]  # UTF-16 and UTF-32
 

@@ -1,10 +1,10 @@
 """A table of any size, whatever file it is in: its header, then its rows in pieces."""
 
 import functools
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,12 @@ import pyarrow as pa
 
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END
-from stook.core.model.errors import InputError, Remedy
+from stook.core.model.errors import InputError, Place, Remedy
 
 from . import cells
-from .cells import CellError, Coded, DateOrder, Decimal, Dialect, UnknownDateOrderError
-from .encoding import Doubt
-from .header import Row
-
-
-def place_of(file: str, sheet: str) -> str:
-    return f'{file}, sheet "{sheet}"' if sheet else file
+from .cells import CellError, Coded, DateOrder, Decimal, UnknownDateOrderError
+from .header import SAMPLE_ROWS, Row
+from .source import Source
 
 
 @dataclass(frozen=True)
@@ -40,42 +36,57 @@ class Piece:
         return len(next(iter(self.columns.values()), ()))
 
     def fault(
-        self, position: int, column: str | None, cause: str, remedy: Remedy | None = None
+        self,
+        position: int,
+        column: str | None,
+        cause: str,
+        remedy: Remedy | None = None,
+        value: str | None = None,
     ) -> InputError:
-        return self.table.fault(int(self.rows()[position]), column, cause, remedy)
+        """Return an error that is placed at this piece's row `position`, counted from 0."""
+        return self.table.fault(int(self.rows()[position]), column, cause, remedy, value)
 
-    def without(self, unwanted: Mask) -> "Piece":
-        """The piece with these rows left out."""
+    def check(self, wrong: Mask, column: str, what: str) -> None:
+        """Refuse the first wrong cell of a column: `"366" is not a day of that year.`"""
+        if wrong.any():
+            at = int(wrong.argmax())
+            text = cells.text_of(self.columns[column][at].as_py())
+            raise self.fault(at, column, f"is not {what}.", value=text[:60])
+
+    def without(self, unwanted: Mask) -> Self:
+        """Return the piece with these rows left out."""
         kept = pa.array(~unwanted)
         columns = {name: column.filter(kept) for name, column in self.columns.items()}
-        return Piece(self.table, columns, lambda: self.rows()[~unwanted], self.share)
+        return replace(self, columns=columns, rows=lambda: self.rows()[~unwanted], _names={})
 
     @contextmanager
     def _cells(self, column: str) -> Iterator[pa.Array]:
+        """Give a column's cells, and place any fault that is found in them."""
         try:
             yield self.columns[column]
-        except CellError as error:
-            raise self.fault(error.position, column, error.cause, error.remedy) from None
+        except CellError as e:
+            raise self.fault(e.position, column, e.cause, e.remedy, e.value) from None
 
     def names(self, column: str) -> Coded:
+        """Return a column as names, refusing one that the file's encoding leaves in doubt."""
         if column not in self._names:
             self._names[column] = names = cells.coded(self.columns[column])
             for code, name in enumerate(names.texts):
-                if not name.isascii() and (doubt := self.table.doubt(name)):
+                if not name.isascii() and (doubt := self.table.source.doubt(name)):
                     raise self.fault(names.first(code), column, *doubt)
         return self._names[column]
 
     def numbers(self, column: str, small: bool = False) -> Floats:
-        """`small` numbers are known to have no thousands."""
+        """Return a column as floats, NaN where missing. `small` ones never have thousands."""
         with self._cells(column) as given:
             plain = cells.without_thousands(given) if small else given
             return cells.numbers(plain, self.table.decimal, not self.table.stores_numbers)
 
-    def dates(self, column: str) -> Ints:
-        """Days since 1970; `END` for an empty cell."""
+    def dates(self, column: str, order: DateOrder | None = None) -> Ints:
+        """Return days since 1970, `END` for an empty cell. `order` is the format's own, if any."""
         with self._cells(column) as column_cells:
             try:
-                return cells.dates(column_cells)
+                return cells.dates(column_cells, order)
             except UnknownDateOrderError:
                 return cells.dates(column_cells, self.table.date_order(column))
 
@@ -85,58 +96,76 @@ Pieces: TypeAlias = Iterator[Callable[[], Piece]]
 
 
 class Table:
-    """Each kind of file says how to get the pieces."""
+    """A header, and rows that each kind of file gives in its own way, through `pieces`.
+
+    Args:
+        source: The file.
+        header: A name for every column, "" where it has none.
+        rows: The first rows as text, or all of them if they are at hand.
+        sheet: What tells it from the file's other tables.
+        units: The cells of a row of units.
+        title: The cells above the header.
+        separator: What parts the cells, in a text file.
+    """
 
     stores_numbers = False
     """Whether a column may mix numbers that are stored as such with ones typed as text."""
 
     def __init__(
         self,
-        file: str,
-        sheet: str,
+        source: Source,
         header: Sequence[str],
-        units: Sequence[str],
-        sample: Sequence[Row],
-        dialect: Dialect,
+        rows: Sequence[Row] = (),
+        sheet: str = "",
+        units: Row = (),
         title: Row = (),
+        separator: str = "",
     ) -> None:
-        self.file, self.sheet, self.dialect = file, sheet, dialect
-        self.title = title
-        """The cells above the header."""
+        self.source, self.file, self.dialect = source, source.name, source.dialect
+        self.rows, self.sheet, self.title, self.separator = rows, sheet, title, separator
         self.positions = {name: i for i, name in enumerate(header) if name}
         self.header = tuple(self.positions)
         """The columns that have a name."""
-        self.units = {name: units[i] for name, i in self.positions.items() if units[i]}
-        """From a row of units."""
-        self._sample = sample
+        self.units = {n: unit for n, unit in zip(header, units, strict=False) if n and unit}
         self._orders: dict[str, DateOrder | None] = {}
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
-        """The named columns. Telling which will be read as numbers only makes it faster."""
+        """Yield the named columns. Telling which will be read as numbers only makes it faster."""
         raise NotImplementedError
 
     @property
-    def place(self) -> str:
-        return place_of(self.file, self.sheet)
+    def place(self) -> Place:
+        return Place(self.file, self.sheet)
 
     def fault(
-        self, row: int, column: str | None, cause: str, remedy: Remedy | None = None
+        self,
+        row: int,
+        column: str | None,
+        cause: str,
+        remedy: Remedy | None = None,
+        value: str | None = None,
     ) -> InputError:
-        return InputError(self.place, cause, row, column, remedy)
-
-    def doubt(self, name: str) -> Doubt | None:
-        """A question, if the file's encoding leaves one of its names in doubt."""
-        return None
+        """Return an error that is placed at the row with this number in the file."""
+        return InputError(self.place, cause, row, column, remedy, value)
 
     @functools.cached_property
     def decimal(self) -> Decimal | None:
-        shown = cells.decimal_shown(cell for row in self._sample for cell in row)
-        return shown or self.dialect.decimal
+        """The decimal mark that the cells of any column show, or else what the user said.
+
+        Failing both, semicolons are what spreadsheets save where the comma is the decimal mark.
+        """
+        mark = cells.decimal_shown(self._texts()) or self.dialect.decimal
+        if mark or self.separator != ";":
+            return mark
+        return "comma" if any("," in t and cells.is_number(t) for t in self._texts()) else None
+
+    def _texts(self) -> Iterable[str]:
+        return (cell for row in self.rows for cell in row)
 
     def sample(self, column: str) -> list[str]:
-        """The first few cells that hold something."""
-        at = self.positions[column]
-        return [row[at] for row in self._sample if at < len(row) and not cells.is_missing(row[at])]
+        """Return the column's first few cells that hold something."""
+        at, rows = self.positions[column], self.rows[:SAMPLE_ROWS]
+        return [row[at] for row in rows if at < len(row) and not cells.is_missing(row[at])]
 
     def tells_rows_apart(self, column: str) -> bool:
         """Whether each of the first rows has something else in this column."""
@@ -145,7 +174,7 @@ class Table:
     @property
     def sampled(self) -> int:
         """How many rows `sample` looks at."""
-        return sum(map(any, self._sample))
+        return sum(map(any, self.rows[:SAMPLE_ROWS]))
 
     def holds_numbers(self, column: str) -> bool:
         """Whether most of the first cells are numbers, or all are empty."""
@@ -153,7 +182,7 @@ class Table:
         return 2 * sum(map(cells.is_number, sample)) >= len(sample)
 
     def date_order(self, column: str) -> DateOrder | None:
-        """What any of the column's dates shows, or else what the user said."""
+        """Return the order that any of the column's dates shows, or else what the user said."""
         if column not in self._orders:
             shown = (cells.order_shown(p().names(column).texts) for p in self.pieces([column], []))
             self._orders[column] = next(filter(None, shown), self.dialect.dates)
@@ -197,7 +226,44 @@ class Table:
     def piece_of(
         self, rows: Sequence[Row], numbers: Callable[[], Ints], columns: Collection[str]
     ) -> Piece:
-        """A piece from rows of text."""
+        """Return a piece with these columns of rows of text, whose row numbers are `numbers`."""
         at = self.positions
         arrays = {name: pa.array([row[at[name]] for row in rows], pa.string()) for name in columns}
         return Piece(self, arrays, numbers)
+
+
+class ArrowTable(Table):
+    """A table that is whole in memory, as a reader of a model's format builds it.
+
+    `arrays` are its columns, and `numbers` gives each row's number in the file.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        header: Sequence[str],
+        arrays: Iterable[pa.Array],
+        numbers: Callable[[], Ints],
+        **rest: Any,
+    ) -> None:
+        super().__init__(source, header, **rest)
+        self.columns, self.numbers = dict(zip(header, arrays, strict=True)), numbers
+
+    def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
+        columns = {name: self.columns[name] for name in (*texts, *numbers)}
+        yield lambda: Piece(self, columns, self.numbers)
+
+    def sample(self, column: str) -> list[str]:
+        given = self.columns[column]
+        filled = np.flatnonzero(~np.asarray(given.is_null(nan_is_null=True)))
+        return list(map(cells.text_of, given.take(filled[:5]).to_pylist()))
+
+    def holds_numbers(self, column: str) -> bool:
+        kind = self.columns[column].type
+        return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+    def _texts(self) -> Iterable[str]:
+        if self.rows:  # they alone tell which of a workbook's cells were stored as numbers
+            return super()._texts()
+        columns = (column for column in self.columns.values() if column.type == pa.string())
+        return (text for column in columns for text in column.unique().to_pylist())

@@ -1,10 +1,8 @@
 """Spreadsheets: Excel's .xlsx, .xlsb and .xls, and OpenDocument."""
 
-import functools
-import itertools
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import IO
 
 import numpy as np
@@ -12,7 +10,7 @@ import python_calamine
 
 from stook.core.model.errors import InputError
 
-from .cells import Decimal, Dialect, Stored, decimal_shown, text_of
+from .cells import Stored, text_of
 from .header import SAMPLE_ROWS, Header, Row, find_header
 from .opendocument import Merged, merged_over_rows
 from .source import MAX_WHOLE, NothingToImport, Source, remembered
@@ -38,7 +36,7 @@ def recognises(source: Source) -> bool:
 
 
 @remembered(1)  # recognising a workbook takes reading it
-def grids(source: Source) -> dict[str, list[Row]]:
+def sheets(source: Source) -> dict[str, list[Row]]:
     """Each sheet's cells as text; an empty list for an empty row.
 
     A cell merged over several rows stands in each of them.
@@ -56,6 +54,7 @@ def grids(source: Source) -> dict[str, list[Row]]:
 
 
 def _compact(source: Source) -> IO[bytes] | None:
+    """Return a copy of the workbook with its long gaps closed, or None if it has none."""
     if not source.start.startswith(b"PK"):
         return None
     with zipfile.ZipFile(source.path) as archive:
@@ -92,32 +91,25 @@ def _text(cell: object) -> str:
     return Stored(f"{text}0") if text[-4:-3] == "." else text
 
 
-def read(source: Source, dialect: Dialect) -> Iterator[Table]:
-    sheets = {
-        name: (header, rows)
-        for name, rows in grids(source).items()
+def read(source: Source) -> list[Table]:
+    """Return a table for each sheet that has a row of column names."""
+    tables: list[Table] = [
+        _Worksheet(source, name, header, rows[header.end :])
+        for name, rows in sheets(source).items()
         if (header := find_header(rows[:SAMPLE_ROWS])) and sum(map(bool, header.names)) > 1
-    }
-    if not sheets:
+    ]
+    if not tables:
         raise NothingToImport(source.name, "no sheet has a table with a row of column names.")
-    for name, (header, rows) in sheets.items():
-        yield _Worksheet(source.name, name, header, rows[header.end :], dialect)
+    return tables
 
 
 class _Worksheet(Table):
     stores_numbers = True
 
-    def __init__(
-        self, file: str, sheet: str, header: Header, rows: list[Row], dialect: Dialect
-    ) -> None:
+    def __init__(self, source: Source, sheet: str, header: Header, rows: list[Row]) -> None:
+        filled = list(filter(None, rows))
+        super().__init__(source, header.names, filled, sheet, header.units, header.title)
         self.numbers = np.flatnonzero(list(map(bool, rows))) + header.end + 1
-        self.rows = list(filter(None, rows))
-        sample = self.rows[:SAMPLE_ROWS]
-        super().__init__(file, sheet, header.names, header.units, sample, dialect, header.title)
-
-    @functools.cached_property
-    def decimal(self) -> Decimal | None:
-        return decimal_shown(itertools.chain.from_iterable(self.rows)) or self.dialect.decimal
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         yield lambda: self.piece_of(self.rows, lambda: self.numbers, [*texts, *numbers])

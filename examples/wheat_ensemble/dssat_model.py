@@ -136,7 +136,10 @@ def _run(folder: Path) -> None:
 def _read(file: Path) -> pd.DataFrame:
     """By case, with Stook's names for the variables and DSSAT's units."""
     frames = (
-        sheet.frame.rename(columns={c.name: c.variable for c in sheet.columns if c.variable})
+        sheet.table.frame(
+            numbers=[c.name for c in sheet.columns if c.role == "value"],
+            dates=[c.name for c in sheet.columns if c.role == "date"],
+        ).rename(columns={c.name: c.variable for c in sheet.columns if c.variable})
         for sheet in outputs.read(Source(file, file.name))
         if sheet.kind == "simulations"
     )

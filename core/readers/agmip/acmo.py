@@ -7,14 +7,14 @@ import numpy as np
 
 from stook.core.readers import known_tables
 from stook.core.readers.sheet import Sheet
-from stook.core.readers.wide import Vocabulary, Wide, facts, iso, last_of_each, pick
-from stook.core.tables.grid import Grid, separator_of, split
-from stook.core.tables.lines import short_row
+from stook.core.readers.wide import Vocabulary, Wide, facts, last_of_each, pick
+from stook.core.tables.days import iso
+from stook.core.tables.grid import Grid
+from stook.core.tables.lines import separator_of, short_row, split
 from stook.core.tables.source import Source, remembered
 
-NAME = "AgMIP ACMO"
 _WORDS = Vocabulary(
-    NAME,
+    "AgMIP ACMO",
     {
         "HWAH(_S)?": ("yield", "kg/ha"),
         "CWAH(_S)?": ("biomass", "kg/ha"),
@@ -32,23 +32,19 @@ _NUMBERS = {
 }
 
 
-def recognises(source: Source) -> bool:
-    return known_tables.holds(source, is_header)
-
-
 def is_header(names: known_tables.Names) -> bool:
     return {"exname", "crop_model", "hwah_s"} <= names
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    for table in known_tables.tables(source, is_header, ragged=8):
-        grid, units = table.grid, table.above
+    for grid in known_tables.grids(source, is_header, ragged=8, units_above=True):
         models, cases = grid.labels(grid.need("CROP_MODEL")), _cases(source, grid)
-        _check_widths(table, models)
-        sown = grid.dates("PDATE") if "PDATE" in grid else None
-        others = {name for name in grid.names if not name.upper().endswith("_S") or name in _EVENTS}
-        wide = Wide.of(grid, _WORDS, others, units)
-        wide = wide.plus_events(grid, _EVENTS, sown)
+        _check_widths(grid, models)
+        sown = grid.days("PDATE") if "PDATE" in grid else None
+        others = {
+            name for name in grid.header if not name.upper().endswith("_S") or name in _EVENTS
+        }
+        wide = Wide.of(grid, _WORDS, others, grid.table.units).plus_events(grid, _EVENTS, sown)
         ran = wide.filled
         failed = tuple(f"{models[row]} {cases[row]}" for row in np.flatnonzero(~ran))
         replicates = grid.text("CLIM_REP") if "CLIM_REP" in grid else []
@@ -56,11 +52,11 @@ def read(source: Source) -> Iterator[Sheet]:
         yield wide.where(ran).sheet(
             "simulations",
             {"model": pick(models, ran), "case": pick(cases, ran), "member": members},
-            table.sheet,
+            grid.table.sheet,
             failed=failed,
         )
 
-        seen = Wide.of(grid, _WORDS, set(grid.names) - {"HWAH", "CWAH"}, units)
+        seen = Wide.of(grid, _WORDS, set(grid.header) - {"HWAH", "CWAH"}, grid.table.units)
         seen = seen.plus_events(grid, {"HDATE": "harvest"}, sown)
         if seen.filled.any():
             once = last_of_each(cases)
@@ -68,18 +64,24 @@ def read(source: Source) -> Iterator[Sheet]:
                 "observations", {"case": pick(cases, once)}, "observed", echo=True
             )
         told = {fact: grid.text(code) for code, fact in _TEXTS.items() if code in grid}
-        sizes = {fact: grid.number(code) for code, fact in _NUMBERS.items() if code in grid}
-        yield facts(cases, {**told, **sizes, **({} if sown is None else {"sowing": iso(sown)})})
+        sizes = {fact: grid.numbers(code) for code, fact in _NUMBERS.items() if code in grid}
+        yield facts(
+            source, cases, {**told, **sizes, **({} if sown is None else {"sowing": iso(sown)})}
+        )
 
 
-def _check_widths(table: known_tables.Saved, models: list[str]) -> None:
-    """A model may leave out the last columns, but then it does so in all its rows of results."""
-    rows, grid = list(zip(models, table.widths, strict=True)), table.grid
+def _check_widths(grid: Grid, models: list[str]) -> None:
+    """Refuse a lone short row: a model that leaves out the last columns does so in all its rows."""
+    rows = list(zip(models, map(len, grid.table.rows), strict=True))
     counts, widest = Counter(rows), dict(sorted(rows))
     yields = grid.text(grid.need("HWAH_S"))
     for at, (model, width) in enumerate(rows):
-        if yields[at] and width < min(widest[model], len(grid.names)) and counts[model, width] == 1:
-            raise short_row(grid.file, int(grid.rows[at]))
+        if (
+            yields[at]
+            and width < min(widest[model], len(grid.header))
+            and counts[model, width] == 1
+        ):
+            raise short_row(grid.table.place, int(grid.rows()[at]))
 
 
 def _cases(source: Source, grid: Grid) -> list[str]:
@@ -103,6 +105,7 @@ def _cases(source: Source, grid: Grid) -> list[str]:
 
 @remembered(2**16)
 def _first_run(source: Source) -> dict[str, str] | None:
+    """Return the first row of an ACMO text file by column, or None for any other file."""
     lines = source.head.split("\n", 12)[:12]
     at = next(
         (i for i, line in enumerate(lines[:-1]) if "CROP_MODEL" in line and "EXNAME" in line), None

@@ -8,13 +8,13 @@ import numpy as np
 from stook.core.readers import known_tables
 from stook.core.readers.plain.headings import named_as_observations
 from stook.core.readers.sheet import Kind, Sheet
-from stook.core.readers.wide import Vocabulary, Wide, facts, iso
+from stook.core.readers.wide import Vocabulary, Wide, facts
+from stook.core.tables.days import iso
 from stook.core.tables.grid import Grid
 from stook.core.tables.source import NothingToImport, Source
 
-NAME = "AgMIP calibration"
 _WORDS = Vocabulary(
-    NAME,
+    "AgMIP calibration",
     {
         "Grain_Yield": ("yield", "g/m2"),
         "Biomass": ("biomass", "g/m2"),
@@ -33,11 +33,7 @@ _FACTS = {
 }
 
 
-def recognises(source: Source) -> bool:
-    return _is_legend(source) or known_tables.holds(source, is_header)
-
-
-def _is_legend(source: Source) -> bool:
+def is_legend(source: Source) -> bool:
     return bool(re.match(r"Column name.Definition.Unit", source.head))
 
 
@@ -46,10 +42,10 @@ def is_header(names: known_tables.Names) -> bool:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    if _is_legend(source):
+    if is_legend(source):
         raise NothingToImport(source.name, "it only explains the columns of another file.")
-    for table in known_tables.tables(source, is_header):
-        yield from _table(source, table.grid)
+    for grid in known_tables.grids(source, is_header):
+        yield from _table(source, grid)
 
 
 def _table(source: Source, grid: Grid) -> Iterator[Sheet]:
@@ -57,11 +53,11 @@ def _table(source: Source, grid: Grid) -> Iterator[Sheet]:
     kind: Kind = "observations" if observed and not grid.find("simulated.*") else "simulations"
     cases = grid.labels(grid.need("Number|n"))
     sowing = grid.find("SowingDate|date_sowing|Date_Semis")
-    sown = grid.dates(sowing, "day-first") if sowing else None
-    stages = Wide.empty(grid.rows)
-    for match in filter(None, map(_STAGE.fullmatch, grid.names)):
+    sown = grid.days(sowing, "day-first") if sowing else None
+    stages = Wide.empty(grid)
+    for match in filter(None, map(_STAGE.fullmatch, grid.header)):
         event = _EVENTS.get(match[1].lower(), match[1])
-        stages = stages.plus_event(match[0], event, grid.dates(match[0], "day-first"), sown)
+        stages = stages.plus_event(match[0], event, grid.days(match[0], "day-first"), sown)
     # A situation's stages stand on any one of its rows, or on all of them.
     first: dict[str, int] = {}
     for row, case in enumerate(cases):
@@ -73,18 +69,18 @@ def _table(source: Source, grid: Grid) -> Iterator[Sheet]:
     told = {fact: name for fact, words in _FACTS.items() if (name := grid.find(words))}
     if date := grid.find("Date"):
         keys = {grid.need("Number|n"), date, "HarvestDate", sowing, *told.values()}
-        wide = Wide.of(grid, _WORDS, keys | set(filter(_STAGE.fullmatch, grid.names)))
+        wide = Wide.of(grid, _WORDS, keys | set(filter(_STAGE.fullmatch, grid.header)))
         if (protein := wide.variable("ProteinContentGrain")) is not None:
             protein[protein == 0] = np.nan
-        days = grid.dates(date, "day-first")
+        days = grid.days(date, "day-first")
         # Modellers report the harvest on 31 December, since each model harvests on its own day.
         harvest = np.array([day.endswith("-12-31") for day in iso(days)])
         if "HarvestDate" in grid:
-            harvest = days == grid.dates("HarvestDate", "day-first")
+            harvest = days == grid.days("HarvestDate", "day-first")
         sheets.append(wide.sheet(kind, {"case": cases, "date": np.where(harvest, np.nan, days)}))
         filled = filled or wide.filled.any()
     if not filled:
-        raise NothingToImport(grid.file, "this template has not been filled in.")
+        raise NothingToImport(grid.table.place, "this template has not been filled in.")
     yield from sheets
     dates = {} if sown is None else {"sowing": iso(sown)}
-    yield facts(cases, {**{fact: grid.text(name) for fact, name in told.items()}, **dates})
+    yield facts(source, cases, {**{fact: grid.text(name) for fact, name in told.items()}, **dates})

@@ -11,13 +11,8 @@ from stook.core.readers.wide import Keys, Vocabulary, Wide, pick
 from stook.core.tables.cells import is_missing
 from stook.core.tables.source import NothingToImport, Source
 
-NAME = "AgMIP template"
-_WORDS = Vocabulary(NAME, vocabulary("").common)  # ICASA took its codes from DSSAT
+_WORDS = Vocabulary("AgMIP template", vocabulary("").common)  # ICASA took its codes from DSSAT
 _EVENTS = {"PLDAE": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HADAT": "harvest"}
-
-
-def recognises(source: Source) -> bool:
-    return known_tables.holds(source, is_header)
 
 
 def is_header(names: known_tables.Names) -> bool:
@@ -25,16 +20,15 @@ def is_header(names: known_tables.Names) -> bool:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    for table in known_tables.tables(source, is_header):
-        grid, units = table.grid, table.above
+    for grid in known_tables.grids(source, is_header, units_above=True):
         parts = [name for name in (grid.find("FRAMEWORK_ID"), grid.need("MODEL_ID")) if name]
         treatment, date = grid.need("TREAT_ID"), grid.find("DATE")
-        wide = Wide.of(grid, _WORDS, {*parts, treatment, date, "PDATE", *_EVENTS}, units)
-        sown = grid.dates("PDATE") if "PDATE" in grid else None
+        wide = Wide.of(grid, _WORDS, {*parts, treatment, date, "PDATE", *_EVENTS}, grid.table.units)
+        sown = grid.days("PDATE") if "PDATE" in grid else None
         wide = wide.plus_events(grid, _EVENTS, sown)
         filled = wide.filled
         if not filled.any():
-            raise NothingToImport(grid.file, "this template has not been filled in.")
+            raise NothingToImport(grid.table.place, "this template has not been filled in.")
         cases = grid.text(treatment)
         grid.check(filled & np.array(list(map(is_missing, cases))), treatment, "a treatment")
         rows = zip(*map(grid.text, parts), strict=True)
@@ -43,5 +37,5 @@ def read(source: Source) -> Iterator[Sheet]:
         )
         keys: Keys = {"model": models if all(models) else None, "case": pick(cases, filled)}
         if date:
-            keys["date"] = grid.dates(date)[filled]
-        yield wide.where(filled).sheet("simulations", keys, table.sheet)
+            keys["date"] = grid.days(date)[filled]
+        yield wide.where(filled).sheet("simulations", keys, grid.table.sheet)

@@ -22,13 +22,13 @@ from stook.core.tables.source import NothingToImport, Source
 SIGNATURE = b"SQLite format 3\0"
 PIECE_CELLS = 2_000_000
 
-Piece = tuple[Grid, dict[str, Floats], list[str]]
+Batch = tuple[Grid, dict[str, Floats], list[str]]
 """Some rows of a report: their text, their numbers and their simulations."""
 
 
 @contextmanager
 def opened(source: Source) -> Iterator["Database"]:
-    """Never writes beside the user's file. Results may still be in its write-ahead log."""
+    """Open the database with any write-ahead log, never writing beside the user's file."""
     log = source.path.with_name(f"{source.path.name}-wal")
     try:
         with ExitStack() as stack:
@@ -41,15 +41,15 @@ def opened(source: Source) -> Iterator["Database"]:
                 raise sqlite3.DatabaseError("it ends within a page")
             address = f"file:{quote(bytes(path))}{options}"  # SQLite refuses a network drive's URI
             connection = stack.enter_context(closing(sqlite3.connect(address, uri=True)))
-            yield Database(source.name, connection)
+            yield Database(source, connection)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         cause = f"this database is damaged or cut short ({error})."
         raise InputError(source.name, cause) from None
 
 
 class Database:
-    def __init__(self, file: str, connection: sqlite3.Connection) -> None:
-        self._file, self._execute = file, connection.execute
+    def __init__(self, source: Source, connection: sqlite3.Connection) -> None:
+        self._source, self._execute, file = source, connection.execute, source.name
         listing = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"
         self._tables = [str(name) for (name,) in self._execute(listing)]
         self.reports = [table for table in self._tables if not table.startswith("_")]
@@ -80,14 +80,15 @@ class Database:
             factors.setdefault(text_of(factor), {})[self._names.get(id_, "")] = text_of(level)
         return factors
 
-    def pieces(
+    def batches(
         self, report: str, is_text: Callable[[str], bool], is_number: Callable[[str, bool], bool]
-    ) -> Iterator[Piece]:
-        """The current checkpoint, whole simulations at a time.
+    ) -> Iterator[Batch]:
+        """Yield a report's current checkpoint, whole simulations at a time.
 
         `is_number` takes a column's name, and whether its declared type is a number.
         """
-        quoted, place = '"' + report.replace('"', '""') + '"', f'{self._file}, table "{report}"'
+        quoted = '"' + report.replace('"', '""') + '"'
+        place = Source(self._source.path, f'{self._source.name}, table "{report}"')
         types = {row[1]: row[2].lower() for row in self._execute(f"PRAGMA table_info({quoted})")}
         if "SimulationID" not in types or any(name.startswith("Predicted.") for name in types):
             return  # statistics, or APSIM's own pairing of other tables
@@ -95,7 +96,7 @@ class Database:
         numeric = re.compile("real|float|double|int").search
         figures = [name for name, kind in types.items() if is_number(name, bool(numeric(kind)))]
 
-        def piece(rows: list[Any]) -> Piece:
+        def batch(rows: list[Any]) -> Batch:
             columns = dict(zip(["", *types], zip(*rows, strict=True), strict=True))
             cells = zip(*(map(text_of, columns[name]) for name in texts), strict=True)
             grid = Grid.of_rows(place, texts, list(zip(columns[""], cells, strict=True)))
@@ -110,16 +111,16 @@ class Database:
             if id_ in self._names and self._names[id_] not in failed:
                 held += simulation
             if len(held) * len(types) > PIECE_CELLS:
-                yield piece(held)
+                yield batch(held)
                 held = []
         if held:
-            yield piece(held)
+            yield batch(held)
 
 
 def _floats(grid: Grid, name: str, cells: Sequence[object]) -> Floats:
-    """SQLite lets a column of numbers hold text."""
+    """Return a column of numbers, in which SQLite also allows text."""
     try:
         values = np.array(cells, float)
     except ValueError:
-        return grid.plus({name: list(map(text_of, cells))}).number(name)
+        return grid.plus({name: list(map(text_of, cells))}).numbers(name)
     return np.where(np.isinf(values), np.nan, values)

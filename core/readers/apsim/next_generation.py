@@ -17,7 +17,6 @@ from stook.core.tables.source import NothingToImport, Source
 from . import database as apsim_database
 from .reports import report_sheets
 
-NAME = "APSIM Next Generation"
 MODEL = "APSIM NG"
 _WORDS = Vocabulary(
     MODEL,
@@ -48,10 +47,8 @@ _KEYS = re.compile(r"(?i)(Checkpoint|Simulation)(ID|Name)|Zone|Experiment|Folder
 _DATE, _STAGE = r"\[?Clock\]?\.Today(\.Date)?|Date", r".*CurrentStageName"
 
 
-def recognises(source: Source) -> bool:
-    return source.start.startswith(apsim_database.SIGNATURE) or known_tables.holds(
-        source, is_header
-    )
+def is_database(source: Source) -> bool:
+    return source.start.startswith(apsim_database.SIGNATURE)
 
 
 def is_header(names: known_tables.Names) -> bool:
@@ -60,25 +57,25 @@ def is_header(names: known_tables.Names) -> bool:
 
 
 def read(source: Source) -> Iterator[Sheet]:
-    if source.start.startswith(apsim_database.SIGNATURE):
+    if is_database(source):
         with apsim_database.opened(source) as database:
             yield from _database(source, database)
         return
-    for table in known_tables.tables(source, is_header):
-        if not (table.sheet.startswith("_") or table.grid.find(r"Predicted\..*")):
-            yield from _saved(source, table)
+    for grid in known_tables.grids(source, is_header):
+        if not (grid.table.sheet.startswith("_") or grid.find(r"Predicted\..*")):
+            yield from _saved(source, grid)
 
 
-def _saved(source: Source, table: known_tables.Saved) -> Iterator[Sheet]:
-    """Like APSIM, it passes over observed rows that name no simulation, such as sums below."""
-    grid, notes = table.grid, tuple[str, ...]()
+def _saved(source: Source, grid: Grid) -> Iterator[Sheet]:
+    """Yield a saved table. Like APSIM, it passes over observed rows that name no simulation."""
+    table, notes = grid.table, tuple[str, ...]()
     name = grid.find("SimulationName")
     simulated = grid.find("Checkpoint(ID|Name)|SimulationID|Zone") or _is_daily(grid)
     model = MODEL if simulated and "obs" not in table.sheet.lower() else None
     named = np.array(grid.text(name or grid.need("SimulationID"))) != ""
     if not model and named.any() and not named.all():
         notes = (f"{(~named).sum()} rows name no simulation, and are left out.",)
-        grid = grid.where(named)
+        grid = grid.without(~named)
     ids = grid.labels(name or grid.need("SimulationID"))
     cases = ids if name else [f"{source.path.stem} {number}" for number in ids]
     for sheet in _report(source, grid, None, model, cases, table.units, table.sheet):
@@ -88,10 +85,10 @@ def _saved(source: Source, table: known_tables.Saved) -> Iterator[Sheet]:
 def _is_daily(grid: Grid) -> bool:
     """Whether a table with no mark of an export runs day by day with no gaps, as reports do."""
     date = grid.find(_DATE)
-    if not date or len(grid) < 30 or named_as_observations(grid.file):
+    if not date or len(grid) < 30 or named_as_observations(str(grid.table.place)):
         return False
-    whole = not np.isnan(grid.numbers(*grid.numeric([date]))).any()
-    return whole and bool(np.median(np.diff(grid.dates(date))) == 1)
+    whole = not np.isnan(grid.matrix(*grid.numeric([date]))).any()
+    return whole and bool(np.median(np.diff(grid.days(date))) == 1)
 
 
 def _report(
@@ -104,24 +101,24 @@ def _report(
     name: str,
     echo: bool = False,
 ) -> Iterator[Sheet]:
-    """A database's `numbers` come apart from its text."""
+    """Yield a report's sheets. Only a database gives its `numbers` apart from the grid."""
     date, stage, zone = grid.find(_DATE), grid.find(_STAGE), grid.find("Zone")
     if zone and len(set(zip(cases, grid.text(zone), strict=True))) > len(set(cases)):
         cases = [f"{case} {z}".strip() for case, z in zip(cases, grid.text(zone), strict=True)]
     if numbers is None:
-        names = grid.numeric([date, *filter(_KEYS.fullmatch, grid.names)])
-        numbers = dict(zip(names, grid.numbers(*names).T, strict=True))
+        names = grid.numeric([date, *filter(_KEYS.fullmatch, grid.header)])
+        numbers = dict(zip(names, grid.matrix(*names).T, strict=True))
     errors = {
         n: of for n in numbers if (of := re.sub(r"(?i)err(or)?$", "", n)) != n and of in numbers
     }
     names = [n for n in numbers if model or n not in errors]
     values = np.array([numbers[n] for n in names]).reshape(len(names), len(grid)).T
     words = _WORDS_WITH_YIELD if units.get("Yield") else _WORDS
-    wide = Wide(grid.rows, words.columns(names, values, units), values)
+    wide = Wide(source, grid.rows(), words.columns(names, values, units), values)
     wide = wide if model else wide.plus_spread({n: (of, numbers[n]) for n, of in errors.items()})
-    days = grid.dates(date) if date else np.full(len(grid), np.nan)
+    days = grid.days(date) if date else np.full(len(grid), np.nan)
     stages = grid.text(stage) if stage else None
-    yield from report_sheets(source, wide, model, cases, days, stages, name, echo)
+    yield from report_sheets(wide, model, cases, days, stages, name, echo)
 
 
 def _database(source: Source, database: apsim_database.Database) -> Iterator[Sheet]:
@@ -139,11 +136,10 @@ def _database(source: Source, database: apsim_database.Database) -> Iterator[She
     for rank, report in enumerate(reports):
         model, units = None if "obs" in report.lower() else MODEL, database.units(report)
         echo = rank > 0 and model is not None
-        for grid, numbers, names in database.pieces(report, is_text, is_number):
-            of_row = dict(zip(grid.rows, names, strict=True))
+        for grid, numbers, names in database.batches(report, is_text, is_number):
+            of_row = dict(zip(grid.rows(), names, strict=True))
             for sheet in _report(source, grid, numbers, model, names, units, report, echo):
-                first = sheet.frame["case"].drop_duplicates()
-                simulations |= {case: of_row[row] for row, case in first.items()}
+                simulations |= {case: of_row[row] for case, row in _first_rows(sheet).items()}
                 yield replace(sheet, failed=failed)
                 failed = ()
     if not simulations:
@@ -151,4 +147,12 @@ def _database(source: Source, database: apsim_database.Database) -> Iterator[She
         raise NothingToImport(source.name, cause)
     if factors := database.factors():
         levels = {f: [own.get(s, "") for s in simulations.values()] for f, own in factors.items()}
-        yield facts(list(simulations), levels)
+        yield facts(source, list(simulations), levels)
+
+
+def _first_rows(sheet: Sheet) -> dict[str, int]:
+    """Return the number of the first row of each case."""
+    piece = next(sheet.table.pieces(["case"], []))()
+    cases = piece.columns["case"].dictionary_encode()
+    first = np.unique(cases.indices, return_index=True)[1]
+    return dict(zip(cases.dictionary.to_pylist(), piece.rows()[first], strict=True))

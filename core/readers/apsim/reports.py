@@ -9,14 +9,12 @@ import numpy as np
 from stook.core.model.arrays import Floats, Mask
 from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Wide, by_season, last_of_each, pick, series
-from stook.core.tables.source import Source
 
 _FINAL = re.compile(r"(?i)harvest.*|ready.*|matur.*|end_?crop|.*ripe")
 _SEASONS_APART = 100  # days
 
 
 def report_sheets(
-    source: Source,
     wide: Wide,
     model: str | None,
     cases: Sequence[str],
@@ -25,7 +23,7 @@ def report_sheets(
     name: str = "",
     echo: bool = False,
 ) -> Iterator[Sheet]:
-    """With no model, the rows are observations. `days` is NaN where a row has no date."""
+    """Yield a report's sheets; with no model, as observations. `days` is NaN where undated."""
     final = None if stages is None else np.array([bool(_FINAL.fullmatch(s)) for s in stages])
     if model is None:
         yield from _observations(wide, cases, days, stages, final, name)
@@ -45,10 +43,11 @@ def report_sheets(
             names = by_season(cases, days)
             yield wide.sheet("simulations", {"model": model, "case": names}, name, echo=echo)
         else:
-            yield from series(source, wide, days, model, cases, name=name, echo=echo)
+            yield from series(wide, days, model, cases, name=name, echo=echo)
 
 
 def _sparse(cases: Sequence[str], days: Floats) -> bool:
+    """Whether a case's rows are mostly seasons apart."""
     names = np.array(cases, object)
     gaps = np.abs(np.diff(days))[names[1:] == names[:-1]]
     return not len(gaps) or bool(np.median(np.nan_to_num(gaps, nan=365)) >= _SEASONS_APART)
@@ -62,7 +61,7 @@ def _observations(
     final: Mask | None,
     name: str,
 ) -> Iterator[Sheet]:
-    """APSIM pairs a row with a simulation's by its date, or else by its stage."""
+    """Yield the rows that APSIM can pair with a simulation's: by date, or else by stage."""
     named = np.zeros(len(days), bool) if stages is None else np.array(stages, object) != ""
     final = np.zeros(len(days), bool) if final is None else final
     dated = ~np.isnan(days)

@@ -60,7 +60,7 @@ def as_listed(
 
 
 def replicated(runs: Sequence[Run]) -> list[Run]:
-    """Where a file doesn't number a sequence's replicates: each counts its runs from 1 again."""
+    """Number a sequence's replicates, each of which counts its runs from 1 again."""
     counts, latest, found = Counter[str](), dict[str, str](), []
     for run in runs:
         number = run.number.zfill(9)
@@ -71,7 +71,7 @@ def replicated(runs: Sequence[Run]) -> list[Run]:
 
 
 def named(runs: list[Run]) -> list[Run]:
-    """With their cases and, if a model ran some case more than once, their members."""
+    """Return the runs with their cases and, if a model ran a case more than once, members."""
     cases = by_season([run.plot for run in runs], _seasons(runs))
     crops = [(run.model, case, run.fallow) for run, case in zip(runs, cases, strict=True)]
     members = list(map(str, _counted(crops)))

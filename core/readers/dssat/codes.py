@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from stook.core.model.arrays import Floats
-from stook.core.readers.wide import Vocabulary, days_of
+from stook.core.readers.wide import Vocabulary
 from stook.core.tables.grid import Grid
 
 EVENTS = {"EDAT": "emergence", "ADAT": "anthesis", "MDAT": "maturity", "HDAT": "harvest"}
@@ -53,7 +53,7 @@ _PIVOT = 1985.5  # DSSAT reads the years 36 to 35 as 1936 to 2035
 
 @functools.cache
 def vocabulary(model: str, crop: str = "", milligrams: bool = False) -> Vocabulary:
-    """What is harvested depends on the crop, as do the scale of GSTD and the unit of HWUM."""
+    """Return a crop module's codes. The harvest, GSTD's scale and HWUM's unit depend on it."""
     module = model[:5]
     usual = _FRUIT if crop in FRUITS.values() else _WEIGHTS.get(MODULES.get(crop, ""), _GRAIN)
     weights = {
@@ -79,4 +79,4 @@ def full_years(years: Floats, near: Floats | float) -> Floats:
 def coded_days(grid: Grid, column: str, codes: Floats, near: Floats | float) -> Floats:
     """Days since 1970 from YYYYDDD or YYDDD. Zero is no date."""
     years, doys = np.divmod(np.where(codes >= 1, codes, np.nan), 1000)
-    return days_of(grid, column, full_years(years, near), doys)
+    return grid.days_of_years(column, full_years(years, near), doys)

@@ -11,7 +11,8 @@ from stook.core.model.errors import InputError
 from stook.core.readers import ignored_files
 from stook.core.readers.related_files import among, observed
 from stook.core.readers.sheet import Column, Sheet
-from stook.core.readers.wide import Wide, day_of, new_year, year_of
+from stook.core.readers.wide import Wide
+from stook.core.tables.days import from_iso, new_year, year_of
 from stook.core.tables.grid import Grid
 from stook.core.tables.source import NothingToImport, Source
 
@@ -20,7 +21,6 @@ from .codes import EVENTS, MODULES, SEQUENCE, coded_days, vocabulary
 from .runs import Form, counts_from_sowing, form_of, output, summary
 from .text import sections, typed_grid
 
-NAME = "DSSAT observations"
 _HEADER = re.compile(r"^@ *TRNO\s", re.MULTILINE | re.IGNORECASE)
 _OTHER_DATES = re.compile(r"(I|T|F|R\d)D?AT|DRAT|TSAT|PD[1F]T|B\dDAT")
 _NOT_VALUES = {"TRNO", "TNAM", "DATE", "PDAT"}
@@ -39,7 +39,7 @@ def read(source: Source) -> Iterator[Sheet]:
 
 
 def _sheets(source: Source, experiment: str, crop: str) -> Iterator[Sheet]:
-    grids = [typed_grid(source.name, section) for section in sections(source) if section.typed]
+    grids = [typed_grid(source, section) for section in sections(source) if section.typed]
     if not grids:
         raise NothingToImport(source.name, "it has column names but no rows.")
     seasons = _seasons(source, experiment) if crop == SEQUENCE else {}
@@ -51,7 +51,7 @@ def _sheets(source: Source, experiment: str, crop: str) -> Iterator[Sheet]:
 
 
 def _experiment(source: Source) -> tuple[str, str]:
-    """With its crop. DSSAT pairs files by name, so a copied title may be stale."""
+    """Return the experiment and its crop: by the file's name first, as a title may be stale."""
     match = re.fullmatch(r"(\w{6}\d\d)\.(\w\w)[AT]", source.path.name.upper())
     titles = source.head.partition("@")[0]
     match = match or re.search(r"^(?:\*|EXP).*?: *(\w{8})(\w\w)?", titles, re.MULTILINE)
@@ -61,7 +61,7 @@ def _experiment(source: Source) -> tuple[str, str]:
 
 
 def _cases(grid: Grid, experiment: str) -> list[str]:
-    treatments = grid.number("TRNO")
+    treatments = grid.numbers("TRNO")
     grid.check(np.isnan(treatments), "TRNO", "a treatment number")
     return [f"{experiment} {treatment:.0f}" for treatment in treatments]
 
@@ -78,7 +78,7 @@ def _runs(source: Source, form: Form, experiment: str) -> Iterator[list[Run]]:
 
 
 def _seasons(source: Source, experiment: str) -> dict[str, str]:
-    """In a rotation's files TRNO counts its crops and fallows, as the runs' numbers do."""
+    """Return a rotation's cases by TRNO, which counts its crops and fallows as the runs do."""
     runs = (run for form in _DATED for own in _runs(source, form, experiment) for run in own)
     return {f"{experiment} {run.number}": run.case for run in reversed(list(runs))}
 
@@ -99,17 +99,17 @@ def _sowings(source: Source, experiment: str, cases: Collection[str]) -> dict[st
                 break
         if found:
             break
-    saved = {case: day_of(source.sown[case]) for case in cases if case in source.sown}
+    saved = {case: from_iso(source.sown[case]) for case in cases if case in source.sown}
     return saved | found
 
 
 def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> Sheet:
-    dated = [code for code in grid.names if code in EVENTS or _OTHER_DATES.fullmatch(code)]
+    dated = [code for code in grid.header if code in EVENTS or _OTHER_DATES.fullmatch(code)]
     if "PDAT" in grid:
         sown = np.where(np.isnan(sown), _days(grid, "PDAT", sown), sown)
 
     def exceeds(code: str, limit: float) -> bool:
-        return crop in _SMALL_GRAINS and code in grid and bool((grid.number(code) > limit).any())
+        return crop in _SMALL_GRAINS and code in grid and bool((grid.numbers(code) > limit).any())
 
     # Small grains are staged in Zadoks codes and weighed in milligrams, if the numbers bear it out.
     module = "CSCER" if exceeds("GSTD", 10) else MODULES.get(crop, "")
@@ -118,7 +118,7 @@ def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> 
     for code in dated:
         days = _days(grid, code, sown)
         if np.isnan(sown).all() and (code not in EVENTS or np.isnan(days).all()):
-            wide = wide.plus(Column(code, "value", code), grid.number(code))
+            wide = wide.plus(Column(code, "value", code), grid.numbers(code))
             notes = ["No simulation gives the sowing date, so dates of stages stay as written."]
         elif code in EVENTS:
             wide = wide.plus_event(code, EVENTS[code], days, sown)
@@ -131,7 +131,7 @@ def _sheet(grid: Grid, cases: list[str], sown: Floats, crop: str, name: str) -> 
 
 
 def _sampling_days(grid: Grid, cases: list[str], sown: Floats) -> Floats:
-    """In an experiment of the year 2000, 221 may be 00221 without its zeros."""
+    """Return the rows' days. In an experiment of 2000, 221 may be 00221 without its zeros."""
     of_2000 = np.array([case[4:6] == "00" for case in cases])
     return _days(grid, "DATE", np.where(np.isnan(sown) & of_2000, new_year(2000), sown))
 
@@ -141,7 +141,7 @@ def _days(grid: Grid, column: str, sown: Floats) -> Floats:
 
     As in DSSAT's own arithmetic, a bare day may count on past New Year, and day 0 is its eve.
     """
-    codes, year = grid.number(column), year_of(sown)
+    codes, year = grid.numbers(column), year_of(sown)
     bare = np.array([len(text.partition(".")[0]) < 4 for text in grid.text(column)]) & (codes >= 1)
     counted = new_year(year) + np.floor(codes) - 1
     counted = np.where(counted < sown, new_year(year + 1) + np.floor(codes) - 1, counted)

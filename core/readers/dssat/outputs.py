@@ -13,7 +13,8 @@ from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import InputError
 from stook.core.readers.related_files import beside, passed_over
 from stook.core.readers.sheet import Sheet
-from stook.core.readers.wide import Keys, Vocabulary, Wide, facts, iso, year_of
+from stook.core.readers.wide import Keys, Vocabulary, Wide, facts
+from stook.core.tables.days import iso, year_of
 from stook.core.tables.grid import Grid
 from stook.core.tables.lines import check_no_zeros
 from stook.core.tables.source import NothingToImport, Source
@@ -33,7 +34,7 @@ from .runs import (
     summary_dates,
 )
 
-NAME = "DSSAT"
+_MODEL_FAMILY = "DSSAT"
 _OTHER = re.compile(
     r"\A\s*[*$!].*?(^@|^\*?DSSAT Cropping|^\*[^\n,]*DSSAT Cropping)", re.DOTALL | re.MULTILINE
 )
@@ -87,7 +88,7 @@ def _sheets(source: Source, form: Form) -> Iterator[Sheet]:
 
 
 def _by_crop(grid: Grid, form: Form, runs: Sequence[Run], of_row: Ints) -> Iterator[Sheet]:
-    """A table's rows, each of which is of one of the runs, by the codes of their model and crop."""
+    """Yield sheets for each model and crop in a table, whose rows are of the runs `of_row`."""
     numbers, at = np.unique(of_row, return_inverse=True)
     own = [runs[number] for number in numbers.tolist()]
     sown = np.array([run.sown for run in own])[at]
@@ -99,7 +100,7 @@ def _by_crop(grid: Grid, form: Form, runs: Sequence[Run], of_row: Ints) -> Itera
         kept = [own[i] for i in at[rows].tolist()]
         days = daily_dates(grid, sown) if form == "daily" else None
         keys: Keys = {
-            "model": model or NAME,
+            "model": model or _MODEL_FAMILY,
             "case": [run.case for run in kept],
             "member": [run.member for run in kept] if runs[0].member else None,
             "date": None if days is None else days[rows],
@@ -126,9 +127,9 @@ def _simulated(grid: Grid, form: Form, words: Vocabulary, sown: Floats) -> Wide:
 
 def _paired(grid: Grid, words: Vocabulary, side: str) -> Wide:
     """One side of Evaluate's columns: HWAMS is the simulated HWAM, and HWAMM the measured."""
-    codes = [name[:-1] for name in grid.names if name[-1:] == "S" and f"{name[:-1]}M" in grid]
-    values = grid.numbers(*(code + side for code in codes))
-    return Wide(grid.rows, words.columns(codes, values), values)
+    codes = [name[:-1] for name in grid.header if name[-1:] == "S" and f"{name[:-1]}M" in grid]
+    values = grid.matrix(*(code + side for code in codes))
+    return Wide(grid.table.source, grid.rows(), words.columns(codes, values), values)
 
 
 def _measured(grid: Grid, words: Vocabulary, runs: Sequence[Run], rows: Ints) -> Sheet:
@@ -139,8 +140,8 @@ def _measured(grid: Grid, words: Vocabulary, runs: Sequence[Run], rows: Ints) ->
 
 def _facts(grid: Grid, runs: Sequence[Run], rows: Ints) -> Sheet:
     told = {"treatment": [run.title for run in runs], "sowing": iso([run.sown for run in runs])}
-    place = {fact: grid.number(code)[rows] for code, fact in _PLACE.items() if code in grid}
-    return facts([run.case for run in runs], {**told, **place})
+    place = {fact: grid.numbers(code)[rows] for code, fact in _PLACE.items() if code in grid}
+    return facts(grid.table.source, [run.case for run in runs], {**told, **place})
 
 
 def _completed(source: Source, found: Output) -> list[Run]:
@@ -154,6 +155,7 @@ def _completed(source: Source, found: Output) -> list[Run]:
 
 
 def _with_model(source: Source, found: Output) -> list[Run]:
+    """Return the runs, each with a model: its own, another run's or a neighbouring file's."""
     runs = found.runs
     is_glue = found.form == "evaluation" and len({run.key for run in runs}) < len(runs)
     model = next((run.model for run in runs if run.model), "") or _model_beside(source)
@@ -175,4 +177,4 @@ def _model_beside(source: Source) -> str:
     for other in beside(source, "Summary.OUT", "summary.csv", "PlantGro.OUT", "Evaluate.OUT"):
         if len(models := set(MODEL.findall(other.head))) == 1:
             return str(models.pop())
-    return NAME
+    return _MODEL_FAMILY

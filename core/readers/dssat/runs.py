@@ -12,9 +12,9 @@ import numpy as np
 
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import InputError
-from stook.core.readers.wide import days_of, year_of
-from stook.core.tables.grid import Grid, separator_of, split
-from stook.core.tables.lines import Line, check_last_cells, whole_lines
+from stook.core.tables.days import year_of
+from stook.core.tables.grid import Grid
+from stook.core.tables.lines import BLANKS, Line, check_last_cells, separator_of, split, whole_lines
 from stook.core.tables.source import NothingToImport, Source, remembered
 
 from . import text as dssat_text
@@ -40,10 +40,12 @@ _TOLD = re.compile(r"^[ *]?(RUN|MODEL|EXPERIMENT|TREATMENT) *:? *(\S+)", re.MULT
 
 @dataclass(frozen=True)
 class Output:
+    """One of DSSAT's files of results: its runs, and the tables that hold them."""
+
     form: Form
     runs: list[Run]
     tables: Callable[[], Iterator[tuple[Grid, Ints]]]
-    """Each with the run of every row."""
+    """Yields each table with the index in `runs` of every row."""
 
 
 def start_of(source: Source) -> str:
@@ -53,6 +55,7 @@ def start_of(source: Source) -> str:
 
 
 def form_of(source: Source) -> Form | None:
+    """Return which of DSSAT's outputs the file is, or None if it has no results."""
     start = start_of(source)
     if start.lstrip()[:1] not in ("*", "$", "@", "!", "R"):
         return None
@@ -76,7 +79,7 @@ def output(source: Source, form: Form) -> Output:
 
 @remembered(2)
 def summary(source: Source) -> Output:
-    """Parsed once, though every other file of its folder consults it."""
+    """Return a Summary, which is parsed once though all files of its folder consult it."""
     return output(source, "summary")
 
 
@@ -102,7 +105,7 @@ def _csv(source: Source) -> Iterator[Grid]:
             row = split(line.rstrip(f"{separator} "), separator)
             end = at + 1 + max(len(row) - len(names), 0)
             rows.append((number, [*row[:at], ", ".join(row[at:end]), *row[end:]]))
-        yield Grid.of_rows(source.name, names, rows, source.dialect)
+        yield Grid.of_rows(source, names, rows, separator=separator)
     else:
         yield Grid.of_lines(source, names, lines, separator)
 
@@ -117,14 +120,14 @@ def _listed(source: Source, form: Form) -> Iterator[Grid]:
         elif section.header != titled:  # the next crop of a rotation
             told["MODEL"] = ""
         if form == "summary" and "SDAT" in section.names:
-            yield _summary(source.name, section).plus(told)
+            yield _summary(source, section).plus(told)
         elif "EXCODE" in section.names:
-            lines = _under_own_header(section.names, section.lines, None)
-            yield grid_of(source.name, section.header, lines).plus(told)
+            lines = _under_own_header(section.names, section.lines, BLANKS)
+            yield grid_of(source, section.header, lines).plus(told)
 
 
-def _under_own_header(names: Sequence[str], lines: list[Line], separator: str | None) -> list[Line]:
-    """In a rotation, Evaluate may put a crop's row under another module's names. Those go."""
+def _under_own_header(names: Sequence[str], lines: list[Line], separator: str) -> list[Line]:
+    """Drop the rows that Evaluate, in a rotation, puts under another crop module's names."""
     if "EXCODE" not in names or "CR" not in names:
         return lines
     at, rows = names.index("CR"), [split(line.rstrip(", ;\t"), separator) for _, line in lines]
@@ -134,8 +137,8 @@ def _under_own_header(names: Sequence[str], lines: list[Line], separator: str | 
     return [line for line, crop in zip(lines, crops, strict=True) if crop in own]
 
 
-def _summary(file: str, section: Section) -> Grid:
-    """The columns before the dates hold text with blanks in it, so only places part them."""
+def _summary(source: Source, section: Section) -> Grid:
+    """Return a Summary's table. Its first columns hold blanks, so only places part them."""
     names, starts, ends = words(section.header)
     count, text = names.index("SDAT"), ("CR", "MODEL", "EXNAME", "TNAM", "FNAM", "WSTA", "SOIL_ID")
     edges = [0, *(starts[i + 1] if names[i + 1] in text else ends[i] for i in range(count))]
@@ -145,7 +148,7 @@ def _summary(file: str, section: Section) -> Grid:
         left.append([line[a:b].strip() for a, b in itertools.pairwise(own)])
         right.append((number, line[own[-1] :]))
     columns = dict(zip(names[:count], zip(*left, strict=True), strict=True))
-    return grid_of(file, section.header[cut:], right).plus(columns)
+    return grid_of(source, section.header[cut:], right).plus(columns)
 
 
 def _by_bytes(line: str, edges: Sequence[int]) -> list[int]:
@@ -155,6 +158,7 @@ def _by_bytes(line: str, edges: Sequence[int]) -> list[int]:
 
 
 def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
+    """Return a table's runs, and the index among them of each row's."""
     numbers = _optional(grid, "RUN|RUNNO")
     treatments = grid.labels(grid.need("TRNO|TN|TRTNUM|TR", "TRNO"))
     codes = _optional(grid, "EXNAME" if form == "summary" else "EXCODE|EXP")
@@ -170,7 +174,7 @@ def _runs_in(grid: Grid, form: Form) -> tuple[list[Run], Ints]:
 
     if form == "daily":
         starts = np.array([a != b for a, b in itertools.pairwise([None, *keys])])
-        sown = daily_dates(grid, np.nan) - (grid.number("DAP") if "DAP" in grid else 0)
+        sown = daily_dates(grid, np.nan) - (grid.numbers("DAP") if "DAP" in grid else 0)
         rows = np.flatnonzero(np.append(starts[1:], True) if "DAP" in grid else starts)
         return [run(row, sown[row]) for row in rows.tolist()], np.cumsum(starts) - 1
     runs = list(map(run, range(len(grid))))
@@ -184,8 +188,9 @@ def _optional(grid: Grid, pattern: str) -> list[str]:
 
 
 def _summarised(grid: Grid, runs: list[Run]) -> list[Run]:
-    dates = grid.numbers(*(name for name in ("SDAT", "PDAT", *EVENTS) if name in grid))
-    results = grid.numbers(*(name for name in ("HWAM", "HWAH", "CWAM") if name in grid))
+    """Return the runs with the sowing dates, titles and failures that their Summary tells."""
+    dates = grid.matrix(*(name for name in ("SDAT", "PDAT", *EVENTS) if name in grid))
+    results = grid.matrix(*(name for name in ("HWAM", "HWAH", "CWAM") if name in grid))
     sown = summary_dates(grid, grid.need("PDAT"), _years_near(grid, runs))
     never_sown = np.isnan(sown) & ~(results > 0).any(axis=1)
     failed = (dates >= _FAILED).any(axis=1) | np.isnan(results).all(axis=1) | never_sown
@@ -197,13 +202,14 @@ def _summarised(grid: Grid, runs: list[Run]) -> list[Run]:
 
 def _years_near(grid: Grid, runs: Sequence[Run]) -> Floats:
     """The year that each run starts in. Two-digit years follow on from the run before."""
-    codes = grid.number(grid.need("SDAT"))
-    weather = grid.number("WYEAR") if "WYEAR" in grid else codes * np.nan
+    codes = grid.numbers(grid.need("SDAT"))
+    weather = grid.numbers("WYEAR") if "WYEAR" in grid else codes * np.nan
     years = np.where(codes < _FAILED, codes // 1000, np.nan)
     return _following(runs, np.where((years < 100) & (weather > 1000), weather, years))
 
 
 def _following(runs: Sequence[Run], years: Floats) -> Floats:
+    """Return the years in full, each in the century nearest to its plot's run before."""
     before: dict[str, float] = {}
     for i in np.flatnonzero(years < 100).tolist():
         near = before.get(runs[i].plot, np.nan)
@@ -212,18 +218,18 @@ def _following(runs: Sequence[Run], years: Floats) -> Floats:
 
 
 def summary_dates(grid: Grid, column: str, near: Floats) -> Floats:
-    codes = grid.number(column)
+    codes = grid.numbers(column)
     return coded_days(grid, column, np.where(codes < _FAILED, codes, np.nan), near)
 
 
 def daily_dates(grid: Grid, sown: Floats | float) -> Floats:
-    years, doys = grid.numbers(grid.need("YEAR"), grid.need("DOY")).T
+    years, doys = grid.matrix(grid.need("YEAR"), grid.need("DOY")).T
     grid.check(np.isnan(years + doys), "DOY", "a day of a year")
-    return days_of(grid, "DOY", full_years(years, year_of(sown)), doys)
+    return grid.days_of_years("DOY", full_years(years, year_of(sown)), doys)
 
 
 def _daily_text(source: Source) -> Output:
-    """A large file is read twice, since a run's case depends on the runs that follow it."""
+    """Return a daily file. A large one is read twice, as a run's case depends on later runs."""
 
     def read() -> Iterator[Section]:
         return (section for section in sections(source) if section.names[:2] == ("YEAR", "DOY"))
@@ -237,9 +243,9 @@ def _daily_text(source: Source) -> Output:
         number, line = section.lines[-1 if with_dap else 0]
         row = dict(zip(section.names[:4], line.split(), strict=False))
         dated.append((number, [row.get(name, "0") for name in ("YEAR", "DOY", "DAP")]))
-    grid = Grid.of_rows(source.name, ("YEAR", "DOY", "DAP"), dated)
-    years, doys, ages = grid.numbers(*grid.names).T
-    sown = days_of(grid, "DOY", _following(runs, years), doys) - ages
+    grid = Grid.of_rows(source, ("YEAR", "DOY", "DAP"), dated, separator=BLANKS)
+    years, doys, ages = grid.matrix(*grid.header).T
+    sown = grid.days_of_years("DOY", _following(runs, years), doys) - ages
 
     def tables() -> Iterator[tuple[Grid, Ints]]:
         for (header, _), alike in itertools.groupby(
@@ -248,11 +254,11 @@ def _daily_text(source: Source) -> Output:
             lines, of_row = list[Line](), list[int]()
             for run, section in alike:
                 if len(lines) > _PIECE_ROWS:
-                    yield grid_of(source.name, header, lines), np.array(of_row)
+                    yield grid_of(source, header, lines), np.array(of_row)
                     lines, of_row = [], []
                 lines += section.lines
                 of_row += [run] * len(section.lines)
-            yield grid_of(source.name, header, lines), np.array(of_row)
+            yield grid_of(source, header, lines), np.array(of_row)
 
     found = [replace(run, sown=day) for run, day in zip(runs, sown.tolist(), strict=True)]
     is_sequence = SEQUENCE in _CROP_CODE.findall(source.head)
@@ -260,6 +266,7 @@ def _daily_text(source: Source) -> Output:
 
 
 def _run_above(file: str, section: Section) -> Run:
+    """Return the run that the titles above a daily table tell of."""
     told = {word: value.rstrip(":") for word, value in _TOLD.findall(section.preamble)}
     treatment = told.get("TREATMENT", "")
     if match := re.search(r"^\*RUN.*0\d\d \w{8} +(\d+) *$", section.preamble, re.M):

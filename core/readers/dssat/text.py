@@ -10,6 +10,7 @@ from stook.core.model.errors import InputError
 from stook.core.tables.grid import Grid
 from stook.core.tables.header import wrong_width
 from stook.core.tables.lines import (
+    BLANKS,
     WORD,
     Line,
     check_last_cells,
@@ -88,7 +89,7 @@ def _pieces(source: Source) -> Iterator[tuple[list[Line], bool]]:
 
 
 def _check_end(file: str, section: Section) -> None:
-    """A last line with no end must line up with the one above it, or with the header."""
+    """Refuse a last line with no end, unless it lines up with the one above or the header."""
     number, last = section.lines[-1]
     ends = words(last)[2]
     for above in (section.header, *(line for _, line in section.lines[-2:-1])):
@@ -98,11 +99,12 @@ def _check_end(file: str, section: Section) -> None:
     raise cut_short(file, number)
 
 
-def grid_of(file: str, header: str, lines: Sequence[Line]) -> Grid:
+def grid_of(source: Source, header: str, lines: Sequence[Line]) -> Grid:
     """A table that DSSAT wrote. Blanks part the cells, unless some are empty or run together."""
     names, _, ends = words(header)
-    check_last_cells(file, lines, len(names), None, header.replace("@", " "))
-    if grid := Grid.if_regular(file, names, lines):
+    file = source.name
+    check_last_cells(file, lines, len(names), BLANKS, header.replace("@", " "))
+    if grid := Grid.if_regular(source, names, lines):
         return grid
     widths = [len(line.rstrip()) for _, line in lines]
     shorter = statistics.median_low(widths)
@@ -116,10 +118,10 @@ def grid_of(file: str, header: str, lines: Sequence[Line]) -> Grid:
                 raise InputError(file, wrong_width(row, len(names)), number)
             row = _placed(file, number, line, ends)
         rows.append((number, row))
-    return Grid.of_rows(file, names, rows)
+    return Grid.of_rows(source, names, rows, separator=BLANKS)
 
 
-def typed_grid(file: str, section: Section) -> Grid:
+def typed_grid(source: Source, section: Section) -> Grid:
     """A table of observations. As in DSSAT, a row may end early or go on past the last name."""
     names, _, ends = words(section.header)
     ends, rows = (max(ends[0], _TRNO_WIDTH), *ends[1:]), []
@@ -127,12 +129,12 @@ def typed_grid(file: str, section: Section) -> Grid:
         row = line.split()
         lines_up = {end for end in word_ends(line) if end <= ends[-1]} <= set(ends)
         by_place = len(row) != len(names) or (lines_up and len(line.rstrip()) > ends[-1] + 1)
-        rows.append((number, _placed(file, number, line, ends) if by_place else row))
-    return Grid.of_rows(file, names, rows)
+        rows.append((number, _placed(source.name, number, line, ends) if by_place else row))
+    return Grid.of_rows(source, names, rows, separator=BLANKS)
 
 
 def _placed(file: str, number: int, line: str, ends: Sequence[int]) -> list[str]:
-    """Each number ends where its name does, give or take a little in a typed file."""
+    """Split a line by places: each number ends where its name does, or nearly if typed."""
     row = [""] * len(ends)
     for word in WORD.finditer(line.expandtabs()):
         start, end = word.span()

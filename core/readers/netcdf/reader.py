@@ -1,30 +1,32 @@
 """NetCDF with dimensions for model, member, case and time, read a piece at a time."""
 
+import functools
 import itertools
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
+from stook.core.model.arrays import Ints, Mask
 from stook.core.model.errors import InputError, StookError
 from stook.core.model.units import spelt
 from stook.core.readers.plain.headings import named_as_observations, variable_and_unit
 from stook.core.readers.sheet import Column, Kind, Role, Sheet
-from stook.core.readers.wide import as_dates
 from stook.core.tables.cells import day_of, text_of
+from stook.core.tables.days import as_dates
 from stook.core.tables.source import NothingToImport, Source
+from stook.core.tables.table import ArrowTable
 
 from . import time_axis
 
 if TYPE_CHECKING:
     import xarray as xr
 
-NAME = "NetCDF"
 PIECE = 2_000_000
 """Values read at a time."""
 _LONGEST = 2_000_000
@@ -56,6 +58,19 @@ _WITH_CROP = re.compile(
 )
 
 
+class _Axis(NamedTuple):
+    """A dimension's role, and its steps: dates, day numbers, or indices into `labels`."""
+
+    role: Role
+    steps: np.ndarray
+    labels: pa.Array | None = None
+
+    @classmethod
+    def named(cls, role: Role, names: Any) -> "_Axis":
+        labels, codes = np.unique(np.asarray(names, str), return_inverse=True)
+        return cls(role, codes.astype(np.min_scalar_type(-len(labels) - 1)), pa.array(labels))
+
+
 def recognises(source: Source) -> bool:
     return source.start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n"))
 
@@ -84,7 +99,7 @@ def _opened(source: Source) -> Iterator["xr.Dataset"]:
 
 
 def _check_size(source: Source, data: "xr.Dataset") -> None:
-    """A file may declare any size, and store nothing of it."""
+    """Refuse a file that declares more than is allowed, or than its bytes can hold."""
     for dim, length in data.sizes.items():
         if length > _LONGEST:
             cause = f'the dimension "{dim}" is {length:,} long, and the limit is {_LONGEST:,}.'
@@ -104,7 +119,7 @@ def read(source: Source) -> Iterator[Sheet]:
             raise NothingToImport(source.name, "it is one of ISIMIP's inputs to the models.")
         axes = {str(dim): _axis(source, data, str(dim)) for dim in data.sizes}
         figures = {str(name): v for name, v in data.data_vars.items() if v.dtype.kind in "fiu"}
-        roles = {name: {axes[str(dim)][0] for dim in v.dims} for name, v in figures.items()}
+        roles = {name: {axes[str(dim)].role for dim in v.dims} for name, v in figures.items()}
         layered = [name for name, own in roles.items() if "ignore" in own]
         usable = [name for name, own in roles.items() if own and name not in layered]
         if not any(figures[name].size for name in usable):
@@ -124,9 +139,9 @@ def read(source: Source) -> Iterator[Sheet]:
             elif by_run and not roles[name] & {"model", "member"}:
                 notes += (f'"{name}" belongs to no model or member, and is left out.',)
                 continue
-            for frame in _pieces(figures[name], axes):
-                keys = (Column(dim, axes[dim][0]) for dim in map(str, figures[name].dims))
-                yield Sheet(name, kind, frame, (*keys, column), _constants(data), notes=notes)
+            for table in _tables(source, figures[name], axes):
+                keys = (Column(dim, axes[dim].role) for dim in map(str, figures[name].dims))
+                yield Sheet(table, kind, (*keys, column), _constants(data), notes=notes)
                 notes = ()
 
 
@@ -143,13 +158,13 @@ def _role(name: str) -> Role | None:
 
 
 def _constants(data: "xr.Dataset") -> dict[Role, str]:
-    """What is left of the dimensions in a file of one model, member or case."""
+    """Return the names that scalar coordinates give to a file of one model, member or case."""
     scalars = {str(name): coord.item() for name, coord in data.coords.items() if not coord.dims}
     roles = {_role(name): text_of(value) for name, value in scalars.items()}
     return {role: roles[role] for role in _NAMING if role in roles}
 
 
-def _axis(source: Source, data: "xr.Dataset", dim: str) -> tuple[Role, Any]:
+def _axis(source: Source, data: "xr.Dataset", dim: str) -> _Axis:
     """A dimension's role and labels. An unknown one, such as latitude, is part of the case."""
     role = _role(dim) or "case"
     named = (v for n, v in data.variables.items() if n in (dim, f"{dim}_name") and v.dims == (dim,))
@@ -162,56 +177,58 @@ def _axis(source: Source, data: "xr.Dataset", dim: str) -> tuple[Role, Any]:
         if axis is None:
             raise InputError(source.name, f'the dimension "{dim}" has no dates or day numbers.')
         if values.dtype.kind not in "fiu":
-            return "date", as_dates([day_of(text_of(value)) for value in values])
+            return _Axis("date", as_dates([day_of(text_of(value)) for value in values]))
         if not (role == "days" or re.match("(?i)d", units or dim)):
             cause = f'"{dim}" needs units such as "days since 2020-01-01" or "days after sowing".'
             raise InputError(source.name, cause)
-        return "days", values.astype(float)
+        return _Axis("days", values.astype(float))
     if axis is None:
-        return role, pd.Categorical.from_codes(values - 1, pd.Index(values).astype(str))
+        codes = (values - 1).astype(np.min_scalar_type(-len(values) - 1))
+        return _Axis(role, codes, pa.array(values).cast(pa.string()))
     if values.dtype.kind == "f":  # a label of 49.1, not of 49.099998474121094
         values = values.astype(str).astype(float)
-    return role, pd.Categorical([text_of(value) for value in values.tolist()])
+    return _Axis.named(role, [text_of(value) for value in values.tolist()])
 
 
-def _times(source: Source, dim: str, values: Any, units: str, calendar: str) -> tuple[Role, Any]:
+def _times(source: Source, dim: str, values: Any, units: str, calendar: str) -> _Axis:
     if (years := time_axis.years_of(values, units, source.path.name)) is not None:
-        return "year", pd.Categorical(years.astype(str))
+        return _Axis.named("year", years)
     try:
-        return "date", time_axis.dates_of(values, units, calendar)
+        return _Axis("date", time_axis.dates_of(values, units, calendar))
     except (ValueError, AttributeError) as error:
         raise InputError(source.name, f'"{dim}" does not hold real dates ({error}).') from None
 
 
-def _pieces(variable: "xr.DataArray", axes: dict[str, tuple[Role, Any]]) -> Iterator[pd.DataFrame]:
-    """Long rows without the missing ones, each indexed by its place in the variable."""
-    dims, places = list(map(str, variable.dims)), 0
+def _tables(
+    source: Source, variable: "xr.DataArray", axes: dict[str, _Axis]
+) -> Iterator[ArrowTable]:
+    """Yield long rows without the missing ones, each numbered by its place in the variable."""
+    dims, name, places = list(map(str, variable.dims)), str(variable.name), 0
     for window in _windows(variable.shape, variable.encoding.get("chunksizes")):
         block = variable.variable[window].to_numpy()
-        frame, present = (
-            {},
-            None if block.dtype.kind != "f" else np.abs(block) < 9e19,
+        values = block.ravel()
+        present = (
+            np.abs(values) < 9e19 if block.dtype.kind == "f" else np.ones(1, bool)
         )  # fill values
-        present = None if present is None or present.all() else present.ravel()
+        kept = slice(None) if present.all() else present
+        arrays = []
         for i, dim in enumerate(dims):
-            labels = axes[dim][1][window[i]]
-            coded = isinstance(labels, pd.Categorical)
-            shape = [-1 if j == i else 1 for j in range(len(dims))]
-            each = np.broadcast_to(
-                (labels.codes if coded else labels).reshape(shape), block.shape
-            ).ravel()
-            each = each if present is None else each[present]
-            frame[dim] = (
-                pd.Categorical.from_codes(each, dtype=labels.dtype, validate=False)
-                if coded
-                else each
+            _, steps, labels = axes[dim]
+            along = steps[window[i]].reshape([-1 if j == i else 1 for j in range(len(dims))])
+            each = pa.array(np.broadcast_to(along, block.shape).ravel()[kept])
+            coded = labels is not None
+            arrays.append(
+                pa.DictionaryArray.from_arrays(each, labels, safe=False) if coded else each
             )
-        values = block.ravel() if present is None else block.ravel()[present]
-        frame[str(variable.name)] = values
-        index = pd.RangeIndex(places + 1, places + 1 + block.size)
+        arrays.append(pa.array(values[kept]))
+        rows = functools.partial(_places, places, block.size, kept)
         places += block.size
-        if len(values):
-            yield pd.DataFrame(frame, index if present is None else index[present], copy=False)
+        if present.any():
+            yield ArrowTable(source, [*dims, name], arrays, rows, sheet=name)
+
+
+def _places(before: int, size: int, kept: slice | Mask) -> Ints:
+    return np.arange(before + 1, before + 1 + size)[kept]
 
 
 def _windows(shape: Sequence[int], chunks: Sequence[int] | None) -> Iterator[tuple[slice, ...]]:

@@ -41,7 +41,7 @@ def years_of(values: Floats, units: str, file: str) -> Ints | None:
 
 
 def dates_of(values: Floats, units: str, calendar: str) -> NDArray[np.datetime64]:
-    """Raises ValueError for what is no date."""
+    """Return the date of each step, or raise ValueError for what is no date."""
     import cftime
 
     if not np.isfinite(values).all():
@@ -54,8 +54,8 @@ def dates_of(values: Floats, units: str, calendar: str) -> NDArray[np.datetime64
         # No real year has these days, so each year's 360 are spread over its 365 or 366.
         years = np.array([time.year - 1970 for time in times], "M8[Y]")
         days = [round((time.dayofyr - 1) * (365 + isleap(time.year)) / 360) for time in times]
-        return np.asarray(years + np.array(days, "m8[D]"), "M8[s]")
-    return np.array([f"{time.year:04}-{time.month:02}-{time.day:02}" for time in times], "M8[s]")
+        return np.asarray(years + np.array(days, "m8[D]"), "M8[D]")
+    return np.array([f"{time.year:04}-{time.month:02}-{time.day:02}" for time in times], "M8[D]")
 
 
 def _parts(units: str) -> tuple[str, int, int, int]:
@@ -71,4 +71,4 @@ def _months_after(months: Floats, year: int, month: int, day: int) -> NDArray[np
     start = (whole + (year - 1970) * 12 + month - 1).astype(np.int64).astype("M8[M]")
     length = ((start + np.timedelta64(1, "M")).astype("M8[D]") - start).astype(int)
     days = np.minimum(day, length) - 1 + np.maximum(months - whole, 0) * length
-    return np.asarray(start + days.astype(int).astype("m8[D]"), "M8[s]")
+    return np.asarray(start + days.astype(int).astype("m8[D]"), "M8[D]")

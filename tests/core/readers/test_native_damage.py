@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from stook.core.model.errors import InputError, StookError
-from stook.core.readers import native
+from stook.core.readers import registry
 from stook.core.tables.source import Source
 
 ATTEMPTS = 40
@@ -39,12 +39,18 @@ def values_in(file):
     """Every number that the native reader gives, with its place and labels."""
     among = [Source(path, path.name) for path in sorted(file.parent.iterdir())]
     source, found = Source(file, file.name, among), {}
-    reader = next((reader for reader in native.READERS if reader.recognises(source)), None)
+    reader = next((reader for reader in registry.READERS if reader.takes(source)), None)
     for sheet in reader.read(source) if reader else ():
         for column in (column for column in sheet.columns if column.role in ("value", "sd")):
-            for row, value in sheet.frame[column.name].dropna().items():
+            for row, value in numbers_in(sheet, column.name):
                 found[sheet.kind, row, column.name, column.variable] = value
     return found
+
+
+def numbers_in(sheet, column):
+    (parse,) = sheet.table.pieces([], [column])
+    pairs = zip(parse().rows(), parse().columns[column].to_pylist(), strict=True)
+    return [(row, value) for row, value in pairs if value == value]
 
 
 def damaged(data, rng):

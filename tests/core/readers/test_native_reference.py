@@ -7,7 +7,7 @@ import math
 import pandas as pd
 import pytest
 
-from stook.core.fit import fit_indices
+from stook.core import fit_indices
 from stook.core.model.errors import StookError
 
 KANSAS = "dssat/kansas_three_models"
