@@ -161,13 +161,19 @@ class Grid(Piece):
         """As for any piece, but what a model prints in place of a number is missing too."""
         if not small and (values := self._plain([self.columns[column]])) is not None:
             return values
-        texts = self.columns[column]
-        texts = pc.if_else(pc.match_substring_regex(texts, _NO_NUMBER), None, texts)
-        return Piece(self.table, {column: texts}, self.rows).numbers(column, small)
+        with self._cells(column) as texts:
+            texts = pc.if_else(pc.match_substring_regex(texts, _NO_NUMBER), None, texts)
+            texts = cells.without_thousands(texts) if small else texts
+            mark = self.table.decimal
+            if mark == "comma" and self._starts_with_points:  # a stray comma among points
+                mark = self.table.dialect.decimal
+            return cells.numbers(texts, mark, as_typed=False)
 
     def _plain(self, columns: list[pa.Array]) -> Floats | None:
         """Parse columns quickly, end to end; None unless all have plain numbers with points."""
-        if not self._may_have_points:
+        # No spreadsheet parts cells by blanks, and one row mostly spares a look at all the others.
+        as_printed = self.table.separator == BLANKS or self._starts_with_points
+        if not as_printed and self.table.decimal == "comma":  # so 15.000 is fifteen thousand
             return None
         texts = pa.concat_arrays(columns)
         try:
@@ -178,13 +184,11 @@ class Grid(Piece):
         return cells.without_codes(np.where(np.isinf(values), np.nan, values))
 
     @functools.cached_property
-    def _may_have_points(self) -> bool:
-        """Whether 15.000 is 15. No spreadsheet parts cells by blanks, and one row mostly tells."""
-        if self.table.separator == BLANKS:
-            return True
+    def _starts_with_points(self) -> bool:
+        """Whether the first row shows that the decimal mark is the point."""
         rows = self.table.rows
         first = rows[0] if rows else (column[0].as_py() for column in self.columns.values())
-        return cells.decimal_shown(first) == "point" or self.table.decimal != "comma"
+        return cells.decimal_shown(first) == "point"
 
     def days(self, name: str, order: DateOrder | None = None) -> Floats:
         """Return a column of dates as days since 1970, with NaN for an empty cell."""

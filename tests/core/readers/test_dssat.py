@@ -199,3 +199,19 @@ def test_inputs_and_logs_in_the_folder_are_skipped(convert, edited, trial):
 def test_faults_name_their_place(convert, edited, changes, message):
     with pytest.raises(InputError, match=message):
         convert(edited("dssat", **changes))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "2002100;2002110;2002180;15.000;7.000;0,3",
+        "2.002.100;2.002.110;2.002.180;15.000;7.000;1",
+        "2002100;2002110;2002180;15.000;7.000;1,250",
+    ],
+)
+def test_a_summary_saved_with_thousands_points_keeps_its_thousands(convert, tmp_path, row):
+    header = "RUNNO;TRNO;CR;MODEL;EXNAME;TNAM;SDAT;PDAT;ADAT;CWAM;HWAM;HWUM"
+    (tmp_path / "summary.csv").write_text(f"{header}\n1;4;MZ;MZCER048;TEST0201;WET;{row}\n")
+    summary = convert(tmp_path / "summary.csv")
+    assert summary.values("biomass") == [15]
+    assert summary.values("yield") == [7]

@@ -47,3 +47,12 @@ def test_renamed_files_are_told_apart_by_their_content(convert, samples, tmp_pat
     result = convert(tmp_path)
     assert result.values("lai", "2004-01-01", case="oats") == [1.5]
     assert result.observed("lai", "2004-01-01", case="oats") == [0.5]
+
+
+def test_one_decimal_comma_among_points_makes_no_thousands(convert, tmp_path):
+    rows = "ian;mo;jo;jul;lai(n);masec(n)\n2020;5;1;122;1.234;0.5\n2020;6;1;153;3,5;2.345\n"
+    (tmp_path / "plot.obs").write_text(rows)
+    field = convert(tmp_path / "plot.obs")
+    assert field.observed("lai", "2020-05-01") == [1.234]
+    assert field.observed("lai", "2020-06-01") == [3.5]
+    assert field.observed("biomass", "2020-06-01") == [2.345]
