@@ -16,7 +16,7 @@ from stook.core.tables.source import NothingToImport, Source
 
 from .related_files import beside, observed
 from .sheet import Sheet
-from .wide import Vocabulary, Wide, by_season, series
+from .wide import Keys, Vocabulary, Wide, by_season, series
 
 MODEL = "AquaCrop"
 _WORDS = Vocabulary(
@@ -169,13 +169,10 @@ def _evaluation(source: Source, project: str) -> Iterator[Sheet]:
             source, [name, f"{name} sd", "Simulated", "Date"], rows, separator=BLANKS
         )
         days, seen = _sampling_days(source, grid), _observed(grid, [name])
-        yield seen.sheet(
-            "observations", {"case": project, "date": days}, f"observed {name}", echo=True
-        )
+        keys: Keys = {"case": project, "date": days}
+        yield seen.sheet("observations", keys, f"observed {name}", echo=True)
         made = replace(seen, columns=seen.columns[:1], values=grid.matrix("Simulated"))
-        yield made.sheet(
-            "simulations", {"model": MODEL, "case": project, "date": days}, name, echo=True
-        )
+        yield made.sheet("simulations", {"model": MODEL, **keys}, name, echo=True)
 
 
 def _sampling_days(source: Source, grid: Grid) -> Floats:

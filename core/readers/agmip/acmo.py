@@ -7,7 +7,7 @@ import numpy as np
 
 from stook.core.readers import known_tables
 from stook.core.readers.sheet import Sheet
-from stook.core.readers.wide import Vocabulary, Wide, facts, last_of_each, pick
+from stook.core.readers.wide import Keys, Vocabulary, Wide, facts, last_of_each, pick
 from stook.core.tables.days import iso
 from stook.core.tables.grid import Grid
 from stook.core.tables.lines import separator_of, short_row, split
@@ -49,20 +49,15 @@ def read(source: Source) -> Iterator[Sheet]:
         failed = tuple(f"{models[row]} {cases[row]}" for row in np.flatnonzero(~ran))
         replicates = grid.text("CLIM_REP") if "CLIM_REP" in grid else []
         members = pick(replicates, ran) if set(replicates) - {"", "1"} else None
-        yield wide.where(ran).sheet(
-            "simulations",
-            {"model": pick(models, ran), "case": pick(cases, ran), "member": members},
-            grid.table.sheet,
-            failed=failed,
-        )
+        keys: Keys = {"model": pick(models, ran), "case": pick(cases, ran), "member": members}
+        yield wide.where(ran).sheet("simulations", keys, grid.table.sheet, failed=failed)
 
         seen = Wide.of(grid, _WORDS, set(grid.header) - {"HWAH", "CWAH"}, grid.table.units)
         seen = seen.plus_events(grid, {"HDATE": "harvest"}, sown)
         if seen.filled.any():
             once = last_of_each(cases)
-            yield seen.where(once).sheet(
-                "observations", {"case": pick(cases, once)}, "observed", echo=True
-            )
+            keys = {"case": pick(cases, once)}
+            yield seen.where(once).sheet("observations", keys, "observed", echo=True)
         told = {fact: grid.text(code) for code, fact in _TEXTS.items() if code in grid}
         sizes = {fact: grid.numbers(code) for code, fact in _NUMBERS.items() if code in grid}
         yield facts(

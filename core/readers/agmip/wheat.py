@@ -57,12 +57,11 @@ def _simulated(grid: Grid, units: dict[str, str]) -> Iterator[Sheet]:
     else:
         names, between = [n for n in grid.header[:first] if n not in ("", model, version)], " "
     cases = [between.join(row) for row in zip(*map(grid.labels, names), strict=True)] or None
-    events = {e: name for e, word in _EVENTS.items() if (name := grid.find(rf"{word}\.date"))}
-    keys = {model, version, sowing, *names, *events.values()}
+    events = {name: e for e, word in _EVENTS.items() if (name := grid.find(rf"{word}\.date"))}
+    keys = {model, version, sowing, *names, *events}
     wide = Wide.of(grid, _WORDS, keys, units)
     sown = grid.days(sowing) if sowing else None
-    for event, name in events.items():
-        wide = wide.plus_event(name, event, grid.days(name), sown)
+    wide = wide.plus_events(grid, events, sown)
     yield wide.sheet("simulations", {"model": models, "case": cases})
     if cases and sown is not None:
         yield facts(grid.table.source, cases, {"sowing": iso(sown)})

@@ -8,7 +8,7 @@ import numpy as np
 
 from stook.core.model.arrays import Floats, Mask
 from stook.core.readers.sheet import Sheet
-from stook.core.readers.wide import Wide, by_season, last_of_each, pick, series
+from stook.core.readers.wide import Keys, Wide, by_season, last_of_each, pick, series
 
 _FINAL = re.compile(r"(?i)harvest.*|ready.*|matur.*|end_?crop|.*ripe")
 _SEASONS_APART = 100  # days
@@ -65,16 +65,10 @@ def _observations(
     named = np.zeros(len(days), bool) if stages is None else np.array(stages, object) != ""
     final = np.zeros(len(days), bool) if final is None else final
     dated = ~np.isnan(days)
-    kept, notes = dated | final | ~named, []
-    if not kept.all():
-        notes = [
-            f"{(~kept).sum()} rows have no date and a stage before maturity, and are left out."
-        ]
-    yield wide.where(kept).sheet(
-        "observations", {"case": pick(cases, kept), "date": days[kept]}, name, notes=tuple(notes)
-    )
+    kept = dated | final | ~named
+    note = f"{(~kept).sum()} rows have no date and a stage before maturity, and are left out."
+    keys: Keys = {"case": pick(cases, kept), "date": days[kept]}
+    yield wide.where(kept).sheet("observations", keys, name, notes=() if kept.all() else (note,))
     if (harvest := dated & final).any():
-        seasons = by_season(pick(cases, harvest), days[harvest])
-        yield wide.where(harvest).sheet(
-            "observations", {"case": seasons}, f"{name} harvests".strip()
-        )
+        keys = {"case": by_season(pick(cases, harvest), days[harvest])}
+        yield wide.where(harvest).sheet("observations", keys, f"{name} harvests".strip())

@@ -57,15 +57,13 @@ def read(source: Source) -> Iterator[Sheet]:
         if re.match(r"(?i)summary|plantgro|evaluate", source.path.name):  # its header may be lost
             check_no_zeros(source.name, source.head)
         raise NothingToImport(source.name, "this DSSAT file has no table of results by day or run.")
+    sheets = _sheets(source, form)
     if form == "daily" and not _is_growth(source):
-        sheets = _sheets(source, form)
         try:
             yield from itertools.islice(sheets, 1)
         except InputError as error:  # dozens of side files, some irregular, come with every run
             raise passed_over(error) from None
-        yield from sheets
-    else:
-        yield from _sheets(source, form)
+    yield from sheets
 
 
 def _is_growth(source: Source) -> bool:
