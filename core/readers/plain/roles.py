@@ -20,8 +20,10 @@ from .headings import (
     named_as_observations,
     variable_and_unit,
 )
+from .labels import UNKNOWN
 from .summaries import names_statistic
-from .value_columns import UNKNOWN, titled, value_columns
+from .titles import titled
+from .value_columns import value_columns
 
 _CASES: set[Role] = {"case", "site", "year"}
 _TIMES: set[Role] = {"date", "days", "doy", "month"}

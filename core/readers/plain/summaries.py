@@ -5,9 +5,11 @@ a scenario, a model or a town, so they count only if their values are that stati
 """
 
 import functools
+import itertools
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,15 +17,15 @@ import pandas as pd
 import pyarrow as pa
 
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.block import OBSERVED
+from stook.core.model.block import END, OBSERVED
 from stook.core.model.spelling import fold
+from stook.core.model.variables import DAY_NUMBER
 from stook.core.model.words import quoted
-from stook.core.readers.sheet import Column
-from stook.core.tables.cells import is_date, is_number
+from stook.core.readers.sheet import Column, Role
+from stook.core.tables.cells import coded, is_date, is_number, numbers
 from stook.core.tables.table import Piece, Table
 
 from .headings import key, means_observed
-from .summary_words import summary_rows as summary_rows
 
 _OF_ALL = r"(grand|overall|general|sites?|trial|all)"
 _OF_MODELS = r"(ensemble|ens|mme|(multi)?models?)"
@@ -42,10 +44,12 @@ _EXTREME = re.compile(r"(min|max)(imum)?")
 _SPREAD = re.compile(r"sd|sem?|cv|ef|range")
 """Beside another summary, these count whatever their values."""
 _COMPARISON = re.compile(
-    r"(?i)(?<![a-z])(diff(erence)?|dev(iation)?|err(or)?|resid(ual)?|bias|ratio|rank)s?(?![a-z])|^n$"
+    r"(?i)(?<![a-z])(diff(erence)?|dev(iation)?|err(or)?|resid(ual)?|bias|ratio|rank)s?(?![a-z])"
+    r"|^n$|[ _.]([nr]?rmse|m[ab]e|nse|r2|version)$"
 )
-_KEYS = ("model", "case", "site", "year", "member", "variable", "date", "days", "doy", "month")
-_ROWS_COMPARED = 50
+_KEYS = {*get_args(Role)} - {"value", "sd", "unit", "covariate", "ignore"}
+"""The roles of columns that say what a row is about."""
+_ROWS_COMPARED = 1000
 _VERDICTS: WeakKeyDictionary[Table, dict[str, set[str]]] = WeakKeyDictionary()
 """The summaries in each column, so that all pieces of a large table are treated alike."""
 _JUDGING = threading.Lock()
@@ -71,24 +75,18 @@ def without_summary_columns(table: Table, columns: list[Column]) -> list[Column]
     if all(column.model == OBSERVED for column in others):
         return columns
     means = [column for column in columns if _MEAN.fullmatch(key(column.model or ""))]
-    if not means:
+    if not means or not table.sampled:
         return others
-    piece = next(table.pieces([column.name for column in others + means], []), None)
-    values = _numbers(piece(), [c.name for c in others + means]) if piece else None
+    piece = next(table.pieces([column.name for column in others + means], []))()
+    skipped = np.arange(len(piece)) % (1 + len(piece) // _ROWS_COMPARED) > 0
+    values = _numbers(piece.without(skipped), others + means)
 
     def is_mean(mean: Column) -> bool:
-        alike = [column for column in others if column.variable == mean.variable]
+        alike = [c for c in others if (c.variable, c.case) == (mean.variable, mean.case)]
         seen = [column.name for column in alike if column.model == OBSERVED]
         models = [column.name for column in alike if column.model != OBSERVED]
-        return (
-            values is None
-            or values[mean.name].isna().all()
-            or any(
-                _agree(values[mean.name], values[names].agg(how, axis=1))
-                for names in (models, seen, models + seen)
-                for how in ("mean", "median")
-            )
-        )
+        parts = itertools.product((models, seen, models + seen), ("mean", "median"))
+        return any(_agree(values[mean.name], values[of].agg(how, axis=1)) for of, how in parts)
 
     return [c for c in columns if c in others or (c in means and not is_mean(c))]
 
@@ -123,7 +121,7 @@ def without_summary_rows(
             note(f"{piece.table.place}: kept the rows {quoted(kept)}, whose values are their own.")
         if found:
             note(f"{piece.table.place}: left out the rows {quoted(found)}, which sum up others.")
-            piece = piece.without(_rows_with(piece, name, found))
+            piece = piece.without(_rows_where(piece, name, found.__contains__))
     return piece
 
 
@@ -142,67 +140,41 @@ def _summaries(
         return texts
     if any(len(text) == 2 and text.isalpha() for text in others):  # SD beside ND is a state
         texts = {text for text in texts if len(text) > 2}
-    found = {text for text in texts if _CERTAIN.fullmatch(key(text))}
-    if doubtful := texts - found:
-        found |= _shown_by_values(table, name, doubtful, columns)
+    found = {t for t in texts if _CERTAIN.fullmatch(key(t)) or _sums_up(table, name, t, columns)}
     if len(found) == 1 and _EXTREME.fullmatch(key(min(found))):
         return set()  # "Max" irrigation may well yield as much as the best of the rest
     return found | {text for text in texts if found and _SPREAD.fullmatch(key(text))}
 
 
-def _shown_by_values(
-    table: Table, name: str, texts: set[str], columns: Sequence[Column]
-) -> set[str]:
-    """The names whose first rows hold that statistic of the rows that are otherwise like them."""
-    keys = [column.name for column in columns if column.role in _KEYS and column.name != name]
-    values = [column.name for column in columns if column.role == "value"]
-    figures = values or [column.name for column in columns if column.role == "covariate"]
+def _sums_up(table: Table, name: str, text: str, columns: Sequence[Column]) -> bool:
+    """Whether the first rows with this name hold that statistic of the rows otherwise like them."""
+    keys = [name] + [c.name for c in columns if c.role in _KEYS and c.name != name]
+    values = [column for column in columns if column.role == "value" and column.name != name]
+    figures = values or [column for column in columns if column.role == "covariate"]
+    numeric = [column.name for column in figures]
 
-    def rows(wanted: Callable[[Piece], Mask], enough: float = np.inf) -> pd.DataFrame:
-        """Their figures, indexed by the name and the keys."""
-        parts: list[pd.DataFrame] = []
-        for parse in table.pieces(dict.fromkeys([name, *keys, *figures]), []):
-            piece = (whole := parse()).without(~wanted(whole))
-            cells = [np.array(n.texts, object)[n.codes] for n in map(piece.names, [name, *keys])]
-            parts.append(
-                _numbers(piece, figures).set_axis(
-                    pd.MultiIndex.from_arrays(cells, names=[name, *keys])
-                )
-            )
-            if sum(map(len, parts)) >= enough:
-                break
-        return pd.concat(parts)
+    def rows(tests: dict[str, Callable[[str], bool]]) -> Iterator[pd.DataFrame]:
+        """Piece by piece, the keys and figures of the rows whose names pass these tests."""
+        for piece in (parse() for parse in table.pieces({*keys, *numeric}, [])):
+            passed = [_rows_where(piece, column, test) for column, test in tests.items()]
+            piece = piece.without(~np.logical_and.reduce(passed))
+            names = {k: np.array(piece.names(k).texts, object)[piece.names(k).codes] for k in keys}
+            yield _numbers(piece, figures).assign(all_rows="", **names)
 
-    def is_shown(text: str) -> bool:
-        claimed = rows(lambda piece: _rows_with(piece, name, [text]), _ROWS_COMPARED)[
-            :_ROWS_COMPARED
-        ]
-        # A mean of all years may leave the year blank, or say "all" there.
-        shared = {
-            k: claimed.index.unique(k)
-            for k in keys
-            if all(map(_is_ordinary, claimed.index.unique(k)))
-        }
-
-        def are_summed(piece: Piece) -> Mask:
-            others = [
-                t for t in piece.names(name).texts if _is_ordinary(t) and not means_observed(t)
-            ]
-            masks = [_rows_with(piece, *pair) for pair in ({name: others} | shared).items()]
-            return functools.reduce(np.logical_and, masks)
-
-        def group(frame: pd.DataFrame) -> list[str]:
-            return ["\0".join(row) for row in frame.index.to_frame()[list(shared)].to_numpy()]
-
-        summed = rows(are_summed)
-        groups, word = summed.groupby(np.array(group(summed), object)), key(text)
-        if claimed.size == 1 and not (groups.std() > 0).any(axis=None):
-            return False  # one figure that all rows share shows nothing
-        statistics = ["mean", "median"] if _MEAN.fullmatch(word) else ["std", "sem"]
-        statistics = [word[:3]] if _EXTREME.fullmatch(word) else statistics
-        return any(_agree(claimed, groups.agg(how).reindex(group(claimed))) for how in statistics)
-
-    return set(filter(is_shown, texts))
+    first = itertools.islice((frame for frame in rows({name: text.__eq__}) if len(frame)), 8)
+    claimed = pd.concat(first)[:_ROWS_COMPARED]
+    # A mean of all years may leave the year blank, or say "all" there.
+    shared = [k for k in keys[1:] if any(map(_is_ordinary, claimed[k]))]
+    tests = {k: set(claimed[k]).__contains__ for k in shared}
+    summed = pd.concat(rows({name: lambda t: _is_ordinary(t) and not means_observed(t), **tests}))
+    by, word = ["all_rows", *shared], key(text)
+    groups = summed.groupby(by)[numeric]
+    if claimed[numeric].size == 1 and not (groups.std() > 0).any(axis=None):
+        return False  # one figure that all rows share shows nothing
+    statistics = ["mean", "median"] if _MEAN.fullmatch(word) else ["std", "sem"]
+    statistics = [word[:3]] if _EXTREME.fullmatch(word) else statistics
+    computed = (claimed[by].join(groups.agg(how), by) for how in statistics)
+    return any(_agree(claimed[numeric], frame[numeric]) for frame in computed)
 
 
 def _is_ordinary(text: str) -> bool:
@@ -211,31 +183,38 @@ def _is_ordinary(text: str) -> bool:
     return word not in ("", "all") and not _is_statistic(word)
 
 
-def _rows_with(piece: Piece, column: str, texts: Collection[str]) -> Mask:
-    names, wanted = piece.names(column), set(texts)
-    return np.array([text in wanted for text in names.texts], bool)[names.codes]
+def _rows_where(piece: Piece, column: str, test: Callable[[str], bool]) -> Mask:
+    names = piece.names(column)
+    return np.array([test(text) for text in names.texts], bool)[names.codes]
 
 
-def _numbers(piece: Piece, columns: list[str]) -> pd.DataFrame:
+def _numbers(piece: Piece, columns: Iterable[Column]) -> pd.DataFrame:
     """These columns as numbers, with NaN for what is none: a mean may well read "4.2 ± 0.3"."""
     table = {}
     for column in columns:
-        texts = piece.columns[column].cast(pa.string()).to_pandas()
-        number = texts.str.replace(",", ".").str.extract(r"^\s*([-+.\deE]+)", expand=False)
-        table[column] = pd.to_numeric(number, errors="coerce").astype(float)
-    return pd.DataFrame(table, range(len(piece))).where(lambda numbers: numbers > -99)
+        cells = coded(piece.columns[column.name])
+        texts = [text.partition("±")[0].strip() for text in cells.texts]
+        if column.unit == DAY_NUMBER and all(not text or is_date(text) for text in texts):
+            table[column.name] = np.where((days := piece.dates(column.name)) == END, np.nan, days)
+        else:
+            figures = pa.array([text if is_number(text) else "" for text in texts], pa.string())
+            table[column.name] = numbers(figures, piece.table.decimal or "point")[cells.codes]
+    return pd.DataFrame(table, range(len(piece)))
 
 
 def _agree(claimed: pd.DataFrame | pd.Series, computed: pd.DataFrame | pd.Series) -> bool:
-    """Whether over two thirds of the figures, zeros aside, are equal but for rounding."""
+    """Whether over two thirds of the figures, zeros aside, are equal but for rounding.
+
+    With no figures at all there is nothing to keep, so they agree.
+    """
     a, b = claimed.to_numpy(float).ravel(), computed.to_numpy(float).ravel()
     compared = np.isfinite(a + b) & ((a != 0) | (b != 0))
     close = np.abs(a - b) <= _rounding(a)
-    return bool(3 * (close & compared).sum() > 2 * compared.sum())
+    return bool((a.size and np.isnan(a).all()) or 3 * (close & compared).sum() > 2 * compared.sum())
 
 
 def _rounding(figures: Floats) -> Floats:
     """How far rounding may have moved each figure: by its last digit, but 4 is taken for 4.0."""
-    whole = np.maximum(0.051, np.minimum(0.51, np.abs(figures) / 50))
+    whole = np.clip(np.abs(figures) / 50, 0.06, 0.6)
     digits = [figures == figures.round(places) for places in range(3)]
-    return np.asarray(np.select(digits, [whole, 0.051, 0.01], 0.001) + np.abs(figures) / 1000)
+    return np.select(digits, [whole, 0.06, 0.01], 0.001 + np.abs(figures) / 10**6)
