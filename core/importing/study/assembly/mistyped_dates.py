@@ -72,22 +72,16 @@ def _stray(times: Ints, values: Floats, clock: Clock) -> tuple[int, int] | None:
     step = ordered[0 if short else (len(ordered) - 1) // 2]
     if step > _LONGEST_STEP or (ordered[0] == step and ordered[-1] <= 2 * step):
         return None
-    # A slip spoils up to three steps: the hole that it leaves, and those on either side of it.
+    # The hole that a slip leaves, and the gap before it, don't count against a run's rhythm.
     even = ordered.count(step) >= _EVEN * (len(steps) - (2 if step <= _FORTNIGHT else 0))
     even = even and step <= (_FORTNIGHT if short else _LONG_STEP)
-    for rows in _far_rows(times, 2 * step) if even else ():
+    suspects = _far_rows(times, 2 * step) + _out_of_line(steps, values, step) if even else []
+    for rows in suspects:
         if (meant := _place_in_rhythm(times, values, rows, step, clock)) is not None:
             return int(times[rows.start]), meant
-    uneven = clock == "date" and (short or not even)
-    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)) if uneven else ():
-        if (meant := _place_in_season(times, values, rows, step)) is not None:
+    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)) if clock == "date" else ():
+        if (meant := _place_in_season(times, values, rows, step, even)) is not None:
             return int(times[rows.start]), meant
-    if even and clock == "date" and ordered[0] < step:
-        for row in _out_of_line(steps, values, step):
-            if (
-                meant := _place_in_rhythm(times, values, slice(row, row + 1), step, clock)
-            ) is not None:
-                return int(times[row]), meant
     return None
 
 
@@ -95,7 +89,7 @@ def _far_rows(times: Ints, gap: int) -> list[slice]:
     """The short stretches of a run that over `gap` days part from the rest, shortest first."""
     cuts = [0, *(np.flatnonzero(times[1:] - times[:-1] > gap) + 1).tolist(), len(times)]
     stretches = [slice(a, b) for a, b in itertools.pairwise(cuts)]
-    most = min(max(_FEW - 2, int(np.diff(cuts).max()) // 4), len(times) // 2)
+    most = min(max(_FEW - 2, int(np.diff(cuts).max()) // 4), (len(times) - 1) // 2)
     few = [rows for rows in stretches if rows.stop - rows.start <= most]
     far = [
         rows
@@ -108,11 +102,11 @@ def _far_rows(times: Ints, gap: int) -> list[slice]:
     return sorted(far, key=lambda s: s.stop - s.start) if len(far) <= 3 + len(times) // 20 else []
 
 
-def _out_of_line(steps: Ints, values: Floats, step: int) -> list[int]:
+def _out_of_line(steps: Ints, values: Floats, step: int) -> list[slice]:
     """The rows between two of a weekly run's, whose values are not between theirs."""
     changes = np.diff(values)
     between = (steps[:-1] + steps[1:] == step) & (changes[:-1] * changes[1:] < 0)
-    return list((np.flatnonzero(between) + 1).tolist())
+    return [slice(row + 1, row + 2) for row in np.flatnonzero(between)[:_FEW].tolist()]
 
 
 def _place_in_rhythm(
@@ -120,68 +114,76 @@ def _place_in_rhythm(
 ) -> int | None:
     """Where these rows would begin if, but for a slip, they filled or extended an even run."""
     first, span = int(times[rows.start]), int(times[rows.stop - 1] - times[rows.start])
-    rest, others = np.delete(times, rows), np.delete(values, rows)
+    rest = np.delete(times, rows)
     gaps = np.diff(rest)
     holes = (rest[:-1][gaps == span + 2 * step] + step).tolist()
     distance = int(np.abs(rest - first).min())
+    # A patchy run has holes that any date fits.
+    rare = len(holes) <= _MOST_HOLES and distance > 2 * step
+    nearly_whole = rare and not span and (gaps == step).sum() >= _EVEN * len(rest)
     if clock == "days":
-        return holes[0] if 0 < len(holes) <= _MOST_HOLES and distance > np.ptp(rest) else None
+        return holes[0] if holes and nearly_whole and distance > np.ptp(rest) else None
     for hole in holes:
-        slip = _slip(first, hole)
-        if slip == "year" or (slip and len(holes) <= _MOST_HOLES):
+        if {"year": True, "month": rare, "day": nearly_whole}.get(_slip(first, hole)):
             return int(hole)
-    if rows.stop - rows.start > _FEW:
+    one_season = np.ptp(rest) < 365
+    if rows.stop - rows.start > _FEW or not (one_season or distance > _OTHER_SEASON):
         return None
     edges = np.flatnonzero(gaps > span + 2 * step)
-    after = [(at, 1, rest[at] + step) for at in (*edges, len(rest) - 1)]
-    before = [(at, -1, rest[at] - step - span) for at in (0, *(edges + 1))]
-    for at, way, meant in after + before:
-        if not (slip := _slip(first, meant)) or slip == "day":
-            continue
+    after = [(at, rest[at] + step) for at in (*edges, len(rest) - 1)]
+    before = [(at, rest[at] - step - span) for at in (0, *(edges + 1))]
+    for at, meant in after + before:
+        slip = _slip(first, meant)
         if slip == "year" and distance > _OTHER_SEASON and len(times) >= _FEW:
             return int(meant)
-        value = values[rows][0 if way > 0 else -1]
-        ending = others[: at + 1][::-1] if way > 0 else others[at:]
-        if _goes_on_with(ending, value) and not _is_bare_field(values, rows):
+        if (
+            slip in ("year", "month")
+            and one_season
+            and _continues(values, rows, at, meant > rest[at])
+        ):
             return int(meant)
     return None
 
 
-def _goes_on_with(ending: Floats, value: float) -> bool:
-    """Whether a value continues a run whose last values, from the end backwards, are these."""
-    return bool(len(ending) > 1 and abs(value - ending[0]) <= 2 * np.abs(np.diff(ending[:4])).max())
+def _continues(values: Floats, rows: slice, at: int, after: bool) -> bool:
+    """Whether these rows' values belong just after (or before) the other rows' value `at`.
 
-
-def _is_bare_field(values: Floats, rows: slice) -> bool:
-    """Whether rows need no explaining: 0 at sowing or after a decline, or a value that stays."""
+    They don't if they make sense where they stand: as 0 at sowing or after a decline, as a value
+    that stays, or as the harvest of a crop that has all but stopped growing.
+    """
     own, rest = values[rows], np.delete(values, rows)
     beside = rest[max(rows.start - 1, 0)]
-    return bool(
-        (own == beside).all() or (not own.any() and (not rows.start or beside < rest.max()))
-    )
+    ending = rest[at::-1] if after else rest[at:]
+    pace = np.abs(np.diff(ending[:4])).max(initial=0)
+    bare = not own.any() and (not rows.start or beside < rest.max())
+    settled = rows.start == at + after and 2 * pace < np.abs(np.diff(rest)).mean()
+    fits = abs(own[0 if after else -1] - ending[0]) <= 2 * pace
+    return bool(fits and not (bare or settled or (own == beside).all()))
 
 
-def _place_in_season(times: Ints, values: Floats, rows: slice, step: int) -> int | None:
-    """Where these rows would begin in another year, if an uneven run has room for them there."""
-    own, rest = times[rows], np.delete(times, rows)
-    lone = len(own) == 1 and len(times) >= _FEW and step <= _LONG_STEP
-    if len(own) > _FEW or not (lone or np.ptp(rest) < 365):
-        return None
+def _place_in_season(times: Ints, values: Floats, rows: slice, step: int, even: bool) -> int | None:
+    """Where these rows would begin in another year, if the run has room for them there."""
+    own, rest, short = times[rows], np.delete(times, rows), len(times) < _FEW
     gap = np.abs(own[:, None] - rest).min()
+    remote = gap > _OTHER_YEAR
+    lone = len(own) == 1 and step <= _LONG_STEP and not (even or short)
+    if len(own) > _FEW or not (np.ptp(rest) < 365 or (lone and remote)):
+        return None
     for meant in _in_other_years(own[0], rest):
         moved = own - own[0] + meant
-        distance, (start, stop) = (
-            np.abs(moved[:, None] - rest).min(),
-            rest.searchsorted(moved[[0, -1]]),
-        )
-        if start != stop or not 0 < distance <= 2 * step:
+        distance = np.abs(moved[:, None] - rest).min()
+        start, stop = rest.searchsorted(moved[[0, -1]])
+        # At nearly the same time of year as another row, it is the next year's like event.
+        if start != stop or not distance or (short and 4 * distance <= step):
             continue
         curve = np.insert(np.delete(values, rows), start, values[rows])
-        sorts_growth = (np.diff(curve) >= 0).all() and (np.diff(values) < 0).any()
-        if not (0 < start < len(rest) or gap > _OTHER_YEAR or sorts_growth):
-            continue
+        grows_once_moved = (np.diff(curve) >= 0).all() and (np.diff(values) < 0).any()
+        if grows_once_moved and 2 * distance < gap and gap > _LONGEST_STEP:
+            return meant
+        near = distance <= 2 * step and (remote or 0 < start < len(rest))
         sown = not rows.start and not values[0] and start > 0
-        if lone or (4 * distance > step and _is_one_season(curve) and not sown):
+        plausible = (lone and remote) or (_is_one_season(curve) and not sown)
+        if near and plausible and (short or not even):
             return meant
     return None
 
