@@ -4,18 +4,17 @@ A revision's own files lie at the top of its folder; the uploads that it keeps l
 """
 
 import functools
-import hashlib
 import json
 import os
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from .files import read_if_there, write_atomically
+from .revision import MANIFEST, digest_of
 
 CHECKSUMS = "checksums.json"
 _CHECKED = "checked"
@@ -116,37 +115,11 @@ def _checksum(file: Path) -> int:
 def _compare_with_manifest(folder: Path) -> str:
     """Check a first-release revision by its digest. If it is sound, give it checksums."""
     try:
-        manifest = json.loads((folder / "manifest.json").read_bytes())
-        digest = _first_study_digest if "variables" in manifest else _first_data_set_digest
-        if manifest.keys() not in _FIRST_KEYS or digest(folder, manifest) != manifest["digest"]:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest.keys() not in _FIRST_KEYS or digest_of(folder, manifest) != manifest["digest"]:
             return "its files are not as they were saved"
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return "manifest.json, or a file that it lists, is missing or not as it was saved"
     with suppress(OSError):
         _record(folder, [folder / name for name, *_ in _identity(folder)])
     return ""
-
-
-def _first_study_digest(folder: Path, manifest: dict[str, Any]) -> str:
-    """Return the first release's digest: of a `repr`, which is spelt out here to stay put."""
-
-    def spelt(stored: dict[str, Any]) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in stored["variable"].items())
-        parts = tuple(map(tuple, stored["parts"]))
-        place = f"file={stored['file']!r}, parts={parts!r}, size={stored['size']!r}"
-        return f"Stored(variable=Variable({fields}), {place})"
-
-    variables = [spelt(stored) for stored in manifest["variables"]]
-    digest = hashlib.sha256(f"({', '.join(variables)}{',' * (len(variables) == 1)})".encode())
-    for file in sorted(folder.glob("*.parquet")):
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()
-
-
-def _first_data_set_digest(folder: Path, manifest: dict[str, Any]) -> str:
-    digest = hashlib.sha256(repr(manifest["about"]["known_from"]).encode())
-    digest.update((folder / "regions.geojson").read_bytes())
-    for name in ("table", "weather", "ndvi", "indices"):
-        digest.update(read_if_there(folder / f"{name}.parquet") or b"")
-    return digest.hexdigest()

@@ -7,7 +7,6 @@ count of the days that the weather lacks, if it lacks any.
 """
 
 import functools
-import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -23,7 +22,7 @@ from stook.core.model.regions import Regions, parse_regions
 from stook.core.model.words import quoted
 from stook.core.model.yield_copies import without_copies
 
-from .revision import FORMAT, MANIFEST, Manifest, RevisionFolder
+from .revision import FORMAT, Manifest, RevisionFolder
 
 KEYS = ["crop", "region", "year"]
 _OUTLINES = "regions.geojson"
@@ -107,18 +106,13 @@ def store_dataset(
 ) -> DataSet:
     """Write a data set's tables, by name, with its outlines and its manifest."""
     folder.mkdir(parents=True, exist_ok=True)
-    files = [folder / _OUTLINES]
-    files[0].write_bytes(geojson.encode())
+    (folder / _OUTLINES).write_bytes(geojson.encode())
     for name, frame in frames.items():
         if len(frame):
-            files.append(folder / f"{name}.parquet")
-            frame.to_parquet(files[-1], index=False, compression="zstd")
-    digest = hashlib.sha256(repr(about.known_from).encode())
-    for file in files:
-        digest.update(file.read_bytes())
-    manifest = DataSetManifest(FORMAT, digest.hexdigest(), crops_in(frames["table"]), about)
-    (folder / MANIFEST).write_bytes(DataSet.schema.dump_json(manifest, indent=1) + b"\n")
-    return DataSet(folder)
+            frame.to_parquet(folder / f"{name}.parquet", index=False, compression="zstd")
+    data = DataSet(folder)
+    data.write_manifest(DataSetManifest(FORMAT, "", crops_in(frames["table"]), about))
+    return data
 
 
 @functools.lru_cache(maxsize=8)

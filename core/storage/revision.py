@@ -1,13 +1,16 @@
 """What the folders of studies and data sets have in common: a manifest, and Parquet tables."""
 
 import functools
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
+
+from .files import read_if_there
 
 FORMAT = 1
 """The version of everything that Stook stores: workspaces, manifests and exports."""
@@ -25,7 +28,7 @@ M = TypeVar("M", bound=Manifest)
 
 @dataclass(frozen=True)
 class RevisionFolder(Generic[M]):
-    """One revision of a study or data set, for reading. It never changes in place."""
+    """One revision of a study or data set. Once written, it never changes."""
 
     folder: Path
     schema: ClassVar[TypeAdapter[Any]]
@@ -41,5 +44,36 @@ class RevisionFolder(Generic[M]):
         """A hash of the content."""
         return self.manifest.digest
 
+    def write_manifest(self, manifest: M) -> None:
+        """Finish a folder whose other files are complete, by a manifest with their digest."""
+        digest = digest_of(self.folder, self.schema.dump_python(manifest, mode="json"))
+        (self.folder / MANIFEST).write_bytes(
+            self.schema.dump_json(replace(manifest, digest=digest))
+        )
+
     def _table(self, name: str) -> pd.DataFrame:
         return pq.ParquetFile(self.folder / f"{name}.parquet").read().to_pandas()
+
+
+def digest_of(folder: Path, manifest: dict[str, Any]) -> str:
+    """Return the hash of a study's or data set's content, as format 1 defines it."""
+    if "variables" not in manifest:
+        digest = hashlib.sha256(repr(manifest["about"]["known_from"]).encode())
+        digest.update((folder / "regions.geojson").read_bytes())
+        for name in ("table", "weather", "ndvi", "indices", "gaps"):
+            digest.update(read_if_there(folder / f"{name}.parquet") or b"")
+        return digest.hexdigest()
+    variables = [_spelt_out(variable) for variable in manifest["variables"]]
+    digest = hashlib.sha256(f"({', '.join(variables)}{',' * (len(variables) == 1)})".encode())
+    for file in sorted(folder.glob("*.parquet")):
+        with file.open("rb") as stream:
+            digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _spelt_out(file: dict[str, Any]) -> str:
+    """Return the `repr` that the first release hashed, so that renaming a class changes no hash."""
+    fields = ", ".join(f"{name}={value!r}" for name, value in file["variable"].items())
+    parts = tuple(map(tuple, file["parts"]))
+    place = f"file={file['file']!r}, parts={parts!r}, size={file['size']!r}"
+    return f"Stored(variable=Variable({fields}), {place})"

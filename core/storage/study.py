@@ -6,7 +6,6 @@ group of neighbouring cases) at a time.
 """
 
 import functools
-import hashlib
 import itertools
 import secrets
 from collections import defaultdict
@@ -45,8 +44,8 @@ _OBSERVATIONS |= {"unit": "str", "clock": "str", "echo": "bool"}
 
 
 @dataclass(frozen=True)
-class Stored:
-    """Where a variable's blocks are. Its `repr` goes into a study's digest."""
+class VariableFile:
+    """Where a variable's blocks are."""
 
     variable: Variable
     file: str
@@ -60,7 +59,7 @@ class Stored:
 class StudyManifest(Manifest):
     models: dict[str, int]
     """Each model's largest number of members."""
-    variables: tuple[Stored, ...]
+    variables: tuple[VariableFile, ...]
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ class Study(RevisionFolder[StudyManifest]):
             self.variables, key=lambda v: (v != "yield", v not in observed, v not in KNOWN)
         )
 
-    def stored(self, variable: str) -> Stored:
+    def stored(self, variable: str) -> VariableFile:
         """Return where a variable is stored, or raise `NotFoundError`."""
         for stored in self.manifest.variables:
             if stored.variable.name == variable:
@@ -161,6 +160,9 @@ class TemporaryStudy(Study):
         """It isn't hashed, so nothing is cached for it."""
         return secrets.token_hex()
 
+    def write_manifest(self, manifest: StudyManifest) -> None:
+        (self.folder / MANIFEST).write_bytes(self.schema.dump_json(manifest))
+
     def raw_part(self, variable: str, part: int) -> list[Block]:
         held = self.held.get(variable, [])
         return held[part] if part < len(held) else super().raw_part(variable, part - len(held))
@@ -196,15 +198,11 @@ def write_study(
     names = natsorted({case for stored in variables for part in stored.parts for case in part})
     facts = pd.DataFrame(cases).reindex(pd.Index(names, name="case"))
     facts.reset_index().to_parquet(folder / "cases.parquet", index=False)
-
-    digest = hashlib.sha256(repr(variables).encode())
-    for file in () if temporary else sorted(folder.glob("*.parquet")):
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    models = dict(natsorted(writer.models.items()))
-    manifest = StudyManifest(FORMAT, digest.hexdigest(), models, variables)
-    (folder / MANIFEST).write_bytes(Study.schema.dump_json(manifest))
-    return TemporaryStudy(folder, writer.held) if temporary else Study(folder)
+    study = TemporaryStudy(folder, writer.held) if temporary else Study(folder)
+    study.write_manifest(
+        StudyManifest(FORMAT, "", dict(natsorted(writer.models.items())), variables)
+    )
+    return study
 
 
 @dataclass
@@ -215,7 +213,7 @@ class _Writer:
     held: dict[str, list[list[Block]]] = field(default_factory=dict)
     models: dict[str, int] = field(default_factory=dict)
 
-    def write(self, variable: Variable, blocks: Iterable[Block]) -> Stored:
+    def write(self, variable: Variable, blocks: Iterable[Block]) -> VariableFile:
         path, parts, size = self.folder / f"variable-{len(self.held)}.parquet", [], 0
         held = self.held[variable.name] = []
         options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
@@ -231,7 +229,7 @@ class _Writer:
                 for block in part:
                     for model, count in zip(block.models, block.counts.tolist(), strict=True):
                         self.models[model] = max(count, self.models.get(model, 0))
-        return Stored(variable, path.name, tuple(parts), size)
+        return VariableFile(variable, path.name, tuple(parts), size)
 
 
 def _as_table(blocks: list[Block]) -> pa.Table:

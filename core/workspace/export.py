@@ -18,7 +18,7 @@ from stook.core.storage.export import LABEL, is_export
 from stook.core.storage.files import is_disk_full
 from stook.core.storage.revision import FORMAT
 from stook.core.storage.store import Entry, RevisionStore
-from stook.core.storage.study import Stored, Study, write_study
+from stook.core.storage.study import Study, VariableFile, write_study
 
 from .uploads import path_within
 from .workspace import Workspace
@@ -144,7 +144,7 @@ def _rewrite_dataset(unpacked: Path, folder: Path, work: Work) -> None:
 def _rewrite_study(unpacked: Path, folder: Path, work: Work) -> None:
     study = Study(unpacked)
 
-    def blocks(stored: Stored) -> Iterator[Block]:
+    def blocks(stored: VariableFile) -> Iterator[Block]:
         if study.folder / stored.file not in study.folder.iterdir():
             raise ValueError("The manifest names a file outside the study")
         for part in work.track(f"Checking {stored.variable.name}", range(len(stored.parts))):

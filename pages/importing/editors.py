@@ -22,7 +22,7 @@ KINDS = {
     "skip": "Nothing: leave out",
 }
 _CONSTANTS: tuple[Role, ...] = ("model", "case", "variable")
-_DETAILS = ("variable", "unit", "model", "member")
+_DETAILS = ("variable", "unit", "model", "member", "case")
 _OF_VALUES = "params.data.role == 'value' || params.data.role == 'sd'"
 _OF_VARIABLE = "params.data.sort == 'variable'"
 _MOST_NAMES = 3000
@@ -96,6 +96,7 @@ def table_editor(group: Group, mapping: Mapping) -> html.Div:
         _editable("unit", "Unit", "The unit that the file's numbers are in.", _OF_VALUES),
         _editable("model", "Model", 'If the column is one model\'s, or "observed".', _OF_VALUES),
         _editable("member", "Member", "If the column is one member's.", _OF_VALUES),
+        _editable("case", "Case", "If the column is one site's or one year's.", _OF_VALUES),
     ]
     return html.Div(
         [

@@ -220,7 +220,7 @@ def test_nobody_else_sees_or_changes_anything_by_any_route_or_callback(site, tea
     assert SECRET not in admin.view(f"studies?{study}").text
 
     # Sharing lets them look, and still not change.
-    for store, id in zip((team["owner"].studies, team["owner"].panels), ids, strict=False):
+    for store, id in zip((team["owner"].studies, team["owner"].datasets), ids, strict=False):
         store.share(id, True)
     before = possessions(site, team)
     changes = [call for _, path, call in asks if path == CALLBACK and not call["outputs"]]
@@ -233,5 +233,5 @@ def test_nobody_else_sees_or_changes_anything_by_any_route_or_callback(site, tea
     # The same requests do work for the owner, or their failing would show nothing.
     for call in changes:
         owner.ask("POST", CALLBACK, json=call)
-    assert team["owner"].studies.entries() == team["owner"].panels.entries() == []
+    assert team["owner"].studies.entries() == team["owner"].datasets.entries() == []
     assert (team["owner"].jobs.root / site.private["job"] / "cancel").exists()
