@@ -9,8 +9,9 @@ from typing import Literal
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from stook.core.model.errors import InputError
+from stook.core.model.spelling import fold
 from stook.core.readers.sheet import Column, Kind, Role
-from stook.core.tables.cells import DateOrder, Decimal, Dialect, fold
+from stook.core.tables.cells import DateOrder, Decimal, Dialect
 from stook.core.tables.source import Source
 
 _AS_WRITTEN = re.compile(rb'\W*format\W+1\W+(tables|models|cases|variables|units|dates|decimal)"')
@@ -67,19 +68,6 @@ class Mapping:
     @property
     def dialect(self) -> Dialect:
         return Dialect(self.dates, self.decimal, self.encoding)
-
-    def amended(
-        self,
-        names: str | None,
-        units: dict[str, str],
-        dates: DateOrder | None,
-        decimal: Decimal | None,
-        encoding: str | None = None,
-    ) -> "Mapping":
-        """The mapping with the choices that commands take as options."""
-        tables = () if names is None else (Rule(names=names),)
-        later = Mapping(tables=tables, units=units, dates=dates, decimal=decimal, encoding=encoding)
-        return self.overlaid(later)
 
     def overlaid(self, later: "Mapping") -> "Mapping":
         """The mapping with whatever a later one says."""

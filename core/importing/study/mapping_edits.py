@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from stook.core.model.spelling import tidy
 from stook.core.readers.sheet import Column, Kind, Role
-from stook.core.tables.cells import tidy
 
 from .mapping import Mapping, Rule
 from .report import Group

@@ -7,7 +7,7 @@ from natsort import index_natsorted
 
 from stook.core.model.arrays import Ints
 from stook.core.model.errors import StookError
-from stook.core.tables.cells import fold
+from stook.core.model.spelling import fold
 
 NO_UNIT = "no unit"
 

@@ -13,8 +13,7 @@ import pandas as pd
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import Remedy
 from stook.core.model.words import quoted
-from stook.core.readers.registry import Found
-from stook.core.readers.sheet import Column, Kind, Role
+from stook.core.readers.sheet import Column, Kind, Role, Sheet
 
 from .changes import Change
 from .mapping import Mapping
@@ -166,27 +165,28 @@ class ReportBuilder:
 
     def recognised(
         self,
-        found: Found,
+        sheet: Sheet,
         path: str,
         kind: Kind | Literal["skip"],
         columns: tuple[Column, ...],
         names: str,
         constants: dict[Role, str],
     ) -> None:
-        if found.sheet and kind != "skip":
-            self.failed += [f"{run} ({path})" for run in found.sheet.failed]
-            self.notes += [f"{path}: {note}" for note in found.sheet.notes]
-        table = found.table
-        sort = (found.format, table.header, kind)
+        """Note how a table is read, in the group of those that are read alike."""
+        if kind != "skip":
+            self.failed += [f"{run} ({path})" for run in sheet.failed]
+            self.notes += [f"{path}: {note}" for note in sheet.notes]
+        table = sheet.table
+        sort = (sheet.format, table.header, kind)
         covering = tuple(r.covers(path, table.header, table.sheet) for r in self.mapping.tables)
-        if (key := (sort, found.several and table.sheet, covering)) not in self._groups:
+        if (key := (sort, sheet.several and table.sheet, covering)) not in self._groups:
             samples = tuple(", ".join(table.sample(c.name)[:3]) for c in columns)
             read = (columns, samples, names, dict(constants), table.sheet)
-            group = Group(found.format, kind, "", path, 0, *read, by_sheet=found.several)
+            group = Group(sheet.format, kind, "", path, 0, *read, by_sheet=sheet.several)
             self._groups[key] = group, []
             if sort not in self._sorts:
                 self._sorts.add(sort)
-                self._remark_on(group, native=bool(found.sheet))
+                self._remark_on(group, native=sheet.native)
         self._last = self._groups[key][1]
         self._last.append(path)
 

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from stook.core.model.errors import StookError
+from stook.core.model.spelling import tidy
 from stook.core.readers.plain.headings import MODEL_NAMES, common_name, named_as_observations
 from stook.core.readers.sheet import Role
-from stook.core.tables.cells import tidy
 from stook.core.tables.header import is_year
 
 ROLES: tuple[Role, ...] = ("model", "site", "year", "case", "member", "variable")

@@ -1,6 +1,6 @@
 """How each table is to be read: what was recognised, with the user's corrections."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from stook.core.importing.sources import InputFile
@@ -8,12 +8,12 @@ from stook.core.importing.study.mapping import Rule
 from stook.core.importing.study.report import ReportBuilder
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import InputError
+from stook.core.model.spelling import fold
 from stook.core.readers import registry
 from stook.core.readers.plain import roles
 from stook.core.readers.plain.value_columns import cases_in_headings
-from stook.core.readers.registry import Found
-from stook.core.readers.sheet import Column, Kind, Role
-from stook.core.tables.cells import fold, is_number
+from stook.core.readers.sheet import Column, Kind, Role, Sheet
+from stook.core.tables.cells import is_number
 from stook.core.tables.header import UNNAMED
 from stook.core.tables.source import NothingToImport
 from stook.core.tables.table import Table
@@ -92,24 +92,21 @@ class LayoutPlanner:
             source = replace(
                 file.source, among=self.sources, dialect=self.mapping.dialect, sown=self.sown
             )
-            tables: Iterator[Found] | list[Found] = registry.read(source)
-            if file.kind == "observations":
-                tables = list(tables)
-                own = [f for f in tables if f.sheet and f.sheet.kind != "simulations"]
-                seen = any(f.sheet and f.sheet.kind == "observations" for f in own)
-                tables = own if seen else tables
-            for found in tables:
-                if layout := self._layout(file, found):
-                    yield layout
+            sheets: Iterable[Sheet] = registry.read(source)
+            if file.kind == "observations":  # a model's file may hold simulations beside them
+                sheets = list(sheets)
+                if any(sheet.kind == "observations" for sheet in sheets):
+                    sheets = [sheet for sheet in sheets if sheet.kind != "simulations"]
+            yield from filter(None, (self._layout(file, sheet) for sheet in sheets))
         except NothingToImport as reason:
             if file.named and (file.kind or not file.size):
                 raise
             self.report.skipped.append(str(reason))
 
-    def _layout(self, file: InputFile, found: Found) -> TableLayout | None:
+    def _layout(self, file: InputFile, sheet: Sheet) -> TableLayout | None:
         """A table's layout under the user's rules; None, and a note, if it is left out."""
-        table, sheet = found.table, found.sheet
-        path = f"{file.source.name}/{table.sheet}" if found.several else file.source.name
+        table = sheet.table
+        path = f"{file.source.name}/{table.sheet}" if sheet.several else file.source.name
         # A mapping need not list the columns that have no heading.
         headers = {table.header, tuple(n for n in table.header if not n.startswith(UNNAMED))}
         rules = [
@@ -118,25 +115,23 @@ class LayoutPlanner:
             if any(rule.covers(path, header, table.sheet) for header in headers)
         ]
         chosen = next((rule.kind for rule in reversed(rules) if rule.kind), None)
-        insisted = bool(chosen) or (file.named and not found.several and not sheet)
-        kind, columns = _recognised(found, path, file.kind, None if chosen == "skip" else chosen)
+        insisted = bool(chosen) or (file.named and not sheet.several and not sheet.native)
+        kind, columns = _recognised(sheet, path, file.kind, None if chosen == "skip" else chosen)
         columns = _corrected(columns, rules)
         if kind is None and insisted and not any(map(is_number, table.header)):
             kind = "simulations"
         valued = kind == "cases" or any(column.role == "value" for column in columns)
         if kind is None or chosen == "skip" or not (valued or insisted):
-            self.report.recognised(found, path, "skip", columns, "", {})
+            self.report.recognised(sheet, path, "skip", columns, "", {})
             cause = "the mapping says so" if chosen else "it has no column of values to import"
             self.report.skipped.append(f"{table.place}: {cause}.")
             return None
 
-        constants = dict(sheet.constants) if sheet else {}
+        constants = dict(sheet.constants)
         for rule in rules:
             constants |= rule.constants
-        layout = TableLayout(
-            table, kind, columns, constants, bool(sheet), bool(sheet and sheet.echo)
-        )
-        layout = self._from_path(layout, file, found, path, rules)
+        layout = TableLayout(table, kind, columns, constants, sheet.native, sheet.echo)
+        layout = self._from_path(layout, sheet, path, rules)
         layout = replace(
             layout,
             by_row=_holds_bare_pairs(layout),
@@ -144,20 +139,20 @@ class LayoutPlanner:
             renamed=self.renamed,
         )
         layout = _completed(layout, path)
-        self.report.recognised(found, path, kind, columns, layout.pattern, layout.constants)
+        self.report.recognised(sheet, path, kind, columns, layout.pattern, layout.constants)
         _require_roles(layout)
         return layout
 
     def _from_path(
-        self, layout: TableLayout, file: InputFile, found: Found, path: str, rules: list[Rule]
+        self, layout: TableLayout, sheet: Sheet, path: str, rules: list[Rule]
     ) -> TableLayout:
         """The layout with the names that its path gives, by the user's pattern or a guessed one."""
         lacking = [role for role in ROLES if not layout.gives(role)]
         rule = next((rule for rule in reversed(rules) if rule.names is not None), None)
         simulated, pattern = layout.kind == "simulations", (rule and rule.names) or ""
         if simulated and not rule:
-            sheet = found.table.sheet if found.several else ""
-            pattern = self.guesser.pattern(file.source.name, sheet, lacking)
+            title = sheet.table.sheet if sheet.several else ""
+            pattern = self.guesser.pattern(sheet.table.file, title, lacking)
         if not pattern:
             return layout
         names = names_in(path, pattern)
@@ -171,10 +166,11 @@ class LayoutPlanner:
 
 
 def _recognised(
-    found: Found, path: str, given_as: Kind | None, chosen: Kind | None
+    sheet: Sheet, path: str, given_as: Kind | None, chosen: Kind | None
 ) -> tuple[Kind | None, tuple[Column, ...]]:
-    if not (sheet := found.sheet):
-        return roles.guess(found.table, "/".join(bare(path).split("/")[-2:]), chosen or given_as)
+    """A sheet's kind and columns: as its format tells them, or as guessed from its header."""
+    if not sheet.native:
+        return roles.guess(sheet.table, "/".join(bare(path).split("/")[-2:]), chosen or given_as)
     kind = chosen or (sheet.kind if sheet.kind == "cases" else given_as or sheet.kind)
     unused = "model" if kind == "observations" else None
     return kind, tuple(replace(c, role="ignore") if c.role == unused else c for c in sheet.columns)

@@ -113,9 +113,8 @@ class _Joined(Delimited):
         return InputError(self.paths[at], cause, row, column, remedy, value)
 
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
-        yield functools.partial(
-            self._with_names, [t for t in texts if t not in self.extra], numbers
-        )
+        own = [name for name in texts if name not in self.extra]
+        yield functools.partial(self._with_names, own, numbers)
 
     def _with_names(self, texts: Collection[str], numbers: Collection[str]) -> Piece:
         piece = self._parse(self.data, 0, 1, texts, numbers)

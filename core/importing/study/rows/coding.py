@@ -157,7 +157,7 @@ def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
         return piece.fault(row, columns[column].name if len(columns) > 1 else None, "").place
 
     return CodedRows(
-        Place(layout.table.file, layout.table.sheet),
+        layout.table.place,
         model,
         case,
         member,

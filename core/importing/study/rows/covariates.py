@@ -12,6 +12,7 @@ import pyarrow as pa
 from stook.core.importing.study.layout.planner import TableLayout
 from stook.core.model.arrays import Ints, Mask
 from stook.core.model.block import END
+from stook.core.model.spelling import fold
 from stook.core.tables import cells
 from stook.core.tables.cells import Coded
 from stook.core.tables.table import Piece
@@ -68,7 +69,7 @@ def sowing_in(case: Coded, dates: Ints, days: Ints) -> Covariates:
 
 def _are_names(label: str, texts: Iterable[str]) -> bool:
     """Whether a covariate stays text though it looks like numbers, as a site 007 does."""
-    return cells.fold(label) == "site" or any(re.fullmatch(r"0\d+", text) for text in texts)
+    return fold(label) == "site" or any(re.fullmatch(r"0\d+", text) for text in texts)
 
 
 def _parsed(piece: Piece, column: str) -> np.ndarray:
