@@ -14,8 +14,6 @@ from .dssat import observations, outputs
 from .netcdf import reader as netcdf
 from .sheet import Sheet
 
-Found = Sheet
-
 
 @dataclass(frozen=True)
 class Reader:

@@ -56,7 +56,3 @@ class Sheet:
     def native(self) -> bool:
         """Whether it is in a model's own format, which tells its kind and its columns' roles."""
         return self.kind is not None
-
-    @property
-    def sheet(self) -> "Sheet | None":
-        return self if self.native else None
