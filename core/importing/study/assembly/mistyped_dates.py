@@ -104,6 +104,8 @@ def _far_rows(times: Ints, gap: int) -> list[slice]:
 
 def _out_of_line(steps: Ints, values: Floats, step: int) -> list[slice]:
     """The rows between two of a weekly run's, whose values are not between theirs."""
+    if steps.min() == step:
+        return []
     changes = np.diff(values)
     between = (steps[:-1] + steps[1:] == step) & (changes[:-1] * changes[1:] < 0)
     return [slice(row + 1, row + 2) for row in np.flatnonzero(between)[:_FEW].tolist()]
@@ -123,11 +125,12 @@ def _place_in_rhythm(
     nearly_whole = rare and not span and (gaps == step).sum() >= _EVEN * len(rest)
     if clock == "days":
         return holes[0] if holes and nearly_whole and distance > np.ptp(rest) else None
-    for hole in holes:
-        if {"year": True, "month": rare, "day": nearly_whole}.get(_slip(first, hole)):
-            return int(hole)
     one_season = np.ptp(rest) < 365
-    if rows.stop - rows.start > _FEW or not (one_season or distance > _OTHER_SEASON):
+    likely = {"year": one_season or distance > _OTHER_SEASON, "month": rare, "day": nearly_whole}
+    for hole in holes:
+        if likely.get(_slip(first, hole)):
+            return int(hole)
+    if rows.stop - rows.start > _FEW or not likely["year"]:
         return None
     edges = np.flatnonzero(gaps > span + 2 * step)
     after = [(at, rest[at] + step) for at in (*edges, len(rest) - 1)]
@@ -156,9 +159,9 @@ def _continues(values: Floats, rows: slice, at: int, after: bool) -> bool:
     ending = rest[at::-1] if after else rest[at:]
     pace = np.abs(np.diff(ending[:4])).max(initial=0)
     bare = not own.any() and (not rows.start or beside < rest.max())
-    settled = rows.start == at + after and 2 * pace < np.abs(np.diff(rest)).mean()
-    fits = abs(own[0 if after else -1] - ending[0]) <= 2 * pace
-    return bool(fits and not (bare or settled or (own == beside).all()))
+    change = abs(own[0 if after else -1] - ending[0])
+    settled = rows.start == at + after and 2 * change < np.abs(np.diff(rest)).mean()
+    return bool(change <= 2 * pace and not (bare or settled or (own == beside).all()))
 
 
 def _place_in_season(times: Ints, values: Floats, rows: slice, step: int, even: bool) -> int | None:
@@ -174,13 +177,14 @@ def _place_in_season(times: Ints, values: Floats, rows: slice, step: int, even: 
         distance = np.abs(moved[:, None] - rest).min()
         start, stop = rest.searchsorted(moved[[0, -1]])
         # At nearly the same time of year as another row, it is the next year's like event.
-        if start != stop or not distance or (short and 4 * distance <= step):
+        alike = 4 * distance <= step and not lone
+        if start != stop or not distance or (short and alike):
             continue
         curve = np.insert(np.delete(values, rows), start, values[rows])
         grows_once_moved = (np.diff(curve) >= 0).all() and (np.diff(values) < 0).any()
         if grows_once_moved and 2 * distance < gap and gap > _LONGEST_STEP:
             return meant
-        near = distance <= 2 * step and (remote or 0 < start < len(rest))
+        near = not alike and distance <= 2 * step and (remote or 0 < start < len(rest))
         sown = not rows.start and not values[0] and start > 0
         plausible = (lone and remote) or (_is_one_season(curve) and not sown)
         if near and plausible and (short or not even):
