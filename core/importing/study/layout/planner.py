@@ -11,7 +11,7 @@ from stook.core.model.errors import InputError
 from stook.core.model.spelling import fold
 from stook.core.readers import registry
 from stook.core.readers.plain import roles
-from stook.core.readers.plain.value_columns import cases_in_headings
+from stook.core.readers.plain.case_headings import cases_in_headings
 from stook.core.readers.sheet import Column, Kind, Role, Sheet
 from stook.core.tables.cells import is_number
 from stook.core.tables.header import UNNAMED
@@ -220,9 +220,8 @@ def _require_roles(layout: TableLayout) -> None:
     place, header = layout.table.place, ", ".join(layout.table.header[:12])
     if layout.kind == "cases":
         if not layout.gives("case"):
-            raise InputError(
-                place, f'it needs a column "case", or "site" and "year". It has: {header}.'
-            )
+            cause = f'it needs a column "case", or "site" and "year". It has: {header}.'
+            raise InputError(place, cause)
         return
     if not layout.named("value"):
         cause = f'it needs a column "value", or one of numbers a variable. It has: {header}.'

@@ -14,14 +14,15 @@ from stook.core.model.block import END, OBSERVED
 from stook.core.model.errors import InputError, Place
 from stook.core.model.units import factor, kg_ha_per
 from stook.core.model.variables import DAY_NUMBER, KNOWN
+from stook.core.readers.plain.case_headings import cases_in_headings
 from stook.core.readers.plain.headings import (
     in_usual_order,
     is_dssat_code,
     means_observed,
     variable_and_unit,
 )
+from stook.core.readers.plain.labels import names_observations
 from stook.core.readers.plain.summaries import label_columns, without_summary_rows
-from stook.core.readers.plain.value_columns import cases_in_headings, names_observations
 from stook.core.readers.sheet import Column, Role
 from stook.core.tables.cells import Coded, is_missing, whole_numbers
 from stook.core.tables.header import is_year
@@ -56,12 +57,8 @@ class CodedRows:
     """Where the value of a column and row stands."""
     sd: Floats | None = None
     echo: bool = False
-    loose: bool = False
-    """Whether the case is only the file's path, to be matched to a simulated case."""
-    by_year: bool = False
-    """Whether a plain table's column of years is part of the cases' names."""
-    typed: bool = False
-    """Whether it is a plain table, which a person may have typed."""
+    layout: TableLayout | None = None
+    """None for the rows of a saved study."""
     covariates: Covariates = field(default_factory=dict)
 
 
@@ -168,9 +165,7 @@ def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
         place,
         sd=_spread(layout, piece, columns) if observed.any() else None,
         echo=layout.echo,
-        loose=layout.loose,
-        by_year=not layout.native and "year" in layout.case_roles and bool(layout.named("year")),
-        typed=not layout.native,
+        layout=layout,
         covariates=covariates,
     )
 

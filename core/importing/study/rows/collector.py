@@ -176,10 +176,11 @@ class CollectedRows:
         for name, covariates in rows.covariates.items():
             self.add_covariates(self.cases.number(name), covariates, overriding=False)
         values, run = numbered.values, numbered.run
-        if rows.typed:
-            self.typed.update(self.cases.numbers(rows.case.texts).tolist())
-        if rows.by_year:
-            self.by_year.update(self.cases.numbers(rows.case.texts).tolist())
+        if (layout := rows.layout) and not layout.native:
+            named = self.cases.numbers(rows.case.texts).tolist()
+            self.typed.update(named)
+            if "year" in layout.case_roles and layout.named("year"):
+                self.by_year.update(named)
 
         def where(mask: Mask, *arrays: np.ndarray) -> list[np.ndarray]:
             full = [np.broadcast_to(array, values.shape) for array in arrays]
@@ -197,7 +198,7 @@ class CollectedRows:
             names = ("series", "case", "member", "time", "value", "sd")
             table = pd.DataFrame(dict(zip(names, seen, strict=True)))
             self.observed.append(table.assign(file=str(rows.table)))
-            if rows.loose:
+            if layout and layout.loose:
                 self.loose.update(numbered.case.tolist())
         if (absent := np.isnan(values)).any():
             pairs = pd.unique(pair_keys(*where(simulated & absent, numbered.case, run)))
