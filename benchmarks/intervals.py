@@ -11,7 +11,7 @@ import numpy as np
 from scipy import stats
 
 from stook.core.energy.comparison import compare
-from stook.core.energy.distances import Question
+from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Block, Variable
 from stook.core.storage.study import write_study
 
@@ -35,7 +35,7 @@ def intervals(runs: np.ndarray) -> np.ndarray:
     ]
     with tempfile.TemporaryDirectory() as folder:
         study = write_study(Path(folder), [(Variable("x"), blocks)], temporary=True)
-        pooled = compare(study, Question(("x",), "end", MODELS)).pooled(fair=True)
+        pooled = compare(study, ComparisonSpec(("x",), "end", MODELS)).pooled(fair=True)
     return np.array([np.diagonal(pooled.low, 1), np.diagonal(pooled.high, 1)])
 
 

@@ -24,8 +24,8 @@ def compare(
 ) -> None:
     """The energy distance between every two models, and to the observations."""
     from stook.components.text.omissions import about_rows
+    from stook.core.energy.distance_table import pair_distances
     from stook.core.energy.observed import ErrorModel
-    from stook.core.energy.pairs import pair_distances
 
     errors, work = ErrorModel(observed_as, assumed_error), terminal_work()
     with opened_study(inputs, variables) as study:

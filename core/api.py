@@ -12,13 +12,12 @@ from typing import Any, TypeAlias, TypedDict, Unpack, get_args
 
 import pandas as pd
 
+from .energy.distance_table import pair_distances
 from .energy.observed import PAPER, ErrorModel, Form
-from .energy.pairs import pair_distances
 from .ensemble.methods import Show
 from .ensemble.tables import ensemble_table
-from .fit.pairs import Centre, Scoring
+from .fit.scoring import Centre, Scoring, When
 from .fit.study_fit import study_fit
-from .fit.when import When
 from .forecast import Forecast, Hindcast, Options, forecast, hindcast
 from .importing.dataset.corrections import Corrections, Numbered
 from .importing.dataset.outlines import read_regions

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from stook.core.ensemble.calibration import CALIBRATED
-from stook.core.ensemble.methods import BASELINE, WEIGHTINGS
+from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS
 from stook.core.ensemble.mixture import Mixture
 from stook.core.ensemble.subsets import Subsets
 from stook.core.ensemble.weighting import WORTHWHILE, Ensemble
-from stook.core.fit.intervals import TIE
+from stook.core.fit.bootstrap import TIE
 from stook.core.model.arrays import Floats
 
 from .sentences import amount, counted, listed, rounded, with_verb
@@ -21,13 +20,13 @@ _NO_SIGNAL = (
 
 def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
     """Sentences on how the calibrated prediction does on left-out cases."""
-    if not (record := weighted.evidence.record):
+    if not (record := weighted.inputs.record):
         return ["Without observations, a band is the models' range and may well miss the field."]
     if weighted.skill is None:
         return ["The calibration rests on one observed case, so no left-out case can test it."]
     skill = weighted.skill.set_index("method")
     own, raw = skill.loc[CALIBRATED], skill.loc[BASELINE]
-    plain = "with equal weights" if len(weighted.evidence.models) > 1 else "uncalibrated"
+    plain = "with equal weights" if len(weighted.inputs.models) > 1 else "uncalibrated"
     held = (
         f"Its 90% interval holds {own['coverage90']:.0f}% of the {len(record.fold):,} observations"
     )
@@ -45,7 +44,7 @@ def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> 
     """Sentences on which models to keep, `size` of them, and on what that costs."""
     total, kept = len(subsets.models), listed(subsets.of_size(size), 12)
     every = ("both" if total == 2 else f"all {total}") + " distinct ones" * (
-        total < len(weighted.evidence.models)
+        total < len(weighted.inputs.models)
     )
     if total == 1:
         return []
@@ -128,7 +127,7 @@ def about_weights(weighted: Ensemble) -> list[str]:
 def _about_skill(weighted: Ensemble) -> list[str]:
     if len(weighted.distinct.independence) == 1:
         return []
-    if weighted.evidence.record is None:
+    if weighted.inputs.record is None:
         return [f"Without observations there are only {listed(list(weighted.weights))} weights."]
     if weighted.skill is None:
         return ["With one observed case, there is no telling whether weighting helps."]
@@ -154,7 +153,7 @@ def _about_skill(weighted: Ensemble) -> list[str]:
 
 
 def _about_independence(weighted: Ensemble) -> list[str]:
-    models, group = np.array(weighted.evidence.models), weighted.distinct.group
+    models, group = np.array(weighted.inputs.models), weighted.distinct.group
     if len(models) == 1:
         return []
     alike = [listed(models[group == g].tolist()) for g in np.flatnonzero(np.bincount(group) > 1)]

@@ -4,13 +4,13 @@ from stook.core.ensemble.methods import WEIGHTINGS
 from stook.core.ensemble.mixture import Mixture
 from stook.core.ensemble.subsets import RESAMPLES, Subsets
 from stook.core.ensemble.weighting import Ensemble
-from stook.core.fit.when import IN_WORDS
+from stook.core.fit.scoring import IN_WORDS
 
 from .sentences import counted, listed
 
 
 def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
-    found, record = weighted.evidence, weighted.evidence.record
+    found, record = weighted.inputs, weighted.inputs.record
     models = f"{counted(len(found.models), 'model')} ({listed(found.models, 12)})"
     basis = "the simulations alone"
     if record:
@@ -24,7 +24,7 @@ def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
 
 def of_weights(weighted: Ensemble) -> list[str]:
     start = "Models were weighted equally, and by the inverse of their redundancy"
-    skill = ", both alone and multiplied by their skill" * bool(weighted.evidence.record)
+    skill = ", both alone and multiplied by their skill" * bool(weighted.inputs.record)
     own = (WEIGHTINGS[name].methods_text for name in weighted.weights)
     return [f"{start}{skill} (after Knutti et al. 2017).", *filter(None, own)]
 
@@ -43,7 +43,7 @@ def of_subset(subsets: Subsets, size: int) -> list[str]:
 
 
 def of_skill(weighted: Ensemble) -> list[str]:
-    if weighted.skill is None or not (record := weighted.evidence.record):
+    if weighted.skill is None or not (record := weighted.inputs.record):
         return []
     folds = len(record.gram)
     how = "one case at a time" if folds == record.cases else f"in {folds} folds of whole cases"

@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
+from stook.core.fit.bootstrap import FEWEST_CASES, LEVEL, TIE
 from stook.core.fit.indices import INDICES
-from stook.core.fit.intervals import FEWEST_CASES, LEVEL, TIE
 from stook.core.fit.verdicts import LEADING, Thresholds, accepted
 
 from .sentences import amount, listed

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from stook.core.fit.intervals import LEVEL
-from stook.core.fit.pairs import Pairs, Scoring
+from stook.core.fit.bootstrap import LEVEL
+from stook.core.fit.scored_pairs import ScoredPairs
+from stook.core.fit.scoring import IN_WORDS, Scoring
 from stook.core.fit.verdicts import Thresholds
-from stook.core.fit.when import IN_WORDS
 from stook.core.model.block import Variable
 
 from .fit_findings import rule
@@ -21,7 +21,9 @@ OF_MEMBERS = (
 )
 
 
-def of_fit(pairs: Pairs, scoring: Scoring, variable: Variable, thresholds: Thresholds) -> list[str]:
+def of_fit(
+    pairs: ScoredPairs, scoring: Scoring, variable: Variable, thresholds: Thresholds
+) -> list[str]:
     """Sentences on what was scored, and by which indices. `pairs` are those of all groups."""
     models = f"{counted(len(pairs.models), 'model')} ({listed(pairs.models, 12)})"
     seen = counted(len(pairs.case), "observation")

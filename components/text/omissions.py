@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from stook.core.energy.coverage import Coverage
-from stook.core.energy.distances import Distances, Question
-from stook.core.fit.when import IN_WORDS, When
+from stook.core.energy.distances import ComparisonSpec, Distances
+from stook.core.fit.scoring import IN_WORDS, When
 from stook.core.model.block import END, OBSERVED
 
 from .sentences import counted, listed, with_verb
@@ -28,17 +28,17 @@ def about_rows(coverage: Coverage) -> list[str]:
 
 
 def about_models(
-    covered: Sequence[Coverage], question: Question, distances: Distances
+    covered: Sequence[Coverage], spec: ComparisonSpec, distances: Distances
 ) -> list[str]:
     """Sentences on the models that are left out, are set aside or thin the comparison.
 
-    `covered` is for all the chosen models, and `question` for those that weren't set aside.
+    `covered` is for all the chosen models, and `spec` for those that weren't set aside.
     """
     sentences, explained = [], set(distances.models)
     for coverage in covered:
         if absent := coverage.absent:
             sentences.append(f"{_lacking(coverage)}, and so {_are(absent)} left out.")
-        if aside := [model for model in coverage.sparse if model not in question.models]:
+        if aside := [model for model in coverage.sparse if model not in spec.models]:
             sentences.append(
                 f"{_having(aside, coverage)}, and so {_are(aside)} set aside rather than thin the "
                 "others' comparison."
@@ -58,15 +58,15 @@ def about_models(
 
 
 def about_unused(
-    observations: pd.DataFrame, question: Question, distances: Distances, used: int | None
+    observations: pd.DataFrame, spec: ComparisonSpec, distances: Distances, used: int | None
 ) -> list[str]:
     """Why there is no distance to the `observations`, or how many of them it lacks.
 
-    They are those of the question's variables in the cases asked. `used` is None if not counted.
+    They are those of the compared variables in the cases asked. `used` is None if not counted.
     """
     seen = observations.drop_duplicates(["variable", "case", "time"])
-    one_day, names = isinstance(question.when, int), listed(question.variables)
-    asked = int(((seen["time"] == END) == (question.when == "end")).sum())
+    one_day, names = isinstance(spec.when, int), listed(spec.variables)
+    asked = int(((seen["time"] == END) == (spec.when == "end")).sum())
     if OBSERVED in distances.names:
         if one_day or used is None or used >= asked:
             return []
@@ -76,10 +76,10 @@ def about_unused(
         ]
     if seen.empty:
         why = f"There are no observations of {names} here"
-    elif len(question.variables) == 1 and not asked:
-        why = f"The observations of {names} are not {_moment(question.when)}"
+    elif len(spec.variables) == 1 and not asked:
+        why = f"The observations of {names} are not {_moment(spec.when)}"
     else:
-        why = f"There is no observation {_moment(question.when)} that every model has a value for"
+        why = f"There is no observation {_moment(spec.when)} that every model has a value for"
     if len(distances.models) == 1:
         return [f"{why}, so there is nothing to compare {distances.models[0]} with."]
     return [f"{why}, so the models are compared with each other only."]
@@ -88,7 +88,7 @@ def about_unused(
 def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) -> list[str]:
     """Sentences on the observations and models that a table of fit lacks.
 
-    `unscored` is as in `Pairs`, and `absent` are the chosen models that have no pair at all.
+    `unscored` is as in `ScoredPairs`, and `absent` are the chosen models that have no pair at all.
     """
     sentences, models, most = [], table[~table["reference"]], table["n"].max()
     if unscored:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from stook.core.energy.difference import Difference, Verdict
-from stook.core.energy.intervals import LEVEL
+from stook.core.energy.difference import Difference, PermutationTest
+from stook.core.energy.uncertainty import LEVEL
 
 from .sentences import amount, counted, listed, rounded
 
 
-def about_test(pair: Sequence[str], case: str | None, verdict: Verdict) -> str:
+def about_test(pair: Sequence[str], case: str | None, verdict: PermutationTest) -> str:
     """A sentence on whether the pair can be told apart, in one `case` or over all."""
     where = f"In {case}" if case else f"Over {counted(verdict.cases, 'case')}"
     if np.isnan(verdict.p):

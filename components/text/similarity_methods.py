@@ -5,9 +5,9 @@ from importlib.metadata import version
 
 from stook.core.energy.clustering import RESAMPLES
 from stook.core.energy.difference import PERMUTATIONS
-from stook.core.energy.distances import Comparison, Distances, Question
-from stook.core.energy.intervals import LEVEL
+from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
 from stook.core.energy.observed import ErrorModel
+from stook.core.energy.uncertainty import LEVEL
 from stook.core.model.block import OBSERVED
 
 from .sentences import counted, listed
@@ -43,7 +43,7 @@ def of_observations(errors: ErrorModel) -> str:
 
 def of_distances(
     subject: str,
-    question: Question,
+    spec: ComparisonSpec,
     comparison: Comparison,
     distances: Distances,
     case: str | None,
@@ -69,8 +69,8 @@ def of_distances(
         "distance d = √(2E‖X − Y‖ − E‖X − X′‖ − E‖Y − Y′‖) (Rizzo and Székely 2016), computed from "
         f"{estimator}."
     )
-    if question.joint:
-        scaled = ", with the variables scaled to a common spread" * (len(question.variables) > 1)
+    if spec.joint:
+        scaled = ", with the variables scaled to a common spread" * (len(spec.variables) > 1)
         sentences.append(f"Each member's values were taken together as one vector{scaled}.")
     several = {"cases": len(used) > 1, "days": comparison.cells[used, 0].max() > 1}
     if pooled := [noun for noun in several if several[noun]]:
@@ -81,7 +81,7 @@ def of_distances(
     if OBSERVED in distances.names:
         medians = "Observations entered the vector as their medians, where there were any."
         sentences += [
-            medians if question.joint else of_observations(question.errors),
+            medians if spec.joint else of_observations(spec.errors),
             "The distance to a single value is √(2·ES), where ES is the energy score (Gneiting and "
             "Raftery 2007).",
         ]

@@ -13,7 +13,7 @@ from stook.core.model.arrays import Floats
 from stook.core.storage.study import Study
 
 from .comparison import compare
-from .distances import Comparison, Question, pool
+from .distances import Comparison, ComparisonSpec, pool
 from .statistics.scalar import root
 
 RESAMPLES = 200
@@ -68,10 +68,10 @@ def _clades(merges: Floats) -> list[frozenset[int]]:
 
 @cached(title="Support of the groups")
 def pooled_support(
-    study: Study, question: Question, fair: bool, *, work: Work = LOCAL
+    study: Study, spec: ComparisonSpec, fair: bool, *, work: Work = LOCAL
 ) -> list[float]:
     """The `support` of a study's pooled tree."""
-    return support(compare(study, question, work=work), fair)
+    return support(compare(study, spec, work=work), fair)
 
 
 def support(comparison: Comparison, fair: bool = False, seed: int = 0) -> list[float]:

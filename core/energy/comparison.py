@@ -11,42 +11,42 @@ from stook.core.model.block import OBSERVED, Clock, Variable, season_days
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
-from .distances import Comparison, Question, When, is_at
+from .distances import Comparison, ComparisonSpec, Moment, is_at
 from .joint import compare_jointly
 from .members import pairing
 from .statistics.scalar import bias
 from .summary import Summary, summaries
 
 
-def usual_time(variable: Variable) -> When:
+def usual_time(variable: Variable) -> Moment:
     """The end of the season if the variable has values then, or else its days pooled."""
     return "end" if variable.final else "season"
 
 
 @cached(title="Comparison of the models")
-def compare(study: Study, question: Question, *, work: Work = LOCAL) -> Comparison:
+def compare(study: Study, spec: ComparisonSpec, *, work: Work = LOCAL) -> Comparison:
     """The energy statistics among the chosen models and the observations, by case."""
-    if question.joint:
-        return compare_jointly(study, question, spreads(study, question, work=work), work)
-    (variable,) = question.variables
+    if spec.joint:
+        return compare_jointly(study, spec, spreads(study, spec, work=work), work)
+    (variable,) = spec.variables
     clock = study.variables[variable].clock
-    pieces = summaries(study, variable, question.errors, work=work)
-    return Comparison.joined([by_case(piece, question, clock) for piece in pieces])
+    pieces = summaries(study, variable, spec.errors, work=work)
+    return Comparison.joined([by_case(piece, spec, clock) for piece in pieces])
 
 
-def each_variable(study: Study, question: Question) -> list[Question]:
+def each_variable(study: Study, spec: ComparisonSpec) -> list[ComparisonSpec]:
     """A comparison of each variable alone, at the nearest time that it has."""
 
-    def when(variable: Variable) -> When:
-        if not question.joint and variable.clock:
-            return question.when
-        if question.when == "end" or not variable.clock:
+    def when(variable: Variable) -> Moment:
+        if not spec.joint and variable.clock:
+            return spec.when
+        if spec.when == "end" or not variable.clock:
             return usual_time(variable)
-        return "season" if question.when == "curve" else question.when
+        return "season" if spec.when == "curve" else spec.when
 
     return [
-        Question((name,), when(study.variables[name]), question.models, question.errors)
-        for name in question.variables
+        ComparisonSpec((name,), when(study.variables[name]), spec.models, spec.errors)
+        for name in spec.variables
     ]
 
 
@@ -56,9 +56,11 @@ def spread_among_all(comparison: Comparison) -> float:
     return float(np.nanmean(squared) / 2 + np.nanmean(within)) or 1.0
 
 
-def spreads(study: Study, question: Question, *, work: Work = LOCAL) -> dict[Question, float]:
+def spreads(
+    study: Study, spec: ComparisonSpec, *, work: Work = LOCAL
+) -> dict[ComparisonSpec, float]:
     """What to divide each variable by, for a common scale. One variable keeps its unit."""
-    singles = each_variable(study, question)
+    singles = each_variable(study, spec)
     if len(singles) == 1:
         return {singles[0]: 1.0}
     return {single: spread_among_all(compare(study, single, work=work)) for single in singles}
@@ -67,7 +69,7 @@ def spreads(study: Study, question: Question, *, work: Work = LOCAL) -> dict[Que
 @cached(title="Comparison by variable")
 def by_variable(
     study: Study,
-    singles: tuple[Question, ...],
+    singles: tuple[ComparisonSpec, ...],
     case: str | None,
     centre: str,
     fair: bool,
@@ -89,20 +91,20 @@ def by_variable(
     return table.reindex(columns=[*study.models, OBSERVED]).rename_axis("variable")
 
 
-def telling_cell(summary: Summary, question: Question, clock: Clock | None) -> Summary:
+def telling_cell(summary: Summary, spec: ComparisonSpec, clock: Clock | None) -> Summary:
     """Of a case's cells at the time asked, the one where the models are furthest apart."""
-    slots = [summary.names.index(model) for model in question.models]
+    slots = [summary.names.index(model) for model in spec.models]
     apart = np.nansum(summary.squared[:, slots][:, :, slots], axis=(1, 2))
-    asked = cells_at(summary, question.when if clock else "end", clock)
+    asked = cells_at(summary, spec.when if clock else "end", clock)
     return summary.select(np.array([np.argmax(apart + asked * (apart.max() + 1))]))
 
 
-def by_case(summary: Summary, question: Question, clock: Clock | None) -> Comparison:
+def by_case(summary: Summary, spec: ComparisonSpec, clock: Clock | None) -> Comparison:
     """Average a summary's cells within each case."""
-    names = (*question.models, OBSERVED)
+    names = (*spec.models, OBSERVED)
     slots = np.array([summary.names.index(name) for name in names])
     there = summary.count[:, slots[:-1]] > 0
-    asked = cells_at(summary, question.when, clock) & there.any(axis=1)
+    asked = cells_at(summary, spec.when, clock) & there.any(axis=1)
     in_case = np.zeros((len(summary.cases), len(slots) - 1), bool)
     np.logical_or.at(in_case, summary.case[asked], there[asked])
     shared = asked & (there == in_case[summary.case]).all(axis=1)
@@ -152,7 +154,7 @@ def by_case(summary: Summary, question: Question, clock: Clock | None) -> Compar
     )
 
 
-def cells_at(summary: Summary, when: When, clock: Clock | None) -> Mask:
+def cells_at(summary: Summary, when: Moment, clock: Clock | None) -> Mask:
     """Which of a summary's cells are of that time."""
     if isinstance(when, str):
         return is_at(summary.time, when)

@@ -9,7 +9,7 @@ from stook.core.model.block import Clock
 from stook.core.storage.study import Study
 
 from .comparison import cells_at, each_variable
-from .distances import Question, When
+from .distances import ComparisonSpec, Moment
 from .summary import Summary, case_summary, summaries
 
 
@@ -18,7 +18,7 @@ class Coverage:
     """Counts of one variable's cells: its cases, or their days."""
 
     variable: str
-    when: When
+    when: Moment
     of_model: dict[str, int]
     cells: int = 0
     """Those that any of the models has."""
@@ -49,28 +49,28 @@ class Coverage:
 
 @cached(title="Comparison of the models")
 def coverages(
-    study: Study, question: Question, case: str | None, *, work: Work = LOCAL
+    study: Study, spec: ComparisonSpec, case: str | None, *, work: Work = LOCAL
 ) -> list[Coverage]:
     """How many cells each model has, for each of the variables, in one case or in all."""
 
     def pieces(variable: str) -> Iterable[Summary]:
         if case is None:
-            return summaries(study, variable, question.errors, work=work)
+            return summaries(study, variable, spec.errors, work=work)
         if case not in study.cases_of(variable):
             return []
-        return [case_summary(study, variable, case, question.errors, work=work)]
+        return [case_summary(study, variable, case, spec.errors, work=work)]
 
-    def counted(single: Question) -> Coverage:
+    def counted(single: ComparisonSpec) -> Coverage:
         coverage = Coverage(single.variables[0], single.when, dict.fromkeys(single.models, 0))
         for summary in pieces(coverage.variable):
             coverage = coverage.plus(summary, study.variables[coverage.variable].clock)
         return coverage
 
-    return [counted(single) for single in each_variable(study, question)]
+    return [counted(single) for single in each_variable(study, spec)]
 
 
-def without_sparse(question: Question, covered: Sequence[Coverage]) -> Question:
+def without_sparse(spec: ComparisonSpec, covered: Sequence[Coverage]) -> ComparisonSpec:
     """The same comparison without the `sparse` models, if two others are left."""
     sparse = {model for coverage in covered for model in coverage.sparse}
-    models = tuple(model for model in question.models if model not in sparse)
-    return replace(question, models=models) if len(models) > 1 else question
+    models = tuple(model for model in spec.models if model not in sparse)
+    return replace(spec, models=models) if len(models) > 1 else spec

@@ -12,10 +12,10 @@ from stook.core.model.arrays import Floats
 from stook.core.storage.study import Study
 
 from .comparison import compare, spreads
-from .distances import Question
-from .intervals import LEVEL, students_t
+from .distances import ComparisonSpec
 from .joint import Vectors, vectors
 from .members import MANY_MEMBERS
+from .uncertainty import LEVEL, students_t
 
 PERMUTATIONS = 999
 MOST_CASES = MOST_MEMBERS = 500
@@ -24,7 +24,7 @@ _MOST_DISTANCES = 10_000_000
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PermutationTest:
     """The outcome of the permutation test of two models."""
 
     p: float
@@ -63,19 +63,24 @@ class _Members:
 
 @cached(title="Test of the pair")
 def told_apart(
-    study: Study, question: Question, pair: tuple[str, str], case: str | None, *, work: Work = LOCAL
-) -> Verdict:
+    study: Study,
+    spec: ComparisonSpec,
+    pair: tuple[str, str],
+    case: str | None,
+    *,
+    work: Work = LOCAL,
+) -> PermutationTest:
     """Székely and Rizzo's test, on the D² of one case or the pooled D² of all.
 
     It uses the cases, days and scales of the comparison, so it tests the D² shown.
     """
-    comparison, rng = compare(study, question, work=work), np.random.default_rng(0)
+    comparison, rng = compare(study, spec, work=work), np.random.default_rng(0)
     shared = np.sort(rng.permutation(comparison.used(case))[:MOST_CASES])
     cases = [comparison.cases[i] for i in shared]
     most = min(MOST_MEMBERS, math.isqrt(_MOST_DISTANCES // max(len(cases), 1)) // 2)
-    each = vectors(study, spreads(study, question, work=work), cases)
+    each = vectors(study, spreads(study, spec, work=work), cases)
     groups = (
-        _sampled(one, pair, most, question.joint)
+        _sampled(one, pair, most, spec.joint)
         for one in work.track("Testing the pair", each, len(cases))
         if set(pair) <= set(one.models)
     )
@@ -115,7 +120,7 @@ def _followed(cases: Iterable[_Members]) -> Iterator[_Members]:
     yield from joined.values()
 
 
-def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> Verdict:
+def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> PermutationTest:
     """Test by permuting members between the two models. Members of one id may share inputs, such as
     a year's weather, so many only swap in pairs."""
     sizes = np.array([group.sizes for group in groups], int).reshape(-1, 2)
@@ -134,7 +139,7 @@ def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> Verdict:
     p = np.mean(squared >= squared[0] - 1e-11 * scale)  # ties must count as ties
     first, second = sizes.max(axis=0, initial=0).tolist()
     cases = sum(group.cases for group in groups)
-    return Verdict(float(p) if ways > 1 / (1 - LEVEL) else np.nan, cases, (first, second))
+    return PermutationTest(float(p) if ways > 1 / (1 - LEVEL) else np.nan, cases, (first, second))
 
 
 def paired_difference(first: Floats, second: Floats) -> Difference | None:

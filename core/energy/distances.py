@@ -10,27 +10,27 @@ from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, OBSERVED
 from stook.core.model.errors import StookError
 
-from .intervals import over_cases, over_members
 from .members import persistence
 from .observed import PAPER, ErrorModel
 from .statistics.scalar import root
+from .uncertainty import over_cases, over_members
 
 _COLUMNS = "a", "b", "distance", "low", "high", "e_ij"
-When = Literal["end", "season", "curve"] | int
+Moment = Literal["end", "season", "curve"] | int
 """The end of the season, its days pooled, its days as one vector, or one day of it."""
 
 
-def is_at(days: Ints, when: When) -> Mask:
+def is_at(days: Ints, when: Moment) -> Mask:
     """Which of these days of the season, or `END`, belong to `when`."""
     return np.asarray((days == END) == (when == "end") if isinstance(when, str) else days == when)
 
 
 @dataclass(frozen=True)
-class Question:
+class ComparisonSpec:
     """What to compare: which variables, at what time, and among which models."""
 
     variables: tuple[str, ...]
-    when: When
+    when: Moment
     models: tuple[str, ...]
     errors: ErrorModel = PAPER
 

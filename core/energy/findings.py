@@ -13,7 +13,7 @@ from stook.core.storage.study import Study
 
 from .comparison import compare, usual_time
 from .coverage import coverages, without_sparse
-from .distances import Comparison, Distances, Question
+from .distances import Comparison, ComparisonSpec, Distances
 
 ROUNDING = 1e-6
 """Distances that differ by less than this share are tied."""
@@ -90,10 +90,10 @@ def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[str]:
 def notable_models(study: Study, *, work: Work = LOCAL) -> tuple[str, ...]:
     """The models to highlight at first among many: those that the first findings name."""
     variable = study.variables[study.leading_variables()[0]]
-    question = Question((variable.name,), usual_time(variable), study.models)
+    spec = ComparisonSpec((variable.name,), usual_time(variable), study.models)
     try:
-        question = without_sparse(question, coverages(study, question, None, work=work))
-        pooled = compare(study, question, work=work).pooled()
+        spec = without_sparse(spec, coverages(study, spec, None, work=work))
+        pooled = compare(study, spec, work=work).pooled()
     except StookError:
         return study.models[:3]
     names = [name for place in nearest(pooled, OBSERVED) for name in place.names][:2]

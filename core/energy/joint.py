@@ -12,7 +12,7 @@ from stook.core.model.block import OBSERVED, Block, season_days
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
-from .distances import Comparison, Question, is_at
+from .distances import Comparison, ComparisonSpec, is_at
 from .members import FOLLOWED, first_members, pairing
 from .observed import ErrorModel, distributions
 from .statistics.scalar import bias
@@ -44,7 +44,7 @@ class Vectors:
 
 
 def vectors(
-    study: Study, spreads: Mapping[Question, float], cases: Sequence[str]
+    study: Study, spreads: Mapping[ComparisonSpec, float], cases: Sequence[str]
 ) -> Iterator[Vectors]:
     """The members that have every variable, matched by their ids, at the steps all models have."""
     seen = {
@@ -92,7 +92,7 @@ def vectors(
             )
 
 
-def _shared_steps(block: Block, days: Ints, single: Question) -> np.ndarray:
+def _shared_steps(block: Block, days: Ints, single: ComparisonSpec) -> np.ndarray:
     """Which of a block's steps are asked for, and have a value of every model compared."""
     asked = is_at(days, single.when)
     there = np.logical_or.reduceat(~np.isnan(block.values), block.edges[:-1], axis=1)
@@ -101,14 +101,14 @@ def _shared_steps(block: Block, days: Ints, single: Question) -> np.ndarray:
 
 
 def compare_jointly(
-    study: Study, question: Question, spreads: Mapping[Question, float], work: Work
+    study: Study, spec: ComparisonSpec, spreads: Mapping[ComparisonSpec, float], work: Work
 ) -> Comparison:
     """The models' comparison as vectors, each variable divided by its entry of `spreads`."""
-    common = set.intersection(*(set(study.cases_of(name)) for name in question.variables))
-    cases = [case for case in study.cases_of(question.variables[0]) if case in common]
+    common = set.intersection(*(set(study.cases_of(name)) for name in spec.variables))
+    cases = [case for case in study.cases_of(spec.variables[0]) if case in common]
     if not cases:
         raise StookError("No case has all these variables. Choose fewer.")
-    one = functools.partial(_compare_case, (*question.models, OBSERVED))
+    one = functools.partial(_compare_case, (*spec.models, OBSERVED))
     pieces = work.map(
         "Comparing jointly", one, vectors(study, spreads, cases), len(cases), at_once=1
     )

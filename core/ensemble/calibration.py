@@ -13,8 +13,6 @@ from scipy import special
 
 from stook.core.model.arrays import Floats, Ints, Mask
 
-from .methods import CALIBRATED as CALIBRATED
-
 # Prior sds of the centre's corrections, each with its prior probability. The level's are a shift
 # (in the models' RMSE), a share of their mean, and a slope about the middle of its range.
 _LEVELS = {(0, 0, 0): 0.55, (1, 0, 0): 0.15, (0, 0.25, 0): 0.15, (1, 0.25, 0.4): 0.15}

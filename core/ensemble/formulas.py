@@ -13,7 +13,7 @@ _AT_ONCE = 40
 
 
 class Training(NamedTuple):
-    """The distinct models' record in some folds; the fields are sums of those in `Record`."""
+    """The distinct models' record in some folds; the fields are sums of those in `TrackRecord`."""
 
     gram: Floats
     to_observed: Floats

@@ -37,7 +37,7 @@ class Likeness:
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     """How the models did in the observed cells that they share. Whole cases make up a fold."""
 
     gram: Floats
@@ -71,7 +71,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class WeightingInputs:
     """What weighting starts from: the models, their likeness, and their record if observed."""
 
     models: tuple[str, ...]
@@ -80,7 +80,7 @@ class Evidence:
     patchy: tuple[str, ...]
     """Models that lack cells which others have, the most lacking first."""
     likeness: Likeness
-    record: Record | None
+    record: TrackRecord | None
     """None without observations."""
     when: When = "end"
     absent: tuple[str, ...] = ()
@@ -89,7 +89,7 @@ class Evidence:
     """How many observations lie in other parts of the season."""
 
 
-def evidence(
+def weighting_inputs(
     study: Study,
     variable: str,
     models: tuple[str, ...] | None,
@@ -98,7 +98,7 @@ def evidence(
     when: When | None,
     *,
     work: Work,
-) -> Evidence:
+) -> WeightingInputs:
     """Reduce a study to small matrices, for those of the `models` that simulate the variable.
     Without `when`, it takes the first of the variable's `whens`."""
     slots = np.flatnonzero(np.isin(study.models, study.models if models is None else models))
@@ -126,7 +126,7 @@ def evidence(
     lacking = (present.any(axis=1, keepdims=True) & ~present[:, kept]).sum(axis=0)
     patchy = tally.slots[np.argsort(-lacking, kind="stable")[: np.count_nonzero(lacking)]]
     names = np.array(study.models, dtype=object)
-    return Evidence(
+    return WeightingInputs(
         tuple(names[tally.slots]),
         tuple(names[simulating[~kept]]),
         tuple(names[patchy]),
@@ -208,7 +208,7 @@ class _Tally:
         within, count, size = self.each / self.shared
         return Likeness(self.squared / self.shared, within, count, size, self.shared, cells)
 
-    def record(self, cells: int) -> Record | None:
+    def record(self, cells: int) -> TrackRecord | None:
         if not self.found:
             return None
         found, cell = self.found, np.concatenate(self.cells)
@@ -222,7 +222,7 @@ class _Tally:
         parts = set(found.part[cell][dated].tolist())
         if self.when in ("end", "all") and found.final[cell].any():
             parts.add(AT_END)
-        return Record(
+        return TrackRecord(
             gram=np.tensordot(in_fold, np.concatenate(self.grams), 1),
             to_observed=in_fold @ np.concatenate(self.to_observed),
             fold=fold[case],

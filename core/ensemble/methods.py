@@ -40,7 +40,6 @@ WEIGHTINGS = {
         "Gneiting and Raftery 2007) of their mixture (after Yao et al. 2018).",
     ),
 }
-METHODS = WEIGHTINGS
 CALIBRATED = "calibrated"
 """The one method of predicting that is no weighting."""
 Show = Literal["weights", "skill", "subsets", "prediction"]

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import Work
-from stook.core.energy.intervals import students_t
-from stook.core.fit.intervals import LEVEL
-from stook.core.fit.pairs import REFERENCES
+from stook.core.energy.uncertainty import students_t
+from stook.core.fit.bootstrap import LEVEL
 from stook.core.fit.probabilistic import covered
+from stook.core.fit.scored_pairs import REFERENCES
 from stook.core.model.arrays import Floats
 
 from .calibration import calibrate
-from .matrices import Record
+from .matrices import TrackRecord
 from .methods import BASELINE, CALIBRATED
 
 MEDIAN, BEST_SINGLE = REFERENCES[1], "best single model"
@@ -33,7 +33,7 @@ def mixture_crps(weights: Floats, gram: Floats) -> Floats:
     return np.asarray((pulled * weights).sum(axis=-1).clip(0))
 
 
-def skill_table(record: Record, left_out: dict[str, Floats], work: Work) -> pd.DataFrame:
+def skill_table(record: TrackRecord, left_out: dict[str, Floats], work: Work) -> pd.DataFrame:
     """method, crps, rmse, coverage90; and `gain`, the percent by which its CRPS is below that of
     equal weights, with an interval. `left_out` has the weights fitted without each fold."""
     outcomes = {method: _weighted(record, weights) for method, weights in left_out.items()}
@@ -48,7 +48,7 @@ def skill_table(record: Record, left_out: dict[str, Floats], work: Work) -> pd.D
     return pd.DataFrame(rows, columns=columns)
 
 
-def _weighted(record: Record, weights: Floats) -> _Outcome:
+def _weighted(record: TrackRecord, weights: Floats) -> _Outcome:
     """How mixtures did, given the (folds, models) weights that were fitted without each fold."""
     means, below, equal = (
         (weights[record.fold] * values).sum(axis=1)
@@ -59,7 +59,7 @@ def _weighted(record: Record, weights: Floats) -> _Outcome:
     )
 
 
-def _calibrated(record: Record, work: Work) -> _Outcome:
+def _calibrated(record: TrackRecord, work: Work) -> _Outcome:
     scores, means, inside = np.zeros(len(record.gram)), np.zeros(len(record.fold)), 0
     for fold in work.track("Testing the calibration", range(len(scores))):
         out, rest = record.fold == fold, record.fold != fold
@@ -71,13 +71,13 @@ def _calibrated(record: Record, work: Work) -> _Outcome:
     return _Outcome(scores, means, 100 * inside / len(means))
 
 
-def _median(record: Record) -> _Outcome:
+def _median(record: TrackRecord) -> _Outcome:
     medians = np.median(record.simulated.means, axis=1)
     errors = np.bincount(record.fold, np.abs(medians - record.observed))
     return _Outcome(errors.astype(float), medians)
 
 
-def _best_single(record: Record) -> _Outcome:
+def _best_single(record: TrackRecord) -> _Outcome:
     """How the model did that is best without each fold."""
     own = np.einsum("fii->fi", record.gram)
     rest = own.sum(axis=0) - own  # a tie goes to the first, as among the subsets

@@ -13,8 +13,8 @@ from stook.core.compute.kernel import in_slices, kernel
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.energy.statistics.scalar import root
-from stook.core.fit.intervals import TIE
-from stook.core.fit.when import When
+from stook.core.fit.bootstrap import TIE
+from stook.core.fit.scoring import When
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.storage.study import Study
 
@@ -108,9 +108,9 @@ def best_subsets(weighted: Ensemble, work: Work = LOCAL) -> Subsets:
         scores["left_out"] = np.sum(
             [mixture_crps(weights, gram) for weights, gram in by_fold], axis=0
         )
-    if not (judged := bool(weighted.evidence.record)):
+    if not (judged := bool(weighted.inputs.record)):
         scores = {name: root(2 * values) for name, values in scores.items()}
-    models = tuple(weighted.evidence.models[i] for i in first)
+    models = tuple(weighted.inputs.models[i] for i in first)
     return Subsets(models, kept, pd.DataFrame({"size": sizes, **scores}), total, judged)
 
 
@@ -146,9 +146,9 @@ def _best_of_each(grams: Floats, size: int) -> Mask:
 def _problem(weighted: Ensemble) -> tuple[Ints, Floats]:
     """The first model of each group, and (folds, groups, groups) Gram matrices that sum to one."""
     first = np.unique(weighted.distinct.group, return_index=True)[1]
-    if record := weighted.evidence.record:
+    if record := weighted.inputs.record:
         return first, np.ascontiguousarray(record.gram[:, first[:, None], first]) / len(record.fold)
-    squared, whole = weighted.evidence.likeness.squared, dilution(weighted.distinct)
+    squared, whole = weighted.inputs.likeness.squared, dilution(weighted.distinct)
     half = (squared @ whole - whole @ squared @ whole / 2)[first] / 2  # D² to the whole, halved
     return first, (np.add.outer(half, half) / 2 - squared[first[:, None], first] / 4)[None]
 

@@ -13,7 +13,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 
-from .matrices import Evidence
+from .matrices import WeightingInputs
 from .methods import CALIBRATED, WEIGHTINGS, Show
 from .mixture import predictions
 from .subsets import Subsets, best_subsets
@@ -47,7 +47,7 @@ def ensemble_table(
     """
     (variable,) = study.variables
     weighted = ensemble(study, variable, None, errors, when, seed, work=work)
-    found = weighted.evidence
+    found = weighted.inputs
     if found.record is None and (needs_observations or found.other_dates):
         raise StookError(unmatched(variable, when))
     notes = omissions(found) + other_dates(variable, found.when, 0 if when else found.other_dates)
@@ -72,7 +72,7 @@ def ensemble_table(
     return EnsembleTable([table[table["method"] == method] if method else table], notes, weighted)
 
 
-def omissions(found: Evidence) -> list[str]:
+def omissions(found: WeightingInputs) -> list[str]:
     """Sentences on the models and values that an ensemble leaves out."""
     shared, cells, noun = found.likeness.shared, found.likeness.cells, "simulated values"
     if found.record:

@@ -11,13 +11,13 @@ import pandas as pd
 from stook.core.compute.kernel import one_blas_thread
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel
-from stook.core.fit.when import When
+from stook.core.fit.scoring import When
 from stook.core.model.arrays import Floats
 from stook.core.storage.study import Study
 
 from .calibration import Calibration, calibrate
 from .formulas import Training
-from .matrices import Evidence, Record, evidence
+from .matrices import TrackRecord, WeightingInputs, weighting_inputs
 from .methods import BASELINE, CALIBRATED, WEIGHTINGS
 from .mixture import Mixture
 from .redundancy import Distinct, distinct
@@ -33,7 +33,7 @@ WORTHWHILE = 2
 class Ensemble:
     """Each weighting's weights, the calibration, and their skill on left-out cases."""
 
-    evidence: Evidence
+    inputs: WeightingInputs
     distinct: Distinct
     weights: dict[str, Floats]
     """By method; without observations, only for the methods that need none."""
@@ -63,13 +63,13 @@ class Ensemble:
 
     def mixture(self, method: str) -> Mixture:
         """The mixture of models that one of the `methods` predicts with."""
-        if method == CALIBRATED and (record := self.evidence.record):
+        if method == CALIBRATED and (record := self.inputs.record):
             return replace(self.mixture(BASELINE), calibration=self.calibration, parts=record.parts)
-        return Mixture(self.evidence.models, tuple(self.weights[method].tolist()), method)
+        return Mixture(self.inputs.models, tuple(self.weights[method].tolist()), method)
 
     def table(self) -> pd.DataFrame:
         """method, model, weight. A model that was set aside weighs 0."""
-        models, aside = self.evidence.models, self.evidence.set_aside
+        models, aside = self.inputs.models, self.inputs.set_aside
         weights = np.pad(list(self.weights.values()), [(0, 0), (0, len(aside))])
         rows = pd.MultiIndex.from_product([self.weights, models + aside], names=["method", "model"])
         return pd.DataFrame({"weight": weights.ravel()}, rows).reset_index()
@@ -87,11 +87,11 @@ def ensemble(
     work: Work = LOCAL,
 ) -> Ensemble:
     """Weight and calibrate a study's models, or some of them, for one variable."""
-    return weigh(evidence(study, variable, models, errors, seed, when, work=work), work)
+    return weigh(weighting_inputs(study, variable, models, errors, seed, when, work=work), work)
 
 
 @one_blas_thread()  # its hundreds of small matrices are several times slower on threads
-def weigh(found: Evidence, work: Work = LOCAL) -> Ensemble:
+def weigh(found: WeightingInputs, work: Work = LOCAL) -> Ensemble:
     """Fit every weighting and the calibration, and test each on left-out folds."""
     models, record = distinct(found.likeness), found.record
     weights, settings, left_out = {}, {}, {}
@@ -116,7 +116,7 @@ class _Tuner:
     """Fits a method to some folds, choosing its setting by leaving each of them out in turn."""
 
     def __init__(
-        self, function: Callable[..., tuple[Floats, Floats]], models: Distinct, record: Record
+        self, function: Callable[..., tuple[Floats, Floats]], models: Distinct, record: TrackRecord
     ) -> None:
         self.function, self.models, self.cases = function, models, record.cases
         self.gram = models.shares.T @ record.gram @ models.shares

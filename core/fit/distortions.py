@@ -6,8 +6,8 @@ import pandas as pd
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import OBSERVED
 
+from .bootstrap import TIE
 from .indices import fit_indices
-from .intervals import TIE
 from .verdicts import Thresholds, accepted
 
 POTATO = np.ravel(

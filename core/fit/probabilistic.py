@@ -5,7 +5,7 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
 
-from .pairs import Pairs, mean_across
+from .scored_pairs import ScoredPairs, mean_across
 
 POOL = "all models pooled"
 COVERAGES = (50, 80, 90)
@@ -19,7 +19,7 @@ def covered(below: Floats, equal: Floats, level: float) -> Mask:
     return (below + equal > tail) & (below < 1 - tail)
 
 
-def _positions(pairs: Pairs) -> tuple[tuple[str, ...], Floats, Floats, Floats]:
+def _positions(pairs: ScoredPairs) -> tuple[tuple[str, ...], Floats, Floats, Floats]:
     """Names, and by cell the shares of members below and equal to the observation, and their
     number. The last is the pool, in which every model weighs the same."""
     below, equal, count = pairs.below, pairs.equal, pairs.count.astype(float)
@@ -29,7 +29,7 @@ def _positions(pairs: Pairs) -> tuple[tuple[str, ...], Floats, Floats, Floats]:
     return (*pairs.models, POOL), below, equal, np.column_stack([count, count.sum(axis=1)])
 
 
-def probabilistic_scores(pairs: Pairs) -> dict[str, Floats]:
+def probabilistic_scores(pairs: ScoredPairs) -> dict[str, Floats]:
     """crps and coverage50, 80 and 90 (in percent), by group and model, with the pool last.
 
     Coverage is undefined where there is one member; the pool's CRPS is the Ensemble page's matter.
@@ -47,7 +47,7 @@ def probabilistic_scores(pairs: Pairs) -> dict[str, Floats]:
     return scores
 
 
-def probabilistic_table(pairs: Pairs) -> pd.DataFrame:
+def probabilistic_table(pairs: ScoredPairs) -> pd.DataFrame:
     """model, n, members, crps and the coverages, for pairs of one group."""
     names, _, _, count = _positions(pairs)
     sizes = {"n": (count > 0).sum(axis=0), "members": count.max(axis=0).astype(int)}
@@ -55,7 +55,7 @@ def probabilistic_table(pairs: Pairs) -> pd.DataFrame:
     return pd.DataFrame({"model": names, **sizes, **scores})
 
 
-def rank_histograms(pairs: Pairs) -> pd.DataFrame:
+def rank_histograms(pairs: ScoredPairs) -> pd.DataFrame:
     """model, low, middle, high, percent: where the observations rank among a model's members.
 
     An observation is spread evenly over the ranks that it could have, so that ties and unequal

@@ -15,7 +15,7 @@ from stook.core.storage.study import Study
 from .groups import BY_SEASON
 from .indices import INDICES
 from .matched import Matched, is_observed, matched
-from .pairs import Pairs, paired
+from .scored_pairs import ScoredPairs, paired
 from .scoring import Scoring
 from .table import fit_table, interval_table
 from .verdicts import Thresholds, thresholds_by_variable
@@ -63,7 +63,7 @@ def study_fit(
 
 
 def _cautions(
-    variable: Variable, found: Matched, pairs: Pairs, limits: Thresholds
+    variable: Variable, found: Matched, pairs: ScoredPairs, limits: Thresholds
 ) -> Iterator[str]:
     """Notes on models that lack values, and on observations too noisy for the threshold."""
     if absent := [model for model in found.models if model not in pairs.models]:

@@ -10,11 +10,12 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.model.arrays import Floats
 from stook.core.storage.study import Study
 
+from .bootstrap import FEWEST_CASES, Interval, bootstrap_intervals
 from .indices import INDICES
-from .intervals import FEWEST_CASES, Interval, intervals
 from .matched import matched
-from .pairs import Pairs, Scoring, paired
 from .probabilistic import probabilistic_scores
+from .scored_pairs import ScoredPairs, paired
+from .scoring import Scoring
 from .sums import Sums, quantiles, sums
 from .verdicts import CONVENTIONS, Thresholds, with_verdicts
 
@@ -22,7 +23,7 @@ from .verdicts import CONVENTIONS, Thresholds, with_verdicts
 _MOST_LACKING = 0.2
 
 
-def fit_table(pairs: Pairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFrame:
+def fit_table(pairs: ScoredPairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFrame:
     """group, model, n, every index, n_observed, reference, the probabilistic scores, the RMSE's
     `member_spread`, verdict, remark, and why any index is `undefined`."""
     totals, names, models = pairs.totals(), np.array(pairs.names), len(pairs.models)
@@ -60,7 +61,7 @@ def _undefined(totals: Sums) -> list[str]:
     return [texts[reasons] for reasons in rows]
 
 
-def taylor_table(pairs: Pairs) -> pd.DataFrame:
+def taylor_table(pairs: ScoredPairs) -> pd.DataFrame:
     """model, r, sd_ratio and centred_rmse (in observed sds), for pairs of one group."""
     t = pairs.totals()
     observed = np.where(t.oo > 0, t.oo, np.nan)[0]
@@ -70,7 +71,7 @@ def taylor_table(pairs: Pairs) -> pd.DataFrame:
     return pd.DataFrame({"model": pairs.names, "r": r, "sd_ratio": ratio, "centred_rmse": centred})
 
 
-def member_spread(pairs: Pairs, key: str) -> pd.DataFrame:
+def member_spread(pairs: ScoredPairs, key: str) -> pd.DataFrame:
     """KEY_q05 and KEY_q95 over the `members_scored` one by one; rows as in `fit_table`."""
     sets, own = pairs.sets, pairs.totals().n
     count, ends = np.zeros(own.shape, int), np.full((2, *own.shape), np.nan)
@@ -84,7 +85,7 @@ def member_spread(pairs: Pairs, key: str) -> pd.DataFrame:
     return pd.DataFrame({f"{key}_q05": low, f"{key}_q95": high, "members_scored": count.ravel()})
 
 
-def interval_table(pairs: Pairs, seed: int = 0, *, work: Work = LOCAL) -> pd.DataFrame:
+def interval_table(pairs: ScoredPairs, seed: int = 0, *, work: Work = LOCAL) -> pd.DataFrame:
     """KEY_low, _high, _rank, _rank_low and _rank_high for every index; rows as `fit_table`."""
     parts, sets = [field.name for field in fields(Interval)], pairs.sets
     found: Floats = np.full((len(pairs.groups), len(pairs.names), len(INDICES), len(parts)), np.nan)
@@ -92,7 +93,9 @@ def interval_table(pairs: Pairs, seed: int = 0, *, work: Work = LOCAL) -> pd.Dat
         case = pairs.case[cells]
         if len(pairs.groups) == 1 or len(set(case.tolist())) >= FEWEST_CASES:
             simulated, observed = pairs.simulated[cells], pairs.observed[cells]
-            each = intervals(simulated, observed, case, len(pairs.models), seed, work=work)
+            each = bootstrap_intervals(
+                simulated, observed, case, len(pairs.models), seed, work=work
+            )
             values = [[getattr(one, part) for part in parts] for one in each.values()]
             found[group] = np.moveaxis(np.array(values), -1, 0)
     columns = [f"{key}_{part}" for key in INDICES for part in parts]

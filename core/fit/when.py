@@ -7,7 +7,6 @@ from stook.core.model.block import END, Variable
 from .matched import Matched
 from .scoring import IN_WORDS, When
 
-__all__ = ["IN_WORDS", "When", "other_dates", "unmatched", "whens"]
 _STAGES = ("stage", "zadoks", "bbch", "dvs")
 
 

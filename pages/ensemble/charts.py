@@ -9,8 +9,7 @@ from stook.components.text import ensemble_methods
 from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart
 from stook.components.ui.widgets import link_button
-from stook.core.ensemble.calibration import CALIBRATED
-from stook.core.ensemble.methods import BASELINE, WEIGHTINGS
+from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS
 
 from .prediction import prediction_chart, season_chart, season_sources_chart, sources_chart
 from .shown import Shown
@@ -66,9 +65,9 @@ def weights_chart(shown: Shown) -> Chart | None:
         "weights",
         "Weights",
         f"{about} Click a method to predict with it, uncalibrated.",
-        weights.weight_bars(weighted.evidence.models, weighted.weights, shown.method, palette),
+        weights.weight_bars(weighted.inputs.models, weighted.weights, shown.method, palette),
         weighted.table,
-        shown.basis + tuned + thinned * (len(weighted.evidence.models) > weights.MOST_WEIGHTS),
+        shown.basis + tuned + thinned * (len(weighted.inputs.models) > weights.MOST_WEIGHTS),
         methods=ensemble_methods.of_weights(weighted),
     )
 
@@ -98,7 +97,7 @@ def sizes_chart(shown: Shown) -> Chart | None:
 
 
 def skill_chart(shown: Shown) -> Chart | None:
-    if not shown.weighted.evidence.record:
+    if not shown.weighted.inputs.record:
         return None
     table, alone = shown.weighted.skill, len(shown.best.models) == 1
     if table is None:

@@ -9,14 +9,13 @@ from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page, View
 from stook.core.compute.work import LOCAL
 from stook.core.energy.observed import ErrorModel
-from stook.core.ensemble.calibration import CALIBRATED
-from stook.core.ensemble.methods import BASELINE
+from stook.core.ensemble.methods import BASELINE, CALIBRATED
 from stook.core.ensemble.mixture import predictions
 from stook.core.ensemble.subsets import Subsets, stability, subsets
 from stook.core.ensemble.tables import omissions
 from stook.core.ensemble.weighting import Ensemble, ensemble
 from stook.core.fit.matched import is_observed, matched
-from stook.core.fit.when import When
+from stook.core.fit.scoring import When
 from stook.pages.shared.judging import choose_when, explain_no_observations
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
@@ -34,7 +33,7 @@ def show(view: View) -> None:
     question = study, variable.name, scope.models, errors, when
     weighted, best = result(ensemble, *question), result(subsets, *question)
     size, method = _choices(view, weighted, best)
-    if weighted.evidence.record is None:
+    if weighted.inputs.record is None:
         meanwhile = "Calibration and skill need them. The charts below show what needs none."
         explain_no_observations(view, scope, meanwhile)
 
@@ -75,8 +74,8 @@ def _findings(shown: Shown) -> list[str]:
         *ensemble_findings.about_subset(weighted, shown.best, shown.size, unit),
         *ensemble_findings.about_stability(shown.best, shown.size, shown.chosen),
         *ensemble_findings.about_weights(weighted),
-        *omissions(weighted.evidence),
-        *about_other_dates(weighted.evidence.when, weighted.evidence.other_dates),
+        *omissions(weighted.inputs),
+        *about_other_dates(weighted.inputs.when, weighted.inputs.other_dates),
     ]
 
 

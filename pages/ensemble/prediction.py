@@ -8,7 +8,7 @@ from stook.components.figures.marks import evenly
 from stook.components.text.ensemble_methods import of_prediction
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Chart
-from stook.core.ensemble.calibration import CALIBRATED
+from stook.core.ensemble.methods import CALIBRATED
 from stook.core.ensemble.mixture import Mixture, dated
 from stook.pages.shared.judging import subject
 

@@ -11,7 +11,7 @@ from stook.core.ensemble.mixture import Mixture, by_case, dated, through_season
 from stook.core.ensemble.subsets import Subsets
 from stook.core.ensemble.weighting import Ensemble
 from stook.core.fit.matched import Matched
-from stook.core.fit.when import When
+from stook.core.fit.scoring import When
 from stook.core.model.arrays import Floats
 from stook.pages.shared.judging import basis, subject
 from stook.pages.shared.study_header import Scope
@@ -41,8 +41,8 @@ class Shown:
     @property
     def basis(self) -> str:
         """What is judged, and on how many observations, for a caption."""
-        about = subject(self.scope, self.weighted.evidence.when)
-        if record := self.weighted.evidence.record:
+        about = subject(self.scope, self.weighted.inputs.when)
+        if record := self.weighted.inputs.record:
             return f"{basis(about, len(record.fold), record.cases)}."
         return f"{about}: the simulations alone."
 

@@ -12,8 +12,8 @@ from stook.components.text.fit_findings import limit
 from stook.components.text.fit_methods import OF_INTERVALS
 from stook.components.text.sentences import listed, with_unit
 from stook.components.ui.elements import Chart, Table
+from stook.core.fit.bootstrap import FEWEST_CASES
 from stook.core.fit.indices import INDICES
-from stook.core.fit.intervals import FEWEST_CASES
 from stook.core.fit.probabilistic import COVERAGES, POOL, probabilistic_table, rank_histograms
 from stook.core.fit.table import member_spread, taylor_table
 from stook.core.model.block import END, time_labels

@@ -16,7 +16,8 @@ from stook.core.fit.distortions import POTATO, distorted
 from stook.core.fit.groups import BY_CASE, BY_SEASON, groupings
 from stook.core.fit.indices import INDICES
 from stook.core.fit.matched import Matched, is_observed, matched
-from stook.core.fit.pairs import Centre, Pairs, Scoring, paired
+from stook.core.fit.scored_pairs import ScoredPairs, paired
+from stook.core.fit.scoring import Centre, Scoring
 from stook.core.fit.table import fit_table, group_intervals
 from stook.core.fit.verdicts import Thresholds
 from stook.core.fit.when import whens
@@ -102,7 +103,7 @@ def _scoring(view: View, scope: Scope, found: Matched) -> Scoring:
     return Scoring(scope.models, cast(Centre, centre), None if by == _TOGETHER else by, when)
 
 
-def _group(view: View, scope: Scope, scoring: Scoring, pairs: Pairs) -> str:
+def _group(view: View, scope: Scope, scoring: Scoring, pairs: ScoredPairs) -> str:
     """The group that the findings and charts are of. Among cases, it is the header's."""
     if scoring.by == BY_CASE:
         return scope.case if scope.case in pairs.groups else pairs.groups[0]

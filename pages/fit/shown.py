@@ -12,9 +12,9 @@ from stook.components.selection import link
 from stook.components.ui.view import View
 from stook.core.fit.distortions import distorted
 from stook.core.fit.groups import BY_CASE
-from stook.core.fit.pairs import Pairs, Scoring
+from stook.core.fit.scored_pairs import ScoredPairs
+from stook.core.fit.scoring import Scoring, When
 from stook.core.fit.verdicts import Thresholds
-from stook.core.fit.when import When
 from stook.core.model.arrays import Ints
 from stook.core.model.block import time_labels
 from stook.pages.shared.judging import basis, subject
@@ -29,11 +29,11 @@ class Shown:
 
     view: View
     scope: Scope
-    pairs: Pairs
+    pairs: ScoredPairs
     table: pd.DataFrame
     thresholds: Thresholds
     scoring: Scoring
-    everything: Pairs
+    everything: ScoredPairs
     """The pairs of all groups."""
     ranked: pd.DataFrame | None
     """The table with its intervals, once they are computed."""

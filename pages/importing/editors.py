@@ -10,8 +10,8 @@ from dash import html
 
 from stook.core.importing.study import Mapping, Report, mapping_edits
 from stook.core.importing.study.report import Group
+from stook.core.model.spelling import tidy
 from stook.core.readers.sheet import Column, Role
-from stook.core.tables.cells import tidy
 from stook.pages.shared.forms import Click, Form
 
 FORM = Form("import")

@@ -12,7 +12,7 @@ from stook.components.ui.elements import Chart
 from stook.components.ui.view import View
 from stook.core.energy.clustering import Tree, tree
 from stook.core.energy.comparison import by_case
-from stook.core.energy.distances import Distances, Question
+from stook.core.energy.distances import ComparisonSpec, Distances
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.season import Season, crossings
 from stook.core.energy.summary import Summary, case_summary
@@ -31,7 +31,7 @@ class Shown:
     scope: Scope
     summary: Summary
     series: Season
-    question: Question
+    spec: ComparisonSpec
     """It asks about the chosen day."""
     step: int
     """The chosen day's place in the series."""
@@ -46,7 +46,7 @@ class Shown:
             self.scope.case,
             day_names(self.series)[self.step],
         )
-        distances = by_case(self.summary, self.question, variable.clock).in_case(case, self.fair)
+        distances = by_case(self.summary, self.spec, variable.clock).in_case(case, self.fair)
         caption = f"{variable.name} in {case}, {day}."
         if absent := [model for model in self.scope.models if model not in distances.models]:
             caption += f" There is no value of {listed(absent, 12)} on that day."
@@ -64,7 +64,7 @@ def season_chart(shown: Shown) -> Chart:
     marks: dict[str, str] = {}
     marked = ""
     with shown.view.section("marker"):
-        marks, marked = _marker(shown.view, scope, shown.question.errors)
+        marks, marked = _marker(shown.view, scope, shown.spec.errors)
     if root_score:
         series = replace(series, to_observed=series.to_observed / 2**0.5)
 

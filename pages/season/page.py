@@ -10,7 +10,7 @@ from stook.components.text.sentences import counted
 from stook.components.ui.elements import Findings, Notice
 from stook.components.ui.view import Page, View
 from stook.core.energy.comparison import by_case
-from stook.core.energy.distances import Question
+from stook.core.energy.distances import ComparisonSpec
 from stook.core.energy.observed import distributions
 from stook.core.energy.season import Season, season, widest_steps
 from stook.core.energy.summary import case_summary
@@ -34,21 +34,21 @@ def show(view: View) -> None:
         view.add(Notice("These models have no daily values in this case", "Choose another case."))
         return
 
-    asked = Question((variable.name,), "season", scope.models, errors)
-    question, covered = well_covered(view, scope, asked, scope.case)
-    widest = widest_steps(series, question.models)
+    asked = ComparisonSpec((variable.name,), "season", scope.models, errors)
+    spec, covered = well_covered(view, scope, asked, scope.case)
+    widest = widest_steps(series, spec.models)
     days = dict(zip(map(str, series.days), day_names(series), strict=True))
     day = int(view.select("day", "Day", days, str(series.days[widest[0]]), width=130))
     with view.section("pooled"):
-        comparison = by_case(summary, question, variable.clock)
+        comparison = by_case(summary, spec, variable.clock)
         pooled = comparison.in_case(scope.case, fair)
         found = about_distances(pooled, root_unit(variable.unit), fair)
-        omissions = omitted(scope, question, covered, comparison, pooled, scope.case)
+        omissions = omitted(scope, spec, covered, comparison, pooled, scope.case)
         methods = similarity_methods.of_distances(
-            f"{variable.name} (day by day)", question, comparison, pooled, scope.case, fair
+            f"{variable.name} (day by day)", spec, comparison, pooled, scope.case, fair
         )
         found += omissions + _about_widest(series, widest) * (len(pooled.models) > 1)
-        if question != asked:
+        if spec != asked:
             found.append(
                 "The charts below also have the sparse models, on the days that they have."
             )

@@ -13,7 +13,7 @@ from stook.components.ui.elements import Chart
 from stook.components.ui.view import View
 from stook.core.energy.clustering import Tree
 from stook.core.energy.coverage import Coverage, coverages, without_sparse
-from stook.core.energy.distances import Comparison, Distances, Question
+from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
 
 from .study_header import Scope
 
@@ -35,19 +35,19 @@ class Subject:
 
 
 def well_covered(
-    view: View, scope: Scope, asked: Question, case: str | None
-) -> tuple[Question, list[Coverage]]:
-    """The question without its sparse models, unless the user includes them; and what each has."""
+    view: View, scope: Scope, asked: ComparisonSpec, case: str | None
+) -> tuple[ComparisonSpec, list[Coverage]]:
+    """The spec without its sparse models, unless the user includes them; and what each has."""
     covered = view.workspace.result(coverages, scope.study, asked, case)
-    question, options = without_sparse(asked, covered), {"aside": "Set aside", "in": "Include"}
-    if question != asked and view.toggle("sparse", "Sparse models", options) == "in":
+    spec, options = without_sparse(asked, covered), {"aside": "Set aside", "in": "Include"}
+    if spec != asked and view.toggle("sparse", "Sparse models", options) == "in":
         return asked, covered
-    return question, covered
+    return spec, covered
 
 
 def omitted(
     scope: Scope,
-    question: Question,
+    spec: ComparisonSpec,
     covered: Sequence[Coverage],
     comparison: Comparison,
     distances: Distances,
@@ -56,11 +56,11 @@ def omitted(
     """Sentences on the models, days and observations that the distances lack."""
     seen = scope.study.observations
     cases = scope.cases if case is None else [case]
-    seen = seen[seen["variable"].isin(question.variables) & seen["case"].isin(cases)]
-    used = None if question.joint else int(comparison.cells[comparison.used(case), 1].sum())
+    seen = seen[seen["variable"].isin(spec.variables) & seen["case"].isin(cases)]
+    used = None if spec.joint else int(comparison.cells[comparison.used(case), 1].sum())
     return [
-        *omissions.about_models(covered, question, distances),
-        *omissions.about_unused(seen, question, distances, used),
+        *omissions.about_models(covered, spec, distances),
+        *omissions.about_unused(seen, spec, distances, used),
     ]
 
 

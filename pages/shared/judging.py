@@ -11,7 +11,8 @@ from stook.components.ui.elements import Notice
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
 from stook.core.fit.matched import Matched, is_observed
-from stook.core.fit.when import IN_WORDS, When, whens
+from stook.core.fit.scoring import IN_WORDS, When
+from stook.core.fit.when import whens
 
 from .study_header import Scope
 

@@ -12,7 +12,7 @@ from stook.components.text.sentences import listed
 from stook.components.ui.elements import Chart
 from stook.core.energy.clustering import case_trees, plane, pooled_support, usual_order
 from stook.core.energy.comparison import telling_cell
-from stook.core.energy.intervals import FEWEST_CASES
+from stook.core.energy.uncertainty import FEWEST_CASES
 from stook.core.model.block import OBSERVED, time_labels
 from stook.pages.shared.distances import (
     NOTHING,
@@ -31,13 +31,13 @@ _MULTIPLES_A_PAGE = 48
 
 
 def distributions_chart(shown: Shown) -> Chart:
-    scope, question, variable = shown.scope, shown.question, shown.scope.variable
+    scope, spec, variable = shown.scope, shown.spec, shown.scope.variable
     case = scope.case if scope.case in shown.comparison.cases else shown.comparison.cases[0]
-    cell = telling_cell(shown.summary(case), question, variable.clock)
+    cell = telling_cell(shown.summary(case), spec, variable.clock)
     names = [name for name in (*scope.models, OBSERVED) if cell.count[0, cell.names.index(name)]]
     (day,) = time_labels(cell.time, variable.clock)
     moment = f"day {day}" if variable.clock == "days" and day else day or "end of season"
-    sought = day and not isinstance(question.when, int) and len(question.models) > 1
+    sought = day and not isinstance(spec.when, int) and len(spec.models) > 1
     caption = f"{variable.name}, {moment}{', when the models differ most' * bool(sought)}."
     return Chart(
         "distributions",
@@ -57,7 +57,7 @@ def pairs_chart(shown: Shown) -> Chart:
 def groups_chart(shown: Shown) -> Chart:
     support, result = None, shown.view.workspace.result
     if len(shown.comparison.used(shown.case)) >= FEWEST_CASES and len(shown.distances.names) > 2:
-        support = result(pooled_support, shown.scope.study, shown.question, shown.fair)
+        support = result(pooled_support, shown.scope.study, shown.spec, shown.fair)
     return dendrogram_chart(
         shown.distances, shown.tree, shown.scope.palette, shown.subject, support
     )

@@ -15,7 +15,7 @@ from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
 from stook.core.energy.comparison import compare, each_variable
 from stook.core.energy.difference import paired_difference, told_apart
-from stook.core.energy.distances import Question, When
+from stook.core.energy.distances import ComparisonSpec, Moment
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import END, OBSERVED, Variable, season_days, time_labels
@@ -43,23 +43,21 @@ def show(view: View) -> None:
     times = _times(scope.variable, summary(scope.case)) if scope.variable.clock else {}
     asked, fair = _question(view, scope, times, errors), fair_estimator(view)
     case = scope.chosen_case
-    question, covered = well_covered(view, scope, asked, case)
-    size = sum(scope.study.stored(name).size for name in question.variables)
-    patience = 0 if question.joint and size > _LARGE else 1
-    comparison = view.workspace.result(compare, scope.study, question, patience=patience)
+    spec, covered = well_covered(view, scope, asked, case)
+    size = sum(scope.study.stored(name).size for name in spec.variables)
+    patience = 0 if spec.joint and size > _LARGE else 1
+    comparison = view.workspace.result(compare, scope.study, spec, patience=patience)
     distances = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
     default = OBSERVED if OBSERVED in distances.names else None
     centre = view.select("centre", "Centre", distances.names, default, where="radar", width=130)
-    when = _when(scope, question, times)
-    shown = Shown(view, scope, question, fair, comparison, distances, summary, centre, when)
+    when = _when(scope, spec, times)
+    shown = Shown(view, scope, spec, fair, comparison, distances, summary, centre, when)
 
     tested: dict[str, str] = {}
     with view.section("test"):
         tested = _tests(shown)
     shown = replace(shown, tested=list(tested))
-    view.add(
-        _findings(shown, omitted(scope, question, covered, comparison, distances, case), tested)
-    )
+    view.add(_findings(shown, omitted(scope, spec, covered, comparison, distances, case), tested))
     view.add_each(CHARTS, shown)
 
 
@@ -67,9 +65,9 @@ def _findings(shown: Shown, omissions: list[str], tested: dict[str, str]) -> Fin
     comparison, distances, case = shown.comparison, shown.distances, shown.case
     found = about_distances(distances, root_unit(shown.unit), shown.fair)
     found += [*omissions, *about_misses(comparison, case, shown.fair), *tested]
-    subject = f"{listed(shown.question.variables, MOST_VARIABLES)} ({shown.when})"
+    subject = f"{listed(shown.spec.variables, MOST_VARIABLES)} ({shown.when})"
     methods = similarity_methods.of_distances(
-        subject, shown.question, comparison, distances, case, shown.fair
+        subject, shown.spec, comparison, distances, case, shown.fair
     )
     pooled = counted(len(comparison.used(None)), "case")
     where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
@@ -91,28 +89,30 @@ def _times(variable: Variable, summary: Summary) -> dict[str, str]:
     return times
 
 
-def _question(view: View, scope: Scope, times: dict[str, str], errors: ErrorModel) -> Question:
+def _question(
+    view: View, scope: Scope, times: dict[str, str], errors: ErrorModel
+) -> ComparisonSpec:
     name = scope.variable.name
     time = view.select("day", "When", times, width=190) if times else "end"
-    when = cast(When, time if time.isalpha() else int(time))
+    when = cast(Moment, time if time.isalpha() else int(time))
     others = [other for other in scope.study.leading_variables() if other != name]
     joined = view.multiselect("with", "Jointly with", others, most=MOST_VARIABLES) if others else []
-    return Question((name, *joined), when, scope.models, errors)
+    return ComparisonSpec((name, *joined), when, scope.models, errors)
 
 
-def _when(scope: Scope, question: Question, times: dict[str, str]) -> str:
+def _when(scope: Scope, spec: ComparisonSpec, times: dict[str, str]) -> str:
     """The time that is compared, in words. In a joint comparison each variable has its own."""
 
-    def words(when: When) -> str:
+    def words(when: Moment) -> str:
         if when == "end":
             return "end of season"
         if isinstance(when, str):
-            return "season, as one curve" if question.joint else "season, days pooled"
-        dated = not scope.pooled and not question.joint
+            return "season, as one curve" if spec.joint else "season, days pooled"
+        dated = not scope.pooled and not spec.joint
         return times[str(when)].lower() if dated else f"day {when} of the season"
 
     variables: dict[str, list[str]] = {}
-    for single in each_variable(scope.study, question):
+    for single in each_variable(scope.study, spec):
         variables.setdefault(words(single.when), []).extend(single.variables)
     if len(variables) == 1:
         return next(iter(variables))
@@ -140,8 +140,8 @@ def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
         return {}  # single runs have no members to permute
     pooled = [None] if shown.case is None or comparison.complete.sum() > 1 else []
     for case in ([shown.case] if shown.case else []) + pooled:
-        question = shown.scope.study, shown.question, pair, case
-        verdict = shown.view.workspace.result(told_apart, *question)
+        spec = shown.scope.study, shown.spec, pair, case
+        verdict = shown.view.workspace.result(told_apart, *spec)
         method = "" if math.isnan(verdict.p) else similarity_methods.PERMUTATION
         found[about_test(pair, case, verdict)] = method
     return found
@@ -150,7 +150,7 @@ def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
 def _differences(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
     """Findings on whether one of the pair is higher across the cases, for each variable."""
     study, found = shown.scope.study, {}
-    for single in each_variable(study, shown.question):
+    for single in each_variable(study, shown.spec):
         comparison = shown.view.workspace.result(compare, study, single)
         means = (comparison.mean[:, comparison.names.index(model)] for model in pair)
         if gap := paired_difference(*means):

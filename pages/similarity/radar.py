@@ -67,10 +67,10 @@ def radar_chart(shown: Shown) -> Chart:
 def _variable_axes(shown: Shown, variables: list[str]) -> tuple[pd.DataFrame, str]:
     """The distances from the centre for each variable, and a caption."""
     study, result = shown.scope.study, shown.view.workspace.result
-    question = replace(shown.question, variables=tuple(variables), models=shown.scope.models)
-    singles = each_variable(study, question)
+    spec = replace(shown.spec, variables=tuple(variables), models=shown.scope.models)
+    singles = each_variable(study, spec)
     if shown.view.values.get("sparse") != "in":
-        covered = result(coverages, study, question, shown.case)
+        covered = result(coverages, study, spec, shown.case)
         singles = [without_sparse(q, [c]) for q, c in zip(singles, covered, strict=True)]
     table = result(by_variable, study, tuple(singles), shown.case, shown.centre, shown.fair)
     caption = (
@@ -80,7 +80,7 @@ def _variable_axes(shown: Shown, variables: list[str]) -> tuple[pd.DataFrame, st
     if pooled := [single.variables[0] for single in drawn if single.when == "season"]:
         caption += f" Days are pooled for {listed(pooled, MOST_VARIABLES)}."
     if dated := [single.variables[0] for single in drawn if isinstance(single.when, int)]:
-        caption += f" It is day {question.when} for {listed(dated, MOST_VARIABLES)}."
+        caption += f" It is day {spec.when} for {listed(dated, MOST_VARIABLES)}."
     return table, caption
 
 

@@ -8,7 +8,7 @@ from stook.components.text.distance_findings import about_cells
 from stook.components.text.sentences import listed
 from stook.components.ui.view import View
 from stook.core.energy.clustering import Tree, tree
-from stook.core.energy.distances import Comparison, Distances, Question
+from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
 from stook.core.energy.summary import Summary
 from stook.core.model.block import OBSERVED
 from stook.pages.shared.distances import Subject
@@ -23,7 +23,7 @@ class Shown:
 
     view: View
     scope: Scope
-    question: Question
+    spec: ComparisonSpec
     fair: bool
     comparison: Comparison
     distances: Distances
@@ -46,12 +46,12 @@ class Shown:
     @property
     def unit(self) -> str:
         """The variable's unit. Several variables are scaled, and so have none."""
-        return self.scope.variable.unit if len(self.question.variables) == 1 else ""
+        return self.scope.variable.unit if len(self.spec.variables) == 1 else ""
 
     @property
     def what(self) -> str:
         """The variables and the time that are compared, in words."""
-        variables = self.question.variables
+        variables = self.spec.variables
         jointly = " jointly" * (len(variables) > 1)
         return f"{listed(variables, MOST_VARIABLES + 1)}{jointly}, {self.when}"
 
@@ -61,7 +61,7 @@ class Shown:
 
     @cached_property
     def subject(self) -> Subject:
-        variables, asked = self.question.variables, len(self.scope.cases)
+        variables, asked = self.spec.variables, len(self.scope.cases)
         cells = about_cells(self.comparison, variables, self.case, asked)
         about = {
             "variable": " + ".join(variables),

@@ -12,7 +12,7 @@ from stook.components.figures.marks import bars, filled, hovering, line, named, 
 from stook.components.figures.theme import INK, PAPER, Figure, Trace, faded, figure, plain
 from stook.components.selection import link
 from stook.components.text.sentences import rounded, with_unit
-from stook.core.ensemble.calibration import CALIBRATED
+from stook.core.ensemble.methods import CALIBRATED
 from stook.core.model.arrays import Floats
 
 # Not the models' colours, so that the mixture is never taken for a model.

@@ -4,9 +4,10 @@ import numpy as np
 
 from stook.core.compute.work import Work
 from stook.core.forecast.inputs import ForecastInputs, Prediction
-from stook.core.forecast.methods.draws import correlated_normals
 from stook.core.forecast.options import Options
 from stook.core.model.arrays import Floats
+
+from .draws import correlated_normals
 
 # A shorter record takes its slope and scatter from all regions together.
 _OWN_LINE = 5

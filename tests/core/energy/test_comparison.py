@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from stook.core.energy import findings
 from stook.core.energy.comparison import by_variable, compare
-from stook.core.energy.distances import Question
+from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Block, Variable
 from stook.core.model.errors import StookError
 from stook.core.storage.study import write_study
@@ -24,7 +24,7 @@ def joint(x, y):
 
 
 def ask(study, variables="x", when="end", models=None):
-    return compare(study, Question(tuple(variables.split()), when, models or study.models))
+    return compare(study, ComparisonSpec(tuple(variables.split()), when, models or study.models))
 
 
 def test_a_season_pools_the_cells_that_all_models_share(make_study):
@@ -112,7 +112,7 @@ def test_joint_comparison_sees_dependence_matches_ids_and_ignores_units(tmp_path
 def test_variables_on_a_radar_are_comparable_whatever_their_units(make_study):
     values = {"A": np.array([1.0, 2]), "B": np.array([4.0, 9])}
     study = make_study({"x": {"c": values}, "y": {"c": {m: 1000 * v for m, v in values.items()}}})
-    singles = tuple(Question((name,), "end", study.models) for name in "xy")
+    singles = tuple(ComparisonSpec((name,), "end", study.models) for name in "xy")
     table = by_variable(study, singles, None, "A", False)
     assert table.loc["x", "B"] == pytest.approx(table.loc["y", "B"])
     assert table.loc["x", "B"] > 0

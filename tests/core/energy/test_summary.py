@@ -6,8 +6,8 @@ from scipy import integrate, stats
 
 from stook.core.compute.cache import Cache
 from stook.core.compute.work import Work
+from stook.core.energy.distance_table import pair_distances
 from stook.core.energy.observed import ErrorModel
-from stook.core.energy.pairs import pair_distances
 from stook.core.energy.summary import case_summary
 from stook.core.model.block import END
 from stook.core.storage.study import Study

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 from stook.core.energy.clustering import plane, support, tree
 from stook.core.energy.comparison import compare
 from stook.core.energy.difference import paired_difference, told_apart
-from stook.core.energy.distances import Question
+from stook.core.energy.distances import ComparisonSpec
 
 TRIALS = 400
 # Three standard errors of a 5% rate over that many trials.
@@ -15,7 +15,7 @@ SLACK = 3 * (0.05 * 0.95 / TRIALS) ** 0.5
 
 def comparison_of(make_study, cases):
     study = make_study({"x": {str(number): case for number, case in enumerate(cases)}})
-    return compare(study, Question(("x",), "end", study.models))
+    return compare(study, ComparisonSpec(("x",), "end", study.models))
 
 
 def gaussian_distance(shift):
@@ -85,7 +85,7 @@ def rejected(make_study, runs, when="end"):
     models = [f"M{i}" for i in range(runs.shape[1])]
     cases = {str(i): dict(zip(models, case, strict=True)) for i, case in enumerate(runs)}
     study, pairs = make_study({"x": cases}), zip(models[::2], models[1::2], strict=True)
-    verdicts = [told_apart(study, Question(("x",), when, pair), pair, None) for pair in pairs]
+    verdicts = [told_apart(study, ComparisonSpec(("x",), when, pair), pair, None) for pair in pairs]
     return np.mean([verdict.p <= 0.05 for verdict in verdicts])
 
 

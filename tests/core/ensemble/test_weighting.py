@@ -4,8 +4,8 @@ from scipy import optimize, stats
 
 from stook.core.ensemble.calibration import Simulated
 from stook.core.ensemble.formulas import best_mixture
-from stook.core.ensemble.matrices import Evidence, Likeness, Record
-from stook.core.ensemble.methods import METHODS
+from stook.core.ensemble.matrices import Likeness, TrackRecord, WeightingInputs
+from stook.core.ensemble.methods import WEIGHTINGS
 from stook.core.ensemble.weighting import ensemble, weigh
 from stook.core.model.errors import StookError
 
@@ -101,7 +101,7 @@ def test_dilution_and_climwip_follow_their_formulas(harvests, trial):
 @pytest.mark.parametrize("members", [1, 15])
 def test_the_best_mixture_agrees_with_a_general_optimiser(harvests, trial, members):
     models, observed = trial(members, cases=6)
-    best = best_mixture(ensemble(harvests(models, observed), "x").evidence.record.gram.sum(axis=0))
+    best = best_mixture(ensemble(harvests(models, observed), "x").inputs.record.gram.sum(axis=0))
 
     def score(weights):
         return mixture_crps(models, np.maximum(weights, 0), observed).mean()
@@ -153,7 +153,7 @@ def single_runs(errors):
         errors.shape,
     )
     gram = (gap[:, :, None] + gap[:, None]) / 2 - squared / 4
-    record = Record(
+    record = TrackRecord(
         gram,
         2 * gap,
         np.arange(cases),
@@ -167,7 +167,7 @@ def single_runs(errors):
     likeness = Likeness(
         squared.mean(axis=0), np.zeros(models), np.ones(models), np.ones(models), cases, cases
     )
-    return Evidence(tuple(map(str, range(models))), (), (), likeness, record)
+    return WeightingInputs(tuple(map(str, range(models))), (), (), likeness, record)
 
 
 def test_weighting_is_seldom_said_to_help_among_equal_models_and_mostly_among_unequal_ones():
@@ -189,7 +189,7 @@ def test_without_observations_only_the_methods_that_need_none_are_given(harvests
 @pytest.mark.parametrize("value", [0.0, 3.0])
 def test_models_that_are_all_perfect_weigh_the_same(harvests, value):
     found = ensemble(harvests({m: np.full((3, 2), value) for m in "AB"}, [value] * 3), "x")
-    assert found.table()["weight"].tolist() == [0.5] * 2 * len(METHODS)
+    assert found.table()["weight"].tolist() == [0.5] * 2 * len(WEIGHTINGS)
     assert found.effective_models == 1
 
 
@@ -210,7 +210,7 @@ def test_only_shared_cases_count_even_if_a_model_first_turns_up_in_a_late_part(
     models["M2"][:3] = np.nan
     study = harvests(models | {"absent": np.full((12, 1), np.nan)}, observed)
     np.testing.assert_allclose(weights_of(study), expected)
-    found = ensemble(study, "x").evidence
+    found = ensemble(study, "x").inputs
     assert (found.patchy, len(found.record.fold), found.record.cells) == (("M2",), 9, 12)
     with pytest.raises(StookError, match="None of the chosen models"):
         ensemble(study, "x", ("absent",))
@@ -221,7 +221,7 @@ def test_a_model_that_shares_no_case_with_the_rest_is_set_aside(harvests, trial,
     models, observed = trial(1)
     models["M0"][:10] = models["M1"][10:] = np.nan
     found = ensemble(harvests(models, observed if observing else ()), "x")
-    assert found.evidence.set_aside == ("M0",)
+    assert found.inputs.set_aside == ("M0",)
     assert not found.table().query("model == 'M0'")["weight"].any()
 
 

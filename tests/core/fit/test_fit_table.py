@@ -6,8 +6,9 @@ import scoringrules
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.fit import matched as matching
 from stook.core.fit.matched import matched
-from stook.core.fit.pairs import Scoring, paired
 from stook.core.fit.probabilistic import probabilistic_table, rank_histograms
+from stook.core.fit.scored_pairs import paired
+from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
 from stook.core.fit.table import fit_table, interval_table, taylor_table
 from stook.core.model.block import END, Block, Variable

@@ -54,7 +54,9 @@ class Conflict(Exception):
         )
         cause = f"{there}: the {what} is {other:.9g} here, but {value:.9g} in {here}."
         if STUDY in (here, there):
-            return StookError(cause, Remedy("To replace what the study holds, say so", "replace"))
+            return StookError(
+                cause, Remedy("To replace what the study holds, choose Replace", "replace")
+            )
         if not model_of(self.run):
             cause += " Only repeats within one file, or numbered ones, are replicates."
             return StookError(cause)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from stook.core.fit.bootstrap import LEVEL, bootstrap_intervals
 from stook.core.fit.indices import INDICES, fit_indices
-from stook.core.fit.intervals import LEVEL, intervals
 from stook.core.fit.sums import quantiles
 
 
@@ -22,7 +22,7 @@ def test_intervals_hold_their_level(cases, dates):
     true_rank = truth["rmse"].argsort().argsort() + 1
     hits, rank_hits = {key: [] for key in INDICES}, []
     for seed in range(150):
-        found = intervals(*trial(random, cases, dates), 6, seed, resamples=200)
+        found = bootstrap_intervals(*trial(random, cases, dates), 6, seed, resamples=200)
         for key, interval in found.items():
             hits[key].append((interval.low <= truth[key]) & (truth[key] <= interval.high))
         rank_hits.append(
@@ -36,8 +36,10 @@ def test_intervals_hold_their_level(cases, dates):
 
 def test_repeating_dates_within_cases_does_not_narrow_an_interval():
     simulated, observed, case = trial(np.random.default_rng(0), 10, 1)
-    once = intervals(simulated, observed, case, 6)["rmse"]
-    often = intervals(np.tile(simulated, (9, 1)), np.tile(observed, 9), np.tile(case, 9), 6)["rmse"]
+    once = bootstrap_intervals(simulated, observed, case, 6)["rmse"]
+    often = bootstrap_intervals(
+        np.tile(simulated, (9, 1)), np.tile(observed, 9), np.tile(case, 9), 6
+    )["rmse"]
     np.testing.assert_allclose([often.low, often.high], [once.low, once.high])
 
 
@@ -45,7 +47,7 @@ def test_a_steady_lead_is_real_though_the_intervals_overlap():
     random = np.random.default_rng(0)
     observed, error = random.normal(6, 1, 12), random.normal(size=12)
     simulated = observed[:, None] + np.outer(error, [1, 1.05, 0.5])
-    found = intervals(simulated, observed, np.arange(12), ranked=2)["rmse"]
+    found = bootstrap_intervals(simulated, observed, np.arange(12), ranked=2)["rmse"]
     assert found.high[0] > found.low[1]
     np.testing.assert_equal([found.rank_low, found.rank_high], [[1, 2, np.nan]] * 2)
 
@@ -53,7 +55,7 @@ def test_a_steady_lead_is_real_though_the_intervals_overlap():
 def test_a_model_with_under_five_cases_has_a_rank_but_no_interval():
     simulated, observed, case = trial(np.random.default_rng(0), 10, 3)
     simulated[case >= 4, 0] = np.nan
-    found = intervals(simulated, observed, case, 6)["rmse"]
+    found = bootstrap_intervals(simulated, observed, case, 6)["rmse"]
     assert np.isnan(found.low).tolist() == [True] + [False] * 5
     assert sorted(found.rank) == [1, 2, 3, 4, 5, 6]
 

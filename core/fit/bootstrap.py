@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from stook.core.compute.work import LOCAL, Work
-from stook.core.energy.intervals import students_t
+from stook.core.energy.uncertainty import students_t
 from stook.core.model.arrays import Floats, Ints, Mask
 
 from .indices import INDICES, Index
@@ -38,7 +38,7 @@ class Interval:
     rank_high: Floats
 
 
-def intervals(
+def bootstrap_intervals(
     simulated: Floats,
     observed: Floats,
     case: Ints,

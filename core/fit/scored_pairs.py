@@ -11,15 +11,14 @@ from stook.core.model.errors import StookError
 
 from .groups import grouped
 from .matched import Matched
-from .scoring import Centre as Centre
-from .scoring import Scoring as Scoring
+from .scoring import Scoring
 from .sums import Sets, Sums, quantiles, sums
 
 REFERENCES = ("multi-model mean", "multi-model median")
 
 
 @dataclass(frozen=True)
-class Pairs(Matched):
+class ScoredPairs(Matched):
     """The chosen models' values beside the observations, in the cells where any of them has one."""
 
     groups: tuple[str, ...]
@@ -72,7 +71,7 @@ class Pairs(Matched):
             }
         )
 
-    def only(self, group: str) -> "Pairs":
+    def only(self, group: str) -> "ScoredPairs":
         number = self.groups.index(group)
         cells: Mask = self.group == number
         return replace(
@@ -85,7 +84,7 @@ class Pairs(Matched):
         )
 
 
-def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
+def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> ScoredPairs:
     """The pairs to score, in groups; `facts` are the study's cases. Models, observations and groups
     with no pair are left out."""
     found = found.during(scoring.when or "all")
@@ -105,7 +104,7 @@ def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> Pairs:
         simulated = np.column_stack([simulated, mean_across(simulated), median])
     group, groups = grouped(found, facts, scoring.by)
     kept, renumbered = np.unique(group[scored], return_inverse=True)
-    return Pairs(
+    return ScoredPairs(
         **own,
         groups=tuple(groups[number] for number in kept),
         observations=np.bincount(group)[kept],
