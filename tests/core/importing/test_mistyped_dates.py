@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -131,3 +132,17 @@ def test_neighbouring_rows_ends_and_short_runs_are_checked(stook, tmp_path, time
 )
 def test_rows_whose_values_fit_where_they_stand_are_kept(imported, times, values):
     assert len(imported(growing(times, values)).rows) == len(times)
+
+
+def test_seeded_seasons_with_missing_spells_and_late_harvests_are_kept(imported):
+    random, rows = np.random.default_rng(0), []
+    for case in range(300):
+        step, length = random.choice([1, 7]), random.integers(100, 300)
+        spells = np.repeat(random.random(60) > 0.3 * (case % 2), 5)[:length]
+        times = [*np.flatnonzero(spells)[::step], length + random.integers(0, 60)]
+        for year in range(random.integers(1, 4)):
+            sown = np.datetime64("2001-04-01") + 365 * year + random.integers(5)
+            grown = np.minimum(np.array(times) / length, 1)
+            values = 12 * grown**2 * (3 - 2 * grown)
+            rows += [f"A,{case},{sown + t},{v:.2f}" for t, v in zip(times, values, strict=True)]
+    assert len(imported("model,case,date,biomass\n" + "\n".join(rows)).rows) == len(rows)

@@ -79,7 +79,10 @@ def _stray(times: Ints, values: Floats, clock: Clock) -> tuple[int, int] | None:
     for rows in suspects:
         if (meant := _place_in_rhythm(times, values, rows, step, clock)) is not None:
             return int(times[rows.start]), meant
-    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)) if clock == "date" else ():
+    one_year = times[-1] - times[0] < 365 and ordered[-1] <= _OTHER_YEAR
+    if clock == "days" or (one_year and (values[1:] >= values[:-1]).all()):
+        return None
+    for rows in _far_rows(times, max(2 * step, _OTHER_SEASON)):
         if (meant := _place_in_season(times, values, rows, step, even)) is not None:
             return int(times[rows.start]), meant
     return None
@@ -125,25 +128,23 @@ def _place_in_rhythm(
     nearly_whole = rare and not span and (gaps == step).sum() >= _EVEN * len(rest)
     if clock == "days":
         return holes[0] if holes and nearly_whole and distance > np.ptp(rest) else None
-    one_season = np.ptp(rest) < 365
-    likely = {"year": one_season or distance > _OTHER_SEASON, "month": rare, "day": nearly_whole}
     for hole in holes:
-        if likely.get(_slip(first, hole)):
+        other_year = distance > _OTHER_SEASON or (rare and abs(first - hole) <= 366)
+        if {"year": other_year, "month": rare, "day": nearly_whole}.get(_slip(first, hole)):
             return int(hole)
-    if rows.stop - rows.start > _FEW or not likely["year"]:
+    other_season = distance > _OTHER_SEASON and len(times) >= _FEW
+    unbroken = np.ptp(rest) < 365 and (gaps > step).sum() <= _MOST_HOLES
+    if rows.stop - rows.start > _FEW or not (other_season or unbroken):
         return None
     edges = np.flatnonzero(gaps > span + 2 * step)
     after = [(at, rest[at] + step) for at in (*edges, len(rest) - 1)]
     before = [(at, rest[at] - step - span) for at in (0, *(edges + 1))]
     for at, meant in after + before:
         slip = _slip(first, meant)
-        if slip == "year" and distance > _OTHER_SEASON and len(times) >= _FEW:
+        by_values = slip in ("year", "month") and unbroken
+        if slip == "year" and other_season:
             return int(meant)
-        if (
-            slip in ("year", "month")
-            and one_season
-            and _continues(values, rows, at, meant > rest[at])
-        ):
+        if by_values and _continues(values, rows, at, meant > rest[at]):
             return int(meant)
     return None
 
@@ -200,10 +201,8 @@ def _is_one_season(values: Floats) -> bool:
 
 def _in_other_years(time: int, times: Ints) -> Iterator[int]:
     """The same day of the year, in each year from before these times to after them."""
-    day, (first, last) = (
-        np.datetime64(int(time), "D"),
-        times[[0, -1]].astype("M8[D]").astype("M8[Y]"),
-    )
+    day = np.datetime64(int(time), "D")
+    first, last = times[[0, -1]].astype("M8[D]").astype("M8[Y]")
     month = day.astype("M8[M]")
     months = np.arange(first - 1, last + 2).astype("M8[M]") + (month - month.astype("M8[Y]"))
     days = (months.astype("M8[D]") + (day - month)).astype(np.int64)
