@@ -13,7 +13,6 @@ from stook.core.tables.header import is_year
 from stook.core.tables.table import Table
 
 from .case_headings import SITE, by_site, with_years
-from .case_headings import cases_in_headings as cases_in_headings
 from .headings import (
     MODEL_NAMES,
     common_name,
@@ -36,7 +35,6 @@ from .labels import (
     whose,
     without_fillers,
 )
-from .labels import names_observations as names_observations
 from .summaries import names_statistic, without_summary_columns
 from .titles import titled_variable
 
