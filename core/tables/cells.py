@@ -15,8 +15,7 @@ import pyarrow as pa
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
 from stook.core.model.errors import InputError, Place, Remedy
-from stook.core.model.spelling import fold as fold
-from stook.core.model.spelling import tidy as tidy
+from stook.core.model.spelling import tidy
 
 from .encoding import check_encoding
 
