@@ -10,7 +10,8 @@ UNNAMED = "crop"
 
 
 def crop_named_in(text: str) -> str:
-    """
+    """Return the crop that a file's or column's name mentions, or "".
+
     >>> [crop_named_in(name) for name in ("Spring_Wheat.csv", "canola 2021.csv", "panel.csv")]
     ['spring wheat', 'canola', '']
     """
@@ -19,7 +20,7 @@ def crop_named_in(text: str) -> str:
 
 
 def same_crop(name: str, held: Collection[str]) -> str | None:
-    """The held crop of which `name` is another spelling.
+    """Return the held crop of which `name` is another spelling.
 
     >>> same_crop("Wheat, spring", ["durum wheat", "spring wheat"]), same_crop("Oats", ["oat"])
     ('spring wheat', 'oat')
@@ -28,7 +29,7 @@ def same_crop(name: str, held: Collection[str]) -> str | None:
 
 
 def crops_meant(name: str, held: Collection[str]) -> list[str]:
-    """The held crops that `name` could mean, since one of the two says less than the other.
+    """Return the held crops that `name` could mean, since one says less than the other.
 
     >>> crops_meant("Spring wheat", ["wheat", "canola", "winter wheat"])
     ['wheat']

@@ -199,7 +199,7 @@ class _Reading:
         return factor
 
     def by_week(self, predictors: pd.DataFrame) -> pd.DataFrame:
-        """A table with a row a week gets a column a week."""
+        """Return the predictors with a column a week, if the table has a row a week."""
         if not self.found.week:
             return predictors
         weeks = self.whole(self.found.week, 1, LAST_WEEK, "a week of the year")
@@ -207,7 +207,7 @@ class _Reading:
         return wide.set_axis([f"{name}_w{week}" for name, week in wide.columns], axis=1)
 
     def merged(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Rows of one region and year may repeat or complete each other, but not disagree."""
+        """Return a row a region and year. Rows may repeat or complete each other, not disagree."""
         if not rows.duplicated(KEYS).any():
             return rows.reset_index(drop=True)
         groups = rows.groupby(KEYS, sort=False)

@@ -60,7 +60,7 @@ def _weeks_with_data(contents: DataSetContents) -> set[tuple[int, int]]:
 
 
 def _odd_years(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator[str]:
-    """Years still to come, and those that don't join up with the data set's."""
+    """Question years still to come, and those that don't join up with the data set's."""
     held, years = ({year for year, _ in weeks} for weeks in (old, new))
     first, last = min(held or years), max(held or years)
     for year in sorted(years - held):
@@ -72,7 +72,7 @@ def _odd_years(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator
 
 
 def _odd_weeks(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator[str]:
-    """In the latest year: weeks still to come or after the season, and a leap over weeks."""
+    """Question the latest year's weeks that are still to come, after the season, or a leap."""
     year, today = max(new, default=(0, 0))[0], date.today().isocalendar()
     weeks = sorted(week for y, week in new if y == year and week != _NO_WEEK)
     usual = {week for y, week in new if y != year}
@@ -91,7 +91,7 @@ def _odd_weeks(old: set[tuple[int, int]], new: set[tuple[int, int]]) -> Iterator
 
 
 def _odd_crops(before: DataSetContents, after: DataSetContents) -> Iterator[str]:
-    """New crops that may be ones already held, or that have too few yields to be forecast."""
+    """Question new crops that may be held already, or have too few yields to be forecast."""
     if not (held := crops_in(before.table)):
         return
     rows = after.table[~after.table["crop"].isin(before.table["crop"])]
@@ -106,7 +106,7 @@ def _odd_crops(before: DataSetContents, after: DataSetContents) -> Iterator[str]
 
 
 def _odd_values(panel: Panel, regions: Regions | None) -> Iterator[str]:
-    """Yields, areas and predictors that seem to be in another unit."""
+    """Question yields, areas and predictors that seem to be in another unit."""
     if not _HARVESTS[0] < (median := np.nanmedian(panel.yields)) < _HARVESTS[1]:
         yield f"the median yield is {float(f'{median:.2g}'):,.10g} kg/ha. Check its unit."
     neighbours = np.zeros((len(panel.regions),) * 2, bool)

@@ -55,7 +55,7 @@ _RANGES = {
 
 
 def roles_of(table: Table) -> dict[str, str]:
-    """The column that plays each role."""
+    """Return the column that plays each role."""
     found: dict[str, str] = {}
     for role, names in _NAMES.items():
         suffix = f"(?:{'|'.join(_UNITS.get(role, ()))})?"
@@ -72,7 +72,7 @@ def is_weather(table: Table) -> bool:
 
 
 def is_ndvi(table: Table) -> bool:
-    """A table by week with other numbers beside NDVI is a panel, with a row a week."""
+    """Return whether a table is NDVI records. By week and with other numbers, it is a panel."""
     roles = roles_of(table)
     own = {roles.get(role) for role in (*NDVI, "lat", "lon")}
     alone = not any(table.holds_numbers(column) for column in table.header if column not in own)
@@ -81,7 +81,7 @@ def is_ndvi(table: Table) -> bool:
 
 
 def read_weather(table: Table) -> pd.DataFrame:
-    """The `WEATHER` columns in °C and mm. What the table doesn't say is empty or NaN."""
+    """Return the `WEATHER` columns in °C and mm. What the table doesn't say is empty or NaN."""
     days = _read(table, WEATHER, needed=["tmin", "tmax", "rain"])
     if not (days["station"] != "").any():
         spot = days["lat"].astype(str) + ", " + days["lon"].astype(str)
@@ -92,7 +92,7 @@ def read_weather(table: Table) -> pd.DataFrame:
 
 
 def read_ndvi(table: Table) -> pd.DataFrame:
-    """The `NDVI` columns. Several dates in one week give their mean."""
+    """Return the `NDVI` columns. Several dates in one week give their mean."""
     rows = _read(table, NDVI, needed=["region", "ndvi"]).dropna(subset="ndvi")
     _refuse(table, rows["region"].eq(""), "it names no region.")
     if "date" in rows:
@@ -144,7 +144,7 @@ def _read(table: Table, wanted: Collection[str], needed: Collection[str]) -> pd.
 
 
 def _in_metric(table: Table, role: str, column: str, cells: pd.Series) -> pd.Series:
-    """By the unit in brackets, in a row of units, or at the end of the name."""
+    """Convert to °C or mm from the unit in brackets, in a row of units, or ending the name."""
     units, (name, unit) = _UNITS[role], split_unit(column)
     ending = next((u for u in units for n in _NAMES[role].split() if n + u == _plain(name)), "")
     unit = _plain(unit or table.units.get(column, "")) or ending
@@ -171,6 +171,7 @@ def _refuse(table: Table, faulty: pd.Series, cause: str) -> None:
 
 
 def _once(table: Table, rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Return the rows without repeats, and refuse two that differ under the same keys."""
     rows = rows.drop_duplicates()
     cause = "an earlier row gives other values for the same place and time."
     _refuse(table, rows.duplicated(keys), cause)
