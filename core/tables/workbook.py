@@ -1,9 +1,11 @@
 """Spreadsheets: Excel's .xlsx, .xlsb and .xls, and OpenDocument."""
 
+import re
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import IO
+from xml.etree import ElementTree
 
 import numpy as np
 import python_calamine
@@ -12,11 +14,13 @@ from stook.core.model.errors import InputError
 
 from .cells import Stored, text_of
 from .header import SAMPLE_ROWS, Header, Row, find_header
-from .opendocument import Merged, merged_over_rows
 from .source import MAX_WHOLE, NothingToImport, Source, remembered
 from .table import Pieces, Table
 from .workbook_gaps import TooSparseError, without_gaps
 
+Merged = tuple[tuple[int, int], tuple[int, int]]
+"""The first and the last cell, each as row and column from 0."""
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _MAX_CELLS = 30_000_000
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
@@ -62,8 +66,29 @@ def _compact(source: Source) -> IO[bytes] | None:
 
 
 def _merged_if_opendocument(file: IO[bytes]) -> dict[str, list[Merged]] | None:
+    """Return an OpenDocument's cells merged over rows, by sheet, which the library doesn't tell."""
     content = zipfile.Path(file, "content.xml") if zipfile.is_zipfile(file) else None
-    return merged_over_rows(content.read_bytes()) if content and content.exists() else None
+    if not (content and content.exists()):
+        return None
+    if not re.search(rb'number-rows-spanned="(?!1")', xml := content.read_bytes()):
+        return {}
+    tables = ElementTree.fromstring(xml).iter(f"{_TABLE}table")
+    return {table.get(f"{_TABLE}name", ""): list(_merged(table)) for table in tables}
+
+
+def _merged(sheet: ElementTree.Element) -> Iterator[Merged]:
+    top = 0
+    for row in sheet.iter(f"{_TABLE}table-row"):
+        left = 0
+        for cell in row:
+            if (height := _count(cell, "rows-spanned")) > 1:
+                yield (top, left), (top + height - 1, left + _count(cell, "columns-spanned") - 1)
+            left += _count(cell, "columns-repeated")
+        top += _count(row, "rows-repeated")
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))
 
 
 def _cells(
