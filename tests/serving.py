@@ -172,7 +172,7 @@ class Visitor:
 @pytest.fixture(autouse=True)
 def _never_late(monkeypatch):
     """On a busy machine, a server in this process would otherwise answer "ask again" at random."""
-    monkeypatch.setattr("stook.components.ui.errands.FIRST_WAIT", 600)
+    monkeypatch.setattr("stook.components.ui.background.FIRST_WAIT", 600)
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pandas as pd
 
 from stook.components.export.downloads import files
 from stook.components.selection import Selection
+from stook.components.ui.background import BackgroundCalls
 from stook.components.ui.context import current_workspace
 from stook.components.ui.elements import File, Notice, Waiting
-from stook.components.ui.errands import Errands
 from stook.components.ui.view import Page, View
 from stook.core.model.errors import NotFoundError
 from stook.core.tables.writing import spreadsheet_csv
@@ -19,13 +19,13 @@ from stook.core.workspace.jobs.queue import Pending
 
 def blueprint(pages: Sequence[Page]) -> flask.Blueprint:
     routes = flask.Blueprint("download", __name__)
-    errands = Errands[tuple[File, bytes]](at_once=4)
+    background = BackgroundCalls[tuple[File, bytes]](at_once=4)
 
     @routes.get("/download/<path:path>/<name>")
     def download(path: str, name: str) -> flask.Response:
         page = next((page for page in pages if page.path == path), None) or flask.abort(404)
         workspace, query = current_workspace(), flask.request.query_string.decode("latin-1")
-        file, content = errands.result(
+        file, content = background.result(
             (workspace.user, path, name, query),
             lambda: _made(View(page, workspace, Selection(query)), name),
         )

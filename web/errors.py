@@ -3,7 +3,7 @@
 import flask
 from flask_wtf.csrf import CSRFError
 
-from stook.components.ui.errands import Late
+from stook.components.ui.background import Late
 from stook.core.model.errors import NotFoundError, StookError
 from stook.core.storage.files import DISK_FULL, is_disk_full
 from stook.core.workspace.jobs.queue import Pending

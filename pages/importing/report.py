@@ -25,7 +25,6 @@ _CONTROLS = {
     "unit": "under Names and units",
     "names": "under Names in its path",
     "mapping": "below",
-    "replace": "above: choose Replace",
 }
 _MOST_LINES, _MOST_OFFERS = 30, 5
 _ALL = "*"

@@ -26,10 +26,10 @@ from dash import (
 
 from stook.components.figures.theme import FONT, to_json
 from stook.components.selection import Selection
+from stook.components.ui.background import BackgroundCalls, Late
 from stook.components.ui.cards import body
 from stook.components.ui.context import address, current_workspace, refresh
 from stook.components.ui.elements import Notice, Waiting
-from stook.components.ui.errands import Errands, Late
 from stook.components.ui.menu import in_passing, menu
 from stook.components.ui.plot import load_plotly
 from stook.components.ui.view import Page, View
@@ -57,7 +57,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
     app.layout = _layout()
     load_plotly(app)
     by_path = {"": pages[0]} | {page.path: page for page in pages}
-    errands = Errands[_Screen](at_once=12)
+    background = BackgroundCalls[_Screen](at_once=12)
 
     @app.callback(
         Output("menu", "children"),
@@ -75,7 +75,9 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
         is_same = page.of_study and before.get("href") == href
         selection = Selection(before.get("query", url.query) if is_same else url.query)
         try:
-            screen = errands.result((workspace.user, href), lambda: _shown(page, selection, pages))
+            screen = background.result(
+                (workspace.user, href), lambda: _shown(page, selection, pages)
+            )
         except Late:
             return _meanwhile(_instead(_LATE, page, selection, pages), href, before)
         marks = before.get("marks", [None] * len(screen.areas))

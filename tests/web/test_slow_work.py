@@ -51,7 +51,7 @@ def test_work_that_reports_no_progress_moves_to_a_job_and_stops_in_the_server(wo
 def test_a_slow_page_or_file_is_made_once_while_requests_are_answered(
     serve, workspace, tab, monkeypatch
 ):
-    monkeypatch.setattr("stook.components.ui.errands.FIRST_WAIT", 0.01)
+    monkeypatch.setattr("stook.components.ui.background.FIRST_WAIT", 0.01)
     page_is_ready, file_is_ready, made = threading.Event(), threading.Event(), []
 
     def make():
@@ -84,13 +84,22 @@ def test_a_save_that_has_committed_is_done_though_it_is_cancelled(admin, team):
 
 
 def test_a_save_that_is_terminated_leaves_no_scratch_files(admin, workspace):
-    job = admin.save("batch0001", RUNS + b"".join(b"First,%d,1\n" % n for n in range(3000)))
-    process = until(lambda: process_of(job))
-    until(lambda: any(workspace.studies.root.glob("*.draft/content")), pause=0)
-    with FileLock(workspace.studies.root / "lock"):  # so that it can't commit
-        process.terminate()
-        until(lambda: not load(workspace.jobs.root / job).active)
-    until(lambda: [path.name for path in workspace.studies.root.iterdir()] in (["lock"], []))
+    root, rows = workspace.studies.root, b"".join(b"First,%d,1\n" % n for n in range(3000))
+
+    def is_over():
+        return not load(workspace.jobs.root / job).active
+
+    for attempt in range(30):  # a save may be over before it is caught with its draft
+        job = admin.save(f"batch{attempt:04}", RUNS + rows)
+        until(lambda: any(root.glob("*.draft/content")) or is_over(), pause=0)
+        with FileLock(root / "lock"):  # so that it can't commit
+            saved = {path.name for path in root.iterdir() if path.suffix != ".draft"}
+            if any(root.glob("*.draft/content")):
+                process_of(job).terminate()
+                until(is_over)
+                break
+        until(is_over)
+    until(lambda: {path.name for path in root.iterdir()} == saved)
     assert not (workspace.jobs.root / job / "scratch").exists()
     assert "stopped before this was done" in admin.shown(f"import?job={job}")
 

@@ -13,7 +13,7 @@ from stook.core.compute.time_limit import in_thread
 R = TypeVar("R")
 
 FIRST_WAIT, LATER_WAIT = 5.0, 0.3
-"""Seconds that a request waits for an errand that it has started, and for one that is late."""
+"""Seconds that a request waits for a call that it has started, and for one that is late."""
 _KEEP_SECONDS = 10
 
 
@@ -22,7 +22,7 @@ class Late(Exception):
 
 
 @dataclass
-class _Errand(Generic[R]):
+class _Call(Generic[R]):
     outcome: Future[R] = field(init=False)
     asked: float = field(default_factory=time.monotonic)
 
@@ -31,39 +31,39 @@ class _Errand(Generic[R]):
         return time.monotonic() - self.asked > _KEEP_SECONDS
 
 
-class Errands(Generic[R]):
-    """Runs `at_once` errands at a time, and keeps the late ones for whoever asks again."""
+class BackgroundCalls(Generic[R]):
+    """Runs `at_once` calls at a time, and keeps the late ones for whoever asks again."""
 
     def __init__(self, at_once: int) -> None:
         self._places = threading.Semaphore(at_once)
-        self._late: dict[Hashable, _Errand[R]] = {}
+        self._late: dict[Hashable, _Call[R]] = {}
 
     def result(self, key: Hashable, make: Callable[[], R]) -> R:
         """What `make` returns or raises, or else `Late`. The key must name the user too."""
-        for old, errand in list(self._late.items()):
-            if errand.is_forgotten and errand.outcome.done():
+        for old, call in list(self._late.items()):
+            if call.is_forgotten and call.outcome.done():
                 self._late.pop(old, None)
         late = self._late.get(key)
-        errand = late or self._start(make)
-        is_done = wait([errand.outcome], LATER_WAIT if late else FIRST_WAIT).done
-        errand.asked = time.monotonic()
+        call = late or self._start(make)
+        is_done = wait([call.outcome], LATER_WAIT if late else FIRST_WAIT).done
+        call.asked = time.monotonic()
         if not is_done:
-            self._late.setdefault(key, errand)
+            self._late.setdefault(key, call)
             raise Late
         self._late.pop(key, None)
-        return errand.outcome.result()
+        return call.outcome.result()
 
-    def _start(self, make: Callable[[], R]) -> _Errand[R]:
-        errand, request = _Errand[R](), contextvars.copy_context()
+    def _start(self, make: Callable[[], R]) -> _Call[R]:
+        call, request = _Call[R](), contextvars.copy_context()
 
         def run() -> R:
             while not self._places.acquire(timeout=1):
-                if errand.is_forgotten:
+                if call.is_forgotten:
                     raise Late
             try:
                 return request.run(make)
             finally:
                 self._places.release()
 
-        _, errand.outcome = in_thread(run)
-        return errand
+        _, call.outcome = in_thread(run)
+        return call
