@@ -75,7 +75,7 @@ class DaskExecutor:
 
 def chosen_executor() -> Executor:
     """The Dask cluster if one is set, or else this machine."""
-    from .settings import settings
+    from .settings import settings  # pydantic is slow to load
 
     return DaskExecutor(address) if (address := settings().dask) else LocalExecutor()
 

@@ -28,7 +28,7 @@ def pair_distances(
 
     At the end, `covered` is told how many of the cells each model has.
     """
-    clock = study.stored(variable).variable.clock
+    clock = study.variable_file(variable).variable.clock
     coverage = Coverage(variable, "season" if clock else "end", dict.fromkeys(study.models, 0))
     for summary in summaries(study, variable, errors, work=work):
         coverage = coverage.plus(summary, clock)

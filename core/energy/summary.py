@@ -83,7 +83,7 @@ def summaries(
     work: Work = LOCAL,
 ) -> Iterator[Summary]:
     """A variable's summary, in pieces of whole cases. Each piece is computed once, and cached."""
-    stored = study.stored(variable)
+    stored = study.variable_file(variable)
 
     def load(part: int) -> CaseBlocks:
         seen = study.observations_of(variable)

@@ -103,7 +103,7 @@ def weighting_inputs(
     Without `when`, it takes the first of the variable's `whens`."""
     slots = np.flatnonzero(np.isin(study.models, study.models if models is None else models))
     found = matched(study, variable, errors, work=work) if is_observed(study, variable) else None
-    chosen = when or whens(study.stored(variable).variable, found)[0]
+    chosen = when or whens(study.variable_file(variable).variable, found)[0]
     other_dates = found.left_out_by(chosen) if found else 0
     found = found and found.during(chosen)
     found = found if found and found.count[:, slots].any() else None

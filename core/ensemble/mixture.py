@@ -98,7 +98,7 @@ def predictions(
     study: Study, variable: str, mixture: Mixture, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Iterator[pd.DataFrame]:
     """`predict` for every case, `dated`, in pieces."""
-    clock = study.stored(variable).variable.clock
+    clock = study.variable_file(variable).variable.clock
     for summary in whole_seasons(study, variable, errors, work=work):
         yield dated(predict(summary, mixture), clock)
 

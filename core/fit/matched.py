@@ -95,7 +95,7 @@ def matched(
     study: Study, variable: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Matched:
     """Pair every observed cell with the models. Replicates become one value, as `errors` says."""
-    stored, found = study.stored(variable), _unmatched(study, variable, errors)
+    stored, found = study.variable_file(variable), _unmatched(study, variable, errors)
     observed = set(found.cases)
     parts = [part for part, cases in enumerate(stored.parts) if observed.intersection(cases)]
     slot_of, sample = {model: i for i, model in enumerate(study.models)}, _MemberSample(found)

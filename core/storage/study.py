@@ -96,7 +96,7 @@ class Study(RevisionFolder[StudyManifest]):
             self.variables, key=lambda v: (v != "yield", v not in observed, v not in KNOWN)
         )
 
-    def stored(self, variable: str) -> VariableFile:
+    def variable_file(self, variable: str) -> VariableFile:
         """Return where a variable is stored, or raise `NotFoundError`."""
         for stored in self.manifest.variables:
             if stored.variable.name == variable:
@@ -105,10 +105,10 @@ class Study(RevisionFolder[StudyManifest]):
         raise NotFoundError(f'No model simulates "{variable}". The variables are: {known}.')
 
     def cases_of(self, variable: str) -> list[str]:
-        return [case for part in self.stored(variable).parts for case in part]
+        return [case for part in self.variable_file(variable).parts for case in part]
 
     def part_of(self, variable: str, case: str) -> int:
-        for part, cases in enumerate(self.stored(variable).parts):
+        for part, cases in enumerate(self.variable_file(variable).parts):
             if case in cases:
                 return part
         raise NotFoundError(f'No model simulates "{variable}" in the case "{case}".')
@@ -118,7 +118,7 @@ class Study(RevisionFolder[StudyManifest]):
 
     def raw_part(self, variable: str, part: int) -> list[Block]:
         """Return one part's blocks, exactly as they were imported."""
-        path = self.folder / self.stored(variable).file
+        path = self.folder / self.variable_file(variable).file
         try:  # a disk can change a bit without a trace in the file's dates
             file = pq.ParquetFile(path, page_checksum_verification=True)
             table = file.read_row_group(part, use_threads=False)
@@ -134,15 +134,15 @@ class Study(RevisionFolder[StudyManifest]):
 
     def part(self, variable: str, part: int) -> list[Block]:
         """Return one part's blocks, with runs carried past their end by the variable's rule."""
-        rule, seen = self.stored(variable).variable.after_end, self.observations_of(variable)
-        seen = seen[seen["case"].isin(self.stored(variable).parts[part])]
+        rule, seen = self.variable_file(variable).variable.after_end, self.observations_of(variable)
+        seen = seen[seen["case"].isin(self.variable_file(variable).parts[part])]
         times = defaultdict(list)
         for case, time in zip(seen["case"].tolist(), seen["time"].tolist(), strict=True):
             times[case].append(time)
         return [block.extended(rule, times[block.case]) for block in self.raw_part(variable, part)]
 
     def blocks(self, variable: str) -> Iterator[Block]:
-        for part in range(len(self.stored(variable).parts)):
+        for part in range(len(self.variable_file(variable).parts)):
             yield from self.part(variable, part)
 
     def block(self, variable: str, case: str) -> Block:

@@ -44,7 +44,7 @@ def show(view: View) -> None:
     asked, fair = _question(view, scope, times, errors), fair_estimator(view)
     case = scope.chosen_case
     spec, covered = well_covered(view, scope, asked, case)
-    size = sum(scope.study.stored(name).size for name in spec.variables)
+    size = sum(scope.study.variable_file(name).size for name in spec.variables)
     patience = 0 if spec.joint and size > _LARGE else 1
     comparison = view.workspace.result(compare, scope.study, spec, patience=patience)
     distances = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)

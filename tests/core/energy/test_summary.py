@@ -89,6 +89,6 @@ def test_a_cached_summary_reads_no_members_and_follows_the_options(make_study, t
     work = Work(cache=Cache(tmp_path / "cache", 10**9))
     first = case_summary(study, "yield", "c", work=work)
     median = case_summary(study, "yield", "c", ErrorModel("median"), work=work)
-    (study.folder / study.stored("yield").file).unlink()
+    (study.folder / study.variable_file("yield").file).unlink()
     again = case_summary(Study(study.folder), "yield", "c", work=work)
     assert again.squared[0, 0, 1] == first.squared[0, 0, 1] != median.squared[0, 0, 1]

@@ -33,7 +33,7 @@ def test_blocks_come_back_whole_across_parts(make_study, monkeypatch):
     rng = np.random.default_rng(0)
     cases = {f"c{i}": {"NA": rng.random((4, i)), "007": rng.random((4, 2))} for i in range(1, 12)}
     study = make_study({"x": cases})
-    assert len(study.stored("x").parts) > 2
+    assert len(study.variable_file("x").parts) > 2
     assert study.manifest.models == {"007": 2, "NA": 11}
     assert list(study.cases.index) == list(cases)
     for block in study.blocks("x"):
@@ -50,7 +50,7 @@ def test_the_digest_follows_the_content_alone(make_study):
 
 def test_an_unknown_variable_lists_the_known_ones(make_study):
     with pytest.raises(NotFoundError, match="The variables are: lai"):
-        make_study({"lai": RUNS}).stored("LAI")
+        make_study({"lai": RUNS}).variable_file("LAI")
 
 
 @pytest.mark.parametrize("room", [1, 30, 1000])
@@ -62,6 +62,6 @@ def test_a_temporary_study_gives_back_what_a_stored_one_does(
     stored = make_study({"x": {f"c{i}": {"A": np.full((4, 3), i)} for i in range(5)}})
     blocks = [(stored.variables["x"], stored.blocks("x"))]
     temporary = store.write_study(tmp_path / "brief", blocks, temporary=True)
-    assert len(temporary.stored("x").parts) > 1
+    assert len(temporary.variable_file("x").parts) > 1
     for ours, theirs in zip(temporary.blocks("x"), stored.blocks("x"), strict=True):
         np.testing.assert_equal(vars(ours), vars(theirs))
