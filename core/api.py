@@ -114,6 +114,7 @@ def compare_models(
     >>> compare_models(runs)[["a", "b", "distance"]].to_numpy().tolist()
     [['A', 'B', 2.0]]
     """
+    _check_choice("observed_as", observed_as, Form)
     with _study(simulations, observations, None, variable, reading) as study:
         errors = ErrorModel(observed_as)
         return _joined(p for v in study.variables for p in pair_distances(study, v, errors, fair))
@@ -149,6 +150,8 @@ def judge_models(
     >>> judge_models(runs, seen)[["model", "rmse", "verdict"]].to_numpy().tolist()
     [['A', 1.0, 'reject']]
     """
+    _check_choice("centre", centre, Centre)
+    _check_choice("when", when, When)
     with _study(simulations, observations, cases, variable, reading) as study:
         table, notes = study_fit(study, PAPER, Scoring(centre=centre, by=by, when=when))
     _warn(notes)
@@ -189,6 +192,8 @@ def weigh_models(
     >>> weigh_models(runs, variable="yield", method="dilution")["weight"].tolist()
     [0.25, 0.25, 0.5]
     """
+    _check_choice("show", show, Show)
+    _check_choice("when", when, When)
     with _study(simulations, observations, None, variable, reading) as study:
         table = ensemble_table(study, show, method, PAPER, when, seed, observations is not None)
         _warn(table.notes)
@@ -312,10 +317,15 @@ def _checked(reading: StudyOptions | PanelOptions, declared: type) -> dict[str, 
     for name, value in given.items():
         if name not in declared.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
-        answers = [a for a in get_args(declared.__annotations__[name]) if isinstance(a, str)]
-        if answers and value not in answers:
-            raise StookError(f'{name} is one of {quoted(answers)}, not "{value}".')
+        _check_choice(name, value, declared.__annotations__[name])
     return given
+
+
+def _check_choice(name: str, value: object, kind: object) -> None:
+    """Refuse a value that is none of those that its `Literal` type lists."""
+    answers = [answer for answer in get_args(kind) if isinstance(answer, str)]
+    if answers and value is not None and value not in answers:
+        raise StookError(f'{name} is one of {quoted(answers)}, not "{value}".')
 
 
 def _only(variable: str | None) -> tuple[str, ...]:

@@ -160,3 +160,26 @@ def test_a_mistyped_answer_is_refused():
 def test_the_best_subsets_are_a_table_like_the_others():
     runs = pd.DataFrame({"model": list("ABC"), "case": "x", "yield": [1, 4, 7]})
     assert core.weigh_models(runs, variable="yield", show="subsets")["models"][0] == "B"
+
+
+@pytest.mark.parametrize(
+    ("function", "option"),
+    [
+        ("compare_models", "observed_as"),
+        ("judge_models", "centre"),
+        ("judge_models", "when"),
+        ("weigh_models", "show"),
+        ("weigh_models", "when"),
+    ],
+)
+def test_a_mistyped_choice_is_refused_not_taken_for_another(function, option):
+    runs = pd.DataFrame({"model": ["A", "B"], "case": "Pusa", "variable": "yield", "value": [1, 3]})
+    with pytest.raises(core.StookError, match=f'{option} is one of .* not "Mean"'):
+        getattr(core, function)(
+            runs, runs.drop(columns="model"), variable="yield", **{option: "Mean"}
+        )
+
+
+def test_units_are_those_of_values_whose_table_states_none():
+    runs = pd.DataFrame({"model": ["A", "B"], "case": "Pusa", "yield": [100, 300]})
+    assert core.compare_models(runs, units={"yield": "g/m2"})["distance"].tolist() == [2]
