@@ -11,13 +11,13 @@ from stook.components.ui.elements import Chart
 from stook.components.ui.widgets import link_button
 from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS
 
+from .chart_inputs import ChartInputs
 from .prediction import prediction_chart, season_chart, season_sources_chart, sources_chart
-from .shown import Shown
 
 _TOO_FEW = "This needs observations in two cases or more."
 
 
-def subsets_chart(shown: Shown) -> Chart | None:
+def subsets_chart(shown: ChartInputs) -> Chart | None:
     if len(shown.best.models) == 1:
         return None
     best, size, scope, chosen = shown.best, shown.size, shown.scope, shown.chosen
@@ -51,7 +51,7 @@ def subsets_chart(shown: Shown) -> Chart | None:
     )
 
 
-def weights_chart(shown: Shown) -> Chart | None:
+def weights_chart(shown: ChartInputs) -> Chart | None:
     if len(shown.best.models) == 1:
         return None
     weighted, palette = shown.weighted, shown.scope.palette
@@ -72,7 +72,7 @@ def weights_chart(shown: Shown) -> Chart | None:
     )
 
 
-def sizes_chart(shown: Shown) -> Chart | None:
+def sizes_chart(shown: ChartInputs) -> Chart | None:
     if len(shown.best.models) == 1:
         return None
     judged, unit = shown.best.judged, shown.scope.variable.unit
@@ -96,7 +96,7 @@ def sizes_chart(shown: Shown) -> Chart | None:
     )
 
 
-def skill_chart(shown: Shown) -> Chart | None:
+def skill_chart(shown: ChartInputs) -> Chart | None:
     if not shown.weighted.inputs.record:
         return None
     table, alone = shown.weighted.skill, len(shown.best.models) == 1

@@ -19,8 +19,8 @@ from stook.core.fit.scoring import When
 from stook.pages.shared.judging import choose_when, explain_no_observations
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
+from .chart_inputs import KEPT, ChartInputs
 from .charts import CHARTS
-from .shown import KEPT, Shown
 
 
 def show(view: View) -> None:
@@ -40,7 +40,9 @@ def show(view: View) -> None:
     tested = weighted.skill is not None
     chosen = result(stability, *question, size) if tested and size < len(best.models) else None
     hindsight = _hindsight(view, scope, errors, when) if tested else []
-    shown = Shown(view, scope, errors, when, found, weighted, best, size, method, chosen, hindsight)
+    shown = ChartInputs(
+        view, scope, errors, when, found, weighted, best, size, method, chosen, hindsight
+    )
     sentences = [*hindsight, *_findings(shown)]
     view.add(Findings(sentences, methods=of_ensemble(weighted, bool(variable.clock))))
     mixture, work = shown.mixture, view.workspace.work(LOCAL.progress)
@@ -67,7 +69,7 @@ def _choices(view: View, weighted: Ensemble, best: Subsets) -> tuple[int, str]:
     return size, view.select("method", "Predict with", options, width=170)
 
 
-def _findings(shown: Shown) -> list[str]:
+def _findings(shown: ChartInputs) -> list[str]:
     weighted, unit = shown.weighted, shown.scope.variable.unit
     return [
         *ensemble_findings.about_calibration(weighted, unit),

@@ -12,7 +12,7 @@ from stook.core.ensemble.methods import CALIBRATED
 from stook.core.ensemble.mixture import Mixture, dated
 from stook.pages.shared.judging import subject
 
-from .shown import Shown
+from .chart_inputs import ChartInputs
 
 _MOST_CASES = 300
 _INTERVALS = (
@@ -31,7 +31,7 @@ _SOURCES = (
 )
 
 
-def prediction_chart(shown: Shown) -> Chart | None:
+def prediction_chart(shown: ChartInputs) -> Chart | None:
     scope, variable, (ends, spreads) = shown.scope, shown.scope.variable, shown.by_case
     if ends.empty:
         return None
@@ -52,7 +52,7 @@ def prediction_chart(shown: Shown) -> Chart | None:
     )
 
 
-def sources_chart(shown: Shown) -> Chart | None:
+def sources_chart(shown: ChartInputs) -> Chart | None:
     scope, when, (ends, spreads), shares = shown.scope, shown.when, shown.by_case, shown.shares
     if not _varies(spreads):
         return None
@@ -70,7 +70,7 @@ def sources_chart(shown: Shown) -> Chart | None:
     )
 
 
-def season_chart(shown: Shown) -> Chart | None:
+def season_chart(shown: ChartInputs) -> Chart | None:
     scope, variable, table = shown.scope, shown.scope.variable, shown.season
     if table.empty:
         return None
@@ -90,7 +90,7 @@ def season_chart(shown: Shown) -> Chart | None:
     )
 
 
-def season_sources_chart(shown: Shown) -> Chart | None:
+def season_sources_chart(shown: ChartInputs) -> Chart | None:
     case, variable, table = shown.scope.case, shown.scope.variable, shown.season
     if table.empty or not _varies(table):
         return None
@@ -110,7 +110,7 @@ def _varies(table: pd.DataFrame) -> bool:
     return bool(table["within"].any() or table["between"].any())
 
 
-def _days(shown: Shown) -> tuple[list[str] | list[int], str]:
+def _days(shown: ChartInputs) -> tuple[list[str] | list[int], str]:
     """The season's days as values of an axis, and that axis's title."""
     if shown.scope.variable.clock == "date":
         return shown.season["date"].astype(str).tolist(), "Date"

@@ -18,12 +18,12 @@ from stook.core.fit.probabilistic import COVERAGES, POOL, probabilistic_table, r
 from stook.core.fit.table import member_spread, taylor_table
 from stook.core.model.block import END, time_labels
 
+from .chart_inputs import ChartInputs
 from .distortions import distorted_chart, fooled_table
-from .shown import Shown
 from .tables import crps_table, definitions_table, indices_table
 
 
-def scatter_chart(shown: Shown) -> Chart:
+def scatter_chart(shown: ChartInputs) -> Chart:
     pairs, scope, names = shown.pairs, shown.scope, shown.with_subplots()
     indices = shown.table.set_index("model")
     rows, cells, note = shown.cells(len(names))
@@ -57,7 +57,7 @@ def _with_bars_and_lines(pairs: pd.DataFrame, table: pd.DataFrame) -> pd.DataFra
     )
 
 
-def taylor_chart(shown: Shown) -> Chart:
+def taylor_chart(shown: ChartInputs) -> Chart:
     table = taylor_table(shown.pairs)
     missing, height = beyond(table), points.scatter_height(len(shown.with_subplots()))
     drawn = len(missing) < len(table)
@@ -79,7 +79,7 @@ def taylor_chart(shown: Shown) -> Chart:
     )
 
 
-def ranking_chart(shown: Shown) -> Chart | None:
+def ranking_chart(shown: ChartInputs) -> Chart | None:
     if (ranked := shown.ranked) is None:
         return None
     labels = {key: index.label for key, index in INDICES.items()}
@@ -112,7 +112,7 @@ def ranking_chart(shown: Shown) -> Chart | None:
     )
 
 
-def mse_parts_chart(shown: Shown) -> Chart:
+def mse_parts_chart(shown: ChartInputs) -> Chart:
     table = shown.table.dropna(subset="rmse").sort_values("rmse", kind="stable")
     return Chart(
         "mse",
@@ -127,7 +127,7 @@ def mse_parts_chart(shown: Shown) -> Chart:
     )
 
 
-def residuals_chart(shown: Shown) -> Chart:
+def residuals_chart(shown: ChartInputs) -> Chart:
     pairs, scope = shown.pairs, shown.scope
     grey = sum(not (scope.palette.stands_out(m) or m == shown.focus) for m in pairs.models)
     rows, cells, note = shown.cells(len(pairs.models) - grey + bool(grey))
@@ -165,7 +165,7 @@ def residuals_chart(shown: Shown) -> Chart:
     )
 
 
-def histograms_chart(shown: Shown) -> Chart:
+def histograms_chart(shown: ChartInputs) -> Chart:
     table = rank_histograms(shown.pairs)
     drawn = pd.concat([table[table["model"] == name] for name in shown.with_subplots(POOL)])
     caption = f"{shown.basis}."
@@ -192,17 +192,17 @@ def histograms_chart(shown: Shown) -> Chart:
     )
 
 
-def made_up_chart(shown: Shown) -> Chart:
+def made_up_chart(shown: ChartInputs) -> Chart:
     return distorted_chart(
         shown.distortions, shown.scope.variable, "your own observations", shown.about
     )
 
 
-def made_up_table(shown: Shown) -> Table:
+def made_up_table(shown: ChartInputs) -> Table:
     return fooled_table(shown.distortions, shown.thresholds, shown.scope.variable.unit, shown.about)
 
 
-def glossary_table(shown: Shown) -> Table:
+def glossary_table(shown: ChartInputs) -> Table:
     return definitions_table(shown.thresholds, shown.scope.variable.unit)
 
 

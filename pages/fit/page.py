@@ -25,9 +25,9 @@ from stook.core.model.block import Variable
 from stook.pages.shared.judging import choose_when, explain_no_observations
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
+from .chart_inputs import ChartInputs
 from .charts import CHARTS
 from .distortions import distorted_chart, fooled_table
-from .shown import Shown
 from .tables import JUDGED, definitions_table
 
 _TOGETHER = "-"
@@ -66,12 +66,12 @@ def _show_fit(view: View, scope: Scope, errors: ErrorModel, found: Matched) -> N
     ranked = None
     with view.section("ranking"):  # the rest needn't wait for the bootstrap
         ranked = table.join(result(group_intervals, study, variable.name, errors, scoring, group))
-    shown = Shown(view, scope, pairs, table, thresholds, scoring, everything, ranked)
+    shown = ChartInputs(view, scope, pairs, table, thresholds, scoring, everything, ranked)
     view.add(_findings(shown, found, errors))
     view.add_each(CHARTS, shown)
 
 
-def _findings(shown: Shown, found: Matched, errors: ErrorModel) -> Findings:
+def _findings(shown: ChartInputs, found: Matched, errors: ErrorModel) -> Findings:
     ranked, everything = shown.ranked, shown.everything
     table, pairs, unit, by = shown.table, shown.pairs, shown.scope.variable.unit, shown.scoring.by
     present = pairs.count.any(axis=0)

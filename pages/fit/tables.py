@@ -18,7 +18,7 @@ from stook.core.fit.table import fit_table
 from stook.core.fit.verdicts import LEADING, Thresholds, accepted
 from stook.pages.shared.judging import subject
 
-from .shown import Shown
+from .chart_inputs import ChartInputs
 
 _PAPERS = ("me", "ef", "ef1", "d", "d1", "dr", "r2")
 _FURTHER = tuple(key for key in INDICES if key not in (*LEADING, *_PAPERS))
@@ -26,7 +26,7 @@ JUDGED = (*LEADING, *_PAPERS, *(key for key in _FURTHER if INDICES[key].threshol
 """The indices whose thresholds can be edited."""
 
 
-def indices_table(shown: Shown) -> Table:
+def indices_table(shown: ChartInputs) -> Table:
     by, everything = shown.scoring.by, shown.everything
     view, thresholds, unit = shown.view, shown.thresholds, shown.scope.variable.unit
     options = {"paper": "The paper's nine", "more": "Further indices"}
@@ -75,7 +75,7 @@ def indices_table(shown: Shown) -> Table:
     )
 
 
-def crps_table(shown: Shown) -> Table | None:
+def crps_table(shown: ChartInputs) -> Table | None:
     if not shown.pairs.members:
         return None
     unit = shown.scope.variable.unit

@@ -24,7 +24,7 @@ _ANTHESIS = {"stage": 1.0, "dvs": 1.0, "zadoks": 60.0, "bbch": 60.0}
 
 
 @dataclass(frozen=True)
-class Shown:
+class ChartInputs:
     """What the charts of one selection share."""
 
     view: View
@@ -58,7 +58,7 @@ def day_names(series: Season) -> list[str]:
     return series.labels if series.clock == "date" else [f"day {day}" for day in series.days]
 
 
-def season_chart(shown: Shown) -> Chart:
+def season_chart(shown: ChartInputs) -> Chart:
     scope, series, step, root_score = shown.scope, shown.series, shown.step, shown.root_score
     variable, unit = scope.variable, root_unit(scope.variable.unit)
     marks: dict[str, str] = {}
@@ -92,11 +92,11 @@ def season_chart(shown: Shown) -> Chart:
     )
 
 
-def pairs_chart(shown: Shown) -> Chart:
+def pairs_chart(shown: ChartInputs) -> Chart:
     return heatmap_chart(shown.view, *shown.on_the_day)
 
 
-def groups_chart(shown: Shown) -> Chart:
+def groups_chart(shown: ChartInputs) -> Chart:
     distances, branches, subject = shown.on_the_day
     return dendrogram_chart(distances, branches, shown.scope.palette, subject)
 

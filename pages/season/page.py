@@ -17,7 +17,7 @@ from stook.core.energy.summary import case_summary
 from stook.pages.shared.distances import omitted, root_unit, well_covered
 from stook.pages.shared.study_header import error_model, fair_estimator, study_scope
 
-from .charts import CHARTS, Shown, day_names
+from .charts import CHARTS, ChartInputs, day_names
 
 
 def show(view: View) -> None:
@@ -55,7 +55,7 @@ def show(view: View) -> None:
         title = f"Findings in {scope.case}, over the season"
         view.add(Findings(found, title, methods=methods + omissions))
     on_day, step = replace(asked, when=day), series.days.index(day)
-    view.add_each(CHARTS, Shown(view, scope, summary, series, on_day, step, fair, root_score))
+    view.add_each(CHARTS, ChartInputs(view, scope, summary, series, on_day, step, fair, root_score))
 
 
 def _about_widest(series: Season, steps: list[int]) -> list[str]:

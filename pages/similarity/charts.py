@@ -24,13 +24,13 @@ from stook.pages.shared.distances import (
 )
 from stook.pages.shared.study_header import EVERY_CASE
 
+from .chart_inputs import ChartInputs
 from .radar import radar_chart
-from .shown import Shown
 
 _MULTIPLES_A_PAGE = 48
 
 
-def distributions_chart(shown: Shown) -> Chart:
+def distributions_chart(shown: ChartInputs) -> Chart:
     scope, spec, variable = shown.scope, shown.spec, shown.scope.variable
     case = scope.case if scope.case in shown.comparison.cases else shown.comparison.cases[0]
     cell = telling_cell(shown.summary(case), spec, variable.clock)
@@ -50,11 +50,11 @@ def distributions_chart(shown: Shown) -> Chart:
     )
 
 
-def pairs_chart(shown: Shown) -> Chart:
+def pairs_chart(shown: ChartInputs) -> Chart:
     return heatmap_chart(shown.view, shown.distances, shown.tree, shown.subject)
 
 
-def groups_chart(shown: Shown) -> Chart:
+def groups_chart(shown: ChartInputs) -> Chart:
     support, result = None, shown.view.workspace.result
     if len(shown.comparison.used(shown.case)) >= FEWEST_CASES and len(shown.distances.names) > 2:
         support = result(pooled_support, shown.scope.study, shown.spec, shown.fair)
@@ -63,7 +63,7 @@ def groups_chart(shown: Shown) -> Chart:
     )
 
 
-def multiples_chart(shown: Shown) -> Chart | None:
+def multiples_chart(shown: ChartInputs) -> Chart | None:
     view, comparison, cases = shown.view, shown.comparison, shown.comparison.cases
     if len(cases) < 2 or len(shown.distances.names) < 2:
         return None
@@ -115,7 +115,7 @@ def multiples_chart(shown: Shown) -> Chart | None:
     )
 
 
-def map_chart(shown: Shown) -> Chart | None:
+def map_chart(shown: ChartInputs) -> Chart | None:
     if len(shown.distances.names) < 2:
         return None
     names, (points, stress) = shown.distances.names, plane(shown.distances.distance)
@@ -137,7 +137,7 @@ def map_chart(shown: Shown) -> Chart | None:
     )
 
 
-def intervals_chart(shown: Shown) -> Chart:
+def intervals_chart(shown: ChartInputs) -> Chart:
     distances, centre, subject = shown.distances, shown.centre, shown.subject
     row, used = distances.names.index(centre), shown.comparison.used(shown.case)
     cases = shown.comparison.cells[used, int(centre == OBSERVED)].astype(bool).sum()

@@ -22,8 +22,8 @@ from stook.core.model.block import END, OBSERVED, Variable, season_days, time_la
 from stook.pages.shared.distances import omitted, root_unit, well_covered
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
+from .chart_inputs import MOST_VARIABLES, ChartInputs
 from .charts import CHARTS
-from .shown import MOST_VARIABLES, Shown
 
 _LARGE = 20_000_000
 """A joint comparison of more values than this goes straight to a job."""
@@ -51,7 +51,7 @@ def show(view: View) -> None:
     default = OBSERVED if OBSERVED in distances.names else None
     centre = view.select("centre", "Centre", distances.names, default, where="radar", width=130)
     when = _when(scope, spec, times)
-    shown = Shown(view, scope, spec, fair, comparison, distances, summary, centre, when)
+    shown = ChartInputs(view, scope, spec, fair, comparison, distances, summary, centre, when)
 
     tested: dict[str, str] = {}
     with view.section("test"):
@@ -61,7 +61,7 @@ def show(view: View) -> None:
     view.add_each(CHARTS, shown)
 
 
-def _findings(shown: Shown, omissions: list[str], tested: dict[str, str]) -> Findings:
+def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) -> Findings:
     comparison, distances, case = shown.comparison, shown.distances, shown.case
     found = about_distances(distances, root_unit(shown.unit), shown.fair)
     found += [*omissions, *about_misses(comparison, case, shown.fair), *tested]
@@ -119,7 +119,7 @@ def _when(scope: Scope, spec: ComparisonSpec, times: dict[str, str]) -> str:
     return "; ".join(f"{listed(names)}: {when}" for when, names in variables.items())
 
 
-def _tests(shown: Shown) -> dict[str, str]:
+def _tests(shown: ChartInputs) -> dict[str, str]:
     """Findings on the chosen pair, each with its method, if one could be applied."""
     others = [model for model in shown.distances.models if model != shown.centre]
     if shown.centre == OBSERVED or not others:
@@ -133,7 +133,7 @@ def _tests(shown: Shown) -> dict[str, str]:
     return found or {f"{listed(pair)} have one run in one case: too few to test.": ""}
 
 
-def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
+def _told_apart(shown: ChartInputs, pair: tuple[str, str]) -> dict[str, str]:
     """Findings on whether the pair's members differ, in the chosen case and over all."""
     comparison, found = shown.comparison, {}
     if comparison.members[:, [comparison.names.index(model) for model in pair]].max() == 1:
@@ -147,7 +147,7 @@ def _told_apart(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
     return found
 
 
-def _differences(shown: Shown, pair: tuple[str, str]) -> dict[str, str]:
+def _differences(shown: ChartInputs, pair: tuple[str, str]) -> dict[str, str]:
     """Findings on whether one of the pair is higher across the cases, for each variable."""
     study, found = shown.scope.study, {}
     for single in each_variable(study, shown.spec):

@@ -17,12 +17,12 @@ from stook.core.model.covariates import with_wetness
 from stook.pages.shared.distances import NOTHING, distance_title, root_unit
 from stook.pages.shared.study_header import EVERY_CASE
 
-from .shown import MOST_VARIABLES, Shown
+from .chart_inputs import MOST_VARIABLES, ChartInputs
 
 _MOST_AXES = 120
 
 
-def radar_chart(shown: Shown) -> Chart:
+def radar_chart(shown: ChartInputs) -> Chart:
     view, scope, comparison = shown.view, shown.scope, shown.comparison
     variables, tint = scope.study.leading_variables()[:MOST_VARIABLES], None
     default = "variables" if len(comparison.cases) < 3 <= len(variables) else "cases"
@@ -64,7 +64,7 @@ def radar_chart(shown: Shown) -> Chart:
     )
 
 
-def _variable_axes(shown: Shown, variables: list[str]) -> tuple[pd.DataFrame, str]:
+def _variable_axes(shown: ChartInputs, variables: list[str]) -> tuple[pd.DataFrame, str]:
     """The distances from the centre for each variable, and a caption."""
     study, result = shown.scope.study, shown.view.workspace.result
     spec = replace(shown.spec, variables=tuple(variables), models=shown.scope.models)
@@ -84,7 +84,7 @@ def _variable_axes(shown: Shown, variables: list[str]) -> tuple[pd.DataFrame, st
     return table, caption
 
 
-def _radar_numbers(shown: Shown, table: pd.DataFrame, tint: pd.Series | None) -> pd.DataFrame:
+def _radar_numbers(shown: ChartInputs, table: pd.DataFrame, tint: pd.Series | None) -> pd.DataFrame:
     """A row a point, with all that it takes to tell one download from another."""
     points = table.rename_axis(columns="model").stack().dropna().reset_index(name="distance")
     if table.index.name == "case":

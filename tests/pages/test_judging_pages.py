@@ -91,7 +91,7 @@ def test_findings_name_the_indices_that_would_accept_a_rejected_model(trial, sho
 
 
 def test_a_chosen_case_is_ringed_even_if_the_points_are_thinned(trial, show, monkeypatch):
-    monkeypatch.setattr("stook.pages.fit.shown._MOST_POINTS", 8)
+    monkeypatch.setattr("stook.pages.fit.chart_inputs._MOST_POINTS", 8)
     chart = show(fit.PAGE, trial({"A": [0, 1] * 4, "B": [1, 0] * 4}), "case=3").by_id["scatter"]
     assert "3 is ringed. 3 observations are drawn" in chart.caption
     assert [list(t["x"]) for t in chart.figure["data"] if len(t["x"]) == 1] == [[8]] * 4
@@ -249,7 +249,7 @@ def test_charts_that_share_a_failing_result_tell_of_it_once(trial, show, monkeyp
     def fail(_):
         raise StookError("No prediction.")
 
-    monkeypatch.setattr("stook.pages.ensemble.shown.Shown.by_case", property(fail))
+    monkeypatch.setattr("stook.pages.ensemble.chart_inputs.ChartInputs.by_case", property(fail))
     view = show(ensemble.PAGE, trial({"A": [0, 1] * 2, "B": [1, 0] * 2}))
     assert [e.text for e in view.elements if isinstance(e, Notice)] == ["No prediction."]
     assert "weights" in view.by_id

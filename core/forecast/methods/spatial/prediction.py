@@ -24,9 +24,9 @@ def predict(
     expected = posterior.mean(inputs.now)
     convergence = None
     if options.nuts:
-        from . import nuts  # PyMC takes seconds to load
+        from . import nuts_sampler  # PyMC takes seconds to load
 
-        draws, convergence = nuts.sample(posterior, inputs.now, options.size, rng, work)
+        draws, convergence = nuts_sampler.sample(posterior, inputs.now, options.size, rng, work)
     else:
         # The sds are estimates, from as many independent cases as there are years.
         freedom = len(inputs.panel.surveyed_years)

@@ -18,7 +18,7 @@ MOST_VARIABLES = 12
 
 
 @dataclass(frozen=True)
-class Shown:
+class ChartInputs:
     """What the findings and charts of one selection share."""
 
     view: View

@@ -21,7 +21,7 @@ KEPT = "kept"
 
 
 @dataclass(frozen=True)
-class Shown:
+class ChartInputs:
     """What the findings and charts of one selection share."""
 
     view: View

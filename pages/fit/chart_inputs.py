@@ -24,7 +24,7 @@ _MOST_SUBPLOTS, _MOST_POINTS = 9, 2400
 
 
 @dataclass(frozen=True)
-class Shown:
+class ChartInputs:
     """What the charts of one selection share. The pairs and the table are of one group."""
 
     view: View
