@@ -8,6 +8,7 @@ from stook.core.compute.executor import LocalExecutor
 from stook.core.compute.kernel import CORES
 from stook.core.compute.work import Work
 from stook.core.importing.sources import InputFile
+from stook.core.model.errors import Place
 from stook.core.tables.table import Piece
 
 from .layout.planner import LayoutPlanner, TableLayout
@@ -34,6 +35,7 @@ class RowReader:
     def collect(self) -> None:
         """Put all rows and covariates into `collected`."""
         stated, report = [], self.collected.report
+        has_rows: dict[Place, bool] = {}
         if self.base:
             self.base.claim_names()
         for coded in self._from_files(report, "Reading files"):
@@ -42,8 +44,11 @@ class RowReader:
                 stated += [] if coded.native else [coded.covariates]
             elif coded.values.size:
                 self.collected.add(coded)
-            else:
-                report.skipped.append(f"{coded.table}: it has column names but no rows.")
+                has_rows[coded.table] = True
+            else:  # other pieces of the table may have some
+                has_rows.setdefault(coded.table, False)
+        empty = (table for table, filled in has_rows.items() if not filled)
+        report.skipped += [f"{table}: it has column names but no rows." for table in empty]
         if self.base:
             self.base.collect()
             for covariates in stated:  # the user's word counts more than the study's

@@ -227,3 +227,13 @@ def test_a_code_beside_the_common_name_stays_a_variable_of_its_own(imported):
 def test_a_side_table_with_a_blank_corner_is_skipped(imported):
     result = imported({"a/runs.csv": "model,case,h\nA,X,1", "a/soil.csv": ",a,b\nph,1,2\nph,3,4"})
     assert (result.rows, len(result.report.skipped)) == (["A|X|h|1"], 1)
+
+
+def test_a_piece_of_nothing_but_means_is_not_called_an_empty_table(stook, tmp_path, monkeypatch):
+    monkeypatch.setattr("stook.core.tables.delimited.CHUNK", 64)
+    values = {"A": 1, "B": 3, "Mean": 2}
+    rows = [f"{model},c{n},{n + value}\n" for model, value in values.items() for n in range(30)]
+    (file := tmp_path / "runs.csv").write_text("model,case,yield (t/ha)\n" + "".join(rows))
+    result = stook("convert", file)
+    assert set(result.table()["model"]) == {"A", "B"}
+    assert "no rows" not in result.err
