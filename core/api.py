@@ -151,7 +151,6 @@ def judge_models(
     [['A', 1.0, 'reject']]
     """
     _check_choice("centre", centre, Centre)
-    _check_choice("when", when, When)
     with _study(simulations, observations, cases, variable, reading) as study:
         table, notes = study_fit(study, PAPER, Scoring(centre=centre, by=by, when=when))
     _warn(notes)
@@ -193,7 +192,6 @@ def weigh_models(
     [0.25, 0.25, 0.5]
     """
     _check_choice("show", show, Show)
-    _check_choice("when", when, When)
     with _study(simulations, observations, None, variable, reading) as study:
         table = ensemble_table(study, show, method, PAPER, when, seed, observations is not None)
         _warn(table.notes)

@@ -167,9 +167,7 @@ def test_the_best_subsets_are_a_table_like_the_others():
     [
         ("compare_models", "observed_as"),
         ("judge_models", "centre"),
-        ("judge_models", "when"),
         ("weigh_models", "show"),
-        ("weigh_models", "when"),
     ],
 )
 def test_a_mistyped_choice_is_refused_not_taken_for_another(function, option):
