@@ -75,3 +75,6 @@ SCHEMES = {
     "forward": Scheme("Earlier years only", forward=True),
 }
 DEFAULT_SCHEME = "leave-one-year-out"
+"""Of `hindcast`: the forecast paper's validation."""
+RECORD_SCHEME = "forward"
+"""Of the record that is shown beside a forecast, which must not flatter it."""

@@ -16,7 +16,7 @@ from stook.core.compute.work import Work, call_key
 from stook.core.forecast.dataset_results import comparison_scores, hindcast_rows, season_forecasts
 from stook.core.forecast.issue_weeks import Calendar
 from stook.core.forecast.options import Options
-from stook.core.forecast.registry import DEFAULT_SCHEME
+from stook.core.forecast.registry import RECORD_SCHEME
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.storage.dataset import KEYS, DataSet, Metadata
 
@@ -40,9 +40,9 @@ def opening_calls() -> Iterator[tuple[Callable[..., Any], tuple[object, ...]]]:
     for crop in DEMO.crops:
         weeks = Calendar.of(DEMO.panel(crop), LAST_YEAR).issues(LAST_WEEK)
         yield season_forecasts, (DEMO, crop, LAST_YEAR, Options(), weeks)
-        yield hindcast_rows, (DEMO, crop, latest, DEFAULT_SCHEME)
+        yield hindcast_rows, (DEMO, crop, latest, RECORD_SCHEME)
     for what in ("methods", "predictors"):
-        yield comparison_scores, (DEMO, DEMO.crops[0], latest, DEFAULT_SCHEME, what)
+        yield comparison_scores, (DEMO, DEMO.crops[0], latest, RECORD_SCHEME, what)
 
 
 def simulated_contents() -> DataSetContents:

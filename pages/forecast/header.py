@@ -17,7 +17,7 @@ from stook.core.forecast import Options
 from stook.core.forecast.dataset_results import IssuedForecast, forecast_years, hindcast_rows
 from stook.core.forecast.implausible_yields import without_implausible
 from stook.core.forecast.issue_weeks import Calendar
-from stook.core.forecast.registry import DEFAULT_METHOD, METHODS, SCHEMES, Method
+from stook.core.forecast.registry import DEFAULT_METHOD, METHODS, RECORD_SCHEME, SCHEMES, Method
 from stook.core.forecast.summaries import (
     Threshold,
     YieldUnit,
@@ -208,7 +208,7 @@ def forecast_scope(view: View, chosen: Chosen) -> Scope:
     units = units_for(panel.crop)
     unit = units[view.toggle("unit", "Unit", list(units), where="header")]
     schemes = {name: scheme.title for name, scheme in SCHEMES.items()}
-    scheme = view.toggle("scheme", "Hindcasts", schemes, where="more", clears="run")
+    scheme = view.toggle("scheme", "Hindcasts", schemes, RECORD_SCHEME, where="more", clears="run")
     variables = _variables(view, panel) if METHODS[method].uses_predictors else None
     view.about = {"data set": chosen.name, "crop": panel.crop, "method": method}
     view.about |= {"as of": f"{year} week {week}", "unit": unit.name}

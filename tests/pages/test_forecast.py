@@ -152,6 +152,12 @@ def test_years_are_left_out_going_forward_only_where_enough_remain(show, workspa
     assert "weeks" not in show(PAGE, workspace, "view=validation&scheme=forward").by_id
 
 
+def test_the_record_comes_from_earlier_years_unless_another_is_chosen(show, workspace, store, rows):
+    store(rows)
+    view = show(PAGE, workspace, "method=trend&view=validation")
+    assert "learn from earlier years only" in view.by_id["errors"].caption
+
+
 def bulletin_of(view):
     return list(view.files.values())[-1].make()
 

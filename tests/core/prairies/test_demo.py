@@ -32,12 +32,12 @@ def test_the_bundled_hindcasts_are_the_forecasters():
     """One fold of the record, and the comparisons' quickest runs."""
     _, record, _, _, methods, predictors = (bundled(f, *args) for f, args in opening_calls())
     given = DEMO.panel(DEMO.crops[0]), DEMO.regions
-    fold = hindcast(*given, [2010], Options(week=30)).rows
+    fold = hindcast(*given, [2010], Options(week=30), "forward").rows
     kept = record[record["year"] == 2010]
     np.testing.assert_allclose(kept["mean"], fold["mean"], rtol=0.003, err_msg=REBUILD)
 
     rmse = pd.concat([methods, predictors]).query("region == ''").set_index("value")["rmse"]
-    trend = hindcast(*given, record["year"].unique().tolist(), Options("trend")).scores()
+    trend = hindcast(*given, record["year"].unique().tolist(), Options("trend"), "forward").scores()
     expected = [trend["rmse"][0], *[summarise(record)["rmse"][0]] * 2]
     np.testing.assert_allclose(rmse[["trend", "spatial", "both"]], expected, 0.003, err_msg=REBUILD)
 
