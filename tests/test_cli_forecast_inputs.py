@@ -253,6 +253,7 @@ def test_a_year_that_is_a_tenth_of_itself_is_named_and_set_aside(prairies):
         ("year == 2005 and region == 4711", 0.1),
         ("year == 2002 and region == 4711", 10),
         ("year == 1995 and region > 4800", 0.1),
+        ("year == 1990 and 4700 < region < 4800", 0.1),
         ("year < 1993", 0.001),
     ],
 )

@@ -16,6 +16,8 @@ from stook.core.model.words import quoted
 _LOW, _HIGH = 1 / 7, 4
 _SHARED_FAILURE = 2.5
 """A yield under `_LOW` is believed if a neighbour's, itself believable, is within this factor."""
+_GAP = 3
+"""A failed harvest shades into the other regions'. A slip leaves a gap of over this factor."""
 _FEWEST = 3
 """Years that tell a region's usual yield, and regions that speak for a year."""
 _STEEPEST = 0.05
@@ -42,9 +44,19 @@ def find_implausible(panel: Panel, neighbours: Mask) -> Mask:
         around = ratios[year, neighbours[region]]
         shared = (around >= _LOW) & (around < _SHARED_FAILURE * ratios[year, region])
         implausible[year, region] = not shared.any()
+    for year in np.flatnonzero((ratios < _LOW).any(axis=1)):
+        implausible[year] |= _below_a_gap(ratios[year])
     typical = _median(ratios, axis=1)
     whole = ((typical < _LOW) | (typical > _HIGH)) & (np.isfinite(ratios).sum(axis=1) >= _FEWEST)
     return np.asarray(implausible | (whole[:, None] & np.isfinite(panel.yields)))
+
+
+def _below_a_gap(ratios: Floats) -> Mask:
+    """Which of a year's ratios form a group far under the others, with a median under `_LOW`."""
+    ordered = np.sort(ratios[np.isfinite(ratios)])
+    gaps = np.flatnonzero(ordered[1:] > _GAP * ordered[:-1])
+    tops = [ordered[last] for last in gaps if np.median(ordered[: last + 1]) < _LOW]
+    return np.asarray(ratios <= max(tops, default=0))
 
 
 def about_implausible(panel: Panel, implausible: Mask, position: int) -> str:

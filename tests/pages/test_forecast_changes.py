@@ -119,6 +119,7 @@ def wheat(new):
         ("region,year,yield_kg_ha\nA,2021,2.5\nB,2021,2.4\nC,2021,2.6", "around 2.5 kg/ha"),
         ("region,year,yield_t_ha\nB,2020,2400", '2020 in "B"'),
         ("region,year,area_ha\nA,2021,1\nB,2021,2", "areas of 2021"),
+        ("region,year,area_ha\nA,2019,0.5", "Areas of 2019 are far from those that they replace"),
         ("region,year,Rain29\nA,2021,4000", '"Rain" in 2021'),
         ("crop,region,year,Rain29\nSprng weat,A,2021,4", '"Sprng weat" is not among the crops'),
     ],

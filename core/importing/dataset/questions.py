@@ -12,7 +12,7 @@ from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.model.panel import Panel, name_predictors
 from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import crop_rows, crops_in
+from stook.core.storage.dataset import KEYS, crop_rows, crops_in
 
 from .contents import DataSetContents
 from .crops import crops_meant
@@ -31,6 +31,7 @@ def doubts_about(
     """Return a sentence for each likely slip. What was held `before` is not questioned again."""
     old, new = _weeks_with_data(before), _weeks_with_data(after)
     doubts = [*_odd_years(old, new), *_odd_weeks(old, new), *_odd_crops(before, after)]
+    doubts += _odd_new_areas(before, after)
     held, grown = crops_in(before.table), crops_in(after.table)
     for crop in grown:
         panel = _panel(after, crop)
@@ -103,6 +104,17 @@ def _odd_crops(before: DataSetContents, after: DataSetContents) -> Iterator[str]
                 f'"{crop}" is not among the crops, {quoted(held)}, and has too few yields to be '
                 "forecast as a new one."
             )
+
+
+def _odd_new_areas(before: DataSetContents, after: DataSetContents) -> Iterator[str]:
+    """Question areas that are far from those that they replace."""
+    if "area_ha" not in before.table:
+        return
+    old, new = (contents.table.set_index(KEYS)["area_ha"] for contents in (before, after))
+    ratios = new[new > 0] / old[old > 0]
+    far = ratios[(ratios > _AREA_FACTOR) | (ratios < 1 / _AREA_FACTOR)]
+    for year in far.index.unique("year"):
+        yield f"areas of {year} are far from those that they replace. Check their unit."
 
 
 def _odd_values(panel: Panel, regions: Regions | None) -> Iterator[str]:
