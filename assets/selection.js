@@ -122,6 +122,10 @@ document.addEventListener("keydown", ({ key, target }) => {
 
 window.dashAgGridFunctions = {
   followRow({ data, event }) {
-    if (data.link && (event.type === "click" || event.key === "Enter")) stook.go(data.link);
+    if (!data.link || !(event.type === "click" || event.key === "Enter")) return;
+    // A form that would lose what was typed has a button that follows the row's link instead.
+    const button = document.querySelector(`[data-row-link="${CSS.escape(data.link)}"]`);
+    if (button) button.click();
+    else stook.go(data.link);
   },
 };

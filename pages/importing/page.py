@@ -142,7 +142,13 @@ def _editors(view: View, report: Report) -> None:
         caption = "Click a row to correct it below." * (len(frame) > 1)
         view.add(Table("tables", "What was recognised", help, frame, {}, links, marked, caption))
         editor, caption = table_editor(group, report.mapping), "Click a shaded cell to change it."
-        view.add(Card("table", f"How to read {group.first}", editor, caption))
+        # A click on a row presses its button, so that what was typed for this table is kept.
+        buttons = [
+            FORM.button("", f"table {at}", **{"data-row-link": row_link})
+            for at, row_link in enumerate(links)
+        ]
+        content = html.Div([editor, html.Div(buttons, hidden=True)])
+        view.add(Card("table", f"How to read {group.first}", content, caption))
     if any(report.names.values()):
         caption = "Click a shaded cell to rename a case, variable or model. Equal names merge."
         view.add(Card("names", "Names and units", names_editor(report), caption))
@@ -175,7 +181,9 @@ def _apply(upload: StudyUpload, click: Click) -> None:
         upload.keep_mapping(mapping)
         upload = _corrected(upload, click.selection)
     name = (click.fields.get("name") or click.selection.text("name")).strip()
-    if click.action != "save":
+    if click.action.startswith("table "):
+        navigate(link(table=click.action.split()[1], name=name, again=None))
+    elif click.action != "save":
         navigate(link(name=name, again=None))
     elif changed and upload.replacing:  # the study may now lose something else
         navigate(link(again="yes"))

@@ -3,6 +3,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from stook.core.importing.study import Inputs
 from stook.core.importing.study.templates import TEMPLATES
@@ -233,6 +234,16 @@ def test_one_sheet_is_corrected_and_save_takes_a_pending_correction(studies, wor
     assert entry.name == "Köln – 2021"
     assert study.block("yield", "A 2019").models == ("APSIM", "CERES", "Stics 10")
     assert study.block("biomass", "A 2019").models == ("APSIM", "DSSAT", "Stics 10")
+
+
+def test_a_typed_correction_is_kept_when_another_table_is_chosen(studies, workspace):
+    studies.upload(FAULTS / "workbooks" / "twin_sheets.xlsx")
+    assert "B 2020" not in studies.panel("names").inner_text()
+    type_in(studies, "table", "DSSAT", "unit", "g/m2")
+    studies.panel("tables").get_by_role("gridcell", name="Biomass").first.click()
+    expect(studies.panel("table").get_by_role("heading")).to_contain_text("Biomass")
+    studies.settle()
+    assert simulated(save(studies, workspace), "yield", "A 2019")["DSSAT"] == pytest.approx(45)
 
 
 @pytest.mark.parametrize(("scope", "other"), [("Only b.csv", 4), ("These 2 tables", 0.04)])

@@ -1,6 +1,7 @@
 """A piece of a table as coded rows: the same shape for long tables and wide ones."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -224,11 +225,13 @@ def _name(
 
 
 def _spaced(parts: Sequence[Coded]) -> Coded:
-    """The parts' names, joined by spaces."""
+    """The parts' names, joined by spaces: only the combinations that some row has."""
     if len(parts) < 2:
         return parts[0] if parts else constant("")
     joined = _joined(parts, " ")
-    return Coded([text.strip() for text in joined.texts], joined.codes)
+    used = np.bincount(joined.codes.ravel(), minlength=len(joined.texts)) > 0
+    texts = [text.strip() for text in itertools.compress(joined.texts, used)]
+    return Coded(texts, joined.codes if used.all() else (np.cumsum(used) - 1)[joined.codes])
 
 
 def _by_column(
