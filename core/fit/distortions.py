@@ -46,7 +46,8 @@ def distortion_table(series: pd.DataFrame) -> pd.DataFrame:
     observed, series = series[OBSERVED], series.drop(columns=OBSERVED)
     kinds = {"distortion": series.columns, "slight": series.columns.isin(_SLIGHT)}
     table = pd.DataFrame(kinds | fit_indices(series, observed))
-    return table.assign(me=table["me"].mask(table["me"].abs() < TIE * table["rmse"], 0))
+    table.loc[table["me"].abs() < TIE * table["rmse"], ["me", "pbias"]] = 0  # rounding noise
+    return table
 
 
 def fooled(table: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:

@@ -52,6 +52,8 @@ def show(view: View) -> None:
             found.append(
                 "The charts below also have the sparse models, on the days that they have."
             )
+        if root_score and len(observed):
+            found.append("These findings give distances, √(2·ES); the chart's √ES is √2 smaller.")
         title = f"Findings in {scope.case}, over the season"
         view.add(Findings(found, title, methods=methods + omissions))
     on_day, step = replace(asked, when=day), series.days.index(day)

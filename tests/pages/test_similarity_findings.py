@@ -177,6 +177,7 @@ def test_the_seasons_file_has_the_observations_the_chosen_score_and_its_subject(
     runs = np.random.default_rng(0).normal(size=(3, 5))
     seen = [("North", "height", 1, 0.5), ("North", "height", 7, 2.0)]
     view = page({"height": {"North": {"A": runs}}}, seen)("score=score", season)
+    assert "These findings give distances, √(2·ES)" in " ".join(view.by_id["findings"].sentences)
     file = files("season", view.about, view.elements, view.files)["season.csv"]
     assert file.name == "My-trial_height_t-ha_North_season-season.csv"
     table = file.make().set_index(["model", "date"])
