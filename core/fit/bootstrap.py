@@ -1,9 +1,11 @@
-"""Bootstrap intervals for every index, and for the models' ranks, resampling whole cases.
+"""Bootstrap intervals for every index, and for the models' ranks, resampling whole groups.
 
-With the dozen cases of a usual study, a 90% percentile interval covers about 80% of the time. So
-each resample is also studentised by its own jackknife, and the interval spans both kinds.
+A group holds the pairs that err together: those of one case, site-year or year. With a dozen, a
+90% percentile interval covers about 80% of the time. So each resample is also studentised by its
+own jackknife, and the interval spans both kinds.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,20 +16,21 @@ from stook.core.energy.uncertainty import students_t
 from stook.core.model.arrays import Floats, Ints, Mask
 
 from .indices import INDICES, Index
-from .sums import Sets, Sums, quantiles, sums
+from .resamples import Resampler
+from .sums import Sets, quantiles
 
 LEVEL = 0.9
 FEWEST_CASES = 5
 TIE = 1e-9
 """Scores that differ by less than this share are equal."""
 _JACKKNIFE = 12
-_MANY_CASES = 200  # from here on, studentising changes nothing
-_VALUES_AT_ONCE = 2_000_000
+_MANY_GROUPS = 200  # from here on, studentising changes nothing
+_MOST_GROUPS = 1000  # more are dealt into this many bundles, which are as independent
 
 
 @dataclass(frozen=True)
 class Interval:
-    """One index's interval and rank, by series; NaN if it is undefined or cases are too few."""
+    """One index's interval and rank, by series; NaN if it is undefined or groups are too few."""
 
     low: Floats
     high: Floats
@@ -41,35 +44,46 @@ class Interval:
 def bootstrap_intervals(
     simulated: Floats,
     observed: Floats,
-    case: Ints,
+    group: Ints,
     ranked: int,
     seed: int = 0,
     resamples: int = 1000,
+    weights: Floats | None = None,
+    keys: Iterable[str] = INDICES,
     *,
     work: Work = LOCAL,
 ) -> dict[str, Interval]:
-    """Intervals for (pairs, series) simulations, of which the first `ranked` series compete."""
-    _, case = np.unique(case, return_inverse=True)
-    count = int(case.max()) + 1
-    by_case = Sets.of(case, count)
+    """Intervals of the indices `keys` for (pairs, series) simulations, of which the first `ranked`
+    series compete. `group` numbers each pair's independent group."""
+    random, indices = np.random.default_rng(seed), {key: INDICES[key] for key in keys}
+    group, count = renumbered(group)
+    if count > _MOST_GROUPS:
+        group, count = (random.permutation(count) % _MOST_GROUPS)[group], _MOST_GROUPS
+    absolute = any(index.absolute for index in indices.values())
+    resampler = Resampler(simulated, observed, Sets.of(group, count), weights, absolute)
     resamples = resamples if count >= FEWEST_CASES else 1  # then only the ranks are wanted
-    draws = np.random.default_rng(seed).integers(count, size=(resamples + 1, count))
+    draws = random.integers(count, size=(resamples + 1, count))
     draws[0] = np.arange(count)  # the sample itself
     kept = _jackknife(count)
-    cost = len(draws) * len(kept) * max(len(case), 12 * simulated.shape[1])
-    pieces = np.array_split(draws, min(len(draws), 1 + cost // _VALUES_AT_ONCE))
-    found: dict[str, list[Floats]] = {key: [] for key in INDICES}
-    for piece in work.track("Resampling the cases", pieces):
-        totals = sums(simulated, observed, _resamples(by_case, piece, kept))
-        totals = Sums(*(total.reshape(len(piece), len(kept), -1) for total in totals))
-        for key, index in INDICES.items():
-            found[key].append(index(totals))
-    cases = np.logical_or.reduceat(~np.isnan(simulated[by_case.rows]), by_case.edges[:-1])
-    enough = cases.sum(axis=0) >= FEWEST_CASES
+    found: dict[str, list[Floats]] = {key: [] for key in indices}
+    for totals in work.track("Resampling the cases", *resampler.resampled(draws, kept)):
+        for key, index in indices.items():
+            found[key].append(index(totals).reshape(-1, len(kept), simulated.shape[1]))
+    enough = np.count_nonzero(resampler.each.n, axis=0) >= FEWEST_CASES
     return {
         key: _interval(index, np.concatenate(found[key]), enough, ranked, _tails(count))
-        for key, index in work.track("Ranking the models", INDICES.items())
+        for key, index in work.track("Ranking the models", indices.items())
     }
+
+
+def renumbered(codes: Ints) -> tuple[Ints, int]:
+    """The codes counted from 0 with no gaps, and how many there are. It needs no sort.
+
+    >>> renumbered(np.array([7, 2, 7]))
+    (array([1, 0, 1]), 2)
+    """
+    used = np.bincount(codes) > 0
+    return (np.cumsum(used) - 1)[codes], int(used.sum())
 
 
 def _tails(count: int) -> Floats:
@@ -81,18 +95,8 @@ def _tails(count: int) -> Floats:
 
 def _jackknife(count: int) -> Mask:
     """Which places of a resample to keep: all of them, and then all but each group in turn."""
-    groups = min(count, _JACKKNIFE) if count < _MANY_CASES else 0
+    groups = min(count, _JACKKNIFE) if count < _MANY_GROUPS else 0
     return np.not_equal(np.arange(count) % _JACKKNIFE, np.arange(-1, groups)[:, None])
-
-
-def _resamples(by_case: Sets, draws: Ints, kept: Mask) -> Sets:
-    """One set of pairs for each row of `draws` and each row of `kept`."""
-    cases = draws[:, np.nonzero(kept)[1]].ravel()
-    sizes = np.diff(by_case.edges)[cases]
-    ends = np.cumsum(sizes)
-    rows = np.arange(ends[-1]) + np.repeat(by_case.edges[cases] - (ends - sizes), sizes)
-    last = np.cumsum(np.tile(kept.sum(axis=1), len(draws))) - 1
-    return Sets(by_case.rows[rows], np.concatenate([[0], ends[last]]))
 
 
 def _wins(shortfall: Floats) -> Ints:
@@ -107,7 +111,7 @@ def _interval(index: Index, values: Floats, enough: Mask, ranked: int, tails: Fl
     """An index's intervals, from its (resamples, jackknife, series) values; the sample is first."""
     whole = values[:, 0]
     error = values[:, 1:].std(axis=1) if values.shape[1] > 1 else np.ones_like(whole)
-    usable = error > 1e-9 * error[0]  # a resample of one or two cases may have no jackknife error
+    usable = error > 1e-9 * error[0]  # a resample of one or two groups may have no jackknife error
     t = np.divide(whole - whole[0], error, out=np.full_like(whole, np.nan), where=usable)
     studentised = whole[0] - error[0] * quantiles(t[1:], tails)
     ends = np.vstack([whole[:1], quantiles(whole[1:], tails), studentised]).clip(*index.bounds)

@@ -66,6 +66,10 @@ class Index:
     """Whether it gives the verdict, as the paper advises."""
     lenient: bool = False
     """Whether the paper found that it accepts plainly bad models."""
+    absolute: bool = False
+    """Whether it rests on absolute deviations from ō, which cost more to resample."""
+    alias: str = ""
+    """Another label that it is known by."""
 
     @property
     def convention(self) -> str:
@@ -84,9 +88,9 @@ class Index:
         return "{}" in self.unit
 
     def titled(self, unit: str) -> str:
-        """The label with its unit, given the variable's."""
+        """The label with its unit, given the variable's, or else with its other label."""
         shown = self.unit.format(unit) if unit or not self.has_unit else ""
-        return f"{self.label} ({shown})" if shown else self.label
+        return f"{self.label} ({note})" if (note := shown or self.alias) else self.label
 
     def __call__(self, totals: Sums) -> Floats:
         """The index's values, with NaN where it is undefined."""
@@ -115,7 +119,7 @@ class Index:
 
 
 def _rmse(t: Sums) -> Floats:
-    return np.sqrt(t.ee / t.n)
+    return np.sqrt(t.ee / t.weight)
 
 
 def _r(t: Sums) -> Floats:
@@ -160,9 +164,10 @@ INDICES: dict[str, Index] = {
     ),
     "ef": _agreement(
         "EF",
-        "Nash–Sutcliffe efficiency",
+        "Nash–Sutcliffe efficiency (NSE)",
         "1 − Σe² / Σ(o − ō)²",
         lambda t: 1 - t.ee / t.oo,
+        alias="NSE",
         undefined_if=_SPREAD,
     ),
     "d": _agreement(
@@ -170,6 +175,7 @@ INDICES: dict[str, Index] = {
         "Index of agreement",
         "1 − Σe² / Σ(|s − ō| + |o − ō|)²",
         lambda t: np.maximum(1 - t.ee / t.reach2, 0),
+        absolute=True,
         undefined_if=(_ALL_EQUAL,),
         floor=0,
         lenient=True,
@@ -179,6 +185,7 @@ INDICES: dict[str, Index] = {
         "Modified efficiency",
         "1 − Σ|e| / Σ|o − ō|",
         lambda t: 1 - t.abs_e / t.abs_o,
+        absolute=True,
         undefined_if=_SPREAD,
     ),
     "d1": _agreement(
@@ -186,6 +193,7 @@ INDICES: dict[str, Index] = {
         "Modified index of agreement",
         "1 − Σ|e| / Σ(|s − ō| + |o − ō|)",
         lambda t: np.maximum(1 - t.abs_e / t.reach, 0),
+        absolute=True,
         undefined_if=(_ALL_EQUAL,),
         floor=0,
     ),
@@ -194,11 +202,14 @@ INDICES: dict[str, Index] = {
         "Refined index of agreement",
         "1 − q if q ≤ 1, else 1/q − 1; q = Σ|e| / 2Σ|o − ō|",
         _dr,
+        absolute=True,
         undefined_if=(_ALL_EQUAL,),
         floor=-1,
         lenient=True,
     ),
-    "mae": _error("MAE", "Mean absolute error", "Σ|e| / n", lambda t: t.abs_e / t.n, unit="{}"),
+    "mae": _error(
+        "MAE", "Mean absolute error", "Σ|e| / n", lambda t: t.abs_e / t.weight, unit="{}"
+    ),
     "pbias": Index(
         "Bias",
         "Percent bias",
@@ -220,7 +231,7 @@ INDICES: dict[str, Index] = {
         "CCC",
         "Lin's concordance",
         "2 cov(s, o) / (sd(s)² + sd(o)² + ME²)",
-        lambda t: np.minimum(2 * t.so / (t.ss + t.oo + t.n * t.mean_e**2), 1),
+        lambda t: np.minimum(2 * t.so / (t.ss + t.oo + t.weight * t.mean_e**2), 1),
         undefined_if=(_ALL_EQUAL,),
         floor=-1,
     ),
@@ -251,14 +262,14 @@ INDICES: dict[str, Index] = {
         "MSE: spread",
         "MSE from unequal spread",
         "(sd(s) − sd(o))²",
-        lambda t: (np.sqrt(t.ss) - np.sqrt(t.oo)) ** 2 / t.n,
+        lambda t: (np.sqrt(t.ss) - np.sqrt(t.oo)) ** 2 / t.weight,
         unit="{}, squared",
     ),
     "mse_correlation": _error(
         "MSE: correlation",
         "MSE from lack of correlation",
         "2 sd(s) sd(o) (1 − r)",
-        lambda t: np.maximum(2 * (np.sqrt(t.ss * t.oo) - t.so) / t.n, 0),
+        lambda t: np.maximum(2 * (np.sqrt(t.ss * t.oo) - t.so) / t.weight, 0),
         unit="{}, squared",
     ),
 }

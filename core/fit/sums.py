@@ -12,7 +12,10 @@ _TILE = 256
 
 
 class Sums(NamedTuple):
-    """Each is (sets, series). s is simulated, o observed, e = s − o, and ō the mean of o."""
+    """Each is (sets, series). s is simulated, o observed, e = s − o, and ō the mean of o.
+
+    Every mean and sum but `n` is weighted, if the pairs have weights.
+    """
 
     n: Floats
     mean_o: Floats
@@ -34,6 +37,8 @@ class Sums(NamedTuple):
     """Σ(|s − ō| + |o − ō|)"""
     reach2: Floats
     """Σ(|s − ō| + |o − ō|)²"""
+    weight: Floats
+    """The pairs' total weight, which is `n` if they have none."""
 
 
 class Sets(NamedTuple):
@@ -45,19 +50,41 @@ class Sets(NamedTuple):
     @classmethod
     def of(cls, groups: Ints, count: int) -> "Sets":
         """The sets that each pair's group number defines."""
+        if count == 1:
+            return cls.whole(len(groups))
         sizes = np.bincount(groups, minlength=count)
-        return cls(np.argsort(groups, kind="stable"), np.concatenate([[0], np.cumsum(sizes)]))
+        narrow = groups.astype(np.min_scalar_type(count))  # which NumPy sorts in linear time
+        return cls(np.argsort(narrow, kind="stable"), np.concatenate([[0], np.cumsum(sizes)]))
+
+    @classmethod
+    def whole(cls, pairs: int) -> "Sets":
+        """One set of all the pairs."""
+        return cls(np.arange(pairs), np.array([0, pairs]))
 
 
-def sums(simulated: Floats, observed: Floats, sets: Sets) -> Sums:
-    """Sum (pairs, series) simulations against (pairs,) observations, skipping NaN simulations."""
+def sums(
+    simulated: Floats,
+    observed: Floats,
+    sets: Sets,
+    weights: Floats | None = None,
+    centre: Floats | None = None,
+) -> Sums:
+    """Sum (pairs, series) simulations against (pairs,) observations, skipping NaN simulations.
+
+    A `centre` for each series takes the place of ō in the sums of deviations.
+    """
     simulated = np.ascontiguousarray(simulated, dtype=float)
     count, series = len(sets.edges) - 1, simulated.shape[1]
     out = np.empty((len(Sums._fields), count, series))
     tiles = -(-series // _TILE)
+    # Copies, since numba compiles anew for each array that is read-only or strided.
+    given = [
+        np.require(np.empty(0) if values is None else values, float, "CW")
+        for values in (observed, weights, centre)
+    ]
 
     def fill(tasks: slice) -> None:
-        _fill(simulated, observed, sets.rows, sets.edges, tasks.start, tasks.stop, out)
+        _fill(simulated, *given, sets.rows, sets.edges, tasks.start, tasks.stop, out)
 
     in_slices(fill, count * tiles, len(sets.rows) * min(series, _TILE) // max(count, 1))
     return Sums(*out)
@@ -75,7 +102,15 @@ def quantiles(values: Floats, levels: Floats) -> Floats:
 
 @kernel
 def _fill(
-    simulated: Floats, observed: Floats, rows: Ints, edges: Ints, first: int, last: int, out: Floats
+    simulated: Floats,
+    observed: Floats,
+    weights: Floats,
+    centre: Floats,
+    rows: Ints,
+    edges: Ints,
+    first: int,
+    last: int,
+    out: Floats,
 ) -> None:
     """Do the tasks from `first` to `last`; a task is one tile of series in one set."""
     series = simulated.shape[1]
@@ -84,9 +119,10 @@ def _fill(
     for task in range(first, last):
         k, start = task // tiles, task % tiles * _TILE
         stop, chosen = min(start + _TILE, series), rows[edges[k] : edges[k + 1]]
-        totals[:] = 0
-        _means(simulated, observed, chosen, start, stop, totals, ranges)
-        _deviations(simulated, observed, chosen, start, stop, totals)
+        totals[:, : stop - start] = 0
+        _means(simulated, observed, weights, chosen, start, stop, totals, ranges)
+        about = centre[start:stop] if len(centre) else totals[1]
+        _deviations(simulated, observed, weights, about, chosen, start, stop, totals)
         for field in range(len(out)):
             for j in range(stop - start):
                 out[field, k, start + j] = totals[field, j]
@@ -96,25 +132,28 @@ def _fill(
 def _means(
     simulated: Floats,
     observed: Floats,
+    weights: Floats,
     rows: Ints,
     start: int,
     stop: int,
     totals: Floats,
     ranges: Floats,
 ) -> None:
-    """Fill the count and the three means of `totals`, for the series from `start` to `stop`."""
-    n, mean_o, mean_s, mean_e = totals[0], totals[1], totals[2], totals[3]
+    """Fill the count, weight and means of `totals`, for the series from `start` to `stop`."""
+    n, mean_o, mean_s, mean_e, weight = totals[0], totals[1], totals[2], totals[3], totals[12]
     low_o, high_o, low_s, high_s = ranges[0], ranges[1], ranges[2], ranges[3]
-    ranges[::2], ranges[1::2] = np.inf, -np.inf
+    ranges[::2, : stop - start], ranges[1::2, : stop - start] = np.inf, -np.inf
     for row in rows:
         o, values = observed[row], simulated[row, start:stop]
+        w = weights[row] if len(weights) else 1.0
         for j in range(len(values)):
             s = values[j]
             there = s == s
             n[j] += there
-            mean_o[j] += o if there else 0.0
-            mean_s[j] += s if there else 0.0
-            mean_e[j] += s - o if there else 0.0
+            weight[j] += w if there else 0.0
+            mean_o[j] += w * o if there else 0.0
+            mean_s[j] += w * s if there else 0.0
+            mean_e[j] += w * (s - o) if there else 0.0
         for j in range(len(values)):
             s = values[j]
             low_o[j] = o if (s == s) & (o < low_o[j]) else low_o[j]
@@ -122,9 +161,9 @@ def _means(
             low_s[j] = s if s < low_s[j] else low_s[j]
             high_s[j] = s if s > high_s[j] else high_s[j]
     for j in range(stop - start):
-        mean_o[j] = _unrounded(mean_o[j] / n[j], low_o[j], high_o[j])
-        mean_s[j] = _unrounded(mean_s[j] / n[j], low_s[j], high_s[j])
-        mean_e[j] /= n[j]
+        mean_o[j] = _unrounded(mean_o[j] / weight[j], low_o[j], high_o[j])
+        mean_s[j] = _unrounded(mean_s[j] / weight[j], low_s[j], high_s[j])
+        mean_e[j] /= weight[j]
 
 
 @kernel
@@ -137,26 +176,34 @@ def _unrounded(mean: float, low: float, high: float) -> float:
 
 @kernel
 def _deviations(
-    simulated: Floats, observed: Floats, rows: Ints, start: int, stop: int, totals: Floats
+    simulated: Floats,
+    observed: Floats,
+    weights: Floats,
+    mean_o: Floats,
+    rows: Ints,
+    start: int,
+    stop: int,
+    totals: Floats,
 ) -> None:
     """Fill the rest of `totals`, given its means."""
-    mean_o, mean_s, oo, ss, so = totals[1], totals[2], totals[4], totals[5], totals[6]
+    mean_s, oo, ss, so = totals[2], totals[4], totals[5], totals[6]
     ee, abs_e, abs_o, reach, reach2 = totals[7], totals[8], totals[9], totals[10], totals[11]
     for row in rows:
         o, values = observed[row], simulated[row, start:stop]
+        w = weights[row] if len(weights) else 1.0
         for j in range(len(values)):
             s = values[j]
             do = o - mean_o[j] if s == s else 0.0
             ds = s - mean_s[j] if s == s else 0.0
-            oo[j] += do * do
-            ss[j] += ds * ds
-            so[j] += ds * do
-            abs_o[j] += abs(do)
+            oo[j] += w * do * do
+            ss[j] += w * ds * ds
+            so[j] += w * ds * do
+            abs_o[j] += w * abs(do)
         for j in range(len(values)):
             s = values[j]
             e = s - o if s == s else 0.0
             both = abs(s - mean_o[j]) + abs(o - mean_o[j]) if s == s else 0.0
-            ee[j] += e * e
-            abs_e[j] += abs(e)
-            reach[j] += both
-            reach2[j] += both * both
+            ee[j] += w * e * e
+            abs_e[j] += w * abs(e)
+            reach[j] += w * both
+            reach2[j] += w * both * both

@@ -3,7 +3,7 @@ import pytest
 
 from stook.core.fit.bootstrap import LEVEL, bootstrap_intervals
 from stook.core.fit.indices import INDICES, fit_indices
-from stook.core.fit.sums import quantiles
+from stook.core.fit.sums import Sets, quantiles, sums
 
 
 def trial(random, cases, dates):
@@ -65,3 +65,48 @@ def test_quantiles_agree_with_numpy():
     values[values > 0.8] = np.nan
     levels = np.array([0.05, 0.5, 1])
     np.testing.assert_allclose(quantiles(values, levels), np.nanquantile(values, levels, axis=0))
+
+
+def grid(random, years, cells):
+    """Three models with a share of their error common to a year; and the cells' areas."""
+    year = np.tile(np.arange(years), cells)
+    observed = random.normal(6, 1, len(year)) + random.normal(0, 0.7, years)[year]
+    noise = random.normal(size=(years, 3))[year] + random.normal(size=(len(year), 3))
+    area = np.repeat(np.linspace(0.2, 1, cells), years)
+    return observed[:, None] + noise * [0.4, 0.6, 0.8] + [0, 0.3, -0.5], observed, year, area
+
+
+def test_intervals_hold_their_level_by_years_where_those_by_cases_fail():
+    random, keys = np.random.default_rng(0), ("rmse", "me", "ef", "d1")
+    simulated, observed, _, area = grid(random, 20_000, 40)
+    totals = sums(simulated, observed, Sets.whole(len(area)), area)
+    truth, hits = np.array([INDICES[key](totals)[0] for key in keys]), []
+    for seed in range(100):
+        simulated, observed, year, area = grid(random, 15, 40)
+        for group in (year, np.arange(len(year))):
+            found = bootstrap_intervals(simulated, observed, group, 3, seed, 200, area, keys)
+            low, high = np.array([(each.low, each.high) for each in found.values()]).swapaxes(0, 1)
+            hits.append(((low <= truth) & (truth <= high)).mean(axis=1))
+    by_years, by_cases = np.mean(hits[::2], axis=0), np.mean(hits[1::2], axis=0)
+    assert ((by_years >= LEVEL - 0.03) & (by_years < 0.99)).all(), by_years
+    assert (by_cases < 0.55).all(), by_cases
+
+
+def test_pooling_the_groups_sums_agrees_with_summing_each_resample(monkeypatch):
+    simulated, observed, year, area = grid(np.random.default_rng(1), 8, 40)
+    simulated[year < 2, 0] = np.nan
+    pooled = bootstrap_intervals(simulated, observed, year, 3, 0, 200, area)
+    monkeypatch.setattr("stook.core.fit.resamples._FEW_PAIRS", 10**6)
+    for key, exact in bootstrap_intervals(simulated, observed, year, 3, 0, 200, area).items():
+        within = 0.05 * (exact.high - exact.low) if INDICES[key].absolute else 1e-7
+        assert (abs(pooled[key].low - exact.low) <= within).all(), key
+        assert (abs(pooled[key].high - exact.high) <= within).all(), key
+
+
+def test_a_weight_counts_as_so_many_repeats():
+    simulated, observed, _ = trial(np.random.default_rng(0), 9, 1)
+    times = np.arange(1, 10)
+    totals = sums(simulated, observed, Sets.whole(9), times / 7)
+    repeated = fit_indices(simulated.repeat(times, axis=0), observed.repeat(times))
+    for key, index in INDICES.items():
+        np.testing.assert_allclose(index(totals)[0], repeated[key])
