@@ -25,7 +25,7 @@ window.stook = window.stook || {};
 
   /** On a chart that is zoomed in, a click may be the first of two that zoom out, so it waits. */
   function follow(chart, { points, event }) {
-    const link = linkOf(points);
+    const link = linkOf(points) ?? stook.placeLink(chart, points[0]);
     if (!link || event?.detail > 1) return;
     if (rangesOf(chart) === chart.unzoomed) stook.go(link);
     else click = setTimeout(stook.go, DOUBLE_CLICK, link);
@@ -37,7 +37,8 @@ window.stook = window.stook || {};
 
   function wire(chart) {
     chart.on("plotly_click", (event) => follow(chart, event));
-    chart.on("plotly_hover", ({ points }) => chart.classList.toggle("linked", Boolean(linkOf(points))));
+    chart.on("plotly_selected", (event) => stook.chooseArea(chart, event?.range));
+    chart.on("plotly_hover", ({ points }) => chart.classList.toggle("linked", Boolean(linkOf(points) ?? chart.layout.meta)));
     chart.on("plotly_unhover", () => chart.classList.remove("linked"));
   }
 

@@ -27,8 +27,11 @@ def _cell(view: View, element: Element) -> Any:
     id = f"panel-{element.id}"
     match element:
         case Findings(sentences, title):
-            items = html.Ul([html.Li(sentence) for sentence in sentences])
-            return html.Section([html.H2(title), items], id=id, className="findings wide")
+            parts = [html.H2(title), html.Ul([html.Li(sentence) for sentence in sentences])]
+            if element.more:
+                further = html.Ul([html.Li(sentence) for sentence in element.more])
+                parts.append(html.Details([html.Summary("More findings"), further]))
+            return html.Section(parts, id=id, className="findings wide")
         case Notice(title, text, "prose"):
             paragraphs = [html.P(line) for line in text.splitlines()]
             return html.Section([html.H2(title), *paragraphs], id=id, className="card prose wide")

@@ -69,10 +69,13 @@ class Table(Result):
 @dataclass(frozen=True)
 class Findings(Result):
     sentences: Sequence[str]
+    """The first is the page's headline."""
     title: str = "Findings"
     id: str = "findings"
     groups: Mapping[str, str] = field(default_factory=dict)
     """If the page shows one group at a time: each one's `link`, so that a report shows all."""
+    more: Sequence[str] = ()
+    """Further sentences, which the screen keeps one click away."""
 
 
 @dataclass(frozen=True)
