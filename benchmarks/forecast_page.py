@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 from timing import best_time
 
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
-from stook.core.prairies.demo import DEMO, LAST_YEAR
+from stook.core.prairies.demo import DEMO, YEAR
 from stook.core.workspace.workspace import open_workspace
 
 LAYERS = ("usual", "chance", "cv", "change", "rmse", "skill")
@@ -70,10 +70,10 @@ def time_commands(folder, panel, geojson):
     (folder / "regions.geojson").write_text(geojson, "utf-8")
     inputs = folder / "panel.csv", "--regions", folder / "regions.geojson"
     for line in (
-        f"forecast --year {LAST_YEAR} --method trend",
-        f"forecast --year {LAST_YEAR}",
-        f"forecast --year {LAST_YEAR} --method iccyf",
-        f"hindcast --years {LAST_YEAR - 4}-{LAST_YEAR - 1}",
+        f"forecast --year {YEAR} --method trend",
+        f"forecast --year {YEAR}",
+        f"forecast --year {YEAR} --method iccyf",
+        f"hindcast --years {YEAR - 4}-{YEAR - 1}",
     ):
         arguments = *line.split(), *inputs
         with tempfile.TemporaryDirectory() as kernels:

@@ -16,6 +16,7 @@ from stook.core.forecast.registry import (
 )
 from stook.core.model.errors import StookError
 
+from .datasets import BUNDLED, chosen_crop, named_dataset
 from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
 from .terminal import note, terminal_work, write_table
 
@@ -42,8 +43,13 @@ _Numbered = Annotated[
 
 
 def _forecasting(
-    panel: Annotated[Path, Argument(help="A table with a row a region and year.")],
-    regions: Annotated[Path, Option(metavar="GEOJSON", help="The regions' outlines.")],
+    panel: Annotated[
+        Path,
+        Argument(help=f"A table with a row a region and year, a saved data set, or {BUNDLED}."),
+    ],
+    regions: Annotated[
+        Path | None, Option(metavar="GEOJSON", help="The regions' outlines.")
+    ] = None,
     method: Annotated[_MethodName, Option(help=_ABOUT_METHODS)] = DEFAULT_METHOD,
     as_of_week: Annotated[
         int | None, Option(metavar="W", help="Use the year's predictors up to this week only.")
@@ -69,6 +75,7 @@ def _forecasting(
     numbered: _Numbered = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
+    workspace: WorkspaceFolder = HOME,
 ) -> "tuple[Panel, Regions, Options]":
     from stook.core.forecast import Options
     from stook.core.importing.dataset.corrections import Corrections
@@ -85,6 +92,15 @@ def _forecasting(
     options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
     columns = region_column, year_column, yield_column, area_column
     said = Corrections(*columns, yield_unit, area_unit, crop, weeks, decimal, encoding, numbered)
+    if not panel.exists() or (str(panel) == BUNDLED and not regions):
+        data = named_dataset(panel, workspace)
+        if regions or said != Corrections(crop=crop):
+            raise StookError(f'"{panel}" is a data set: options on reading files do not apply.')
+        stored = data.panel(chosen_crop(data, crop))
+        note(*data.about.notes, *stored.notes)
+        return stored, data.regions, options
+    if not regions:
+        raise StookError("Give the regions' outlines with --regions.")
     read = read_table(Source(panel, str(panel)), said).panel(crop)
     outlines = read_regions(
         Source(regions, str(regions), dialect=Dialect(encoding=encoding)), read.regions

@@ -131,9 +131,13 @@ def comparison_scores(
 
 
 def hindcast_years(panel: Panel, scheme: str, left_out: int = 1) -> tuple[int, ...]:
-    """The years to hindcast: the latest surveyed ones and, going forward, with enough of a past."""
-    surveyed = panel.surveyed_years
-    return surveyed[MIN_YEARS + left_out - 1 if SCHEMES[scheme].forward else 0 :][-HINDCAST_YEARS:]
+    """The years to hindcast: the latest surveyed ones and, going forward, with enough of a past.
+
+    Years after the predictors end are left out, since they would test another kind of forecast.
+    """
+    surveyed = panel.surveyed_years[MIN_YEARS + left_out - 1 if SCHEMES[scheme].forward else 0 :]
+    last = panel.years[np.isfinite(panel.values).any(axis=(1, 2))].max(initial=0)
+    return (tuple(year for year in surveyed if year <= last) or surveyed)[-HINDCAST_YEARS:]
 
 
 def forecast_years(panel: Panel) -> range:

@@ -49,7 +49,7 @@ def forecast(
         Joint draws of every region's yield, with the tables that follow from them.
 
     >>> from stook.core.prairies.demo import DEMO
-    >>> result = forecast(DEMO.panel("canola"), DEMO.regions, 2020, Options("trend"))
+    >>> result = forecast(DEMO.panel("canola"), DEMO.regions, 2012, Options("trend"))
     >>> result.draws.shape, result.table().shape, result.totals()["total"].unique().tolist()
     ((2000, 37), (37, 8), ['Alberta', 'Manitoba', 'Saskatchewan', 'All regions'])
     """

@@ -1,74 +1,96 @@
-"""The bundled, simulated data set, with the forecaster's results for its opening view.
+"""The bundled Prairie data set, with the forecaster's results for its opening view.
 
-`python -m stook.core.prairies.demo` makes both anew. Run it when the forecaster's results change.
+`python -m stook.core.prairies.demo` rebuilds all that is computed: the data set's table and
+indices, and the results. Run it when the indices or the forecaster's results change.
 """
 
+import functools
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
+
+import pandas as pd
 
 from stook.core.agronomy.agroclimate import SEASON
 from stook.core.compute import codec
-from stook.core.compute.cache import open_cache
-from stook.core.compute.work import Work, call_key
-from stook.core.forecast.dataset_results import comparison_scores, hindcast_rows, season_forecasts
+from stook.core.compute.work import call_key
+from stook.core.forecast.dataset_results import hindcast_rows, season_forecasts
 from stook.core.forecast.issue_weeks import Calendar
 from stook.core.forecast.options import Options
 from stook.core.forecast.registry import RECORD_SCHEME
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
-from stook.core.storage.dataset import KEYS, DataSet, Metadata
+from stook.core.storage.dataset import DataSet, Metadata
 
 from . import geography
 
 R = TypeVar("R")
+Call = tuple[Callable[..., Any], tuple[object, ...]]
 
-DEMO = DataSet(geography.FOLDER / "demo")
-FIRST_YEAR, LAST_YEAR, LAST_WEEK = 1991, 2026, 30
+DEMO = DataSet(geography.FOLDER / "dataset")
+NAME = "Prairies (bundled)"
+YEAR, WEEK = 2012, 30
+"""The page opens on the August forecast for the year that Newlands et al. forecast."""
+CROPS = ("spring wheat", "canola", "barley", "durum wheat", "oats", "peas", "lentils", "flaxseed")
+CAVEAT = (
+    "The bundled weather ends in 2017, and is patchy after 2012. Forecasts for later years rest "
+    "on past yields alone."
+)
+_CREDIT = (
+    "Yields and areas: Statistics Canada, table 32-10-0002, 1976–2020 (Statistics Canada Open "
+    "Licence); for Manitoba and Alberta in 2021–2023, Agriculture and Agri-Food Canada (Open "
+    "Government Licence – Canada). Saskatchewan's rows before 2017 are computed: its 20 older "
+    "regions were mapped onto today's 17 by the 2006 census's cropland. Weather: Environment and "
+    "Climate Change Canada's Adjusted and Homogenized Canadian Climate Data (Open Government "
+    "Licence – Canada). Each day is the mean of the three nearest stations within 200 km of the "
+    "region's centre, and its maximum temperature is computed as 2 × mean − minimum. At least 36 "
+    "regions have a complete summer in every year to 2012, 32 in 2013 and 14 in 2017, where the "
+    "weather ends; gauges thin out after 2007. There is no NDVI. Outlines: Statistics Canada's "
+    "census divisions (Statistics Canada Open Licence), by way of canadamaps. None of these "
+    "publishers endorses Stook or its forecasts."
+)
+_RESULTS = geography.FOLDER / "results"
 
 
 def bundled(function: Callable[..., R], *args: object) -> R | None:
-    """The result of a `cached` function, if it comes with the demo."""
-    file = _file(function, *args)
-    return cast(R, codec.unpack(file.read_bytes())) if file.exists() else None
+    """The result of a `cached` function, if it comes with Stook."""
+    name = _names().get(call_key(function, *args))
+    return cast(R, codec.unpack((_RESULTS / name).read_bytes())) if name else None
 
 
-def opening_calls() -> Iterator[tuple[Callable[..., Any], tuple[object, ...]]]:
-    """What the Forecast page asks for at first sight of each crop."""
-    latest = Options(week=LAST_WEEK)
-    for crop in DEMO.crops:
-        weeks = Calendar.of(DEMO.panel(crop), LAST_YEAR).issues(LAST_WEEK)
-        yield season_forecasts, (DEMO, crop, LAST_YEAR, Options(), weeks)
-        yield hindcast_rows, (DEMO, crop, latest, RECORD_SCHEME)
-    for what in ("methods", "predictors"):
-        yield comparison_scores, (DEMO, DEMO.crops[0], latest, RECORD_SCHEME, what)
+def opening_calls() -> dict[str, Call]:
+    """What the Forecast page asks for at first sight, by the name of the file with its result."""
+    record = DEMO, CROPS[0], Options(week=WEEK), RECORD_SCHEME
+    calls: dict[str, Call] = {f"{CROPS[0]} hindcasts week {WEEK}": (hindcast_rows, record)}
+    weeks = Calendar(YEAR, *SEASON, SEASON[1]).issues(WEEK)
+    for crop in CROPS:
+        calls[f"{crop} {YEAR}"] = season_forecasts, (DEMO, crop, YEAR, Options(), weeks)
+    return {f"{name.replace(' ', '-')}.msgpack": call for name, call in calls.items()}
 
 
-def simulated_contents() -> DataSetContents:
-    from .simulate import simulate  # SciPy's signal package is slow to load
-
-    made = simulate(FIRST_YEAR, LAST_YEAR, LAST_WEEK)
-    geojson = geography.as_geojson(geography.schematic_outlines())
-    table = made.yields[[*KEYS, "yield_kg_ha", "area_ha"]]
+def published_contents() -> DataSetContents:
+    """What the data set is made from: the published yields, weather and outlines."""
+    rows = pd.read_csv(geography.FOLDER / "yields.csv", dtype={"region": str})
+    rows = rows.sort_values("crop", key=lambda crops: crops.map(CROPS.index), kind="stable")
     return DataSetContents(
-        table, made.weather, made.ndvi, geojson, Metadata(season=SEASON, simulated=True)
+        table=rows.drop(columns="source").reset_index(drop=True),
+        weather=DEMO.frame("weather"),
+        geojson=geography.outlines(),
+        about=Metadata(season=SEASON, credit=_CREDIT),
     )
 
 
-def _file(function: Callable[..., object], *args: object) -> Path:
-    return DEMO.folder / f"{call_key(function, *args)}.result"
+@functools.cache
+def _names() -> dict[str, str]:
+    return {call_key(function, *args): name for name, (function, args) in opening_calls().items()}
 
 
 def _rebuild() -> None:
-    shutil.rmtree(DEMO.folder, ignore_errors=True)
-    write_dataset(DEMO.folder, simulated_contents())
-    for raw in ("weather", "ndvi"):  # nothing is ever added to the demo, so its indices will do
-        (DEMO.folder / f"{raw}.parquet").unlink()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        work = Work(cache=open_cache(Path(folder, "cache")))  # the comparisons share hindcasts
-        for function, args in opening_calls():
-            _file(function, *args).write_bytes(codec.pack(function(*args, work=work)))
+    write_dataset(DEMO.folder, published_contents())
+    results = {name: function(*args) for name, (function, args) in opening_calls().items()}
+    shutil.rmtree(_RESULTS, ignore_errors=True)
+    _RESULTS.mkdir()
+    for name, result in results.items():
+        (_RESULTS / name).write_bytes(codec.pack(result))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ class Metadata:
     season: tuple[int, int]
     """The weeks for which raw records become predictors."""
     simulated: bool = False
+    """Only in a copy of the first release's demo, which was made up."""
     credit: str = ""
     """Where fetched data came from."""
     notes: tuple[str, ...] = ()

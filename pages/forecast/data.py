@@ -81,9 +81,7 @@ def _about(view: View, chosen: Chosen) -> Card:
         content = [html.P(str(error), className="damaged")]
     if entry:
         content.append(management(view, view.workspace.datasets, entry))
-    changed = (
-        f"Last changed on {entry.changed:%Y-%m-%d}." if entry else "Simulated, and part of Stook."
-    )
+    changed = f"Last changed on {entry.changed:%Y-%m-%d}." if entry else "Part of Stook."
     return Card("data-set", chosen.name, html.Div(content), changed, wide=False)
 
 

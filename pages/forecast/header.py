@@ -28,7 +28,7 @@ from stook.core.forecast.summaries import (
 )
 from stook.core.model.errors import NotFoundError
 from stook.core.model.panel import Panel
-from stook.core.prairies.demo import DEMO, bundled
+from stook.core.prairies import demo
 from stook.core.prairies.geography import area_names
 from stook.core.storage.dataset import DataSet
 from stook.core.storage.store import Entry
@@ -36,7 +36,7 @@ from stook.core.workspace.workspace import Workspace
 
 R = TypeVar("R")
 
-DEMO_ID, DEMO_NAME = "demo", "Prairies (simulated demo)"
+DEMO_ID = "demo"
 SIMULATED = Notice(
     "Simulated data",
     "The demo's yields, weather and NDVI are made up and its outlines schematic, so its forecasts "
@@ -58,7 +58,7 @@ class Chosen:
     @cached_property
     def data(self) -> DataSet:
         """Its stored contents. Raises `DamagedError` if its files are no longer what was saved."""
-        return self.workspace.dataset(self.entry.id) if self.entry else DEMO
+        return self.workspace.dataset(self.entry.id) if self.entry else demo.DEMO
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Scope:
     def ready(self, function: Callable[..., R], *args: object) -> R | None:
         """A `cached` function's result for this data set and crop, if it has been computed."""
         call = self.data, self.panel.crop, *args
-        result = bundled(function, *call)
+        result = demo.bundled(function, *call)
         return self.view.workspace.peek(function, *call) if result is None else result
 
     def result(self, function: Callable[..., R], *args: object) -> R:
@@ -182,7 +182,7 @@ class ChosenForecast:
 def choose_data(view: View, default: str = "") -> Chosen:
     """Add the menu of data sets to the header, and return the chosen one."""
     entries = {entry.id: entry for entry in view.workspace.datasets.entries()}
-    names = entry_labels(view.workspace, list(entries.values())) | {DEMO_ID: DEMO_NAME}
+    names = entry_labels(view.workspace, list(entries.values())) | {DEMO_ID: demo.NAME}
     first = default if default in names else None
     id = view.select("data", "Data set", names, first, where="header", clears="*", width=210)
     if view.selection.text("data", id) != id:
@@ -198,11 +198,13 @@ def forecast_scope(view: View, chosen: Chosen) -> Scope:
     years = forecast_years(panel)
     panel, set_aside = without_implausible(panel, chosen.data.regions.neighbours(panel.regions))
     panel = replace(panel, notes=(*panel.notes, *set_aside.values()))
-    latest = max(int(panel.years[-1]), years[0])
+    is_demo = chosen.entry is None
+    latest = demo.YEAR if is_demo else max(int(panel.years[-1]), years[0])
     year = select("year", "Year", {str(y): str(y) for y in reversed(years)}, str(latest), width=85)
     calendar = Calendar.of(panel, int(year))
     weeks = {str(week): calendar.label(week) for week in reversed(calendar.choices)}
-    week = int(select("week", "As of", weeks, width=230))
+    opening = str(demo.WEEK) if is_demo and demo.WEEK in calendar.choices else None
+    week = int(select("week", "As of", weeks, opening, width=230))
     methods = {name: method.title for name, method in METHODS.items()}
     method = select("method", "Method", methods, DEFAULT_METHOD, width=105)
     units = units_for(panel.crop)

@@ -6,6 +6,7 @@ from stook.components.ui.elements import Element, Notice, Waiting
 from stook.components.ui.view import Page, View
 from stook.core.forecast.dataset_results import IssuedForecast, nuts_forecasts, season_forecasts
 from stook.core.model.errors import StookError
+from stook.core.prairies import demo
 from stook.core.workspace.jobs.queue import Pending
 
 from . import data, downloads, tables, upload, validation
@@ -33,7 +34,9 @@ def show(view: View) -> None:
         return
     if chosen.data.about.simulated:
         view.add(SIMULATED)
-        view.controls[SIMULATED.id].append(data.fetch_button("Get the real data"))
+    if chosen.entry is None:
+        view.add(Notice("Bundled data", demo.CAVEAT, id="bundled"))
+        view.controls["bundled"].append(data.fetch_button("Bring it up to date"))
     scope = forecast_scope(view, chosen)
     (_show_outlook if shown == "outlook" else validation.show)(scope)
 

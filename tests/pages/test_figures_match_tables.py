@@ -24,7 +24,7 @@ STARTS = [
     ("ensemble", ""),
     ("ensemble", "variable=lai"),
 ]
-FORECASTS = ["", *(f"view=validation&run={run}" for run in ("", "methods", "predictors"))]
+FORECASTS = ["", "view=validation"]
 REFITS = {"data", "crop", "year", "week", "method", "fit", "scheme", "predictors", "run"}
 """Choices that make another forecast, which takes long, and is drawn by the same code."""
 

@@ -4,13 +4,13 @@ import re
 import pandas as pd
 import pytest
 import shapely
+from prairie_rows import under_way
 from statsmodels.tsa.stattools import acf
 
 from stook.components.selection import Selection
-from stook.components.ui.elements import Chart, Notice, Table
+from stook.components.ui.elements import Chart, Notice
 from stook.components.ui.view import View
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
-from stook.core.prairies.demo import DEMO
 from stook.core.workspace.jobs.job import Job
 from stook.core.workspace.jobs.queue import Pending
 from stook.core.workspace.workspace import Workspace
@@ -54,7 +54,7 @@ def store(workspace):
 @pytest.fixture
 def rows():
     columns = ["region", "year", "yield_kg_ha", "area_ha", "Rain26", "Rain30", "NDVI28_30"]
-    return DEMO.panel("canola").to_frame().query("region < '4604' and year >= 2020")[columns]
+    return under_way().query("region < '4604' and year >= 2020")[columns]
 
 
 def errors(view):
@@ -67,20 +67,6 @@ def errors(view):
 def test_every_layer_of_the_demo_has_a_value_for_every_region(show, workspace, layer):
     view = show(PAGE, workspace, f"layer={layer}")
     assert len(view.by_id["regional-map"].figure["data"][0]["z"]) == 37
-
-
-@pytest.mark.parametrize("query", ["", "view=validation"])
-def test_every_export_of_the_demo_says_that_it_is_simulated(show, workspace, query):
-    view = show(PAGE, workspace, query)
-    cards = [panel for panel in view.elements if isinstance(panel, Chart | Table)]
-    assert len(cards) > 5
-    for card in cards:
-        assert card.caption.startswith("Simulated data")
-        assert set(card.numbers()["note"]) == {"Simulated data"}
-    for name, file in view.files.items():
-        content = file.make()
-        assert name.startswith("simulated-")
-        assert "Simulated data" in (content if isinstance(content, str) else content.to_csv())
 
 
 def test_the_files_hold_the_maps_numbers_in_the_chosen_unit(show, workspace):
@@ -128,7 +114,7 @@ def test_a_map_by_predictor_set_is_the_outlooks_map_from_those_predictors(
 @pytest.mark.parametrize(("series", "column"), [("observed", "observed"), ("", "residual")])
 def test_the_autocorrelation_is_of_the_residuals_or_of_the_yields(show, workspace, series, column):
     cards = show(PAGE, workspace, f"lagged={series}").by_id
-    expected = acf(cards["history"].numbers()[column].dropna(), nlags=8)[1:]
+    expected = acf(cards["history"].numbers()[column], nlags=8, missing="conservative")[1:]
     assert cards["autocorrelation"].figure["data"][0]["y"] == pytest.approx(expected)
 
 
@@ -146,7 +132,7 @@ def test_iccyfs_sensitivity_has_a_line_for_each_setting(show, workspace, store, 
 
 
 def test_years_are_left_out_going_forward_only_where_enough_remain(show, workspace, store):
-    store(DEMO.panel("canola").to_frame().query("region < '4603' and year >= 2016").iloc[:, :4])
+    store(under_way().query("region < '4603' and year >= 2016").iloc[:, :4])
     view = show(PAGE, workspace, "view=validation&method=trend&scheme=forward&run=left-out")
     assert view.by_id["left-out-scores"].frame["n"].tolist() == [4] * 5  # 2024 and 2025
     assert "weeks" not in show(PAGE, workspace, "view=validation&scheme=forward").by_id
@@ -180,7 +166,7 @@ def test_a_record_says_whether_it_learnt_from_later_years(show, workspace, store
 
 
 def test_each_run_is_drawn_against_the_trend_behind_its_skill(show, workspace, store):
-    store(DEMO.panel("canola").to_frame().query("region < '4603' and year >= 2012").iloc[:, :4])
+    store(under_way().query("region < '4603' and year >= 2012").iloc[:, :4])
     cards = show(PAGE, workspace, "view=validation&run=left-out").by_id
     _, method, trend = cards["left-out"].figure["data"]
     drawn = [1 - (own / other) ** 2 for own, other in zip(method["x"], trend["x"], strict=True)]
@@ -220,7 +206,7 @@ def test_grey_regions_and_a_clipped_scale_are_explained(show, workspace, store, 
         ticks = chart.figure["layout"]["coloraxis"]["colorbar"]["ticktext"]
         return chart.caption, ticks, cards["findings"].sentences[-1]
 
-    rows = DEMO.panel("canola").to_frame().query("region < '4604' and year >= 2012").iloc[:, :4]
+    rows = under_way().query("region < '4604' and year >= 2012").iloc[:, :4]
     rows.loc[(rows["region"] == "4601") & rows["year"].between(2021, 2023), "yield_kg_ha"] = None
     rows.loc[(rows["region"] == "4602") & (rows["year"] == 2025), "yield_kg_ha"] = 9000
     store(rows)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from prairie_rows import under_way
 
 from stook.core.prairies.demo import DEMO
 
@@ -137,7 +138,7 @@ def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
 def test_an_upload_is_corrected_and_saved_and_a_new_week_updates_it(
     tab, serve, workspace, tmp_path
 ):
-    rows = DEMO.panel("canola").to_frame().query("region >= '4840' and year >= 2018")
+    rows = under_way().query("region >= '4840' and year >= 2018")
     rows = rows[["region", "year", "yield_kg_ha", "WaterDeficit26", "WaterDeficit30", "GDD35"]]
     this_week = rows.loc[rows["year"] == 2026, ["region", "year", "WaterDeficit30"]]
     this_week.to_csv(tmp_path / "week.csv", index=False)

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from prairie_rows import under_way
 from scipy import stats
 from statsmodels.tsa.stattools import acf
 
@@ -26,12 +27,13 @@ def regional(result, threshold):
 def test_layers_follow_from_the_draws_and_the_five_years_before(result):
     table = regional(result, summaries.Threshold(90, relative=True))
     past = DEMO.frame("table").query("crop == 'spring wheat' and 2007 <= year <= 2011")
-    usual = past.groupby("region")["yield_kg_ha"].mean().to_numpy()
+    surveys = past.groupby("region")["yield_kg_ha"]
+    usual = surveys.mean().where(surveys.count() >= 3).reindex(result.regions).to_numpy()
     np.testing.assert_allclose(
         table["percent_of_mean"], 100 * result.draws.mean(axis=0) / usual, 1e-4
     )
     np.testing.assert_allclose(table["cv_percent"], 100 * stats.variation(result.draws), 1e-3)
-    below = 100 * (result.draws < 0.9 * usual).mean(axis=0)
+    below = 100 * (result.draws < 0.9 * usual).mean(axis=0) + 0 * usual
     np.testing.assert_allclose(table["chance_below_percent"], below, atol=0.5)
     assert table[["change", "rmse", "skill"]].isna().all(axis=None)
 
@@ -74,7 +76,8 @@ def test_autocorrelation_is_statsmodels_also_across_missing_years():
 
 def test_a_months_dot_waits_for_the_month_to_end():
     rain = summaries.by_month(PANEL, 2012, 28).query("variable == 'Rain'").set_index("month")
-    june = DEMO.frame("indices").set_index("year")[[f"Rain{w}" for w in range(23, 27)]].mean(axis=1)
+    june = DEMO.frame("indices").set_index("year")[[f"Rain{w}" for w in range(23, 27)]]
+    june = june.mean(axis=1, skipna=False)
     assert rain.loc["June", ["q50", "this_year"]].tolist() == pytest.approx(
         [june.median(), june[2012].median()]
     )
@@ -82,18 +85,20 @@ def test_a_months_dot_waits_for_the_month_to_end():
 
 
 def test_a_months_running_means_are_those_known_when_it_ends():
-    ndvi = summaries.by_month(PANEL, 2012, 30).query("variable == 'NDVI'").set_index("month")
-    spans = ["NDVI26_28", "NDVI27_29", "NDVI28_30"]
-    july = DEMO.frame("indices").set_index("year")[spans].mean(axis=1, skipna=False)
+    spans = [f"NDVI{week - 2}_{week}" for week in range(20, 40)]
+    rows = pd.DataFrame(np.random.default_rng(0).random((13, 20)), range(2000, 2013), spans)
+    panel = Panel.from_frame(rows.assign(region="A").reset_index(names="year"))
+    ndvi = summaries.by_month(panel, 2012, 30).query("variable == 'NDVI'").set_index("month")
+    july = rows[["NDVI26_28", "NDVI27_29", "NDVI28_30"]].mean(axis=1)
     assert ndvi.loc["July", ["q50", "this_year"]].tolist() == pytest.approx(
-        [july.median(), july[2012].median()]
+        [july.median(), july[2012]]
     )
     assert ndvi["this_year"].dropna().index.tolist() == ["May", "June", "July"]
 
 
 def test_a_season_is_forecast_monthly_as_far_as_its_data_go():
     assert Calendar.of(PANEL, 2012).issues(28) == (22, 26, 28, 30, 35, 39)
-    assert Calendar.of(PANEL, 2026).issues(30) == (22, 26, 30)
+    assert Calendar.of(Panel.from_frame(under_way()), 2026).issues(30) == (22, 26, 30)
     assert list(Calendar.of(PANEL, 2027).choices) == [17]
 
 

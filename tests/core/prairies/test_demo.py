@@ -1,49 +1,64 @@
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
-import shapely
+import pytest
 
 from stook.core.forecast import Options, forecast, hindcast
-from stook.core.forecast.scores import summarise
-from stook.core.prairies import geography
-from stook.core.prairies.demo import DEMO, bundled, opening_calls, simulated_contents
+from stook.core.prairies import demo, geography
+from stook.core.prairies.demo import DEMO, bundled, opening_calls, published_contents
 
 REBUILD = "run python -m stook.core.prairies.demo"
 
 
-def test_the_bundled_panel_is_what_the_generator_makes():
-    made = simulated_contents()
-    for name, frame in (("table", made.table), ("indices", made.indices())):
-        pd.testing.assert_frame_equal(
-            DEMO.frame(name), frame.reset_index(drop=True), atol=0.11, rtol=1e-3, obj=REBUILD
-        )
+def test_the_bundled_tables_follow_from_the_published_data():
+    made = published_contents()
+    assert (DEMO.about, DEMO.crops) == (made.about, demo.CROPS), REBUILD
+    pd.testing.assert_frame_equal(DEMO.frame("table"), made.table, obj=REBUILD)
+    some = replace(made, weather=made.weather.query("region in ('4601', '4870')")).indices()
+    kept = DEMO.frame("indices").query("region in ('4601', '4870')").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept, some, atol=1e-3, obj=REBUILD)
 
 
-def test_the_bundled_results_are_the_forecasters():
-    results = [bundled(function, *args) for function, args in opening_calls()]
-    assert all(result is not None for result in results), REBUILD
-    issue = results[0][-1]
-    fresh = forecast(
-        DEMO.panel(DEMO.crops[0]), DEMO.regions, 2026, Options(week=issue.week)
-    ).table()
-    np.testing.assert_allclose(issue.table["mean"], fresh["mean"], rtol=0.003, err_msg=REBUILD)
+def test_the_bundled_files_are_the_published_ones(reference):
+    folder = reference / "prairies-open"
+    assert (geography.FOLDER / "yields.csv").read_bytes() == (folder / "yields.csv").read_bytes()
+    values = ["tmin", "tmax", "rain"]
+    published = pd.read_parquet(folder / "weather.parquet")[values]
+    np.testing.assert_array_equal(DEMO.frame("weather")[values], published)
+
+
+def test_the_results_folder_holds_just_the_opening_views():
+    held = {file.name for file in (geography.FOLDER / "results").iterdir()}
+    assert held == set(opening_calls()), REBUILD
+
+
+def test_the_bundled_forecasts_are_the_forecasters():
+    function, args = opening_calls()["lentils-2012.msgpack"]
+    kept = bundled(function, *args)[2]
+    fresh = forecast(DEMO.panel("lentils"), DEMO.regions, 2012, Options(week=kept.week))
+    np.testing.assert_allclose(kept.table["q10"], fresh.table()["q10"], 0.01, err_msg=REBUILD)
+    np.testing.assert_allclose(kept.table["mean"], fresh.table()["mean"], 0.003, err_msg=REBUILD)
 
 
 def test_the_bundled_hindcasts_are_the_forecasters():
-    """One fold of the record, and the comparisons' quickest runs."""
-    _, record, _, _, methods, predictors = (bundled(f, *args) for f, args in opening_calls())
-    given = DEMO.panel(DEMO.crops[0]), DEMO.regions
-    fold = hindcast(*given, [2010], Options(week=30), "forward").rows
-    kept = record[record["year"] == 2010]
-    np.testing.assert_allclose(kept["mean"], fold["mean"], rtol=0.003, err_msg=REBUILD)
-
-    rmse = pd.concat([methods, predictors]).query("region == ''").set_index("value")["rmse"]
-    trend = hindcast(*given, record["year"].unique().tolist(), Options("trend"), "forward").scores()
-    expected = [trend["rmse"][0], *[summarise(record)["rmse"][0]] * 2]
-    np.testing.assert_allclose(rmse[["trend", "spatial", "both"]], expected, 0.003, err_msg=REBUILD)
+    function, args = opening_calls()["spring-wheat-hindcasts-week-30.msgpack"]
+    kept = bundled(function, *args).query("year == 1997")
+    fold = hindcast(DEMO.panel("spring wheat"), DEMO.regions, [1997], Options(week=30), "forward")
+    np.testing.assert_allclose(kept["mean"], fold.rows["mean"], 0.003, err_msg=REBUILD)
 
 
-def test_each_outline_holds_its_centre_and_none_overlap():
-    outlines, centres = geography.schematic_outlines(), geography.centres()
-    shapes = [outlines[region] for region in centres.index]
-    assert shapely.contains_xy(shapes, centres["lon"], centres["lat"]).all()
-    assert shapely.area(shapes).sum() - shapely.union_all(shapes).area < 1e-6
+def test_commands_take_the_bundled_data_and_saved_data_sets(stook, workspace):
+    with workspace.datasets.adding("My plains") as draft:
+        shutil.copytree(DEMO.folder, draft.folder, dirs_exist_ok=True)
+    options = "--crop", "Canola", "--method", "trend", "--workspace", workspace.root
+    table = stook("forecast", "prairies", "--year", 2002, *options).table()
+    past = DEMO.frame("table").query("crop == 'canola' and region == '4711' and year < 2002")
+    line = np.polyval(np.polyfit(past["year"], past["yield_kg_ha"], 1), 2002)
+    assert table.set_index("region").loc[4711, "mean"] == pytest.approx(line, 1e-4)
+    assert stook("forecast", "My plains", "--year", 2002, *options).table().equals(table)
+    past = stook("hindcast", "prairies", "--years", "2002", "--scheme", "forward", *options)
+    assert past.table()["mean"].tolist() == table["mean"].tolist()
+    assert '"flaxseed"' in stook("forecast", "prairies", "--year", 2002).err
+    assert '"My plains"' in stook("forecast", "Plains", "--year", 2002, *options).err

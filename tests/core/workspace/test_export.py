@@ -80,7 +80,9 @@ def test_an_uploaded_export_is_the_same_study_and_private_to_its_new_owner(
 
 def test_a_data_set_moves_with_its_uploads_and_cant_claim_a_digest(workspace, tmp_path):
     with workspace.datasets.adding("Prairies", "prairies") as draft:
-        original = write_dataset(draft.folder, DataSetContents.of(DEMO))
+        original = write_dataset(
+            draft.folder, replace(DataSetContents.of(DEMO), weather=pd.DataFrame())
+        )
         digest = original.digest
         (draft.folder / "uploads").mkdir()
         (draft.folder / "uploads" / "panel.csv").write_bytes(b"as it came")
