@@ -1,0 +1,1 @@
+"""Why the models differ, and under which conditions."""
