@@ -11,8 +11,9 @@ window.stook = window.stook || {};
     const others = new URLSearchParams(location.search).getAll("where").filter((text) => !isArea(text));
     // The study's longitudes run from `start`, and a range may go on past their end.
     const own = (x) => tidy(start + ((((x - start) % 360) + 360) % 360));
-    const across = east - west < 360 ? [`${longitude}=${own(west)}..${own(east)}`] : [];
-    return `?${stook.asChange("where", [...others, `${latitude}=${tidy(south)}..${tidy(north)}`, ...across])}&place=`;
+    const between = (name, low, high) => (low > high ? [`${name}=${low}..${high}`] : [`${name}>=${low}`, `${name}<=${high}`]);
+    const across = east - west < 360 ? between(longitude, own(west), own(east)) : [];
+    return `?${stook.asChange("where", [...others, ...between(latitude, tidy(south), tidy(north)), ...across])}&place=`;
   }
 
   stook.placeLink = ({ layout: { meta } }, { x, y, data }) => {

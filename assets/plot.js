@@ -19,13 +19,21 @@ window.stook = window.stook || {};
     const { top, bottom } = chart.getBoundingClientRect();
     return Math.max(0, top - innerHeight, -bottom);
   };
-  const linkOf = (points) => points.map((p) => p.customdata).flat().find((x) => String(x).startsWith("?"));
+
+  /** A point's link: its own, its row's and column's in a heatmap, its x's, or its place's on a map. */
+  function linkAt(chart, point) {
+    const { rows, columns } = point.data.meta ?? {};
+    if (rows) return `${rows[point.pointNumber[0]]}&${columns[point.pointNumber[1]].slice(1)}`;
+    const own = [point.customdata].flat().find((x) => String(x).startsWith("?"));
+    return own ?? chart.layout.meta?.links?.[point.x] ?? stook.placeLink(chart, point);
+  }
+  const linkOf = (chart, points) => points.map((point) => linkAt(chart, point)).find(Boolean);
 
   const rangesOf = ({ layout }) => JSON.stringify(Object.values(layout).map((x) => (x?.radialaxis ?? x)?.range));
 
   /** On a chart that is zoomed in, a click may be the first of two that zoom out, so it waits. */
   function follow(chart, { points, event }) {
-    const link = linkOf(points) ?? stook.placeLink(chart, points[0]);
+    const link = linkOf(chart, points);
     if (!link || event?.detail > 1) return;
     if (rangesOf(chart) === chart.unzoomed) stook.go(link);
     else click = setTimeout(stook.go, DOUBLE_CLICK, link);
@@ -38,7 +46,7 @@ window.stook = window.stook || {};
   function wire(chart) {
     chart.on("plotly_click", (event) => follow(chart, event));
     chart.on("plotly_selected", (event) => stook.chooseArea(chart, event?.range));
-    chart.on("plotly_hover", ({ points }) => chart.classList.toggle("linked", Boolean(linkOf(points) ?? chart.layout.meta)));
+    chart.on("plotly_hover", ({ points }) => chart.classList.toggle("linked", Boolean(linkOf(chart, points))));
     chart.on("plotly_unhover", () => chart.classList.remove("linked"));
   }
 

@@ -1,10 +1,12 @@
 """One set of distances, drawn four ways: heatmap, dendrogram, map and intervals."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from stook.components.selection import link
+from stook.components.text.sentences import rounded
 from stook.core.energy.clustering import Tree
 from stook.core.energy.distances import Distances
 from stook.core.model.arrays import Floats
@@ -13,9 +15,22 @@ from stook.core.model.block import OBSERVED
 from .axes import name_axis, rows_height, titled
 from .labels import abridged
 from .marks import estimate_texts, hovering, line, points, segments, texts_at
-from .theme import PAPER, SEQUENTIAL, Figure, Palette, Trace, colour_bar, figure, plain
+from .theme import (
+    ACCENT,
+    PAPER,
+    SEQUENTIAL,
+    Figure,
+    Palette,
+    Trace,
+    colour_bar,
+    figure,
+    ink_on,
+    plain,
+)
 
-_MOST_COLUMN_NAMES = 36
+_MOST_COLUMN_NAMES, _MOST_NUMBERED = 36, 10
+_EXACT_CELLS = 5_000
+"""A larger heatmap has its values rounded, to travel lighter."""
 _SIDES = {
     "top center": (0, 1),
     "bottom center": (0, -1),
@@ -45,32 +60,57 @@ def dots(names: Sequence[str], x: object, y: object, palette: Palette, size: int
     return markers(names, x, y, palette, size) | hovering([plain(name) for name in names]) | links
 
 
-def heatmap(names: Sequence[str], values: Floats, order: Sequence[int], title: str) -> Figure:
-    """A matrix over the `names`, with rows and columns in `order`. A click chooses a pair."""
-    names, values = [names[i] for i in order], values[np.ix_(order, order)]
-    rows = [link(centre=name) for name in names]
-    columns = [link(against=name).removeprefix("?") for name in names]
-    texts, gap = [plain(name) for name in names], int(len(names) < 16)
-    cells = {
+def cells(values: Floats, rows: Sequence[str], columns: Sequence[str], title: str) -> list[Trace]:
+    """A heatmap from zero, with its numbers if they fit. A click follows two links at once: that of
+    the cell's row, and that of its column."""
+    top, few = float(np.nanmax(values, initial=0)) or 1, max(values.shape) < 16
+    image = {
         "type": "heatmap",
-        "z": values,
+        "z": values if values.size < _EXACT_CELLS else values.round(3 - int(np.log10(top) // 1)),
         "zmin": 0,
-        "zmax": float(values.max()) or 1,
+        "zmax": top,
         "colorscale": SEQUENTIAL,
         "colorbar": colour_bar(title),
-        "xgap": gap,
-        "ygap": gap,
-        "customdata": [[f"{row}&{column}" for column in columns] for row in rows],
-        "text": [[f"{row} and {column}" for column in texts] for row in texts],
-        "hovertemplate": "%{text}: %{z:.3~r}<extra></extra>",
-        "texttemplate": "%{z:.3r}" if len(names) <= 10 else "",
-        "textfont": {"size": 12},
+        "xgap": int(few),
+        "ygap": int(few),
+        "meta": {"rows": list(rows), "columns": list(columns)},
+        "hoverongaps": False,
+        "hovertemplate": "%{y} and %{x}: %{z:.3~r}<extra></extra>",
     }
+    if max(values.shape) > _MOST_NUMBERED:
+        return [image]
+    y, x = np.nonzero(~np.isnan(values))
+    numbers = texts_at(x, y, [rounded(value) if value else "0" for value in values[y, x]])
+    font = {"size": 13 if len(columns) < 8 else 11, "color": ink_on(SEQUENTIAL, values[y, x] / top)}
+    return [image, numbers | {"textfont": font}]
+
+
+def outlined(x: float, y: float, width: float = 1, height: float = 1) -> dict[str, Any]:
+    """A shape: a frame around the chosen cells of a heatmap, from the first one."""
+    corners = {"x0": x - 0.5, "x1": x + width - 0.5, "y0": y - 0.5, "y1": y + height - 0.5}
+    return {"type": "rect", "line": {"color": ACCENT, "width": 3}} | corners
+
+
+def heatmap(
+    names: Sequence[str], values: Floats, order: Sequence[int], title: str, pair: Sequence[str] = ()
+) -> Figure:
+    """A matrix over the `names`, with rows and columns in `order`. A click chooses a `pair`."""
+    names, values = [names[i] for i in order], values[np.ix_(order, order)]
+    rows, columns = ([link(**{key: name}) for name in names] for key in ("centre", "against"))
+    traces = cells(values, rows, columns, title)
+    if len(names) <= _MOST_COLUMN_NAMES:  # past that, the pointer tells the axes' shorter names
+        texts = [plain(name) for name in names]
+        traces[0]["text"] = [[f"{row} and {column}" for column in texts] for row in texts]
+        traces[0]["hovertemplate"] = "%{text}: %{z:.3~r}<extra></extra>"
+    chosen = [names.index(name) for name in pair[::-1] if name in names]
     angles = [0, -30, -90] if len(names) < 16 else [-90]
     across = name_axis(names, 16) | {"range": [-0.5, len(names) - 0.5], "autotickangles": angles}
     if len(names) > _MOST_COLUMN_NAMES:
         across |= {"showticklabels": False, "title": {"text": "in the order of the rows"}}
-    return figure([cells], rows_height(len(names)), xaxis=across, yaxis=name_axis(names))
+    shapes = [outlined(*chosen)] if len(chosen) == 2 else []
+    return figure(
+        traces, rows_height(len(names)), xaxis=across, yaxis=name_axis(names), shapes=shapes
+    )
 
 
 def branches(tree: Tree) -> tuple[Floats, Floats, Floats]:

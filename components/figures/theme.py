@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 import orjson
 
 from stook.components.text.sentences import shortened
+from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
 
 Figure: TypeAlias = dict[str, Any]
@@ -112,6 +114,19 @@ def faded(colour: str, opacity: float) -> str:
     """The `#rrggbb` colour as `rgba(…)`, with this opacity."""
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+def ink_on(scale: Sequence[Sequence[Any]], shares: Floats) -> list[str]:
+    """Black or white, whichever contrasts more (WCAG 2) with a scale's colour at each share of it.
+
+    >>> ink_on(SEQUENTIAL, np.array([0, 0.6, 1]))
+    ['#000000', '#000000', '#ffffff']
+    """
+    stops, colours = [at for at, _ in scale], [[*bytes.fromhex(hue[1:])] for _, hue in scale]
+    rgb = np.array([np.interp(shares, stops, channel) for channel in np.transpose(colours)]) / 255
+    linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+    light = np.array([0.2126, 0.7152, 0.0722]) @ linear + 0.05
+    return list(np.where(light / 0.05 >= 1.05 / light, "#000000", "#ffffff").tolist())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The season's bands and the paper's three subplots, on one time axis."""
 
 import itertools
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from stook.components.figures.axes import FIXED_LEGEND, upright
 from stook.components.figures.labels import labels
 from stook.components.figures.marks import filled, line
 from stook.components.figures.theme import (
-    CLEAR,
     GREY,
     INK,
     MUTED,
@@ -23,14 +23,15 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.components.text.sentences import rounded
 from stook.core.energy.season import Season
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
 
-_TOP, _LOWER, _GAP = 270, 130, 40
+_TOP, _LOWER, _GAP = 400, 140, 40
 """Heights in pixels: the top subplot, each lower one, and the room for its title."""
 _MOST_PAIRS = 10
+_FAINT = 0.22
+"""The opacity of the pairs that are not followed."""
 _BESIDE = {"orientation": "v", "x": 1.005, "yanchor": "middle", "font": {"size": 11}}
 
 
@@ -42,12 +43,14 @@ def season_subplots(
     step: int,
     marks: Mapping[str, str],
     root_score: bool = False,
+    followed: Sequence[str] = (),
 ) -> Figure:
     """The models' means and bands, above their spreads and distances.
 
     `step` is the chosen day, and `marks` each model's time of crossing a threshold.
     A subplot with nothing to show, such as the spread of single runs, is left out.
     `unit` is that of a distance. `root_score` says that `season` holds √ES.
+    `followed` is a pair of models, or one model, whose distances stand out.
     """
     x = season.labels if season.clock == "date" else season.days
     seen = np.flatnonzero(season.summary.count[:, -1])
@@ -67,13 +70,13 @@ def season_subplots(
         if i in grey:
             continue
         colour = palette.colour(model)
-        dotted = {"mode": "lines+markers", "marker": {"size": 5}}
+        dotted, told = {"mode": "lines+markers", "marker": {"size": 5}}, _told(name)
         traces += [
-            _line(x, season.mean[:, i], colour, "y") | {"name": name, "showlegend": True},
-            _line(x, season.spread[:, i], colour, "y2"),
-            _line([x[s] for s in seen], to_observed[:, i], colour, "y4") | dotted,
+            _line(x, season.mean[:, i], colour, "y") | told | {"name": name, "showlegend": True},
+            _line(x, season.spread[:, i], colour, "y2") | told,
+            _line([x[s] for s in seen], to_observed[:, i], colour, "y4") | told | dotted,
         ]
-    traces += [*_pairs(season, x, palette), _observations(season)]
+    traces += [*_pairs(season, x, palette, followed), _observations(season)]
 
     titles = {"y2": "Spread within each model"} if np.nanmax(season.spread) else {}
     if len(season.models) > 1:
@@ -106,7 +109,7 @@ def season_subplots(
         "title": {"text": "" if season.clock == "date" else "days after sowing"},
         "hoverformat": "%Y-%m-%d" if season.clock == "date" else "d",
         "showline": True,
-        "showgrid": False,  # the layer that takes clicks would draw it over the lines
+        "showgrid": False,
         "ticks": "outside",
         "tickcolor": MUTED,
         "showspikes": True,
@@ -117,14 +120,13 @@ def season_subplots(
         "uirevision": str(x[0]),
     }
     return figure(
-        [*traces, _days(season, x, palette)],
+        traces,
         height + 40,
         xaxis=xaxis,
-        yaxis5={"range": [0, 1], "visible": False, "fixedrange": True, "anchor": "x"},
         annotations=[_title(title, domains[axis][1]) for axis, title in titles.items()],
         shapes=[*rules, upright(x[step], INK, 1.2, "solid")],
         hovermode="x",
-        hoversubplots="axis",
+        meta={"links": {str(at): link(day=day) for at, day in zip(x, season.days, strict=True)}},
         legend=FIXED_LEGEND,
         legend2=FIXED_LEGEND | _BESIDE | {"y": np.mean(domains.get("y3", 0))},
         **axes,
@@ -134,6 +136,11 @@ def season_subplots(
 def _line(x: list[Any], y: Floats, colour: str, axis: str) -> Trace:
     """A line on one y axis, which bridges the days that have no value."""
     return line(x, y.astype(np.float32), colour, 2) | {"yaxis": axis, "connectgaps": True}
+
+
+def _told(name: str) -> Trace:
+    """The part of a trace that tells its name and value beside the pointer."""
+    return {"hoverinfo": None, "hovertemplate": f"{name}: %{{y:,.4~r}}<extra></extra>"}
 
 
 def _behind(x: list[Any], values: Floats, axis: str) -> Trace:
@@ -152,31 +159,35 @@ def _band(x: list[Any], low: Floats, high: Floats, colour: str, axis: str) -> Tr
     return filled(band, colour) | {"line": {"width": 0}}
 
 
-def _pairs(season: Season, x: list[Any], palette: Palette) -> list[Trace]:
+def _pairs(season: Season, x: list[Any], palette: Palette, followed: Sequence[str]) -> list[Trace]:
     """A trace a pair: one's line with the other's dots. Many are a band, and each model's mean."""
     models, names = season.models, list(labels(season.models, 12).values())
 
+    def keyed(values: Floats, model: str, name: str) -> Trace:
+        entry = {"name": name, "showlegend": True, "legend": "legend2"}
+        return _line(x, values, palette.colour(model), "y3") | _told(name) | entry
+
     def pair(i: int, j: int) -> Trace:
         dot = {"color": palette.colour(models[j]), "size": 8, "line": {"color": PAPER, "width": 1}}
-        return _line(x, season.distance[:, i, j], palette.colour(models[i]), "y3") | {
-            "mode": "lines+markers",
-            "marker": dot | {"maxdisplayed": 16},
-            "name": f"{names[i]} – {names[j]}",
-            "showlegend": True,
-            "legend": "legend2",
-        }
+        trace = keyed(season.distance[:, i, j], models[i], f"{names[i]} – {names[j]}")
+        trace |= {"mode": "lines+markers", "marker": dot | {"maxdisplayed": 16}}
+        if not set(followed) <= {models[i], models[j]}:
+            return trace | {"opacity": _FAINT}
+        return trace | {"line": trace["line"] | {"width": 3.5 if followed else 2}}
 
-    pairs = list(itertools.combinations(range(len(models)), 2))
-    if len(pairs) <= _MOST_PAIRS:
-        return [pair(i, j) for i, j in pairs]
+    if math.comb(len(models), 2) <= _MOST_PAIRS:
+        return [pair(i, j) for i, j in itertools.combinations(range(len(models)), 2)]
     distances = np.ma.masked_invalid(np.where(np.eye(len(models)), np.nan, season.distance))
     low, high = (extreme(axis=(1, 2)).filled(np.nan) for extreme in (distances.min, distances.max))
-    means = season.to_others
-    return [_band(x, low, high, faded(GREY, 0.2), "y3")] + [
-        _line(x, means[:, i], palette.colour(model), "y3")
+    means, chosen = season.to_others, [models.index(model) for model in followed]
+    lines = [
+        keyed(means[:, i], model, f"{names[i]} – the rest")
+        | {"opacity": 1 if chosen in ([], [i]) else _FAINT}
         for i, model in enumerate(models)
-        if palette.stands_out(model)
+        if palette.stands_out(model) or chosen == [i]
     ]
+    lines += [pair(*chosen)] if len(chosen) == 2 else []
+    return [_band(x, low, high, faded(GREY, 0.2), "y3"), *lines]
 
 
 def _observations(season: Season) -> Trace:
@@ -187,35 +198,8 @@ def _observations(season: Season) -> Trace:
     x = seen["date"] if season.clock == "date" else seen["date"].astype(int)
     trace = _line(x.tolist(), middle, INK, "y")
     marker = {"color": INK, "symbol": "diamond", "size": 8}
-    keyed = {"name": OBSERVED, "showlegend": len(seen) > 0}
+    keyed = _told(OBSERVED) | {"name": OBSERVED, "showlegend": len(seen) > 0}
     return trace | keyed | {"mode": "markers", "marker": marker, "error_y": error}
-
-
-def _days(season: Season, x: list[Any], palette: Palette) -> Trace:
-    """An unseen layer over all subplots, so that a click anywhere chooses its day."""
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": x,
-        "y": [0.99] * len(x),
-        "yaxis": "y5",
-        "line": {"color": CLEAR},
-        "customdata": [link(day=day) for day in season.days],
-        "text": _readouts(season, palette),
-        "hovertemplate": "%{x}<br>%{text}<extra></extra>",
-        "showlegend": False,
-    }
-
-
-def _readouts(season: Season, palette: Palette) -> list[str]:
-    """Each day's means of the coloured models and the observations."""
-    names = labels([*season.models, OBSERVED], 28)
-    means = np.column_stack([season.mean, season.summary.mean[:, -1]])
-    shown = [(i, names[name]) for i, name in enumerate(names) if palette.stands_out(name)]
-    return [
-        "<br>".join(f"{name}: {rounded(day[i], 4)}" for i, name in shown if not np.isnan(day[i]))
-        for day in means
-    ]
 
 
 def _title(text: str, y: float) -> dict[str, Any]:
