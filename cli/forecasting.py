@@ -15,8 +15,9 @@ from stook.core.forecast.registry import (
     USUAL_DRAWS,
 )
 from stook.core.model.errors import StookError
+from stook.core.model.months import WEEKS, week_words
 
-from .datasets import BUNDLED, chosen_crop, named_dataset
+from .datasets import BUNDLED, named_dataset
 from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
 from .terminal import note, terminal_work, write_table
 
@@ -40,19 +41,37 @@ _ABOUT_DRAWS = f"{USUAL_DRAWS:,} unless given" + "".join(
 _Numbered = Annotated[
     Literal["weeks", "months"] | None, Option(help="What the 7 counts in a name like rain_7.")
 ]
+_Regions = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="GeoJSON, a shapefile, a GeoPackage or a table of centre points."),
+]
+_Seasons = Annotated[
+    list[str] | None,
+    Option(
+        "--season",
+        "--weeks",
+        metavar="A-B",
+        help="The growing season in weeks or months: 18-39, Oct-Jul, CROP=48-28; may be repeated.",
+    ),
+]
 
 
 def _forecasting(
     panel: Annotated[
         Path,
-        Argument(help=f"A table with a row a region and year, a saved data set, or {BUNDLED}."),
+        Argument(
+            help="A table with a row a region and year; a folder or zip of yields, predictors and "
+            f"outlines or points; a saved data set; or {BUNDLED}."
+        ),
     ],
-    regions: Annotated[
-        Path | None, Option(metavar="GEOJSON", help="The regions' outlines.")
-    ] = None,
+    regions: _Regions = None,
     method: Annotated[_MethodName, Option(help=_ABOUT_METHODS)] = DEFAULT_METHOD,
     as_of_week: Annotated[
-        int | None, Option(metavar="W", help="Use the year's predictors up to this week only.")
+        int | None,
+        Option(
+            metavar="W",
+            help="Use the predictors up to this week only. 0 is the last of the year before.",
+        ),
     ] = None,
     predictor: Annotated[
         list[str] | None, Option(metavar="V", help="Only this variable; may be repeated.")
@@ -72,41 +91,48 @@ def _forecasting(
     known_from: Annotated[
         list[str] | None, Option(metavar="COLUMN=WEEK", help="When a predictor becomes known.")
     ] = None,
+    season: _Seasons = None,
     numbered: _Numbered = None,
+    dates: Dates = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
     workspace: WorkspaceFolder = HOME,
 ) -> "tuple[Panel, Regions, Options]":
     from stook.core.forecast import Options
     from stook.core.importing.dataset.corrections import Corrections
-    from stook.core.importing.dataset.outlines import read_regions
-    from stook.core.importing.dataset.panel_table import read_table
-    from stook.core.tables.cells import Dialect
-    from stook.core.tables.source import Source
+    from stook.core.importing.dataset.growing_seasons import parse_seasons
+    from stook.core.importing.dataset.loading import one_crop, read_panel
 
     weeks = {}
     for pair in known_from or ():
-        if not (match := re.fullmatch(r"(.+?) *= *(\d\d?)", pair)):
+        if not (match := re.fullmatch(r"(.+?) *= *(-?\d\d?)", pair)):
             raise StookError(f'--known-from takes a column and a week (enso=10), not "{pair}".')
         weeks[match[1]] = int(match[2])
     options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
     columns = region_column, year_column, yield_column, area_column
-    said = Corrections(*columns, yield_unit, area_unit, crop, weeks, decimal, encoding, numbered)
+    reading = yield_unit, area_unit, crop, weeks, decimal, encoding, numbered, dates
+    said = Corrections(*columns, *reading, *parse_seasons(season or ()))
     if not panel.exists() or (str(panel) == BUNDLED and not regions):
         data = named_dataset(panel, workspace)
         if regions or said != Corrections(crop=crop):
             raise StookError(f'"{panel}" is a data set: options on reading files do not apply.')
-        stored = data.panel(chosen_crop(data, crop))
-        note(*data.about.notes, *stored.notes)
-        return stored, data.regions, options
-    if not regions:
-        raise StookError("Give the regions' outlines with --regions.")
-    read = read_table(Source(panel, str(panel)), said).panel(crop)
-    outlines = read_regions(
-        Source(regions, str(regions), dialect=Dialect(encoding=encoding)), read.regions
-    )
-    note(*read.notes)
+        read, outlines = data.panel(one_crop(data.crops, crop)), data.regions
+        note(*data.about.notes)
+    else:
+        read, outlines = read_panel([panel, *filter(None, [regions])], said, terminal_work())
+    note(*read.notes, *_about_week(read, as_of_week))
     return read, outlines, options
+
+
+def _about_week(panel: "Panel", week: int | None) -> list[str]:
+    """A note if the week may have been meant as one of the autumn before the harvest."""
+    weeks = [p.week for p in panel.predictors]
+    if week is None or not weeks or week <= max(weeks) or not min(weeks) <= week - WEEKS < 1:
+        return []
+    return [
+        f"Week {week} of the harvest year is after the season, so all of it is used. For "
+        f"{week_words(week - WEEKS)}, give --as-of-week={week - WEEKS}."
+    ]
 
 
 @sharing(_forecasting)
@@ -181,10 +207,8 @@ def indices(
             metavar="FILE...", help="Daily weather, weekly NDVI and, for a whole panel, yields."
         ),
     ],
-    regions: Annotated[
-        Path | None, Option(metavar="GEOJSON", help="Places stations, and gives latitudes.")
-    ] = None,
-    weeks: Annotated[str, Option(metavar="A-B", help="The growing season.")] = "18-39",
+    regions: _Regions = None,
+    season: _Seasons = None,
     crop: Annotated[str | None, Option(help="The crop of a yield table that names none.")] = None,
     dates: Dates = None,
     numbered: _Numbered = None,
@@ -193,18 +217,20 @@ def indices(
     out: Out = None,
 ) -> None:
     """Weekly degree days, rain, soil water, water deficit and 3-week NDVI, as a panel."""
-    from stook.core.agronomy.agroclimate import parse_season
     from stook.core.importing.dataset.corrections import Corrections
+    from stook.core.importing.dataset.growing_seasons import parse_seasons
     from stook.core.importing.dataset.pipeline import DataSetImport
 
     paths = (*files, regions) if regions else tuple(files)
+    every, each = parse_seasons(season or ())
     said = Corrections(
         crop=crop,
         decimal=decimal,
         encoding=encoding,
         numbered=numbered,
         dates=dates,
-        season=parse_season(weeks),
+        season=every,
+        seasons=each,
     )
     reading = DataSetImport(paths, said)
     table = reading.read(terminal_work()).panel_table()

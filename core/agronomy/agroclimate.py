@@ -1,35 +1,22 @@
-"""Daily weather and weekly NDVI as a panel's predictors. Weeks and their years are ISO 8601's."""
-
-import re
+"""Daily weather and weekly NDVI as a panel's predictors. Years and weeks are a season's."""
 
 import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.errors import StookError
+from stook.core.model.panel import weekly_name
+from stook.core.model.seasons import Season, in_harvest_years, season_weeks
 
 from . import soil_water, weather_gaps
 
 SEASON = (18, 39)
 """The first and last week of the growing season: May to September."""
 BASE_TEMPERATURE = 5.0
-_FEWEST_DAYS = 4
+FEWEST_DAYS = 4
 _KEYS = ["region", "year", "week"]
 
 
-def parse_season(text: str) -> tuple[int, int]:
-    """The first and last week of a season that a user typed.
-
-    >>> parse_season("18-39")
-    (18, 39)
-    """
-    match = re.fullmatch(r"\s*(\d\d?)\s*[-–]\s*(\d\d?)\s*", text)
-    if not (match and 1 <= int(match[1]) < int(match[2]) <= 52):
-        raise StookError(f'"{text}" is not a season: give weeks of one year, such as 18-39.')
-    return int(match[1]), int(match[2])
-
-
-def weather_indices(daily: pd.DataFrame, season: tuple[int, int] = SEASON) -> pd.DataFrame:
+def weather_indices(daily: pd.DataFrame, season: Season = SEASON) -> pd.DataFrame:
     """region, year, then Rain, GDD, SoilWater and WaterDeficit of each whole week (`Rain18`).
 
     `daily` has region, station, date, tmin and tmax (°C), rain (mm), lat and perhaps capacity (mm).
@@ -39,20 +26,21 @@ def weather_indices(daily: pd.DataFrame, season: tuple[int, int] = SEASON) -> pd
     regions = daily.groupby("region", observed=True)
     weekly = pd.concat(_weeks_of(days, season).assign(region=region) for region, days in regions)
     wide = weekly.set_index(_KEYS).unstack("week")
-    wide.columns = [f"{index}{week}" for index, week in wide.columns]
+    wide.columns = [weekly_name(index, week) for index, week in wide.columns]
     return _trimmed(wide)
 
 
-def ndvi_means(weekly: pd.DataFrame, season: tuple[int, int] = SEASON) -> pd.DataFrame:
+def ndvi_means(weekly: pd.DataFrame, season: Season = SEASON) -> pd.DataFrame:
     """region, year, then the mean of each three weeks in a row (`NDVI18_20`).
 
     `weekly` has region, year, week and ndvi. A mean needs its last week and one of the others,
     so it outlasts a cloudy week, yet never stands for a week that is still to come.
     """
     weeks = range(season[0], season[1] + 1)
-    table = weekly.groupby(_KEYS)["ndvi"].mean().unstack("week").reindex(columns=weeks)
+    by_week = in_harvest_years(weekly, season).groupby(_KEYS)["ndvi"].mean()
+    table = by_week.unstack("week").reindex(columns=weeks)
     means = table.T.rolling(3, min_periods=2).mean().T.where(table.notna()).iloc[:, 2:]
-    means.columns = [f"NDVI{week - 2}_{week}" for week in means.columns]
+    means.columns = [weekly_name("NDVI", week, week - 2) for week in means.columns]
     return _trimmed(means)
 
 
@@ -61,13 +49,13 @@ def _trimmed(wide: pd.DataFrame) -> pd.DataFrame:
     return wide.dropna(how="all").dropna(how="all", axis=1).round(4).copy().reset_index()
 
 
-def _weeks_of(days: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
+def _weeks_of(days: pd.DataFrame, season: Season) -> pd.DataFrame:
     """One region's indices, a row a week of the season: the mean of the stations that reported."""
     sites = days.reindex(columns=["station", "lat", "capacity"]).groupby("station").last()
     capacities = sites["capacity"].fillna(sites["capacity"].mean()).fillna(soil_water.CAPACITY)
     dates, measured, (tmin, tmax, rain) = _by_day(days, sites.index)
 
-    calendar = dates[::7].isocalendar().astype(int)
+    calendar = season_weeks(dates[::7], season)
     week_so_far = (calendar["week"].to_numpy()[:, None] + (np.arange(7) + 0.5) / 7).ravel()
     coefficient = soil_water.crop_coefficient(
         (week_so_far - season[0]) / (season[1] + 1 - season[0])
@@ -127,5 +115,5 @@ def _weekly(values: np.ndarray) -> np.ndarray:
 
 def _reported(known: Mask) -> Mask:
     """(stations, weeks): True where a station measured, in a week with most days measured."""
-    enough = _weekly(known.max(axis=0, keepdims=True)) >= _FEWEST_DAYS
+    enough = _weekly(known.max(axis=0, keepdims=True)) >= FEWEST_DAYS
     return np.asarray(enough & (_weekly(known) > 0))

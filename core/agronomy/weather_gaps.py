@@ -6,6 +6,9 @@ range of what is known, and no week's indices know of a later week.
 
 import pandas as pd
 
+from stook.core.model.months import week_words
+from stook.core.model.seasons import Season, season_weeks
+
 MEASURED = ["tmin", "tmax", "rain"]
 _BRIDGED_DAYS = 3
 _RECENT_DAYS = 30
@@ -30,7 +33,7 @@ def filled(days: pd.DataFrame, recent_mean: bool = False) -> pd.DataFrame:
     return days.where(days.notna(), stand_ins.to_numpy()[:, None].repeat(days.shape[1], axis=1))
 
 
-def count_missing(daily: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
+def count_missing(daily: pd.DataFrame, season: Season) -> pd.DataFrame:
     """region, year, week, days and missing, for the season's weeks; empty if none is missing.
 
     A station's days run from its first measurement to its last. One is missing if it lacks
@@ -42,7 +45,7 @@ def count_missing(daily: pd.DataFrame, season: tuple[int, int]) -> pd.DataFrame:
         dates = pd.date_range(own["date"].min(), own["date"].max())
         taken = [name for name in MEASURED if own[name].notna().any()]
         missing = ~dates.isin(own.dropna(subset=taken)["date"])
-        days = dates.isocalendar().astype(int).assign(days=1, missing=missing)
+        days = season_weeks(dates, season).assign(days=1, missing=missing)
         days = days[days["week"].between(*season)].groupby(["year", "week"], as_index=False)
         counts.append(days[["days", "missing"]].sum().assign(region=region))
     if not any(own["missing"].any() for own in counts):
@@ -57,7 +60,8 @@ def about_missing(counts: pd.DataFrame, year: int | None = None, week: int = 53)
     parts = {"the growing seasons": counts}
     if year is not None:
         now = counts[(counts["year"] == year) & (counts["week"] <= week)]
-        parts = {f"{year} up to week {week}": now, "earlier seasons": counts[counts["year"] < year]}
+        earlier = counts[counts["year"] < year]
+        parts = {f"{year} up to {week_words(week)}": now, "earlier seasons": earlier}
     shares = [_share_missing(name, own) for name, own in parts.items() if own["missing"].any()]
     how = "Other stations, or earlier days, stand in for a missing day."
     return [" ".join([*shares, how])] if shares else []

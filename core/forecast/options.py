@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from stook.core.model.errors import StookError
+from stook.core.model.months import FIRST_WEEK
 from stook.core.model.panel import LAST_WEEK
 
 from .registry import DEFAULT_METHOD, METHODS
 
 _RANGES = {
-    "week": (1, LAST_WEEK),
+    "week": (FIRST_WEEK, LAST_WEEK),
     "seed": (0, 2**63 - 1),
     "draws": (100, 20_000),
     "max_predictors": (1, 10),
@@ -37,7 +38,8 @@ class Options:
 
     Args:
         method: "spatial", "iccyf" or "trend": a key of `registry.METHODS`.
-        week: Forecast as of the end of this week of the year. None uses all that the panel holds.
+        week: Forecast as of the end of this week of the year; 0 is the last week of the year
+            before, and -1 the one before that. None uses all that the panel holds.
         variables: The predictors to use, by `Predictor.variable`. None uses them all.
         nuts: Sample the whole posterior with PyMC, in place of the quick fit (`spatial`).
         seed: The same seed gives the same draws.

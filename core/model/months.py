@@ -5,6 +5,9 @@ from calendar import month_abbr, month_name
 
 MONTH_ENDS = (4, 8, 13, 17, 22, 26, 30, 35, 39, 43, 48, 53)
 """The last week of each month, as AAFC counts them."""
+WEEKS = 52
+FIRST_WEEK = 1 - WEEKS
+"""Weeks of the harvest year count on backwards: week 0 is the last of the year before."""
 
 _NUMBERS = {
     name.lower(): number
@@ -37,7 +40,26 @@ def months_in(name: str) -> tuple[str, int, int] | None:
 
 def month_of(week: int) -> str:
     """The month that most of a week is in, as the monthly forecasts count it."""
-    return month_name[1 + sum(week > end for end in MONTH_ENDS)]
+    return month_name[1 + sum(week + WEEKS * (week < 1) > end for end in MONTH_ENDS)]
+
+
+def month_ends(first: int, last: int) -> list[int]:
+    """The weeks from `first` to `last` that end a month.
+
+    >>> month_ends(-5, 10)
+    [-4, 0, 4, 8]
+    """
+    before = (min(end, WEEKS) - WEEKS for end in MONTH_ENDS)
+    return [end for end in (*before, *MONTH_ENDS) if first <= end <= last]
+
+
+def week_words(week: int) -> str:
+    """A week of the harvest year, in words.
+
+    >>> week_words(26), week_words(-4)
+    ('week 26', 'week 48 of the year before')
+    """
+    return f"week {week}" if week > 0 else f"week {week + WEEKS} of the year before"
 
 
 def named_by_month(variable: str, first: int, last: int) -> str:
@@ -47,6 +69,16 @@ def named_by_month(variable: str, first: int, last: int) -> str:
     ('rain_May', 'rain_May_Jul')
     """
     return "_".join([variable, *dict.fromkeys((month_abbr[first], month_abbr[last]))])
+
+
+def month_number(text: str) -> int:
+    """The number of a month that is given by its name or number; 0 for any other text.
+
+    >>> [month_number(text) for text in ("July", "jul", "07", "7.0", "13", "summer")]
+    [7, 7, 7, 7, 0, 0]
+    """
+    match = re.fullmatch(r"0?([1-9]|1[0-2])([.,]0*)?", text)
+    return int(match[1]) if match else _NUMBERS.get(text.lower().rstrip("."), 0)
 
 
 def _number(month: str) -> int:

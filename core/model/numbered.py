@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from .months import WEEKS
 from .panel import Predictor, has_bare_number, name_predictors
 from .words import quoted
 
@@ -14,7 +15,7 @@ def maybe_monthly(predictors: Sequence[Predictor]) -> list[list[Predictor]]:
     series = defaultdict(list)
     for predictor in filter(has_bare_number, predictors):
         series[predictor.variable].append(predictor)
-    return [own for own in series.values() if max(p.week for p in own) <= _MONTHS]
+    return [own for own in series.values() if max(map(_number, own)) <= _MONTHS]
 
 
 def about_unsettled(columns: Collection[str], known_from: Mapping[str, int]) -> list[str]:
@@ -25,3 +26,7 @@ def about_unsettled(columns: Collection[str], known_from: Mapping[str, int]) -> 
         "them too early: upload the files as a new data set, and say so."
     )
     return [note] * bool(names)
+
+
+def _number(predictor: Predictor) -> int:
+    return predictor.week if predictor.week > 0 else predictor.week + WEEKS

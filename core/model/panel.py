@@ -1,8 +1,8 @@
 """A panel: yield, area and predictors for each region and year."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,16 @@ from natsort import natsorted
 
 from .arrays import Floats, Ints, Mask
 from .errors import StookError
-from .months import months_in
+from .months import FIRST_WEEK, WEEKS, months_in
 
 LAST_WEEK = 53
 MAX_CELLS = 150_000
 """Regions × years: every county of the United States over 45 years fits."""
 MAX_PREDICTORS = 2000
+SURVEYS = ("yield_kg_ha", "area_ha", "seeded_ha")
+"""The columns of a panel's table that are no predictors."""
+PREVIOUS = "_prev"
+"""Ends the name of a predictor whose weeks are those of the year before the harvest."""
 
 _SPAN = r"(?:(?P<first>\d\d?)[_–-]w?)?(?P<last>\d\d?)"
 # A week is marked as one anywhere in a name (`rain_wk28_mm`), or else it ends the name.
@@ -26,7 +30,8 @@ _WEEKS = [
 # Indices whose number is a sea area, a span of months or part of a formula.
 _NO_WEEK = re.compile(r"(.*[ _.-])?(ni[nñ]o[ _-]?(12|3|34|4)|spe?i[ _-]?(0?[1369]|12)|co2)", re.I)
 _VEGETATION = re.compile(
-    r"ndvi|ndwi|f_?a?par|green|veg|(?<![a-z])(evi|lai|vci|vhi|savi|gcvi|nirv|sif|gpp)(?![a-z])",
+    r"ndvi|ndwi|f_?a?par|green|veg|(?<![a-z])"
+    r"(evi|lai|vci|vhi|[mo]?savi|gcvi|gci|nirv|sif|gpp|ndre|ndmi|lswi|wdrvi|f_?cover|dmp)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -37,7 +42,7 @@ class Predictor:
     variable: str
     """What it measures: `AvgSI` for `AvgSI28`."""
     week: int
-    """The week of the year from which it is known."""
+    """The week of the harvest year from which it is known; 0 or less in the year before."""
     first: int | None = None
     """The first week that it covers. None if it is not one of a weekly series."""
 
@@ -54,27 +59,47 @@ def name_predictors(
 
     >>> [(p.variable, p.week) for p in name_predictors(["AvgSI31", "NDVI28_30", "NDVI_MAX"])]
     [('AvgSI', 31), ('NDVI', 30), ('NDVI_MAX', 31)]
+    >>> [(p.variable, p.week) for p in name_predictors(["Rain48_prev", "rain_Dec_prev"])]
+    [('Rain', -4), ('rain', 0)]
     """
     known_from = known_from or {}
     for name, week in known_from.items():
-        if not 0 <= week <= LAST_WEEK:
-            raise StookError(f'"{name}" cannot be known from week {week}: give 0 to {LAST_WEEK}.')
+        if not FIRST_WEEK <= week <= LAST_WEEK:
+            raise StookError(
+                f'"{name}" cannot be known from week {week}: give 0 to {LAST_WEEK}, or less for '
+                "the year before."
+            )
     dated = {
         name: Predictor(name, name, known_from[name]) if name in known_from else _weekly(name)
         for name in names
     }
-    end = max((p.week for p in dated.values() if p and p.first), default=LAST_WEEK - 1)
+    weekly = (p.week for p in dated.values() if p and p.first is not None)
+    end = max((week for week in weekly if week > 0), default=WEEKS)
     return tuple(p or Predictor(name, name, end) for name, p in dated.items())
 
 
 def has_bare_number(predictor: Predictor) -> bool:
     """Whether nothing but a number dates it: `rain_7`, not `rain_wk7` or `rain_July`."""
     name = predictor.name
-    return bool(predictor.first) and not (_WEEKS[0].search(name) or months_in(name))
+    return predictor.first is not None and not (_WEEKS[0].search(name) or months_in(name))
+
+
+def weekly_name(variable: str, last: int, first: int | None = None) -> str:
+    """The name of a predictor for a week, or for the part of a span that is in its last year.
+
+    >>> weekly_name("Rain", 28), weekly_name("Rain", -4), weekly_name("NDVI", 0, -2)
+    ('Rain28', 'Rain48_prev', 'NDVI50_52_prev')
+    """
+    shift = WEEKS * (last < 1)
+    span = "" if first is None else f"{max(first + shift, 1)}_"
+    return f"{variable}{span}{last + shift}{PREVIOUS * (last < 1)}"
 
 
 def _weekly(name: str) -> Predictor | None:
     """The predictor whose name gives its weeks or months; None if it gives neither."""
+    if name.endswith(PREVIOUS) and (own := _weekly(name.removesuffix(PREVIOUS))) and own.first:
+        first, last = (min(week, WEEKS) - WEEKS for week in (own.first, own.week))
+        return Predictor(name, own.variable, last, first)
     match = _WEEKS[0].search(name)
     if not match and (months := months_in(name)) and months[0]:
         return Predictor(name, months[0], months[2], months[1])
@@ -107,19 +132,25 @@ class Panel:
     crop: str = ""
     notes: tuple[str, ...] = ()
     """What reading it assumed or left out."""
+    seeded: Floats = field(default_factory=lambda: np.empty(0))
+    """(years, regions), ha: the area sown, which is known before the harvest."""
+
+    def __post_init__(self) -> None:
+        if self.seeded.shape != self.yields.shape:
+            object.__setattr__(self, "seeded", np.full(self.yields.shape, np.nan))
 
     @classmethod
     def from_frame(
         cls, frame: pd.DataFrame, known_from: Mapping[str, int] | None = None, crop: str = ""
     ) -> "Panel":
-        """The panel of a table with region, year, yield_kg_ha, area_ha and predictors."""
+        """The panel of a table with region, year, the `SURVEYS` and predictors."""
         numbers = frame.drop(columns=["region", "year"])
         # Sorted, so that the order of a file's columns has no say in the random draws.
-        names = natsorted(str(c) for c in numbers.columns if c not in ("yield_kg_ha", "area_ha"))
+        names = natsorted(str(c) for c in numbers.columns if c not in SURVEYS)
         regions = pd.Index(natsorted(frame["region"].astype(str).unique()))
         year = frame["year"].to_numpy(int)
         years = np.arange(year.min(), year.max() + 1)
-        shape = len(years), len(regions), len(names) + 2
+        shape = len(years), len(regions), len(SURVEYS) + len(names)
         if len(years) * len(regions) > MAX_CELLS or len(names) > MAX_PREDICTORS:
             raise StookError(
                 f"A panel holds up to {MAX_CELLS:,} region-years and {MAX_PREDICTORS:,} "
@@ -128,19 +159,20 @@ class Panel:
             )
         grid = np.full(shape, np.nan)
         grid[year - years[0], regions.get_indexer(frame["region"].astype(str))] = numbers.reindex(
-            columns=["yield_kg_ha", "area_ha", *names]
+            columns=[*SURVEYS, *names]
         ).to_numpy(float)
         predictors = name_predictors(names, known_from)
-        return cls(
-            tuple(regions), years, grid[..., 0], grid[..., 1], predictors, grid[..., 2:], crop
-        )
+        yields, areas, seeded, values = grid[..., 0], grid[..., 1], grid[..., 2], grid[..., 3:]
+        return cls(tuple(regions), years, yields, areas, predictors, values, crop, seeded=seeded)
 
     def to_frame(self) -> pd.DataFrame:
         """The inverse of `from_frame`, without the rows that hold nothing."""
         index = pd.MultiIndex.from_product([self.regions, self.years], names=["region", "year"])
-        grid = np.dstack([self.yields, self.areas, self.values]).swapaxes(0, 1)
-        columns = ["yield_kg_ha", "area_ha", *(p.name for p in self.predictors)]
+        grid = np.dstack([self.yields, self.areas, self.seeded, self.values]).swapaxes(0, 1)
+        columns = [*SURVEYS, *(p.name for p in self.predictors)]
         frame = pd.DataFrame(grid.reshape(len(index), -1), index, columns)
+        if frame["seeded_ha"].isna().all():
+            del frame["seeded_ha"]
         return frame.dropna(how="all").reset_index()
 
     @property
@@ -157,8 +189,7 @@ class Panel:
 
     def with_regions(self, kept: Mask) -> "Panel":
         regions = tuple(region for region, keep in zip(self.regions, kept, strict=True) if keep)
-        yields, areas, values = (a[:, kept] for a in (self.yields, self.areas, self.values))
-        return replace(self, regions=regions, yields=yields, areas=areas, values=values)
+        return replace(self._with_grids(lambda grid: grid[:, kept]), regions=regions)
 
     def with_variables(self, variables: Collection[str] | None) -> "Panel":
         """The panel with only these variables' predictors; None keeps them all."""
@@ -182,5 +213,9 @@ class Panel:
             result[np.isin(years, self.years)] = array[np.isin(self.years, years)]
             return result
 
-        yields, areas, values = map(moved, (self.yields, self.areas, self.values))
-        return replace(self, years=years, yields=yields, areas=areas, values=values)
+        return replace(self._with_grids(moved), years=years)
+
+    def _with_grids(self, change: Callable[[Floats], Floats]) -> "Panel":
+        grids = self.yields, self.areas, self.seeded, self.values
+        yields, areas, seeded, values = map(change, grids)
+        return replace(self, yields=yields, areas=areas, seeded=seeded, values=values)

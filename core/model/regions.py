@@ -3,17 +3,21 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import shapely
 
 from .arrays import Mask
+from .centres import cells_around
 from .errors import InputError
 from .spelling import fold, tidy
 from .words import quoted
 
-_NAME_KEYS = ("name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en")
+_NAME_KEYS = (
+    "name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en", "adm_name",
+    "nuts_name", "name_latn",
+)  # fmt: skip
 _PROVINCE_KEYS = ("province", "prname", "prov", "state", "state_name", "name_1", "pruid")
 # Outlines simplified one by one leave slivers between neighbours; this share of a typical
 # region's width bridges them.
@@ -31,6 +35,8 @@ class Regions:
     """Each a GeoJSON geometry, as text."""
     borders: tuple[tuple[int, int], ...]
     """Pairs of neighbours, by position."""
+    kind: Literal["outlines", "points", "none"] = "outlines"
+    """What was given. The `outlines` of points are the cells around them; of none, empty."""
 
     def missing(self, wanted: Iterable[str]) -> tuple[str, ...]:
         """Those of a panel's regions that have no outline."""
@@ -83,6 +89,11 @@ def parse_regions(geojson: Any, wanted: Collection[str] = (), file: str = "GeoJS
             parts[region].append(_shape(feature, region, file))
             about[region] = fact
     shapes = [shapely.union_all(p) if len(p) > 1 else p[0] for p in parts.values()]
+    placed = [i for i, shape in enumerate(shapes) if not shape.is_empty]
+    only_points = all(shapes[i].geom_type == "Point" for i in placed)
+    if placed and only_points:
+        for i, cell in zip(placed, cells_around([shapes[i] for i in placed]), strict=True):
+            shapes[i] = cell
     return Regions(
         file,
         tuple(parts),
@@ -90,6 +101,7 @@ def parse_regions(geojson: Any, wanted: Collection[str] = (), file: str = "GeoJS
         tuple(_first(fact, _PROVINCE_KEYS) for fact in about.values()),
         tuple(shapely.to_geojson(shapes)),
         _borders(shapes),
+        "outlines" if not only_points else "points" if placed else "none",
     )
 
 

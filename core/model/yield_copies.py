@@ -40,7 +40,7 @@ def copies_in(panel: Panel, trusted: Collection[str] = ()) -> list[str]:
         p.name
         for i, p in enumerate(panel.predictors)
         if p.name not in trusted
-        and (not p.first or _HARVEST.search(p.name))
+        and (p.first is None or _HARVEST.search(p.name))
         and any(_likeness(panel.values[..., i], harvest) >= _ALIKE for harvest in harvests)
     ]
 

@@ -3,7 +3,8 @@
 Its folder holds `manifest.json`; `table.parquet`, a row a crop, region and year;
 `regions.geojson`; the raw `weather.parquet` and `ndvi.parquet`, if any were given;
 `indices.parquet`, the predictors made from those, which all crops share; and `gaps.parquet`, a
-count of the days that the weather lacks, if it lacks any.
+count of the days that the weather lacks, if it lacks any. Where the crops' seasons differ, the last
+two have a crop column.
 """
 
 import functools
@@ -18,7 +19,9 @@ from pydantic import TypeAdapter
 from stook.core.model.errors import NotFoundError
 from stook.core.model.numbered import about_unsettled
 from stook.core.model.panel import Panel
+from stook.core.model.periods import Period
 from stook.core.model.regions import Regions, parse_regions
+from stook.core.model.seasons import Season, cut_to_season
 from stook.core.model.words import quoted
 from stook.core.model.yield_copies import without_copies
 
@@ -32,13 +35,20 @@ _OUTLINES = "regions.geojson"
 class Metadata:
     known_from: dict[str, int] = field(default_factory=dict)
     """The weeks that the user gave for predictors."""
-    season: tuple[int, int]
-    """The weeks for which raw records become predictors."""
+    season: Season
+    """The weeks for which raw records become predictors, for a crop that is not in `seasons`."""
+    seasons: dict[str, Season] = field(default_factory=dict)
+    """By crop, the season that the user or a crop calendar gave. All predictors are cut to it."""
+    periods: dict[str, Period] = field(default_factory=dict)
+    """By variable, how long the values of dated series last."""
     simulated: bool = False
     """Only in a copy of the first release's demo, which was made up."""
     credit: str = ""
     """Where fetched data came from."""
     notes: tuple[str, ...] = ()
+
+    def season_of(self, crop: str) -> Season:
+        return self.seasons.get(crop, self.season)
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,14 @@ class DataSet(RevisionFolder[DataSetManifest]):
             raise NotFoundError(f'There is no crop "{crop}". There is: {quoted(self.crops)}.')
         return _panel(self, self.digest, crop)
 
+    def season(self, crop: str) -> Season:
+        """Return the weeks for which weather and NDVI are a crop's predictors."""
+        return self.about.season_of(crop)
+
+    def gaps(self, crop: str) -> pd.DataFrame:
+        """Return how many days of weather a crop's seasons lack, by region, year and week."""
+        return _for_crop(self.frame("gaps"), crop)
+
     def frame(self, name: str) -> pd.DataFrame:
         """Return one of the folder's tables, or an empty one if it has none of that name."""
         return self._table(name) if (self.folder / f"{name}.parquet").exists() else pd.DataFrame()
@@ -86,13 +104,33 @@ def overlay(frames: Iterable[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
     return pd.concat(given).groupby(keys, sort=False).last().copy().reset_index()
 
 
-def crop_rows(table: pd.DataFrame, indices: pd.DataFrame, crop: str) -> pd.DataFrame:
+def crop_rows(
+    table: pd.DataFrame, indices: pd.DataFrame, crop: str, about: Metadata
+) -> pd.DataFrame:
     """Return one crop's panel as a table: the regions with a yield, from the first such year."""
     own = table[table["crop"] == crop].drop(columns="crop")
-    grown = own.dropna(subset="yield_kg_ha")
+    if crop in about.seasons:
+        own = cut_to_season(own, about.seasons[crop], set(about.known_from))
+    grown, indices = own.dropna(subset="yield_kg_ha"), _for_crop(indices, crop)
     rows = overlay([own[KEYS[1:]], indices, own], KEYS[1:])  # its own values win, in its own order
     rows = rows[rows["region"].isin(grown["region"]) & (rows["year"] >= grown["year"].min())]
     return rows.dropna(axis=1, how="all")
+
+
+def crop_panel(
+    table: pd.DataFrame, indices: pd.DataFrame, crop: str, about: Metadata, regions: Regions
+) -> Panel:
+    """Return a crop's panel, without the regions that have no outline. Its notes name them."""
+    rows = crop_rows(table, indices, crop, about)
+    missing = regions.missing(rows["region"].unique())
+    rows = rows[~rows["region"].isin(missing)]
+    if rows.empty:
+        raise NotFoundError(f"No region that grows {crop} has an outline in the GeoJSON.")
+    lack = "they have no centre" if regions.kind == "points" else "the GeoJSON has no outline"
+    notes = [f"The map and the totals leave out {quoted(missing)}: {lack}."] * bool(missing)
+    notes += about_unsettled(table.columns, about.known_from)
+    panel = replace(Panel.from_frame(rows, about.known_from, crop), notes=tuple(notes))
+    return without_copies(panel, about.known_from)
 
 
 def crops_in(table: pd.DataFrame) -> tuple[str, ...]:
@@ -123,13 +161,9 @@ def _regions(data: DataSet, digest: str) -> Regions:
 
 @functools.lru_cache(maxsize=8)
 def _panel(data: DataSet, digest: str, crop: str) -> Panel:
-    table, known_from = data.frame("table"), data.about.known_from
-    rows = crop_rows(table, data.frame("indices"), crop)
-    missing = data.regions.missing(rows["region"].unique())
-    rows = rows[~rows["region"].isin(missing)]
-    if rows.empty:
-        raise NotFoundError(f"No region that grows {crop} has an outline in the GeoJSON.")
-    note = f"The map and the totals leave out {quoted(missing)}: the GeoJSON has no outline."
-    notes = [note] * bool(missing) + about_unsettled(table.columns, known_from)
-    panel = replace(Panel.from_frame(rows, known_from, crop), notes=tuple(notes))
-    return without_copies(panel, known_from)
+    return crop_panel(data.frame("table"), data.frame("indices"), crop, data.about, data.regions)
+
+
+def _for_crop(made: pd.DataFrame, crop: str) -> pd.DataFrame:
+    """The rows that serve a crop, of a table made from the raw records."""
+    return made[made["crop"] == crop].drop(columns="crop") if "crop" in made else made

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -59,6 +60,8 @@ def digest_of(folder: Path, manifest: dict[str, Any]) -> str:
     """Return the hash of a study's or data set's content, as format 1 defines it."""
     if "variables" not in manifest:
         digest = hashlib.sha256(repr(manifest["about"]["known_from"]).encode())
+        if seasons := manifest["about"].get("seasons"):
+            digest.update(json.dumps(seasons).encode())
         digest.update((folder / "regions.geojson").read_bytes())
         for name in ("table", "weather", "ndvi", "indices", "gaps"):
             digest.update(read_if_there(folder / f"{name}.parquet") or b"")

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from stook.core.compute.work import LOCAL, Work
-from stook.core.importing.dataset.changes import summary_of
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.importing.dataset.corrections import Corrections
 from stook.core.importing.dataset.pipeline import DataSetImport
-from stook.core.importing.dataset.preview import Preview, preview_of, review
+from stook.core.importing.dataset.review.changes import summary_of
+from stook.core.importing.dataset.review.preview import Preview, preview_of, review
 from stook.core.model.errors import StookError
 from stook.core.storage.store import Draft, RevisionStore
 

@@ -132,7 +132,7 @@ def _unpack(archive: zipfile.ZipFile, label: _Label, folder: Path, work: Work) -
 def _rewrite_dataset(unpacked: Path, folder: Path, work: Work) -> None:
     # Shapely and the forecaster are slow to load, and a study needs neither.
     from stook.core.importing.dataset.contents import DataSetContents, write_dataset
-    from stook.core.importing.dataset.preview import check
+    from stook.core.importing.dataset.review.preview import check
     from stook.core.storage.dataset import DataSet
 
     work.progress("Checking", 0)

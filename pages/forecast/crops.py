@@ -9,9 +9,9 @@ from stook.components.ui.context import navigate
 from stook.components.ui.elements import Card
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
-from stook.core.importing.dataset.changes import list_changes
 from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.importing.dataset.crops import same_crop
+from stook.core.importing.dataset.review.changes import list_changes
 from stook.core.storage.dataset import DataSet
 from stook.core.storage.store import Entry
 from stook.core.workspace.datasets import change_crop

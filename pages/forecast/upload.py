@@ -1,5 +1,6 @@
 """The preview of an upload to the Forecast page: what was understood, and how to correct it."""
 
+import re
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import parse_qs
@@ -15,9 +16,10 @@ from stook.components.text.sentences import counted
 from stook.components.ui.elements import Card, Chart, Heading, Notice, Table
 from stook.components.ui.view import View
 from stook.components.ui.widgets import drop_zone
-from stook.core.agronomy.agroclimate import SEASON, parse_season
 from stook.core.importing.dataset.corrections import Corrections
-from stook.core.importing.dataset.preview import Preview
+from stook.core.importing.dataset.review.preview import Preview
+from stook.core.model.months import FIRST_WEEK
+from stook.core.model.seasons import parse_season, season_text
 from stook.core.model.words import quoted
 from stook.core.tables.encoding import CODE_PAGES
 from stook.core.workspace.datasets import DataSetUpload
@@ -38,8 +40,10 @@ _CHOICES: dict[str, tuple[str, ...]] = {
 }
 _LABELS = {key: key.replace("-", " ").capitalize() for key in (*_COLUMNS, *_CHOICES, "crop")}
 _CONTROLS = {key: f"with {label}, under Corrections" for key, label in _LABELS.items()}
+_CONTROLS["season"] = "under Corrections"
 _LABELS["numbered"] = "The 7 of rain_7 counts"
 _CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
+_DRAWN = {"outlines": "Outlines", "points": "Cells around the centre points"}
 _MOST_UNDATED, _MOST_DOUBTS = 24, 12
 _LARGE = 10**7
 """An upload of this many bytes is read in a job."""
@@ -53,9 +57,14 @@ def upload_in(workspace: Workspace, selection: Selection) -> DataSetUpload:
         return None if value.strip() in ("", "-") else value
 
     weeks = {
-        key.removeprefix("known-"): selection.number(key, 1, 53)
+        key.removeprefix("known-"): selection.number(key, FIRST_WEEK, 53)
         for key in parse_qs(selection.query())
         if key.startswith("known-")
+    }
+    seasons = {
+        key.removeprefix("season-"): parse_season(said(key))
+        for key in parse_qs(selection.query())
+        if key.startswith("season-") and said(key)
     }
     corrections = Corrections(
         region=said("region-column"),
@@ -65,12 +74,13 @@ def upload_in(workspace: Workspace, selection: Selection) -> DataSetUpload:
         yield_unit=said("yield-unit"),
         area_unit=said("area-unit"),
         crop=said("grown") and " ".join(said("grown").split()),
-        known_from={name: int(week) for name, week in weeks.items() if week},
+        known_from={name: int(week) for name, week in weeks.items() if week is not None},
         decimal=said("decimal"),
         encoding=said("encoding"),
         numbered=said("numbered"),
         dates=said("dates"),
         season=said("season") and parse_season(said("season")),
+        seasons=seasons,
     )
     batch, into = selection.text("batch"), selection.text("into")
     return DataSetUpload(workspace, batch, into, corrections=corrections).stamped()
@@ -90,7 +100,8 @@ def show(view: View, batch: str) -> None:
         save = FORM.button(label, "save", "primary")
         if into and found.doubts:
             save = FORM.button("It is right: add it", "insist", "danger")
-        name = PurePath(found.understood["file"].iloc[0]).stem.replace("_", " ").capitalize()
+        first = PurePath(found.understood["file"].iloc[0])
+        name = re.sub("[_-]", " ", first.parent.name or first.stem).capitalize()
         buttons = [*([] if into else [FORM.box("name", "Name", name, w=240)]), save, *buttons]
     title = f"Add to {workspace.datasets.get(into).name}" if into else "New data set"
     zone = drop_zone("Drop more files", "They join those below.")
@@ -122,12 +133,20 @@ def _corrections(view: View, found: Preview | None) -> None:
     choices = dict.fromkeys(_COLUMNS, found.columns) if found and found.columns else {}
     for key, options in (choices | _CHOICES).items():
         view.select(key, _LABELS[key], _AUTOMATIC | {o: o for o in options}, where=where, width=130)
-    if not found or found.understood["detail"].isin(["daily weather", "weekly NDVI"]).any():
-        season = found.season if found else SEASON
-        view.text("season", "Season (weeks)", "{}-{}".format(*season), where=where)
+    seasons = found.seasons if found and found.seasons else {"": None}
+    for crop, season in seasons.items():
+        key, label = (
+            (f"season-{crop}", f"Season of {crop}") if len(seasons) > 1 else ("season", "Season")
+        )
+        view.text(key, f"{label} (weeks)", season_text(season) if season else "", where=where)
     for name in found.undated[:_MOST_UNDATED] if found else ():
         view.number(
-            f"known-{name}", f"{name} is known from week", low=1, high=53, where=where, width=200
+            f"known-{name}",
+            f"{name} is known from week",
+            low=FIRST_WEEK,
+            high=53,
+            where=where,
+            width=200,
         )
     view.add(Card(where, "Corrections", None, "Only for what was not understood.", False))
 
@@ -152,7 +171,7 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
         }
         help = "A row a crop. If the median yield looks wrong, correct the yield's unit."
         view.add(Table("crops", "What the data set will hold", help, found.crops, headings))
-    if found.regions and found.matched:
+    if found.regions and found.matched and found.regions.kind != "none":
         regions, matched = found.regions, pd.Series(1.0, found.matched)
         tips = pd.Series([plain(name) for name in regions.names], regions.ids)
         figure = choropleth(
@@ -163,12 +182,12 @@ def _findings(view: View, found: Preview, adding: bool) -> None:
             Chart(
                 "matches",
                 f"{counted(len(matched), 'region')} matched",
-                "Green regions have both yields and an outline. Grey ones have an outline only.",
+                "Green regions have both yields and a place on the map. Grey ones have no yields.",
                 figure,
                 lambda: pd.DataFrame(
                     {"region": regions.ids, "matched": [r in matched for r in regions.ids]}
                 ),
-                f"Outlines from {regions.file}.{rest}",
+                f"{_DRAWN[regions.kind]} from {regions.file}.{rest}",
             )
         )
     if len(found.understood):

@@ -1,5 +1,6 @@
 """A data set in memory: joining uploads to it, and making its predictors from weather and NDVI."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from stook.core.agronomy.stations import locate
 from stook.core.agronomy.weather_gaps import count_missing
 from stook.core.model.errors import NotFoundError, StookError
 from stook.core.model.regions import Regions
+from stook.core.model.seasons import Season, cut_to_season
 from stook.core.storage.dataset import (
     KEYS,
     DataSet,
@@ -19,6 +21,8 @@ from stook.core.storage.dataset import (
     overlay,
     store_dataset,
 )
+
+from .crops import UNNAMED
 
 RECORD_KEYS = {"weather": ["region", "station", "date"], "ndvi": ["region", "year", "week"]}
 
@@ -42,22 +46,40 @@ class DataSetContents:
     def indices(self) -> pd.DataFrame:
         """Return the predictors that the weather and NDVI give, by region and year."""
         records = [(weather_indices, self.weather), (ndvi_means, self.ndvi)]
-        made = [make(raw, self.about.season) for make, raw in records if len(raw)]
-        return overlay(made, KEYS[1:])
+        return self._by_season(
+            lambda season: overlay((f(raw, season) for f, raw in records if len(raw)), KEYS[1:])
+        )
 
     def gaps(self) -> pd.DataFrame:
         """Return how many days the weather lacks, as `count_missing` gives it."""
-        return count_missing(self.weather, self.about.season) if len(self.weather) else self.weather
+        if self.weather.empty:
+            return self.weather
+        return self._by_season(lambda season: count_missing(self.weather, season))
+
+    def _by_season(self, make: Callable[[Season], pd.DataFrame]) -> pd.DataFrame:
+        """One table for all crops or, if their seasons differ, with a crop column."""
+        seasons = {crop: self.about.season_of(crop) for crop in crops_in(self.table)}
+        made = {season: make(season) for season in {*seasons.values()} or {self.about.season}}
+        if len(made) == 1:
+            return made.popitem()[1]
+        each = (made[season].assign(crop=crop) for crop, season in seasons.items())
+        return pd.concat(each, ignore_index=True)
+
+    def by_crop(self) -> dict[str, pd.DataFrame]:
+        """Return each crop's panel as a table."""
+        table, indices = self.table, self.indices()
+        return {crop: crop_rows(table, indices, crop, self.about) for crop in crops_in(table)}
 
     def panel_table(self) -> pd.DataFrame:
         """Return every crop's panel in one table or, without yields, the predictors alone."""
-        indices = self.indices()
-        crops = {crop: crop_rows(self.table, indices, crop) for crop in crops_in(self.table)}
-        if crops:
+        if crops := self.by_crop():
             return pd.concat(crops, names=["crop"]).copy().reset_index("crop")
-        if indices.empty:
+        own = self.table.drop(columns="crop")
+        if UNNAMED in self.about.seasons:
+            own = cut_to_season(own, self.about.seasons[UNNAMED], set(self.about.known_from))
+        if (rows := overlay([self.indices(), own], KEYS[1:])).empty:
             raise StookError("The files hold no whole week of weather or NDVI in the season.")
-        return overlay([indices, self.table.drop(columns="crop")], KEYS[1:])
+        return rows
 
     def with_crop(self, crop: str, name: str | None) -> "DataSetContents":
         """Return these contents with a crop renamed, or removed if there is no name.
@@ -72,7 +94,11 @@ class DataSetContents:
         table = overlay([renamed, renamed[own]], KEYS) if name else self.table[~own]
         if not crops_in(table):
             raise StookError("A data set needs one crop with yields. Delete the data set instead.")
-        return replace(self, table=table.dropna(axis=1, how="all"))
+        seasons = dict(self.about.seasons)
+        if (season := seasons.pop(crop, None)) and name:
+            seasons.setdefault(name, season)
+        about = replace(self.about, seasons=seasons)
+        return replace(self, table=table.dropna(axis=1, how="all"), about=about)
 
     def updated(
         self, new: "DataSetContents", regions: Regions | None

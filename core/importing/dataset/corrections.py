@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from stook.core.model.seasons import Season
 from stook.core.tables.cells import DateOrder, Decimal, Dialect
 
 Numbered = Literal["weeks", "months"]
@@ -26,8 +27,10 @@ class Corrections:
     numbered: Numbered | None = None
     """What the 7 of `rain_7` counts, in a series whose numbers are all 12 or less."""
     dates: DateOrder | None = None
-    season: tuple[int, int] | None = None
-    """The weeks for which daily weather and weekly NDVI become predictors."""
+    season: Season | None = None
+    """The growing season of every crop."""
+    seasons: dict[str, Season] = field(default_factory=dict)
+    """By crop, a growing season of its own."""
 
     @property
     def dialect(self) -> Dialect:

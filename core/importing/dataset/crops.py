@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+import pandas as pd
+
 from stook.core.model.units import crop_in
 
 UNNAMED = "crop"
@@ -44,6 +46,21 @@ def crops_meant(name: str, held: Collection[str]) -> list[str]:
         return crop == UNNAMED or (nested and _kind(crop) == _kind(name))
 
     return list(filter(fits, held))
+
+
+def crops_served(name: str, held: Collection[str]) -> list[str]:
+    """Return the held crops that predictors or a calendar for the crop `name` are for.
+
+    >>> crops = ["winter wheat", "maize (long)", "maize (short)"]
+    >>> crops_served("wheat", crops), crops_served("(short)", crops), len(crops_served("", crops))
+    (['winter wheat'], ['maize (short)'], 3)
+    """
+    return crops_meant(name, held) or [crop for crop in held if _words(name) <= _words(crop)]
+
+
+def with_season(crops: "pd.Series | str", seasons: pd.Series) -> pd.Series:
+    """Return the names of crops that are grown in several seasons a year: `maize (long rains)`."""
+    return (crops + (" (" + seasons + ")").where(seasons != "", "")).str.strip()
 
 
 def _sown(text: str) -> str:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from stook.core.model import units
 from stook.core.model.errors import InputError, Remedy
-from stook.core.model.panel import LAST_WEEK, Panel, name_predictors
+from stook.core.model.months import month_number, week_words
+from stook.core.model.panel import LAST_WEEK, SURVEYS, Panel, name_predictors
 from stook.core.model.spelling import fold
 from stook.core.model.words import quoted
 from stook.core.model.yield_copies import without_copies
@@ -19,13 +20,15 @@ from stook.core.tables.source import Source
 
 from .columns import Columns, find_columns
 from .corrections import Corrections
-from .crops import crop_named_in, crops_meant
+from .crops import crop_named_in, crops_meant, with_season
+from .long_panel import by_period
 from .predictor_names import kept_names
 from .rain_traces import frame_with_traces
 
 _YEARS = 1800, 2200
 # No region averages more than this in t/ha of any grain, or less than that in kg/ha.
 _SURELY_TONNES, _SURELY_KILOGRAMS = 15, 300
+_ROLES = ("region", "year", "crop", "season", "week", "dekad", "month", "yields", "seeded", "area")
 UNSTATED = Corrections()
 
 
@@ -33,7 +36,7 @@ UNSTATED = Corrections()
 class PanelTable:
     file: str
     frame: pd.DataFrame
-    """A row a crop, region and year; yield_kg_ha and area_ha if the file has them; predictors."""
+    """A row a crop, region and year; those of the `SURVEYS` that the file has; predictors."""
     roles: pd.DataFrame
     """column, role, detail: what was understood."""
     known_from: dict[str, int]
@@ -60,23 +63,29 @@ class PanelTable:
 
 
 def read_table(
-    source: Source, said: Corrections = UNSTATED, held: Collection[str] = ()
+    source: Source,
+    said: Corrections = UNSTATED,
+    held: Collection[str] = (),
+    crops: Collection[str] = (),
 ) -> PanelTable:
-    """Return a file's panel table. `held` are the columns of the data set that it adds to."""
+    """Return a file's panel table. The data set that it adds to has `held` columns and `crops`."""
     table = formats.read_table(source, said.dialect)
     found = find_columns(table, said)
-    numbers = [found.year, found.week, found.yields, found.area, *found.predictors]
-    texts = [found.region, found.crop]
+    numbers = [found.year, found.week, found.dekad, found.yields, found.area, found.seeded]
+    numbers = list(dict.fromkeys([*numbers, *found.predictors]))
+    texts = [found.region, found.crop, found.season, found.month]
     cells = frame_with_traces(table, list(filter(None, numbers)), (), list(filter(None, texts)))
     reading = _Reading(place := str(table.place), cells, found, said)
 
-    keys = reading.keys()
+    keys = reading.keys(crops)
     surveys = reading.surveys(keys["crop"])
     names = {name: split_unit(name)[0] for name in found.predictors}
     if len(set(names.values())) < len(names):
         names = {name: name for name in names}
     known_from = {names[name]: week for name, week in said.known_from.items() if name in names}
-    predictors = reading.by_week(cells[list(names)].rename(columns=names))
+    predictors = cells[list(names)].rename(columns=names)
+    if period := reading.period(keys):
+        predictors = by_period(predictors, keys, *period)
     undecided = [name for name in predictors.columns if name not in known_from]
     kept = kept_names(place, undecided, said.numbered, held)
     predictors = predictors.rename(columns=kept)
@@ -85,20 +94,20 @@ def read_table(
     frame = reading.merged(pd.concat([keys, surveys, predictors], axis=1))
 
     dated = name_predictors(predictors.columns, known_from)
-    if undated := [p.name for p in dated if not p.first and p.name not in known_from]:
+    if undated := [p.name for p in dated if p.first is None and p.name not in known_from]:
         reading.notes.append(f"Taken as known only at the season's end: {quoted(undated, 8)}.")
     if found.giveaways:
         reading.notes.append(f"Not predictors, as harvest figures: {quoted(found.giveaways)}.")
-    weeks = {p.name: f"from week {p.week}" for p in dated}
+    weeks = {p.name: f"from {week_words(p.week)}" for p in dated}
     roles = {
         name: ("predictor", weeks.get(kept.get(new, new), "weekly")) for name, new in names.items()
     }
-    for role in ("region", "year", "crop", "week", "yields", "area"):
-        column = getattr(found, role)
+    for role in _ROLES:
+        column = getattr(reading.found, role)
         roles[column] = role.removesuffix("s"), reading.units.get(column, "")
     understood = [(name, *roles.get(name, ("ignored", ""))) for name in table.header]
     roles_table = pd.DataFrame(understood, columns=["column", "role", "detail"])
-    return PanelTable(place, frame, roles_table, known_from, tuple(reading.notes))
+    return PanelTable(place, frame, roles_table, known_from, tuple(dict.fromkeys(reading.notes)))
 
 
 def read_predictions(source: Source) -> pd.DataFrame:
@@ -124,7 +133,8 @@ class _Reading:
         if wrong.any():
             row = int(wrong.idxmax())
             value = self.cells.loc[row, column]
-            shown = "an empty cell" if pd.isna(value) or value == "" else f'"{value:g}"'
+            text = value if isinstance(value, str) else f"{value:g}"
+            shown = "an empty cell" if pd.isna(value) or value == "" else f'"{text}"'
             raise InputError(self.place, f"{shown} {cause}.", row, column)
 
     def whole(self, column: str, low: int, high: int, what: str) -> pd.Series:
@@ -132,22 +142,47 @@ class _Reading:
         self.refuse(~values.between(low, high) | (values % 1 != 0), column, f"is not {what}")
         return values.astype(int)
 
-    def keys(self) -> pd.DataFrame:
+    def keys(self, held: Collection[str]) -> pd.DataFrame:
+        """Crop, region and year. Each of a year's several harvests is a crop of its own."""
         found, cells = self.found, self.cells
         self.refuse(cells[found.region] == "", found.region, "names no region")
         crop = self.said.crop or crop_named_in(f"{found.yields} {self.place.split('/')[-1]}")
-        return pd.DataFrame(
+        keys = pd.DataFrame(
             {
-                "crop": one_spelling(cells[found.crop]) if found.crop else crop,
+                "crop": crop_names(cells[found.crop]) if found.crop else crop,
                 "region": one_spelling(cells[found.region]),
                 "year": self.whole(found.year, *_YEARS, "a year such as 2015"),
             }
         )
+        if found.season:
+            seasons = one_spelling(cells[found.season])
+            endings = tuple(f"({fold(season)})" for season in seasons.unique())
+            several = seasons.groupby([keys[key] for key in KEYS]).nunique().max() > 1
+            if several or any(fold(crop).endswith(endings) for crop in held):
+                return keys.assign(crop=with_season(keys["crop"], seasons))
+            self.found = replace(found, season=None)
+        return keys
+
+    def period(self, keys: pd.DataFrame) -> tuple[str, pd.Series] | None:
+        """Whether a row is a week, dekad or month, and the number of each in its year."""
+        found = self.found
+        if found.week:
+            return "week", self.whole(found.week, 1, LAST_WEEK, "a week of the year")
+        if found.yields and not keys.duplicated().any():  # such as the month of the survey
+            self.found = replace(found, month=None, dekad=None)
+            return None
+        dekads = self.whole(found.dekad, 1, 36, "a dekad of the year") if found.dekad else None
+        if not found.month or (dekads is not None and dekads.max() > 3):
+            return None if dekads is None else ("dekad", dekads)
+        texts = self.cells[found.month]
+        months = texts.map({text: month_number(text) for text in texts.unique()})
+        self.refuse(months == 0, found.month, "is not a month")
+        return ("month", months) if dekads is None else ("dekad", 3 * (months - 1) + dekads)
 
     def surveys(self, crops: pd.Series) -> pd.DataFrame:
         """Yields and areas, in kg/ha and ha. Statistical offices write 0 for "not surveyed"."""
         found, surveys = self.found, pd.DataFrame(index=self.cells.index)
-        for name, column in (("yield_kg_ha", found.yields), ("area_ha", found.area)):
+        for name, column in zip(SURVEYS, (found.yields, found.area, found.seeded), strict=True):
             if column:
                 values = self.cells[column]
                 self.refuse(values < 0, column, "is negative")
@@ -158,6 +193,8 @@ class _Reading:
             surveys["yield_kg_ha"] *= self._yield_factor(found.yields, crops)
         if found.area:
             surveys["area_ha"] *= self._area_factor(found.area)
+        if found.seeded:
+            surveys["seeded_ha"] *= self._area_factor(found.seeded)
         return surveys
 
     def _yield_factor(self, column: str, crops: pd.Series) -> "float | pd.Series":
@@ -198,14 +235,6 @@ class _Reading:
             raise InputError(self.place, cause, column=column)
         return factor
 
-    def by_week(self, predictors: pd.DataFrame) -> pd.DataFrame:
-        """Return the predictors with a column a week, if the table has a row a week."""
-        if not self.found.week:
-            return predictors
-        weeks = self.whole(self.found.week, 1, LAST_WEEK, "a week of the year")
-        wide = predictors.set_index(weeks, append=True).unstack().dropna(axis=1, how="all")
-        return wide.set_axis([f"{name}_w{week}" for name, week in wide.columns], axis=1)
-
     def merged(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Return a row a region and year. Rows may repeat or complete each other, not disagree."""
         if not rows.duplicated(KEYS).any():
@@ -223,6 +252,11 @@ class _Reading:
             )
             raise InputError(self.place, cause, row)
         return groups.first().copy().reset_index()
+
+
+def crop_names(column: pd.Series) -> pd.Series:
+    """Return a column's crops, each in one spelling. CY-Bench's `winter_wheat` gets its space."""
+    return one_spelling(column.str.replace("_", " ") if column.name == "crop_name" else column)
 
 
 def one_spelling(names: pd.Series, known: Iterable[str] = ()) -> pd.Series:

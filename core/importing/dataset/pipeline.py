@@ -1,9 +1,10 @@
-"""Files of any kind on their way into a data set: panels, daily weather, weekly NDVI, GeoJSON."""
+"""Files of any kind on their way into a data set: panels, records, calendars and geography."""
 
+import json
 import re
 import tempfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,23 +12,28 @@ import pandas as pd
 
 from stook.core.agronomy.weather_gaps import about_missing
 from stook.core.compute.work import LOCAL, Work
-from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.importing.sources import FileLister
-from stook.core.model.errors import InputError, Remedy, StookError
+from stook.core.model.errors import InputError, StookError
+from stook.core.model.months import WEEKS
 from stook.core.model.panel import name_predictors
-from stook.core.model.regions import Regions
+from stook.core.model.regions import Regions, parse_regions
+from stook.core.model.seasons import Season, season_text
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import KEYS, DataSet, crops_in, overlay
+from stook.core.storage.dataset import DataSet, Metadata, crops_in, overlay
 from stook.core.tables.formats import read_tables
 from stook.core.tables.source import Source
 from stook.core.tables.table import Table
 
-from . import records
+from . import growing_seasons, outlines
+from .columns import has_yields
 from .contents import DataSetContents
 from .corrections import Corrections
-from .crops import UNNAMED, crops_meant, same_crop
-from .outlines import read_regions
-from .panel_table import one_spelling, read_table
+from .crops import UNNAMED, same_crop
+from .joining import crop_meant, crops_joined, joined, respelled
+from .panel_table import read_table
+from .records import kinds, places, series, weather
+
+_DOCUMENT = re.compile(r"(.*/)?(readme|licen[cs]e)[^/]*|.*\.(md|pdf|html|xml|qmd|png|docx)", re.I)
 
 
 class DataSetImport:
@@ -39,7 +45,8 @@ class DataSetImport:
         """`base` is the data set that the files add to."""
         self.paths, self.said, self.base = paths, said, base
         self.before = DataSetContents.of(base) if base else DataSetContents()
-        self.season = said.season or self.before.about.season
+        self.seasons: dict[str, Season | None] = {}
+        """By crop; None where none is given and no weather or NDVI records need one."""
         self.regions: Regions | None = None
         self.columns: dict[str, None] = {}
         """The panel files' column names, in order."""
@@ -47,13 +54,17 @@ class DataSetImport:
         """File, column, role and detail."""
         self.notes: list[str] = []
         self._known_from = dict(self.before.about.known_from)
+        self._periods = dict(self.before.about.periods)
+        self._found: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        """What the files have given so far: rows, weather, ndvi, places and calendars."""
 
     def read(self, work: Work = LOCAL) -> DataSetContents:
         """Return the data set's contents, with the files' laid over them."""
         with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as scratch:
             given, dialect = FileLister(Path(scratch), work).files(self.paths), self.said.dialect
             new = self._read([replace(file.source, dialect=dialect) for file in given], work)
-        merged, outside = self.before.updated(new, self.regions)
+        located = self.regions if self.regions and self.regions.kind != "none" else None
+        merged, outside = self.before.updated(new, located)
         if outside:
             note = f"These stations lie in no region, and are left out: {quoted(outside)}."
             self.notes.append(note)
@@ -62,40 +73,40 @@ class DataSetImport:
         return merged
 
     def _read(self, sources: Sequence[Source], work: Work) -> DataSetContents:
-        maps = [source for source in sources if source.head.lstrip().startswith("{")]
+        if documents := [s.name for s in sources if _DOCUMENT.fullmatch(s.name)]:
+            self.notes.append(f"Not read, as they hold no data: {quoted(documents, 6)}.")
+        parts = [s for s in sources if outlines.is_sidecar(s)]
+        sources = [s for s in sources if s.name not in documents and s not in parts]
+        maps = [source for source in sources if outlines.is_map(source)]
         if len(maps) > 1:
-            raise StookError(f"Give one GeoJSON file, not {quoted([m.name for m in maps])}.")
-        tables = {s: self._first_table(s) for s in sources if s not in maps}
-        self.columns = {c: None for t in tables.values() if not _is_raw(t) for c in t.header}
-        weather, ndvi, panels = [], [], []
-        for source, table in work.track("Reading files", tables.items()):
-            if not _is_raw(table):
-                panels.append((source, table))
-                continue
-            if records.is_weather(table):
-                stations = self.before.weather.get("station", pd.Series()).unique()
-                weather.append(_respelled(records.read_weather(table), "station", stations))
-            if records.is_ndvi(table):
-                ndvi.append(records.read_ndvi(table))
-            roles = {column: role for role, column in records.roles_of(table).items()}
-            kind = "daily weather" if records.is_weather(table) else "weekly NDVI"
-            self.understood += [
-                (source.name, c, roles.get(c, "ignored"), kind) for c in table.header
-            ]
+            raise StookError(f"Give one file of outlines, not {quoted([m.name for m in maps])}.")
+        if parts and not maps:
+            raise InputError(parts[0].name, "it is part of a shapefile. Add the .shp file too.")
+        tables = [self._first_table(source) for source in sources if source not in maps]
+        panels = [table for table in tables if kinds.is_panel(table, self.said)]
+        self.columns = {column: None for table in panels for column in table.header}
+        tables.sort(key=lambda table: not has_yields(table, self.said))  # they name the crops
+        for table in work.track("Reading files", tables):
+            if table in panels:
+                self._read_panel(table)
+            elif places.is_about_regions(table, self.said):
+                self._understand(table, self._read_facts(table))
+            else:
+                self._read_records(table)
 
-        rows = self._panels(panels)
-        known = [*self.before.table.get("region", []), *rows["region"]]
-        weather, ndvi = ([_respelled(f, "region", known) for f in raw] for raw in (weather, ndvi))
-        wanted = set(known) or {region for frame in weather + ndvi for region in frame["region"]}
-        if maps:
-            self.regions = read_regions(maps[0], wanted)
-            count = f"{len(self.regions.ids)} regions"
-            self.understood.append((maps[0].name, "", "outlines", count))
-        elif self.base:
-            self.regions = self.base.regions
-        about = replace(self.before.about, known_from=self._known_from, season=self.season)
-        raw = (pd.concat(frames) if frames else pd.DataFrame() for frames in (weather, ndvi))
-        return DataSetContents(rows, next(raw), next(raw), maps[0].text if maps else "", about)
+        rows = joined(self._found["rows"], self.before.table)
+        table = pd.concat([self.before.table, rows])
+        known = list(table["region"].unique())
+        days, ndvi, spots = (self._all(name, known) for name in ("weather", "ndvi", "places"))
+        wanted = known or [r for raw in (days, ndvi) if len(raw) for r in raw["region"].unique()]
+        geojson = self._geography(maps[0] if maps else None, spots, wanted)
+        about = self._about(table, self._all("calendars", known))
+        return DataSetContents(rows, days, ndvi, geojson, about)
+
+    def _all(self, name: str, regions: Sequence[str]) -> pd.DataFrame:
+        """All that the files gave of one kind, with the regions spelt as in the yields."""
+        frames = [respelled(frame, "region", regions) for frame in self._found[name] if len(frame)]
+        return pd.concat(frames) if frames else pd.DataFrame()
 
     def _first_table(self, source: Source) -> Table:
         first, *others = read_tables(source, self.said.dialect)
@@ -103,79 +114,131 @@ class DataSetImport:
             self.notes.append(f'{source.name}: only its first sheet, "{first.sheet}", is read.')
         return first
 
-    def _panels(self, files: Iterable[tuple[Source, Table]]) -> pd.DataFrame:
-        """The panel files as one table. Predictors that name no crop serve every crop."""
-        own, shared = list[pd.DataFrame](), list[pd.DataFrame]()
-        for source, table in files:
-            said = _for_table(self.said, table)
-            read = read_table(source, said, self.before.table.columns)
-            if "crop" not in set(read.roles["role"]) and not said.crop:
-                crop = self._crop_meant(source, read.crops[0], read.frame)
-                if crop not in (read.crops[0], UNNAMED):  # which decides a bushel's weight
-                    read = read_table(source, replace(said, crop=crop), self.before.table.columns)
-                read = replace(read, frame=read.frame.assign(crop=crop))
-            frame = _respelled(read.frame, "region", self.before.table.get("region", []))
-            frame = frame.assign(crop=frame["crop"].replace(self._crops_joined(source, frame)))
-            (shared if read.crops == ("",) else own).append(frame)
-            self._known_from |= read.known_from
-            self.understood += [(source.name, *row) for row in _by_variable(read.roles)]
-            self.notes += [f"{source.name}: {note}" for note in read.notes]
-        crops = {*crops_in(self.before.table), *crops_in(overlay(own, KEYS))} or {UNNAMED}
-        frames = [*own, *(frame.assign(crop=crop) for frame in shared for crop in sorted(crops))]
-        if len(frames) > 1:
-            _refuse_disagreement(pd.concat(frames))
-        return overlay(frames, KEYS)
+    def _understand(self, table: Table, roles: Mapping[str, tuple[str, str]]) -> None:
+        self.understood += [(table.file, c, *roles.get(c, ("ignored", ""))) for c in table.header]
 
-    def _crop_meant(self, source: Source, hint: str, frame: pd.DataFrame) -> str:
-        """The crop of a file with no crop column, whose name may give a `hint`."""
-        if not (hint or {"yield_kg_ha", "area_ha"} & set(frame)):
+    def _read_panel(self, table: Table) -> None:
+        source, said, before = table.source, _for_table(self.said, table), self.before.table
+        held = crops_in(before)
+        crops = [*held, *(crop for frame in self._found["rows"] for crop in crops_in(frame))]
+        read = read_table(source, said, before.columns, crops)
+        if not ({"crop", "season"} & set(read.roles["role"]) or said.crop):
+            crop = crop_meant(source.name, read.crops[0], read.frame, held)
+            if crop not in (read.crops[0], UNNAMED):  # which decides a bushel's weight
+                read = read_table(source, replace(said, crop=crop), before.columns)
+            read = replace(read, frame=read.frame.assign(crop=crop))
+        frame = respelled(read.frame, "region", before.get("region", []))
+        names = crops_joined(frame, held, said.crop)
+        self._found["rows"].append(frame.assign(crop=frame["crop"].replace(names)))
+        self._known_from |= read.known_from
+        facts = self._read_facts(table)
+        for column, *role in _by_variable(read.roles):
+            self.understood.append((source.name, column, *facts.get(column, role)))
+        self.notes += [f"{source.name}: {note}" for note in read.notes]
+        self.notes += [
+            f'{source.name}: the rows of "{name}" join "{crop}".'
+            for name, crop in names.items()
+            if not (said.crop or same_crop(name, held))
+        ]
+
+    def _read_facts(self, table: Table) -> dict[str, tuple[str, str]]:
+        """Take what a table says of the regions themselves, and return those columns' roles."""
+        self._found["places"].append(places.read_places(table, self.said))
+        self._found["calendars"].append(places.read_calendar(table, self.said))
+        return {
+            column: (role, "") for role, column in places.fact_columns(table, self.said).items()
+        }
+
+    def _read_records(self, table: Table) -> None:
+        records = kinds.records_in(table, self.before)
+        if "weather" in records:
+            stations = self.before.weather.get("station", pd.Series()).unique()
+            self._found["weather"].append(
+                respelled(weather.read_weather(table), "station", stations)
+            )
+        if "ndvi" in records:
+            self._found["ndvi"].append(weather.read_ndvi(table))
+        detail = "daily weather" if "weather" in records else "weekly NDVI" * bool(records)
+        roles = {column: (role, detail) for role, column in weather.roles_of(table).items()}
+        if columns := kinds.series_in(table, records, self.said):
+            read = series.read_series(table, columns, self.said, self._periods)
+            self._found["rows"] += [read.frame] * bool(len(read.frame))
+            self._periods |= read.periods
+            roles = roles | read.roles
+        self._understand(table, roles)
+
+    def _geography(self, file: Source | None, spots: pd.DataFrame, wanted: Sequence[str]) -> str:
+        """Set the regions, and return their GeoJSON if it is new. Outlines win over points."""
+        earlier = self.before.geojson
+        if file:
+            geojson, name = outlines.geojson_of(file, wanted), file.name
+        elif self.base and not outlines.is_from_tables(earlier):
+            self.regions = self.base.regions
             return ""
-        held = list(crops_in(self.before.table))
-        held = crops_meant(hint, held) if hint else held
-        if len(held) > 1:
-            cause = f"it could be of {quoted(held)}."
-            raise InputError(source.name, cause, remedy=Remedy("Say which", "crop"))
-        return held[0] if held else hint or UNNAMED
+        elif named := [region for region in wanted if region]:
+            spots = overlay([pd.DataFrame({"region": named}), spots], ["region"])
+            geojson, name = outlines.geojson_of_places(spots, earlier), "the tables"
+        else:
+            return ""
+        self.regions = parse_regions(json.loads(geojson), wanted, name)
+        if file:
+            self.understood.append(
+                (name, "", self.regions.kind, f"{len(self.regions.ids)} regions")
+            )
+        if (
+            self.regions.kind == "none"
+            and not self.base
+            and any(map(crops_in, self._found["rows"]))
+        ):
+            self.notes.append(
+                "There are no outlines or centre points, so there is no map, and no region learns "
+                "more from one than from another."
+            )
+        return geojson
 
-    def _crops_joined(self, source: Source, frame: pd.DataFrame) -> dict[str, str]:
-        """The data set's name for each of a file's crops that it holds.
-
-        The user may name it. Otherwise "Spring wheat" joins "wheat", unless another of the file's
-        crops might too, or it has the years to stand alone.
-        """
-        held, names = crops_in(self.before.table), list(filter(None, frame["crop"].unique()))
-        if (named := self.said.crop) and len(names) == 1 and (own := same_crop(named, held)):
-            return {names[0]: own}
-        meant = {name: crops_meant(name, held) for name in names}
-        claims = Counter(crop for crops in meant.values() for crop in crops)
-        surveyed = frame.reindex(columns=[*KEYS, "yield_kg_ha"]).dropna().groupby("crop")["year"]
-        years, joined = surveyed.nunique(), {}
-        for name, crops in meant.items():
-            if same := same_crop(name, held):
-                joined[name] = same
-            elif (
-                len(crops) == claims[next(iter(crops), "")] == 1 and years.get(name, 0) < MIN_YEARS
-            ):
-                joined[name] = crops[0]
-                self.notes.append(f'{source.name}: the rows of "{name}" join "{crops[0]}".')
-        return joined
-
-
-def _is_raw(table: Table) -> bool:
-    return records.is_weather(table) or records.is_ndvi(table)
+    def _about(self, table: pd.DataFrame, calendar: pd.DataFrame) -> Metadata:
+        """The data set's description, with each crop's season."""
+        before, crops = self.before.about, crops_in(table) or (UNNAMED,)
+        grown = table.dropna(subset="yield_kg_ha") if "yield_kg_ha" in table else table
+        stated = growing_seasons.stated_seasons(self.said, crops)
+        found = growing_seasons.calendar_seasons(calendar, grown)
+        found = {crop: season for crop, season in found.items() if crop not in stated}
+        self.notes += [growing_seasons.about_season(*pair) for pair in found.items()]
+        usual, seasons = self.said.season or before.season, before.seasons | found | stated
+        raw = any(map(len, (self.before.weather, self.before.ndvi)))
+        raw = raw or bool(self._found["weather"] or self._found["ndvi"])
+        self.seasons = {crop: seasons.get(crop, usual if raw else None) for crop in crops}
+        if raw or self._periods:
+            growing_seasons.require_seasons(crops, seasons)
+        if self._periods != before.periods and (lacking := [c for c in crops if c not in seasons]):
+            self.notes.append(
+                f"No season is given for {quoted(lacking)}, so {quoted(self._periods)} count from "
+                "January to December of the harvest year. Give one, or add a crop calendar."
+            )
+        return replace(
+            before,
+            known_from=self._known_from,
+            season=usual,
+            seasons=seasons,
+            periods=self._periods,
+        )
 
 
 def _by_variable(roles: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
     """Column, role and detail, with one row for all the weeks of a variable."""
     names = roles.loc[roles["role"] == "predictor", "column"]
-    weekly = {p.name: p for p in name_predictors(names) if p.first}
+    weekly = {p.name: p for p in name_predictors(names) if p.first is not None}
     series = [f"{weekly[c].variable} by week" if c in weekly else c for c in roles["column"]]
     for _, rows in roles.groupby(series, sort=False):
         (first, role, detail), last = rows.iloc[0], rows["column"].iloc[-1]
         if len(rows) > 1:
-            weeks = [int(week) for week in re.findall(r"\d+", " ".join(rows["detail"]))]
+            ordinary = ~rows["detail"].str.contains("before")
+            weeks = rows["detail"].str.extract(r"(\d+)")[0].dropna().astype(int) - WEEKS * ~ordinary
             first = f"{first} … {last}"
-            detail = f"weeks {min(weeks)} to {max(weeks)}" if weeks else detail
+            if weeks.notna().any():
+                detail = "weeks " + season_text((int(weeks.min()), int(weeks.max()))).replace(
+                    "-", " to "
+                )
         yield first, role, detail
 
 
@@ -185,19 +248,3 @@ def _for_table(said: Corrections, table: Table) -> Corrections:
     known_from = {name: week for name, week in said.known_from.items() if name in table.header}
     own = {role: name if name in table.header else None for role, name in named.items()}
     return replace(said, **own, known_from=known_from)
-
-
-def _respelled(frame: pd.DataFrame, column: str, known: Iterable[str]) -> pd.DataFrame:
-    return frame.assign(**{column: one_spelling(frame[column], known)})
-
-
-def _refuse_disagreement(rows: pd.DataFrame) -> None:
-    """Refuse two values for one cell: among files that come together, none is the newer."""
-    groups = rows.groupby(KEYS)
-    low, high = groups.min().stack().dropna(), groups.max().stack().dropna()
-    if len(clashes := low[low != high]):
-        _, region, year, column = key = clashes.index[0]
-        raise StookError(
-            f'The files disagree on {column} for region "{region}" in {year}: {low[key]:g} and '
-            f"{high[key]:g}. If they are of different crops, give each a crop column."
-        )

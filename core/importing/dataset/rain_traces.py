@@ -6,11 +6,11 @@ from collections.abc import Collection
 import pandas as pd
 import pyarrow as pa
 
+from stook.core.agronomy.periods import RAIN
 from stook.core.model.errors import InputError
 from stook.core.tables import cells
 from stook.core.tables.table import Table
 
-_RAIN = re.compile("rain|prec|prcp|pcp|ppt|snow", re.IGNORECASE)
 _TRACE = r"(?i)t|tr\.?|trace"
 
 
@@ -18,7 +18,7 @@ def frame_with_traces(
     table: Table, numbers: Collection[str], dates: Collection[str], texts: Collection[str]
 ) -> pd.DataFrame:
     """`Table.frame`, with 0 for a trace in any column of rain or snow."""
-    rains = list(filter(_RAIN.search, numbers))
+    rains = list(filter(RAIN.search, numbers))
     try:
         return table.frame(numbers, dates, texts)
     except InputError as error:  # reading numbers as text is slower, so it waits until now
@@ -36,5 +36,5 @@ def frame_with_traces(
 
 def holds_amounts(table: Table, column: str) -> bool:
     """`Table.holds_numbers`, also for a dry place's column of rain that is mostly traces."""
-    traced = _RAIN.search(column) and any(re.fullmatch(_TRACE, c) for c in table.sample(column))
+    traced = RAIN.search(column) and any(re.fullmatch(_TRACE, c) for c in table.sample(column))
     return bool(traced) or table.holds_numbers(column)

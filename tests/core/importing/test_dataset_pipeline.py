@@ -78,7 +78,6 @@ def test_the_preview_names_what_does_not_match_and_stores_nothing(given, workspa
 @pytest.mark.parametrize(
     ("files", "problem"),
     [
-        ({"a.csv": PANEL}, "Add a GeoJSON file"),
         ({"map.json": SQUARES}, "No file holds yields"),
         (
             {"a.csv": PANEL.replace("007", "7x").replace("NA", "N"), "m": SQUARES},

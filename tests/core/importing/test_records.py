@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from stook.core.importing.dataset import records
+from stook.core.importing.dataset.records import weather as records
 from stook.core.model.errors import InputError
 from stook.core.tables.formats import read_table
 

@@ -9,13 +9,12 @@ import pandas as pd
 from stook.core.forecast.anomalies import without_wild_values
 from stook.core.forecast.implausible_yields import about_implausible, find_implausible
 from stook.core.forecast.inputs import MIN_YEARS
+from stook.core.importing.dataset.contents import DataSetContents
+from stook.core.importing.dataset.crops import crops_meant
 from stook.core.model.panel import Panel, name_predictors
 from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
 from stook.core.storage.dataset import KEYS, crop_rows, crops_in
-
-from .contents import DataSetContents
-from .crops import crops_meant
 
 _NO_WEEK = 0
 _LONGEST_STEP = 3
@@ -42,7 +41,7 @@ def doubts_about(
 
 
 def _panel(contents: DataSetContents, crop: str) -> Panel:
-    return Panel.from_frame(crop_rows(contents.table, pd.DataFrame(), crop))
+    return Panel.from_frame(crop_rows(contents.table, pd.DataFrame(), crop, contents.about))
 
 
 def _weeks_with_data(contents: DataSetContents) -> set[tuple[int, int]]:
@@ -50,7 +49,7 @@ def _weeks_with_data(contents: DataSetContents) -> set[tuple[int, int]]:
     found: set[tuple[int, int]] = set()
     if len(table := contents.table):
         given = table.drop(columns=["crop", "region"]).groupby("year").count() > 0
-        weeks = [p.week if p.first else _NO_WEEK for p in name_predictors(given.columns)]
+        weeks = [max(p.week, _NO_WEEK) if p.first else _NO_WEEK for p in name_predictors(given)]
         found |= {(int(given.index[row]), weeks[column]) for row, column in np.argwhere(given)}
     records = [contents.ndvi] if len(contents.ndvi) else []
     if len(contents.weather):

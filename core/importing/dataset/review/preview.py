@@ -9,16 +9,18 @@ import pandas as pd
 from stook.core.compute.work import Work
 from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.forecast.issue_weeks import Calendar
+from stook.core.importing.dataset.contents import DataSetContents
+from stook.core.importing.dataset.pipeline import DataSetImport
 from stook.core.model.errors import Remedy, StookError
-from stook.core.model.panel import Panel
+from stook.core.model.months import week_words
+from stook.core.model.panel import SURVEYS, Panel
 from stook.core.model.regions import Regions
+from stook.core.model.seasons import Season
 from stook.core.model.words import quoted
 from stook.core.model.yield_copies import about_copies, copies_in
-from stook.core.storage.dataset import KEYS, crop_rows, crops_in
+from stook.core.storage.dataset import KEYS, crops_in
 
 from .changes import COLUMNS, list_changes
-from .contents import DataSetContents
-from .pipeline import DataSetImport
 from .questions import doubts_about
 
 
@@ -29,7 +31,8 @@ class Preview:
     columns: tuple[str, ...]
     """The panel files' column names."""
     notes: tuple[str, ...]
-    season: tuple[int, int]
+    seasons: dict[str, Season | None]
+    """By crop; None where none is given and no weather or NDVI records need one."""
     problem: str
     """Why it can't be saved as it is."""
     remedy: Remedy | None
@@ -58,7 +61,7 @@ def preview_of(reading: DataSetImport, work: Work) -> Preview:
     except StookError as error:
         problem, remedy = error.statement, error.remedy
     work.progress("Computing the predictors", 0.6)
-    after = _by_crop(contents)
+    after = contents.by_crop()
     panels = {crop: Panel.from_frame(rows, crop=crop) for crop, rows in after.items()}
     copies = {c: None for p in panels.values() for c in copies_in(p, contents.about.known_from)}
     understood = [
@@ -67,12 +70,12 @@ def preview_of(reading: DataSetImport, work: Work) -> Preview:
     ]
     grown = dict.fromkeys(region for panel in panels.values() for region in panel.regions)
     outlined = set(reading.regions.ids if reading.regions else grown)
-    undated = {p.name for panel in panels.values() for p in panel.predictors if not p.first}
+    undated = {p.name for panel in panels.values() for p in panel.predictors if p.first is None}
     return Preview(
         pd.DataFrame(understood, columns=["file", "column", "role", "detail"], dtype=str),
         tuple(reading.columns),
         (*reading.notes, *([about_copies(copies)] if copies else []), *_cautions(contents, after)),
-        reading.season,
+        reading.seasons,
         problem,
         remedy,
         tuple(doubts),
@@ -102,18 +105,11 @@ def check(contents: DataSetContents, regions: Regions | None) -> None:
         raise StookError(
             "No file holds yields.", Remedy("Add one, or name its column", "yield-column")
         )
-    if regions is None:
-        raise StookError("The regions' outlines are missing. Add a GeoJSON file.")
     grown = contents.table.dropna(subset="yield_kg_ha")
-    if not grown["region"].isin(regions.ids).any():
+    if regions and not grown["region"].isin(regions.ids).any():
         regions.positions(grown["region"].unique())  # which names both sides
     if (years := grown["year"].nunique()) < MIN_YEARS:
         raise StookError(f"A forecast needs yields from {MIN_YEARS} years, and there are {years}.")
-
-
-def _by_crop(contents: DataSetContents) -> dict[str, pd.DataFrame]:
-    indices = contents.indices()
-    return {crop: crop_rows(contents.table, indices, crop) for crop in crops_in(contents.table)}
 
 
 def _summary(panel: Panel, copies: Collection[str]) -> dict[str, object]:
@@ -124,7 +120,7 @@ def _summary(panel: Panel, copies: Collection[str]) -> dict[str, object]:
         "surveyed": f"{panel.surveyed_years[0]} to {panel.surveyed_years[-1]}",
         "median_yield": np.nanmedian(panel.yields),
         "predictors": sum(p.name not in copies for p in panel.predictors),
-        "latest": f"{latest.year}, week {latest.held}",
+        "latest": f"{latest.year}, {week_words(latest.held)}",
     }
 
 
@@ -133,7 +129,7 @@ def _cautions(contents: DataSetContents, crops: dict[str, pd.DataFrame]) -> list
     if not crops:
         return []
     rows, notes = pd.concat(crops.values()), []
-    past = rows.dropna(subset="yield_kg_ha").drop(columns=[*KEYS[1:], "area_ha"], errors="ignore")
+    past = rows.dropna(subset="yield_kg_ha").drop(columns=[*KEYS[1:], *SURVEYS], errors="ignore")
     if unlearnt := past.columns[past.count() == 0].tolist():
         notes.append(f"No year with a yield has {quoted(unlearnt, 6)}, so forecasts can't use it.")
     frames = contents.table, contents.weather, contents.ndvi

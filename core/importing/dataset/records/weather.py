@@ -6,18 +6,17 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
+from stook.core.importing.dataset.rain_traces import frame_with_traces
 from stook.core.model.errors import InputError
 from stook.core.tables.header import split_unit
 from stook.core.tables.table import Table
-
-from .rain_traces import frame_with_traces
 
 WEATHER = ["region", "station", "date", "tmin", "tmax", "rain", "lat", "lon", "capacity"]
 NDVI = ["region", "year", "week", "ndvi"]
 
 # Each role's usual names, without spaces or signs, the likeliest first.
 _NAMES = {
-    "region": "region regionid caruid car cduid uid geoid fips district county",
+    "region": "region regionid caruid car cduid uid geoid fips district county nutsid admid fnid",
     "station": "station stationid climateid stationname stn site location",
     "date": "date datetime refdate localdate time",
     "year": "year yr",
@@ -66,9 +65,12 @@ def roles_of(table: Table) -> dict[str, str]:
     return found
 
 
+def is_dated(table: Table) -> bool:
+    return bool(roles_of(table).keys() & {"date", "day", "doy"})
+
+
 def is_weather(table: Table) -> bool:
-    roles = roles_of(table).keys()
-    return bool(roles & {"date", "day", "doy"}) and bool(roles & {"tmin", "tmax", "rain"})
+    return is_dated(table) and bool(roles_of(table).keys() & {"tmin", "tmax", "rain"})
 
 
 def is_ndvi(table: Table) -> bool:
@@ -76,8 +78,7 @@ def is_ndvi(table: Table) -> bool:
     roles = roles_of(table)
     own = {roles.get(role) for role in (*NDVI, "lat", "lon")}
     alone = not any(table.holds_numbers(column) for column in table.header if column not in own)
-    dated = bool(roles.keys() & {"date", "day", "doy"})
-    return "ndvi" in roles and (dated or ("week" in roles and alone))
+    return "ndvi" in roles and (is_dated(table) or ("week" in roles and alone))
 
 
 def read_weather(table: Table) -> pd.DataFrame:
@@ -103,6 +104,11 @@ def read_ndvi(table: Table) -> pd.DataFrame:
         rows = _once(table, rows[NDVI], NDVI[:3])
     rows = rows.astype({"year": int, "week": int})
     return rows.groupby(NDVI[:3], as_index=False)["ndvi"].mean()
+
+
+def read_dates(table: Table) -> pd.Series:
+    """Return the date of each row, from whichever columns give it."""
+    return _read(table, (), needed=())["date"]
 
 
 def _plain(name: str) -> str:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from stook.core.importing.dataset.contents import RECORD_KEYS, DataSetContents
 from stook.core.model.panel import name_predictors
 from stook.core.model.regions import Regions
+from stook.core.model.seasons import Season
 from stook.core.model.words import quoted
-from stook.core.storage.dataset import KEYS
-
-from .contents import RECORD_KEYS, DataSetContents
+from stook.core.storage.dataset import KEYS, crops_in
 
 COLUMNS = ["change", "what", "count", "detail"]
 _DONE = {"Adds": "added", "Replaces": "replaced", "Removes": "removed"}
-_SURVEYS = {"yield_kg_ha": "Yields", "area_ha": "Areas"}
+_SURVEYS = {"yield_kg_ha": "Yields", "area_ha": "Areas", "seeded_ha": "Seeded areas"}
 
 
 def list_changes(
@@ -29,9 +29,12 @@ def list_changes(
     for what, name in records.items():
         old, new = (getattr(contents, name) for contents in (before, after))
         parts.append((what, *_aligned(old, new, RECORD_KEYS[name], ("lat", "lon", "capacity"))))
-    if before.about.season != after.about.season:
-        made = _aligned(before.indices(), after.indices(), KEYS[1:])
-        parts.append(("Predictors made from weather and NDVI", *made))
+    moved = [c for c in crops_in(before.table) if _season(before, c) != _season(after, c)]
+    if moved:
+        was, now = before.by_crop(), after.by_crop()
+        for crop in moved:
+            made = _aligned(was[crop], now[crop], KEYS[1:], tuple(_SURVEYS))
+            parts.append((f"Predictors in the season of {crop}", *made))
     rows = [row for part in parts for row in _differences(*part)]
     rows += _outlines(old_map, new_map)
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("change", key=_order, kind="stable")
@@ -42,6 +45,10 @@ def summary_of(changes: pd.DataFrame) -> str:
     counts = changes.groupby("change", sort=False)["count"].sum()
     parts = [f"{_DONE[str(change)]} {count:,}" for change, count in counts.items()]
     return f"Upload: {', '.join(parts) or 'changed no'} value{'s' * bool(counts.sum() != 1)}"
+
+
+def _season(contents: DataSetContents, crop: str) -> tuple[Season, bool]:
+    return contents.about.season_of(crop), crop in contents.about.seasons
 
 
 def _order(changes: pd.Series) -> pd.Series:
@@ -89,7 +96,7 @@ def _where(cells: pd.DataFrame) -> str:
     keys = cells.index.to_frame()
     when = _span(keys["date"].dt.date if "date" in keys else keys["year"])
     predictors = name_predictors(c for c in cells.columns if c not in _SURVEYS)
-    weeks = keys.get("week", pd.Series([p.week for p in predictors if p.first]))
+    weeks = keys.get("week", pd.Series([p.week for p in predictors if p.first is not None]))
     if len(weeks):
         when += f", week{'s' * (weeks.nunique() > 1)} {_span(weeks)}"
     variables = dict.fromkeys(p.variable for p in predictors)

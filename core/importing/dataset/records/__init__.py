@@ -1,0 +1,1 @@
+"""Tables that are not a row a region and year: weather, dated series and facts of regions."""
