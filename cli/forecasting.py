@@ -110,8 +110,20 @@ def _forecasting(
         weeks[match[1]] = int(match[2])
     options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
     columns = region_column, year_column, yield_column, area_column
-    reading = yield_unit, area_unit, crop, weeks, decimal, encoding, numbered, dates
-    said = Corrections(*columns, *reading, *parse_seasons(season or ()))
+    every, each = parse_seasons(season or ())
+    said = Corrections(
+        *columns,
+        yield_unit,
+        area_unit,
+        crop,
+        weeks,
+        decimal,
+        encoding,
+        numbered,
+        dates,
+        every,
+        each,
+    )
     if not panel.exists() or (str(panel) == BUNDLED and not regions):
         data = named_dataset(panel, workspace)
         if regions or said != Corrections(crop=crop):
@@ -246,7 +258,7 @@ def fetch(
         Path | None, Option(metavar="DIR", help="Also write panel.csv and regions.geojson here.")
     ] = None,
 ) -> None:
-    """Download the official yields, weather, NDVI and boundaries into a forecast data set."""
+    """Download the official yields, areas, weather and NDVI into a forecast data set."""
     from stook.core.importing.dataset.contents import DataSetContents
     from stook.core.workspace.prairies import fetch_prairies
     from stook.core.workspace.workspace import open_workspace

@@ -14,7 +14,7 @@ import pandas as pd
 from .arrays import Floats
 from .errors import StookError
 from .months import WEEKS, months_in
-from .panel import PREVIOUS, name_predictors
+from .panel import LAST_WEEK, PREVIOUS, name_predictors
 
 Season: TypeAlias = tuple[int, int]
 _DAYS = 365
@@ -77,7 +77,9 @@ def cut_to_season(rows: pd.DataFrame, season: Season, exempt: set[str]) -> pd.Da
     keys = ["region", "year"]
     weekly = name_predictors(name for name in rows.columns if name not in exempt)
     late = [p for p in weekly if p.first is not None and p.week > season[1]]
-    sown = [p.name for p in late if p.first <= WEEKS and min(p.week, WEEKS) - WEEKS >= season[0]]
+    sown = [
+        p.name for p in late if p.first != LAST_WEEK and min(p.week, WEEKS) - WEEKS >= season[0]
+    ]
     passed = rows.assign(year=rows["year"] + 1).set_index(keys)[sown].add_suffix(PREVIOUS)
     own = rows.drop(columns=[p.name for p in late]).set_index(keys)
     return (own.combine_first(passed.dropna(how="all")) if sown else own).copy().reset_index()

@@ -1,9 +1,11 @@
-"""Files from other people's servers: with timeouts, retries, resuming and a local copy."""
+"""Files from other people's servers: with timeouts, pacing, retries, resuming and a local copy."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import UTC, date, datetime
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -11,13 +13,17 @@ from zipfile import BadZipFile
 
 import requests
 
+from stook.core.compute.work import LOCAL, Work
 from stook.core.model.errors import StookError
 
 T = TypeVar("T")
 
 DAY = 86_400.0
-_WORTH_RETRYING = {408, 416, 429, 500, 502, 503, 504}
-_LONGEST_WAIT = 60
+_WORTH_RETRYING = {408, 416, 500, 502, 503, 504}
+_TOO_MANY = 429
+_MINUTE = 60.0
+_PATIENCE = 15 * _MINUTE
+"""The longest that one file waits for a rate limit to pass."""
 
 
 class SourceError(StookError):
@@ -35,6 +41,8 @@ class Request:
     query: Mapping[str, str] = field(default_factory=dict)
     keeps: float = DAY / 2
     """Seconds for which the local copy serves without asking again."""
+    pace: float = 0
+    """The fewest seconds from one request to this source to the next."""
 
 
 @dataclass
@@ -48,17 +56,22 @@ class Downloader:
     """Seconds before each further try."""
     outdated: dict[str, date] = field(default_factory=dict)
     """Sources that could not be reached, with the day of the copy that served instead."""
+    _next_turn: dict[str, float] = field(default_factory=dict)
+    """By source, the clock's time from which it may be asked again."""
 
-    def get(self, request: Request, read: Callable[[Path], T]) -> T:
+    def age(self, request: Request) -> float:
+        """Seconds since the local copy was made; infinite if there is none."""
+        copy = self.folder / request.file
+        return time.time() - copy.stat().st_mtime if copy.exists() else math.inf
+
+    def get(self, request: Request, read: Callable[[Path], T], work: Work = LOCAL) -> T:
         """Download and read a file. What `read` rejects never replaces the local copy."""
         copy, part = self.folder / request.file, self.folder / f"{request.file}.part"
         self.folder.mkdir(parents=True, exist_ok=True)
-        if copy.exists() and (
-            time.time() - copy.stat().st_mtime < request.keeps or request.source in self.outdated
-        ):
+        if self.age(request) < request.keeps or (copy.exists() and request.source in self.outdated):
             return _read(request, copy, read)
         try:
-            self._download(request, part)
+            self._download(request, part, work)
         except requests.RequestException as error:
             if not copy.exists():
                 raise SourceError(
@@ -75,21 +88,30 @@ class Downloader:
         url = urlsplit(request.url)
         return f"{self.mirror.rstrip('/')}/{url.netloc}{url.path}" if self.mirror else request.url
 
-    def _download(self, request: Request, part: Path) -> None:
-        """Download to `part`, trying again after each pause.
+    def _download(self, request: Request, part: Path, work: Work) -> None:
+        """Download to `part`, trying again after each pause, and waiting out a rate limit.
 
         urllib3's `Retry` stops once the headers are in, so it cannot resume a body that breaks off.
         """
-        for pause in self.pauses:
+        pauses, patience = list(self.pauses), _PATIENCE
+        while True:
+            _wait(self._next_turn.get(request.source, 0) - time.monotonic(), work)
+            self._next_turn[request.source] = time.monotonic() + request.pace
             try:
                 return self._continue(request, part)
             except requests.RequestException as error:
-                answer = error.response
-                if answer is not None and answer.status_code not in _WORTH_RETRYING:
+                status = None if error.response is None else error.response.status_code
+                asked = _retry_after(error.response)
+                if status == _TOO_MANY:
+                    pause = _MINUTE if asked is None else max(asked, 1)
+                    if (patience := patience - pause) < 0:
+                        raise
+                    _wait(pause, work, f"{request.source} asks for a pause")
+                elif pauses and status in (None, *_WORTH_RETRYING):
+                    usual = pauses.pop(0)
+                    _wait(min(asked or usual, _MINUTE), work)
+                else:
                     raise
-                asked = "" if answer is None else answer.headers.get("Retry-After", "")
-                time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else pause)
-        return self._continue(request, part)
 
     def _continue(self, request: Request, part: Path) -> None:
         """Download the rest of `part`. If the file has changed since, the server sends it whole."""
@@ -112,6 +134,25 @@ class Downloader:
                 version.write_text(sent, "latin-1")
                 stream.writelines(answer.iter_content(2**14))
         version.unlink()
+
+
+def _wait(seconds: float, work: Work, why: str = "") -> None:
+    """Sleep, reporting every second, so that a job can be cancelled meanwhile."""
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        work.progress(why and f"{why} of {math.ceil(left)} s", 0)
+        time.sleep(min(left, 1))
+
+
+def _retry_after(answer: requests.Response | None) -> float | None:
+    """The seconds for which a server asks to be left alone, as a number or until a date."""
+    asked = "" if answer is None else answer.headers.get("Retry-After", "")
+    try:
+        if asked.isdecimal():
+            return float(asked)
+        return (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
+    except (ValueError, TypeError):
+        return None
 
 
 def _read(request: Request, path: Path, read: Callable[[Path], T]) -> T:

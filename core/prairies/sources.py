@@ -3,23 +3,25 @@
 A reader raises ValueError or KeyError on a layout that it doesn't know.
 """
 
-import json
+import io
 import math
 import zipfile
-from collections import defaultdict
 from datetime import date
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import shapely
 from pyarrow import csv
-from shapely.geometry import shape
 
 from . import geography
 from .download import DAY, Request
 
+CROP_TABLE = Request(
+    "Statistics Canada's crop table",
+    "https://www150.statcan.gc.ca/n1/tbl/csv/32100002-eng.zip",
+    "crops.zip",
+)
 YIELDS = Request(
     "Agriculture and Agri-Food Canada's yield table",
     "https://agriculture.canada.ca/atlas/data_donnees/canadianCropYield/data_donnees/csv/actual/"
@@ -32,52 +34,40 @@ NDVI = Request(
     "ndvi.zip",
     keeps=3 * DAY,
 )
-BOUNDARIES = Request(
-    "Statistics Canada's boundary service",
-    "https://geo.statcan.gc.ca/geo_wa/rest/services/2021/Cartographic_boundary_files/MapServer/4/"
-    "query",
-    "divisions.geojson",
-    {
-        "where": "PRUID IN ('46','47','48')",
-        "outFields": "CDUID",
-        "outSR": "4326",
-        "maxAllowableOffset": "0.002",
-        "f": "geojson",
-    },
-    keeps=math.inf,
-)
 _POWER = {"T2M_MIN": "tmin", "T2M_MAX": "tmax", "PRECTOTCORR": "rain"}
-_SLIVER = 0.005  # degrees: the service simplifies each division apart, so their edges don't meet
+_POWER_BEGINS = 1981
+POWER_PACE = 2.1
+"""Seconds between requests. The service is reported to refuse more than 30 to 60 a minute."""
 
 
-def weather_requests(region: str, lat: float, lon: float, first: int, today: date) -> list[Request]:
-    """Requests for the settled years, made once, and for the last two, which are still revised."""
-    split = max(first + 1, today.year - 1)
-    spans = {
-        f"{first}-{split - 1}": (f"{first}0101", f"{split - 1}1231", math.inf),
-        f"from-{split}": (f"{split}0101", f"{today:%Y%m%d}", DAY / 2),
-    }
+def weather_requests(region: str, lat: float, lon: float, today: date) -> tuple[Request, Request]:
+    """A request for the whole record, made once a year, and one for its last two years."""
     point = {"latitude": str(lat), "longitude": str(lon), "parameters": ",".join(_POWER)}
-    return [
-        Request(
+    query = point | {"community": "AG", "end": f"{today:%Y%m%d}", "format": "CSV"}
+
+    def since(year: int, keeps: float) -> Request:
+        return Request(
             "NASA POWER's daily weather",
             "https://power.larc.nasa.gov/api/temporal/daily/point",
-            f"weather-{region}-{name}.json",
-            point | {"community": "AG", "start": start, "end": end, "format": "JSON"},
+            f"weather-{region}-{year}-{today.year}.csv",
+            query | {"start": f"{year}0101"},
             keeps,
+            POWER_PACE,
         )
-        for name, (start, end, keeps) in spans.items()
-    ]
+
+    return since(_POWER_BEGINS, math.inf), since(today.year - 1, DAY / 2)
 
 
 def read_weather(path: Path) -> pd.DataFrame:
     """NASA POWER's answer as date, tmin, tmax and rain."""
-    series = json.loads(path.read_bytes())["properties"]["parameter"]
-    days = pd.DataFrame({ours: series[theirs] for theirs, ours in _POWER.items()}, dtype=float)
-    if days.empty:
+    table = path.read_bytes().rpartition(b"-END HEADER-")[2].lstrip()
+    given = pd.read_csv(io.BytesIO(table), na_values=[-999])
+    days = pd.DataFrame({ours: given[theirs] for theirs, ours in _POWER.items()}, dtype=float)
+    years = pd.to_datetime({"year": given["YEAR"], "month": 1, "day": 1})
+    dates = years + pd.to_timedelta(given["DOY"] - 1, "D")
+    if (days := days.dropna(how="all")).empty:
         raise ValueError("it holds no days")
-    days = days.mask(days == -999).dropna(how="all")
-    return days.assign(date=pd.to_datetime(days.index, format="%Y%m%d")).reset_index(drop=True)
+    return days.assign(date=dates.astype("datetime64[s]"))
 
 
 def read_yields(path: Path) -> pd.DataFrame:
@@ -86,7 +76,7 @@ def read_yields(path: Path) -> pd.DataFrame:
     table = pd.read_csv(path, dtype=str, encoding_errors="replace")
     table = table.rename(columns={"CARUID": "UID", "CROP": "crop"})
     table = table[table["UID"].isin(geography.centres().index)]
-    crops = table["crop"].str.lower().str.replace("_", " ")
+    crops = table["crop"].str.lower().str.replace("_", " ").replace("flax", "flaxseed")
     table = table.set_index([crops, table["UID"].rename("region")])
 
     def by_year(prefix: str) -> pd.Series:
@@ -125,22 +115,3 @@ def read_ndvi(path: Path) -> pd.DataFrame:
     calendar = rows["REF_DATE"].dt.isocalendar()[["year", "week"]].astype(int)
     weekly = calendar.assign(region=rows["DGUID"].map(regions), ndvi=rows["VALUE"])
     return weekly[weekly["ndvi"].between(-1, 1)]
-
-
-def read_boundaries(path: Path) -> dict[str, shapely.Geometry]:
-    """Each region's outline, dissolved from its census divisions."""
-    features = json.loads(path.read_bytes())["features"]
-    found = {str(f["properties"]["CDUID"]): f["geometry"] for f in features}
-    parts = defaultdict(list)
-    for division, region in geography.divisions().items():
-        if not found.get(division):
-            raise ValueError(f"it lacks census division {division}")
-        parts[region].append(shapely.make_valid(shape(found[division])))
-    if not shapely.box(-125, 45, -85, 65).contains(parts["4601"][0]):
-        raise ValueError("its coordinates are not the Prairies' longitudes and latitudes")
-    return {
-        region: shapely.union_all(shapely.buffer(own, _SLIVER, join_style="mitre")).simplify(
-            _SLIVER
-        )
-        for region, own in parts.items()
-    }

@@ -39,8 +39,8 @@ def fetch_button(label: str) -> html.Button:
 
 def show(view: View, chosen: Chosen) -> None:
     hint = (
-        "A table with region, year and yield columns, and the regions' GeoJSON. Predictors are "
-        "more columns, such as Rain28 for week 28, or files of daily weather and NDVI."
+        "A table with region, year and yield columns; predictors as more columns or in tables by "
+        "date; and any outlines or centre points. A CY-Bench folder works as it is."
     )
     zone = drop_zone("Drop the files of a new data set", hint, target=link(into=None, view="data"))
     caption = "For any place and crop. You see what was understood before it is saved."
@@ -54,12 +54,13 @@ def show(view: View, chosen: Chosen) -> None:
         caption = "New values replace old ones; a blank replaces nothing."
         view.add(Card("append", f"Add to {chosen.name}", zone, caption, wide=False))
     about = html.P(
-        "Yields from Agriculture and Agri-Food Canada, NDVI and boundaries from Statistics Canada, "
-        "and daily weather from NASA POWER. Stook asks these services only when you press the "
-        "button. It takes some minutes, and resumes if it is interrupted."
+        "Yields, areas and NDVI from Statistics Canada, later yields from Agriculture and "
+        "Agri-Food Canada, and daily weather from NASA POWER. They make a data set of their own, "
+        "so two sources' weather is never mixed. Stook asks these services only when you press "
+        "the button. It takes some minutes, and resumes if it is interrupted."
     )
     known = any(entry.name == NAME for entry in view.workspace.datasets.entries())
-    button = fetch_button("Update the real data" if known else "Get the real data")
+    button = fetch_button("Update the official data" if known else "Get the official data")
     view.add(
         Card("fetch", "Official data for the Prairies", html.Div([about, button]), wide=False),
         _about(view, chosen),

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -132,8 +133,8 @@ class DataSetImport:
         self._found["rows"].append(frame.assign(crop=frame["crop"].replace(names)))
         self._known_from |= read.known_from
         facts = self._read_facts(table)
-        for column, *role in _by_variable(read.roles):
-            self.understood.append((source.name, column, *facts.get(column, role)))
+        for column, role, detail in _by_variable(read.roles):
+            self.understood.append((source.name, column, *facts.get(column, (role, detail))))
         self.notes += [f"{source.name}: {note}" for note in read.notes]
         self.notes += [
             f'{source.name}: the rows of "{name}" join "{crop}".'
@@ -246,5 +247,7 @@ def _for_table(said: Corrections, table: Table) -> Corrections:
     """Return the corrections, without those about columns that this table lacks."""
     named = {role: getattr(said, role) for role in ("region", "year", "yields", "area")}
     known_from = {name: week for name, week in said.known_from.items() if name in table.header}
-    own = {role: name if name in table.header else None for role, name in named.items()}
+    own: dict[str, Any] = {
+        role: name if name in table.header else None for role, name in named.items()
+    }
     return replace(said, **own, known_from=known_from)

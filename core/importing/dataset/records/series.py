@@ -74,7 +74,7 @@ def read_series(
         if lacking.any():
             raise InputError(table.place, f"it has no {what}.", int(lacking.idxmax()))
 
-    parts, periods, roles = [], {}, {keys[r]: (r, "") for r in ("region", "crop") if r in keys}
+    parts, periods, roles = [], {}, {name: (role, "") for role, name in keys.items()}
     for column in columns:
         names = cells[naming] if naming else pd.Series(split_unit(column)[0], cells.index)
         for variable, own in rows.assign(value=cells[column]).dropna().groupby(names):
