@@ -13,6 +13,7 @@ from scipy import stats
 from stook.core.energy.comparison import compare
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import Design
 from stook.core.storage.study import write_study
 
 MODELS = tuple(f"M{i}" for i in range(20))
@@ -30,11 +31,12 @@ def intervals(runs: np.ndarray) -> np.ndarray:
     counts = np.full(len(MODELS), runs.shape[2])
     ids = np.tile(np.arange(runs.shape[2]).astype(str).astype(object), len(MODELS))
     blocks = [
-        Block(str(i), np.array([END], np.int32), MODELS, counts, ids, case.reshape(1, -1))
+        Block(np.array([i]), np.array([END], np.int32), MODELS, counts, ids, case.reshape(1, -1))
         for i, case in enumerate(runs)
     ]
     with tempfile.TemporaryDirectory() as folder:
-        study = write_study(Path(folder), [(Variable("x"), blocks)], temporary=True)
+        design = Design.of_labels(map(str, range(len(runs))))
+        study = write_study(Path(folder), [(Variable("x"), blocks)], None, design, temporary=True)
         pooled = compare(study, ComparisonSpec(("x",), "end", MODELS)).pooled(fair=True)
     return np.array([np.diagonal(pooled.low, 1), np.diagonal(pooled.high, 1)])
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import Design
 from stook.core.storage.study import write_study
 
 SIZES = {  # models, cases, members, days
@@ -34,7 +35,9 @@ def generate(folder, models, cases, members, days):
         times = np.array([END] if variable == "yield" else first + np.arange(days), np.int32)
         for case in range(cases):
             simulated = values(variable, case, models * members).round(3)
-            yield Block(f"Site {case + 1}", times, names, np.full(models, members), ids, simulated)
+            yield Block(
+                np.full(len(times), case), times, names, np.full(models, members), ids, simulated
+            )
 
     variables = [
         Variable("yield", "t/ha", None, True, "keep"),
@@ -58,4 +61,5 @@ def generate(folder, models, cases, members, days):
     observations = pd.DataFrame(
         seen, columns=["case", "variable", "time", "value", "unit", "clock"]
     )
-    return write_study(folder, ((v, blocks(v.name)) for v in variables), observations)
+    design = Design.of_labels(f"Site {case + 1}" for case in range(cases))
+    return write_study(folder, ((v, blocks(v.name)) for v in variables), observations, design)

@@ -44,7 +44,7 @@ def report(
         title = title or inputs.files[0].resolve().stem
         id, imported = import_into(workspace, inputs, title, work=work)
         note(*imported.remarks())
-        names = [workspace.study(id).variable_file(name).variable.name for name in variables or ()]
+        names = [workspace.study(id).variable(name).name for name in variables or ()]
         selection = Selection(view.rpartition("?")[2]).changed(study=id)
         if names:
             selection = selection.changed(variable=names[0], also=names[1:])

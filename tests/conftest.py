@@ -15,6 +15,7 @@ from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Waiting
 from stook.components.ui.view import View
 from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import Design
 from stook.core.model.variables import KNOWN
 from stook.core.storage.study import write_study
 from stook.core.workspace.demo import add_demo
@@ -106,17 +107,26 @@ def make_study(tmp_path):
         counts = np.array([array.shape[-1] for array in arrays])
         members = np.array([str(m) for count in counts for m in range(count)], dtype=object)
         values = np.hstack([np.atleast_2d(array) for array in arrays])
-        return Block(case, times.astype(np.int32), tuple(models), counts, members, values)
+        return Block(
+            np.full(len(times), case),
+            times.astype(np.int32),
+            tuple(models),
+            counts,
+            members,
+            values,
+        )
 
-    def variable(name, cases):
-        blocks = [block(case, models) for case, models in cases.items()]
+    def variable(name, cases, design):
+        blocks = [block(design.case_named(case), models) for case, models in cases.items()]
         daily, rule = blocks[0].times[0] != END, KNOWN[name].after_end if name in KNOWN else None
         return Variable(name, "t/ha", "days" if daily else None, not daily, rule), blocks
 
     def make(simulations, observations=(), cases=None, folder=None):
         names = ["case", "variable", "time", "value", "sd"]
         seen = pd.DataFrame([dict(zip(names, row, strict=False)) for row in observations])
-        variables = [variable(name, cases) for name, cases in simulations.items()]
-        return write_study(folder or next(folders), variables, seen, cases)
+        labels = dict.fromkeys(case for each in simulations.values() for case in each)
+        design = Design.of_labels(labels, cases)
+        variables = [variable(name, each, design) for name, each in simulations.items()]
+        return write_study(folder or next(folders), variables, seen, design)
 
     return make

@@ -60,7 +60,7 @@ def old(tmp_path):
 
 
 @pytest.mark.parametrize("harm", [flip, cut, Path.unlink])
-@pytest.mark.parametrize("name", ["variable-0.parquet", "cases.parquet", "manifest.json"])
+@pytest.mark.parametrize("name", ["variable-0.parquet", "cases.arrow", "manifest.json"])
 def test_damage_marks_one_study_until_it_is_undone(
     run, save, show, workspace, tmp_path, name, harm
 ):

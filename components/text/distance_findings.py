@@ -8,6 +8,7 @@ import numpy as np
 from stook.core.energy import findings
 from stook.core.energy.distances import Comparison, Distances
 from stook.core.model.block import OBSERVED
+from stook.core.model.design import Design
 
 from .sentences import amount, counted, listed, rounded
 
@@ -69,7 +70,7 @@ def _about_nearest(distances: Distances, unit: str) -> list[str]:
     return [f"{listed(best.names)} {lead} the observations, at {rounded(best.distance)}{then}."]
 
 
-def about_misses(comparison: Comparison, case: str | None, fair: bool) -> list[str]:
+def about_misses(comparison: Comparison, case: int | None, fair: bool, design: Design) -> list[str]:
     """A sentence on where the models agree but miss the observations: in `case`, or in any."""
     cases = [
         missed for missed in findings.agree_and_miss(comparison, fair) if case in (None, missed)
@@ -77,18 +78,22 @@ def about_misses(comparison: Comparison, case: str | None, fair: bool) -> list[s
     if not cases:
         return []
     return [
-        f"In {listed(cases)} the models agree with each other but all miss the observations: look "
-        "for a process that none has, or a fault in the inputs or the data."
+        f"In {listed(list(design.labels(cases)))} the models agree with each other but all miss "
+        "the observations: look for a process that none has, or a fault in the inputs or the data."
     ]
 
 
 def about_cells(
-    comparison: Comparison, variables: Sequence[str], case: str | None, asked: int
+    comparison: Comparison, variables: Sequence[str], case: int | None, asked: int, design: Design
 ) -> str:
     """What the distances rest on, and what was left out. `asked` is the number of cases."""
     used = comparison.used(case)
     cells, unshared = comparison.cells[used], int(comparison.unshared[used].sum())
-    parts = [f"Pooled over {len(used):,} cases" if len(used) > 1 else comparison.cases[used[0]]]
+    parts = [
+        f"Pooled over {len(used):,} cases"
+        if len(used) > 1
+        else design.label(comparison.cases[used[0]])
+    ]
     if cells[:, 0].max() > 1:
         parts[0] += f", {counted(cells[:, 0].sum(), 'day')}"
     if len(variables) > 1 and cells[:, 1].any():
@@ -98,7 +103,7 @@ def about_cells(
         parts.append(f"{cells[:, 1].sum():,} of them observed")
     left = [
         counted(n, noun)
-        for n, noun in ((0 if case else asked - len(used), "case"), (unshared, "day"))
+        for n, noun in ((asked - len(used) if case is None else 0, "case"), (unshared, "day"))
         if n
     ]
     if left:

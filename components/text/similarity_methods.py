@@ -9,6 +9,7 @@ from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.uncertainty import LEVEL
 from stook.core.model.block import OBSERVED
+from stook.core.model.design import Design
 
 from .sentences import counted, listed
 
@@ -46,15 +47,16 @@ def of_distances(
     spec: ComparisonSpec,
     comparison: Comparison,
     distances: Distances,
-    case: str | None,
+    case: int | None,
     fair: bool,
+    design: Design,
 ) -> list[str]:
     """Sentences on how `subject`, some variables and a time, was compared in `case` or in all."""
     used, models = comparison.used(case), distances.models
     members = comparison.members[used, :-1]
     fewest, most = members[members > 0].min(), members.max()
     sizes = counted(most, "member") if fewest == most else f"{fewest:,} to {most:,} members"
-    cases = counted(len(used), "case") + f", {case}" * (case is not None)
+    cases = counted(len(used), "case") + ("" if case is None else f", {design.label(case)}")
     sentences = [
         f"We compared {subject} as simulated by {counted(len(models), 'model')} "
         f"({listed(models, 12)}), with {sizes}{' each' * (len(models) > 1)}, in {cases}, using "

@@ -7,7 +7,7 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.block import OBSERVED, Clock, Variable, season_days
+from stook.core.model.block import OBSERVED, Clock, Variable, season_days, starts_of
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
@@ -70,7 +70,7 @@ def spreads(
 def by_variable(
     study: Study,
     singles: tuple[ComparisonSpec, ...],
-    case: str | None,
+    case: int | None,
     centre: str,
     fair: bool,
     *,
@@ -105,13 +105,14 @@ def by_case(summary: Summary, spec: ComparisonSpec, clock: Clock | None) -> Comp
     slots = np.array([summary.names.index(name) for name in names])
     there = summary.count[:, slots[:-1]] > 0
     asked = cells_at(summary, spec.when, clock) & there.any(axis=1)
-    in_case = np.zeros((len(summary.cases), len(slots) - 1), bool)
-    np.logical_or.at(in_case, summary.case[asked], there[asked])
-    shared = asked & (there == in_case[summary.case]).all(axis=1)
-    unshared = np.bincount(summary.case[asked & ~shared], minlength=len(summary.cases))
+    firsts = starts_of(summary.case)
+    case = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(summary.case)))
+    in_case = np.logical_or.reduceat(there & asked[:, None], firsts)
+    shared = asked & (there == in_case[case]).all(axis=1)
+    unshared = np.bincount(case[asked & ~shared], minlength=len(firsts))
 
     cells = np.flatnonzero(shared)
-    cases, starts = np.unique(summary.case[cells], return_index=True)
+    cases, starts = np.unique(case[cells], return_index=True)
     count, within, mean = (
         v[np.ix_(cells, slots)] for v in (summary.count, summary.within, summary.mean)
     )
@@ -140,7 +141,7 @@ def by_case(summary: Summary, spec: ComparisonSpec, clock: Clock | None) -> Comp
     fewest = np.minimum.reduceat(np.where(count > 0, count, count.max(initial=0)), starts)
     return Comparison(
         names,
-        tuple(summary.cases[case] for case in cases),
+        summary.case[firsts[cases]],
         pooled,
         both(within),
         both(bias(within, count)),
@@ -158,5 +159,6 @@ def cells_at(summary: Summary, when: Moment, clock: Clock | None) -> Mask:
     """Which of a summary's cells are of that time."""
     if isinstance(when, str):
         return is_at(summary.time, when)
-    first = summary.time[np.searchsorted(summary.case, summary.case)]
+    starts = starts_of(summary.case)
+    first = np.repeat(summary.time[starts], np.diff(starts, append=len(summary.case)))
     return is_at(season_days(summary.time, clock, first), when)

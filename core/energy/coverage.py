@@ -49,14 +49,14 @@ class Coverage:
 
 @cached(title="Comparison of the models")
 def coverages(
-    study: Study, spec: ComparisonSpec, case: str | None, *, work: Work = LOCAL
+    study: Study, spec: ComparisonSpec, case: int | None, *, work: Work = LOCAL
 ) -> list[Coverage]:
     """How many cells each model has, for each of the variables, in one case or in all."""
 
     def pieces(variable: str) -> Iterable[Summary]:
         if case is None:
             return summaries(study, variable, spec.errors, work=work)
-        if case not in study.cases_of(variable):
+        if study.outline(variable).part[case] < 0:
             return []
         return [case_summary(study, variable, case, spec.errors, work=work)]
 

@@ -66,7 +66,7 @@ def told_apart(
     study: Study,
     spec: ComparisonSpec,
     pair: tuple[str, str],
-    case: str | None,
+    case: int | None,
     *,
     work: Work = LOCAL,
 ) -> PermutationTest:
@@ -76,7 +76,7 @@ def told_apart(
     """
     comparison, rng = compare(study, spec, work=work), np.random.default_rng(0)
     shared = np.sort(rng.permutation(comparison.used(case))[:MOST_CASES])
-    cases = [comparison.cases[i] for i in shared]
+    cases = comparison.cases[shared].tolist()
     most = min(MOST_MEMBERS, math.isqrt(_MOST_DISTANCES // max(len(cases), 1)) // 2)
     each = vectors(study, spreads(study, spec, work=work), cases)
     groups = (

@@ -28,7 +28,7 @@ def pair_distances(
 
     At the end, `covered` is told how many of the cells each model has.
     """
-    clock = study.variable_file(variable).variable.clock
+    clock = study.variable(variable).clock
     coverage = Coverage(variable, "season" if clock else "end", dict.fromkeys(study.models, 0))
     for summary in summaries(study, variable, errors, work=work):
         coverage = coverage.plus(summary, clock)
@@ -36,11 +36,12 @@ def pair_distances(
         squared = summary.estimate(fair)[0][:, first, second]
         cell, pair = np.nonzero(~np.isnan(squared))
         times, time = np.unique(summary.time, return_inverse=True)
+        cases, case = np.unique(summary.case, return_inverse=True)
         labelled = pd.Categorical.from_codes
         yield pd.DataFrame(
             {
                 "variable": labelled(np.zeros_like(cell), [variable]),
-                "case": labelled(summary.case[cell], summary.cases),
+                "case": labelled(case[cell], study.design.labels(cases)),
                 "date": labelled(time[cell], time_labels(times, clock)),
                 "a": labelled(first[pair], summary.names),
                 "b": labelled(second[pair], summary.names),

@@ -1,5 +1,6 @@
 """Distances among models and observations: by case, and for one case or all pooled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Literal
 
@@ -75,7 +76,7 @@ class Comparison:
 
     names: tuple[str, ...]
     """The models asked for, then `OBSERVED`."""
-    cases: tuple[str, ...]
+    cases: Ints
     squared: Floats
     """(cases, names, names): the plain D²."""
     within: Floats
@@ -97,11 +98,11 @@ class Comparison:
 
     @staticmethod
     def joined(pieces: list["Comparison"]) -> "Comparison":
-        cases = tuple(case for piece in pieces for case in piece.cases)
-        if not cases:
+        pieces = [piece for piece in pieces if len(piece.cases)]
+        if not pieces:
             raise StookError("These models share no value here. Choose another time or variable.")
-        arrays = (_stacked([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[2:])
-        return Comparison(pieces[0].names, cases, *arrays)
+        arrays = (_stacked([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[1:])
+        return Comparison(pieces[0].names, *arrays)
 
     @property
     def complete(self) -> Mask:
@@ -109,9 +110,9 @@ class Comparison:
         present = self.members[:, :-1] > 0
         return np.asarray((present == present.any(axis=0)).all(axis=1))
 
-    def used(self, case: str | None) -> Ints:
+    def used(self, case: int | None) -> Ints:
         """The indices of the one case, or of those that pooling uses."""
-        return np.flatnonzero(self.complete if case is None else np.array(self.cases) == case)
+        return np.flatnonzero(self.complete if case is None else self.cases == case)
 
     def from_centre(self, name: str, fair: bool = False) -> Floats:
         """(cases, names): everything's distance from one model, or from the observations."""
@@ -127,23 +128,21 @@ class Comparison:
         between = _between(self.squared[cases], self.within[cases], fair * self.bias[cases])
         return root(self.by_case(cases, fair)), between
 
-    def pairs(self, fair: bool = False) -> pd.DataFrame:
-        """The distances as a table, with a row for each case and pair of names."""
+    def pairs(self, labels: Sequence[str], fair: bool = False) -> pd.DataFrame:
+        """The distances as a table, with a row for each pair of names in each labelled case."""
         a, b = np.triu_indices(len(self.names))
         distance, between = (m[:, a, b] for m in self.matrices(slice(None), fair))
         case, pair = np.nonzero(~np.isnan(distance))
-        names, cases = np.array(self.names), np.array(self.cases)
-        labels = {"case": cases[case], "a": names[a[pair]], "b": names[b[pair]]}
-        return pd.DataFrame(
-            labels | {"distance": distance[case, pair], "e_ij": between[case, pair]}
-        )
+        names, cases = np.array(self.names), np.array(labels)
+        keys = {"case": cases[case], "a": names[a[pair]], "b": names[b[pair]]}
+        return pd.DataFrame(keys | {"distance": distance[case, pair], "e_ij": between[case, pair]})
 
-    def in_case(self, case: str, fair: bool = False) -> Distances:
+    def in_case(self, case: int, fair: bool = False) -> Distances:
         if case not in self.cases:
             raise StookError(
-                f'These models share no value in "{case}" here. Choose another case or time.'
+                "These models share no value in this case here. Choose another case or time."
             )
-        return self._over(np.array([self.cases.index(case)]), fair)
+        return self._over(self.used(case), fair)
 
     def pooled(self, fair: bool = False) -> Distances:
         """The root of the mean D² over the cells that all the models share."""

@@ -68,7 +68,7 @@ def nearest(distances: Distances, centre: str) -> list[Standout]:
     return places
 
 
-def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[str]:
+def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[int]:
     """Cases where every model is nearer to every other than any is to the observations.
 
     A gap that is usual between the models is no miss, nor is one within the observations' error:
@@ -83,7 +83,7 @@ def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[str]:
     pairs = squared[:, *np.triu_indices(len(comparison.names) - 1, 1)]
     usual = np.nanmean(pairs) if len(cases) else 0
     missed = closest > np.maximum(np.maximum(widest, usual), 2 * comparison.within[cases, 1, -1])
-    return [comparison.cases[case] for case in cases[missed]]
+    return list(comparison.cases[cases[missed]].tolist())
 
 
 @cached(title="Comparison of the models")

@@ -23,7 +23,7 @@ from .statistics.vector import mean_distances
 class Vectors:
     """One case's runs as vectors, in whose norm each variable counts the same."""
 
-    case: str
+    case: int
     models: tuple[str, ...]
     counts: Ints
     ids: Sequence[str]
@@ -44,7 +44,7 @@ class Vectors:
 
 
 def vectors(
-    study: Study, spreads: Mapping[ComparisonSpec, float], cases: Sequence[str]
+    study: Study, spreads: Mapping[ComparisonSpec, float], cases: Sequence[int]
 ) -> Iterator[Vectors]:
     """The members that have every variable, matched by their ids, at the steps all models have."""
     seen = {
@@ -56,14 +56,24 @@ def vectors(
     }
 
     @functools.lru_cache(maxsize=len(spreads))
-    def part(variable: str, number: int) -> dict[str, Block]:
-        return {block.case: block for block in study.part(variable, number)}
+    def part(variable: str, number: int) -> list[Block]:
+        return study.part(variable, number)
+
+    def block_of(variable: str, case: int) -> Block | None:
+        own = (
+            b
+            for b in part(variable, study.part_of(variable, case))
+            if b.cases[0] <= case <= b.cases[-1]
+        )
+        return next((cut for b in own if len((cut := b.between(case, case)).cases)), None)
 
     for case in cases:
         columns, runs, observed = [], [], []
-        for single, spread in spreads.items():
+        blocks = list(filter(None, (block_of(single.variables[0], case) for single in spreads)))
+        if len(blocks) < len(spreads):
+            continue
+        for (single, spread), block in zip(spreads.items(), blocks, strict=True):
             (name,) = single.variables
-            block = part(name, study.part_of(name, case))[case]
             steps = _shared_steps(
                 block, season_days(block.times, study.variables[name].clock), single
             )
@@ -104,8 +114,7 @@ def compare_jointly(
     study: Study, spec: ComparisonSpec, spreads: Mapping[ComparisonSpec, float], work: Work
 ) -> Comparison:
     """The models' comparison as vectors, each variable divided by its entry of `spreads`."""
-    common = set.intersection(*(set(study.cases_of(name)) for name in spec.variables))
-    cases = [case for case in study.cases_of(spec.variables[0]) if case in common]
+    cases = functools.reduce(np.intersect1d, map(study.cases_of, spec.variables)).tolist()
     if not cases:
         raise StookError("No case has all these variables. Choose fewer.")
     one = functools.partial(_compare_case, (*spec.models, OBSERVED))
@@ -133,7 +142,7 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
         squared[-1, slots] = squared[slots, -1] = 2 * between[-1] - np.diag(between)
     arrays = np.maximum(squared, 0), within, bias(within, members), [1, int(seen.any())], 0, members
     more = members * np.nan, *dependence, np.bincount(case.variable, seen) > 0
-    return Comparison(names, (case.case,), *(np.array([a]) for a in (*arrays, *more)))
+    return Comparison(names, *(np.array([a]) for a in (case.case, *arrays, *more)))
 
 
 def _dependence(

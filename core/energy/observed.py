@@ -31,12 +31,24 @@ def distributions(observations: pd.DataFrame, errors: ErrorModel = PAPER) -> pd.
     """
     if errors.form == "replicates":
         return observations[["case", "time", "value"]].assign(sd=0.0)
-    cells = observations.assign(given=observations["sd"] ** 2).groupby(["case", "time"])
-    mean, among, given = cells["value"].mean(), cells["value"].var(), cells["given"].mean()
-    assumed = (mean * errors.assumed_percent / 100) ** 2
-    variance = among.add(given, fill_value=0).fillna(assumed)
+    mean, median, variance, cases, times = _by_cell(observations)
+    variance = np.where(np.isnan(variance), (mean * errors.assumed_percent / 100) ** 2, variance)
     gaussian = np.full(len(mean), errors.form == "gaussian")
     if errors.form == "paper":
-        gaussian = (mean.index.get_level_values("time") == END) | (errors.assumed_percent > 0)
-    value, sd = mean.where(gaussian, cells["value"].median()), np.sqrt(variance).where(gaussian, 0)
-    return pd.DataFrame({"value": value, "sd": sd}).reset_index()
+        gaussian = (times == END) | (errors.assumed_percent > 0)
+    value, sd = np.where(gaussian, mean, median), np.where(gaussian, np.sqrt(variance), 0)
+    return pd.DataFrame({"case": cases, "time": times, "value": value, "sd": sd}, copy=False)
+
+
+def _by_cell(observations: pd.DataFrame) -> tuple[np.ndarray, ...]:
+    """The mean, median, variance (or NaN), case and time of each observed cell, in order."""
+    cases, times, value, sd = (observations[n].to_numpy() for n in ("case", "time", "value", "sd"))
+    if ((cases[1:] > cases[:-1]) | ((cases[1:] == cases[:-1]) & (times[1:] > times[:-1]))).all():
+        return value, value, sd**2, cases, times  # millions of cells, with no replicates to group
+    cells = observations.assign(given=sd**2).groupby(["case", "time"])
+    mean, variance = (
+        cells["value"].mean(),
+        cells["value"].var().add(cells["given"].mean(), fill_value=0),
+    )
+    keys = (mean.index.get_level_values(level) for level in ("case", "time"))
+    return tuple(np.asarray(each) for each in (mean, cells["value"].median(), variance, *keys))

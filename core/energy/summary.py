@@ -1,7 +1,7 @@
 """Everything that pages need of a study's members, by cell: one case at one time."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from statistics import NormalDist
 
@@ -12,7 +12,7 @@ from stook.core.compute.codec import fingerprint
 from stook.core.compute.kernel import in_slices, kernel
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.block import OBSERVED, Block
+from stook.core.model.block import OBSERVED, Block, cell_keys, starts_of
 from stook.core.storage.study import Study
 
 from .members import FOLLOWED, first_members
@@ -21,6 +21,7 @@ from .statistics.scalar import bias, gaps_to_observed, less_bias, scalar_statist
 
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100
+_PAIRS = 2_000_000
 _PARTS_AT_ONCE = 2  # a part can be 100 MB, and its kernels use all cores anyway
 
 
@@ -30,9 +31,7 @@ class Summary:
 
     names: tuple[str, ...]
     """All the study's models, then `OBSERVED`."""
-    cases: tuple[str, ...]
     case: Ints
-    """(cells,): an index into `cases`."""
     time: Ints
     count: Ints
     """Members with a value. An observation counts as 1, or as its raw replicates."""
@@ -61,7 +60,7 @@ class Summary:
         return replace(self, **{name: getattr(self, name)[cells] for name in _BY_CELL})
 
 
-_BY_CELL = [field.name for field in fields(Summary)[2:]]
+_BY_CELL = [field.name for field in fields(Summary)[1:]]
 
 
 @dataclass(frozen=True)
@@ -78,31 +77,49 @@ def summaries(
     study: Study,
     variable: str,
     errors: ErrorModel = PAPER,
-    parts: Sequence[int] | None = None,
     *,
     work: Work = LOCAL,
 ) -> Iterator[Summary]:
     """A variable's summary, in pieces of whole cases. Each piece is computed once, and cached."""
-    stored = study.variable_file(variable)
-
-    def load(part: int) -> CaseBlocks:
-        seen = study.observations_of(variable)
-        seen = distributions(seen[seen["case"].isin(stored.parts[part])], errors)
-        return CaseBlocks(study.models, study.part(variable, part), seen)
-
-    key = functools.partial(fingerprint, "summary", study, variable, errors)
-    parts = range(len(stored.parts)) if parts is None else parts
-    items = {key(part): functools.partial(load, part) for part in parts}
-    return work.map_cached(f"Comparing the models' {variable}", summarise, items, _PARTS_AT_ONCE)
+    return _summaries(study, variable, errors, _pieces(study, variable), work)
 
 
 @cached(title="Comparison in one case")
 def case_summary(
-    study: Study, variable: str, case: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
+    study: Study, variable: str, case: int, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Summary:
     """A variable's summary in one case."""
-    (summary,) = summaries(study, variable, errors, [study.part_of(variable, case)], work=work)
-    return summary.select(summary.case == summary.cases.index(case))
+    alone = (study.part_of(variable, case), case, case)
+    (summary,) = _summaries(study, variable, errors, [alone], work)
+    return summary
+
+
+def _pieces(study: Study, variable: str) -> list[tuple[int, int, int]]:
+    """Each piece's part, and its first and last case. Its pairs of models bound its size."""
+    outline, cases, pieces = study.outline(variable), study.cases_of(variable), []
+    cases = cases[np.argsort(outline.part[cases], kind="stable")]
+    for own in np.split(cases, starts_of(outline.part[cases])[1:]):
+        cells = outline.cells[own]
+        pairs = (np.cumsum(cells, dtype=np.int64) - cells) * (len(study.models) + 1) ** 2
+        for some in np.split(own, starts_of(pairs // _PAIRS)[1:]):
+            pieces.append((int(outline.part[some[0]]), int(some[0]), int(some[-1])))
+    return pieces
+
+
+def _summaries(
+    study: Study, variable: str, errors: ErrorModel, pieces: list[tuple[int, int, int]], work: Work
+) -> Iterator[Summary]:
+    read = functools.lru_cache(1)(functools.partial(study.part, variable))
+
+    def load(part: int, first: int, last: int) -> CaseBlocks:
+        blocks = [cut for b in read(part) if len((cut := b.between(first, last)).cases)]
+        seen = study.observations_of(variable)
+        seen = distributions(seen[seen["case"].between(first, last)], errors)
+        return CaseBlocks(study.models, blocks, seen)
+
+    key = functools.partial(fingerprint, "summary", study, variable, errors)
+    items = {key(*piece[1:]): functools.partial(load, *piece) for piece in pieces}
+    return work.map_cached(f"Comparing the models' {variable}", summarise, items, _PARTS_AT_ONCE)
 
 
 def summarise(part: CaseBlocks) -> Summary:
@@ -110,12 +127,12 @@ def summarise(part: CaseBlocks) -> Summary:
     blocks, names = part.blocks, (*part.models, OBSERVED)
     steps = [len(block.times) for block in blocks]
     shape = (sum(steps), len(names))
-    depth = min(SKETCH, max(block.counts.max() for block in blocks))
+    depth = min(SKETCH, max((block.counts.max() for block in blocks), default=1))
+    none = np.zeros(0, np.int32)
     summary = Summary(
         names,
-        cases=tuple(block.case for block in blocks),
-        case=np.repeat(np.arange(len(blocks)), steps),
-        time=np.concatenate([block.times for block in blocks]),
+        case=np.concatenate([none, *(block.cases for block in blocks)]),
+        time=np.concatenate([none, *(block.times for block in blocks)]),
         count=np.zeros(shape, np.int64),
         mean=np.full(shape, np.nan),
         within=np.full(shape, np.nan),
@@ -137,8 +154,8 @@ def summarise(part: CaseBlocks) -> Summary:
 
 def _enter_observations(summary: Summary, observed: pd.DataFrame) -> Floats:
     """Fill the observations' own entries. Returns (cells, replicates) values, padded with NaN."""
-    cells = pd.MultiIndex.from_arrays([np.array(summary.cases)[summary.case], summary.time])
-    cell = cells.get_indexer(pd.MultiIndex.from_frame(observed[["case", "time"]]))
+    cells = pd.Index(cell_keys(summary.case, summary.time))
+    cell = cells.get_indexer(cell_keys(observed["case"].to_numpy(), observed["time"].to_numpy()))
     observed, cell = observed[cell >= 0], cell[cell >= 0]
     replicate = observed.groupby(cell).cumcount().to_numpy()
     points = np.full((len(cells), replicate.max(initial=0) + 1), np.nan)

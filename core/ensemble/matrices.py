@@ -103,7 +103,7 @@ def weighting_inputs(
     Without `when`, it takes the first of the variable's `whens`."""
     slots = np.flatnonzero(np.isin(study.models, study.models if models is None else models))
     found = matched(study, variable, errors, work=work) if is_observed(study, variable) else None
-    chosen = when or whens(study.variable_file(variable).variable, found)[0]
+    chosen = when or whens(study.variable(variable), found)[0]
     other_dates = found.left_out_by(chosen) if found else 0
     found = found and found.during(chosen)
     found = found if found and found.count[:, slots].any() else None
@@ -178,7 +178,7 @@ class _Tally:
         """Add a summary's shared cells, for the models at the slots `wanted`."""
         cell = np.full(len(summary.case), -1)
         if self.found:
-            cell = self.found.cells_of(summary.cases, summary.case, summary.time)
+            cell = self.found.cells_of(summary.case, summary.time)
         counted = (cell >= 0) | is_in(parts_of(summary), self.when)
         present = summary.count[np.ix_(counted, wanted)] > 0
         self.present.append(present)

@@ -57,7 +57,7 @@ def predict(summary: Summary, mixture: Mixture) -> pd.DataFrame:
     weights = mixture.by_cell(summary)
     table = pd.DataFrame(
         {
-            "case": np.array(summary.cases, dtype=object)[summary.case],
+            "case": summary.case,
             "time": summary.time,
             "mean": (weights * np.nan_to_num(summary.mean[:, :-1])).sum(axis=1),
             **_quantiles(summary.sketch[:, :-1], summary.count[:, :-1], weights),
@@ -98,9 +98,13 @@ def predictions(
     study: Study, variable: str, mixture: Mixture, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Iterator[pd.DataFrame]:
     """`predict` for every case, `dated`, in pieces."""
-    clock = study.variable_file(variable).variable.clock
+    clock = study.variable(variable).clock
     for summary in whole_seasons(study, variable, errors, work=work):
-        yield dated(predict(summary, mixture), clock)
+        yield dated(_labelled(predict(summary, mixture), study), clock)
+
+
+def _labelled(table: pd.DataFrame, study: Study) -> pd.DataFrame:
+    return table.assign(case=study.design.labels(table["case"].to_numpy()))
 
 
 def dated(table: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
@@ -126,9 +130,10 @@ def by_case(
         spread = dispersion(summary, mixture)
         spread[~is_in(parts_of(summary), when)] = np.nan
         spread = spread.groupby(summary.case).mean()
-        spread.insert(0, "case", summary.cases)
+        spread.insert(0, "case", spread.index)
         spreads.append(spread.dropna())
-    return pd.concat(ends, ignore_index=True), pd.concat(spreads, ignore_index=True)
+    end, spread = (_labelled(pd.concat(t, ignore_index=True), study) for t in (ends, spreads))
+    return end, spread
 
 
 @cached(title="Predicting the season")
@@ -142,5 +147,5 @@ def through_season(
     work: Work = LOCAL,
 ) -> pd.DataFrame:
     """`predict` for the days of one case."""
-    summary = case_summary(study, variable, case, errors, work=work)
-    return predict(summary.select(summary.time != END), mixture)
+    summary = case_summary(study, variable, study.design.case_named(case), errors, work=work)
+    return _labelled(predict(summary.select(summary.time != END), mixture), study)

@@ -17,7 +17,7 @@ from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel, distributions
 from stook.core.energy.summary import CaseBlocks, summarise
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.block import END, Block
+from stook.core.model.block import END, Block, cell_keys
 from stook.core.storage.study import Study
 
 from .scoring import When
@@ -36,6 +36,8 @@ class Matched:
 
     models: tuple[str, ...]
     cases: tuple[str, ...]
+    numbers: Ints
+    """Those cases' rows in the design; −1 for one that no model simulates."""
     members: dict[str, Floats]
     """(cells, members) for each model that has several; a column is one member id throughout."""
     case: Ints
@@ -75,19 +77,27 @@ class Matched:
         models = self.models if slots is None else tuple(self.models[slot] for slot in slots)
         members = {model: self.members[model][cells] for model in models if model in self.members}
         both = cells if slots is None else np.ix_(cells, slots)
-        arrays = {field.name: getattr(self, field.name) for field in fields(Matched)[3:]}
+        arrays = {field.name: getattr(self, field.name) for field in fields(Matched)[4:]}
         cut = {name: array[both if array.ndim > 1 else cells] for name, array in arrays.items()}
-        return {"models": models, "cases": self.cases, "members": members, **cut}
+        return {
+            "models": models,
+            "cases": self.cases,
+            "numbers": self.numbers,
+            "members": members,
+            **cut,
+        }
 
-    def cells_of(self, cases: tuple[str, ...], case: Ints, time: Ints) -> Ints:
-        """Where the cells with these cases (indices into `cases`) and times are, or −1."""
-        own = pd.Index(self.cases).get_indexer(cases)[case]
-        cells = pd.Index(self.case.astype(np.int64) * 2**32 + self.time)
-        return np.asarray(cells.get_indexer(own * 2**32 + time))
+    def cells_of(self, case: Ints, time: Ints) -> Ints:
+        """Where the cells with these cases (rows of the design) and times are, or −1."""
+        own = np.where(self.numbers < 0, -1 - np.arange(len(self.numbers)), self.numbers)
+        cells = pd.Index(cell_keys(own[self.case], self.time))
+        return np.asarray(cells.get_indexer(cell_keys(case, time)))
 
 
 def is_observed(study: Study, variable: str) -> bool:
-    return not study.observations_of(variable).empty
+    return (
+        not study.observations_of(variable).empty or variable in study.unmatched["variable"].array
+    )
 
 
 @cached(title="Matching the observations")
@@ -95,14 +105,14 @@ def matched(
     study: Study, variable: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Matched:
     """Pair every observed cell with the models. Replicates become one value, as `errors` says."""
-    stored, found = study.variable_file(variable), _unmatched(study, variable, errors)
-    observed = set(found.cases)
-    parts = [part for part, cases in enumerate(stored.parts) if observed.intersection(cases)]
+    about, found = study.variable(variable), _unmatched(study, variable, errors)
+    observed = study.outline(variable).part[found.numbers[found.numbers >= 0]]
+    parts = np.unique(observed[observed >= 0]).tolist()
     slot_of, sample = {model: i for i, model in enumerate(study.models)}, _MemberSample(found)
     for part in work.track(f"Matching the observed {variable}", parts):
         blocks = study.part(variable, part)
-        if stored.variable.clock:
-            _enter_seasons(blocks, found, accumulates=stored.variable.after_end == "keep")
+        if about.clock:
+            _enter_seasons(blocks, found, accumulates=about.after_end == "keep")
         pieces = list(_observed_steps(blocks, found))
         if not pieces:
             continue
@@ -122,7 +132,8 @@ def matched(
 
 def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
     """The observations, with empty arrays for the models' values."""
-    seen = study.observations_of(variable)
+    seen = study.observations_by_label
+    seen = seen[seen["variable"] == variable]
     spread = distributions(seen, replace(errors, form="gaussian"))
     cells = spread if errors.form == "replicates" else distributions(seen, errors)
     cases = tuple(natsorted(cells["case"].unique().tolist()))
@@ -134,6 +145,7 @@ def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
     return Matched(
         study.models,
         cases,
+        pd.Index(study.design.labels()).get_indexer(cases),
         members={},
         case=case[order],
         time=time,
@@ -152,7 +164,9 @@ def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
 
 def _enter_seasons(blocks: list[Block], found: Matched, accumulates: bool) -> None:
     """Fill `part` and `final` for the cases of these blocks."""
-    case = pd.Index(found.cases).get_indexer([block.case for block in blocks])
+    blocks = [one for block in blocks for one in block.each_case()]
+    own = {number: at for at, number in enumerate(found.numbers.tolist())}
+    case = np.array([own.get(int(block.cases[0]), -1) for block in blocks], int)
     starts, stops = np.searchsorted(found.case, [case, case + 1])
     for block, start, stop in zip(blocks, starts, stops, strict=True):
         days, times = block.times[block.times != END], found.time[start:stop]
@@ -166,13 +180,14 @@ def _enter_seasons(blocks: list[Block], found: Matched, accumulates: bool) -> No
 
 def _observed_steps(blocks: list[Block], found: Matched) -> Iterator[tuple[Block, Ints]]:
     """Each block cut down to its observed steps, with the cells that those are."""
+    if not blocks:
+        return
     steps = [len(block.times) for block in blocks]
-    case = np.repeat(np.arange(len(blocks)), steps)
-    times = np.concatenate([block.times for block in blocks])
-    every = found.cells_of(tuple(block.case for block in blocks), case, times)
+    cases, times = np.hstack([(block.cases, block.times) for block in blocks])
+    every = found.cells_of(cases, times)
     for block, cells in zip(blocks, np.split(every, np.cumsum(steps)[:-1]), strict=True):
         if (seen := cells >= 0).any():
-            yield replace(block, times=block.times[seen], values=block.values[seen]), cells[seen]
+            yield block.at(seen), cells[seen]
 
 
 @kernel
@@ -213,8 +228,7 @@ class _MemberSample:
         if len(block.members) == len(block.models):
             return
         last, self.last = self.last, block
-        same = last and last.models == block.models and np.array_equal(last.counts, block.counts)
-        if not (last and same and np.array_equal(last.members, block.members)):
+        if not (last and last.has_layout_of(block)):
             several = np.array(block.models)[block.counts > 1].tolist()
             self.columns = {model: self._columns(block, model) for model in several}
         for model, (kept, runs) in self.columns.items():

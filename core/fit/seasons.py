@@ -42,7 +42,7 @@ def whole_seasons(
     study: Study, variable: str, errors: ErrorModel, *, work: Work
 ) -> Iterator[Summary]:
     """`summaries`, in which the last day of what accumulates stands in for a missing end."""
-    accumulates = study.variable_file(variable).variable.after_end == "keep"
+    accumulates = study.variable(variable).after_end == "keep"
     for summary in summaries(study, variable, errors, work=work):
         yield _with_ends(summary) if accumulates else summary
 

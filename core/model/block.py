@@ -1,13 +1,14 @@
 """The unit in which simulations are stored, read and compared, and its time axis."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, Mask
 
 END = int(np.iinfo(np.int32).max)
 """The time of an end-of-season value. It sorts after every day."""
@@ -20,9 +21,6 @@ Clock = Literal["date", "days"]
 
 AfterEnd = Literal["keep", "zero"]
 """What a member is worth after its run has ended: its last value, or 0."""
-
-# How many days after the last run's end an observation still belongs to that season.
-_REACH = 90
 
 
 @dataclass(frozen=True)
@@ -44,63 +42,127 @@ class Variable:
 
 @dataclass(frozen=True)
 class Block:
-    """One variable in one case. A run is one member of one model; a model's runs are adjacent."""
+    """One variable in cells that share a layout of runs. A cell is one case at one time.
 
-    case: str
+    A run is one member of one model, and a model's runs are adjacent. A case's cells are adjacent
+    and all in one block.
+    """
+
+    cases: Ints
+    """(cells,), rising: each cell's row in the design's cases."""
     times: Ints
-    """(steps,), rising; `END` comes last if it is there."""
+    """(cells,), rising within a case; `END` comes last if it is there."""
     models: tuple[str, ...]
     counts: Ints
     """(models,): how many runs each has."""
     members: NDArray[np.object_]
     """(runs,): member ids as text; "" for a model's only run."""
     values: Floats
-    """(steps, runs); NaN is missing."""
+    """(cells, runs); NaN is missing."""
 
     @property
     def edges(self) -> Ints:
         """(models + 1,): model i has the runs `edges[i]:edges[i + 1]`."""
         return np.concatenate([[0], np.cumsum(self.counts)])
 
+    @property
+    def starts(self) -> Ints:
+        """The first cell of each case."""
+        return starts_of(self.cases)
+
     def runs_of(self, model: str) -> slice:
         """The columns that hold a model's runs."""
         edges, i = self.edges, self.models.index(model)
         return slice(edges[i], edges[i + 1])
 
-    def extended(self, rule: AfterEnd | None, observed: Iterable[int] = ()) -> "Block":
-        """Carry each run past its last day, so that bands don't drift toward the late members.
+    def at(self, cells: Mask | Ints | slice) -> "Block":
+        """Only those cells."""
+        return replace(
+            self, cases=self.cases[cells], times=self.times[cells], values=self.values[cells]
+        )
 
-        The block grows to reach times that were `observed` soon after every run had ended. What
-        accumulates also stands in for a missing end-of-season value.
-        """
-        if rule is None or self.times[0] == END:
+    def between(self, first: int, last: int) -> "Block":
+        """Only the cases from `first` to `last`, with no copy."""
+        return self.at(slice(*self.cases.searchsorted(np.array([first, last + 1], np.int32))))
+
+    def with_runs(self, runs: Mask) -> "Block":
+        """Only those runs, and the models that have any of them."""
+        if runs.all():
             return self
-        times, values = self.times, self.values
-        last_day = int(times[times != END][-1])
-        later = {t for t in observed if 0 < t - last_day <= _REACH or (t, rule) == (END, "keep")}
-        if later - set(times.tolist()):
-            times = np.union1d(times, list(later)).astype(np.int32)
-            values = np.full((len(times), values.shape[1]), np.nan)
-            values[np.searchsorted(times, self.times)] = self.values
-        days = int(np.searchsorted(times, END))
-        if not np.isnan(values[days - 1 :]).any():
-            return self
-        last = days - 1 - np.argmax(~np.isnan(values[days - 1 :: -1]), axis=0)
-        at_last = values[last, np.arange(len(last))]  # NaN for a run with no daily values
-        ended = np.arange(len(times))[:, None] > last
-        if rule == "zero":  # a weekly run has not ended on the day after its last report
-            ended[:days] &= times[:days, None] >= _next_report(times, values, last)
-            ended[days:] = False
-        fill = at_last if rule == "keep" else np.abs(at_last) * 0
-        return replace(self, times=times, values=np.where(ended & np.isnan(values), fill, values))
+        counts = np.add.reduceat(runs, self.edges[:-1], dtype=np.int64)
+        models = tuple(itertools.compress(self.models, counts))
+        values = self.values.compress(runs, axis=1)
+        return Block(self.cases, self.times, models, counts[counts > 0], self.members[runs], values)
+
+    def each_case(self) -> Iterator["Block"]:
+        """A block for each case. It costs a call for each, so it is not for a wide study."""
+        edges = [*self.starts.tolist(), len(self.cases)]
+        return (self.at(slice(*ends)) for ends in itertools.pairwise(edges))
+
+    def has_layout_of(self, other: "Block") -> bool:
+        return (
+            self.models == other.models
+            and np.array_equal(self.counts, other.counts)
+            and (self.members is other.members or np.array_equal(self.members, other.members))
+        )
+
+    def totals(self) -> tuple[Floats, Ints]:
+        """(cells, models): the sum of each model's members that have a value, and their number."""
+        there = ~np.isnan(self.values)
+        values, starts = np.where(there, self.values, 0), self.edges[:-1]
+        if len(self.members) == len(self.models):
+            return values, there.astype(np.int32)
+        return np.add.reduceat(values, starts, 1), np.add.reduceat(there, starts, 1, np.int32)
 
 
-def _next_report(times: Ints, values: Floats, last: Ints) -> Ints:
-    """When each run would have reported again, going by the gap before its `last` step."""
-    before = np.maximum(last - 1, 0)
-    for run in np.flatnonzero(np.isnan(values[before, np.arange(len(last))])):
-        before[run] = np.append(last[run], np.flatnonzero(~np.isnan(values[: last[run], run])))[-1]
-    return 2 * times[last].astype(np.int64) - times[before]
+def joined(blocks: Iterable[Block]) -> list[Block]:
+    """The same cells, with neighbours of one layout in one block."""
+    alike: list[list[Block]] = []
+    for block in blocks:
+        last = alike[-1][-1] if alike else None
+        if last and last.cases[-1] < block.cases[0] and last.has_layout_of(block):
+            alike[-1].append(block)
+        else:
+            alike.append([block])
+
+    def one(some: list[Block]) -> Block:
+        names = "cases", "times", "values"
+        cases, times, values = (np.concatenate([getattr(b, n) for b in some]) for n in names)
+        return replace(some[0], cases=cases, times=times, values=values)
+
+    return [one(some) if some[1:] else some[0] for some in alike]
+
+
+def starts_of(codes: Ints) -> Ints:
+    """Where each stretch of equal codes begins."""
+    return np.flatnonzero(np.concatenate([np.ones(len(codes[:1]), bool), codes[1:] != codes[:-1]]))
+
+
+def stretches(starts: Ints, lengths: Ints) -> Ints:
+    """The numbers of several ranges, one range after the other.
+
+    >>> stretches(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
+    return np.arange(lengths.sum()) + np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+
+
+def cell_keys(cases: Ints, times: Ints) -> Ints:
+    """One number for each cell, which sorts by case and then by time."""
+    return np.asarray((cases.astype(np.int64) << 32) + times + 2**31)
+
+
+def cells_of(keys: Ints) -> tuple[Ints, Ints]:
+    """The cases and times that `cell_keys` was given."""
+    return (keys >> 32).astype(np.int32), ((keys & (2**32 - 1)) - 2**31).astype(np.int32)
+
+
+def positions(keys: Ints, among: Ints) -> Ints:
+    """Where each key stands `among` some rising ones, or −1."""
+    if not len(among):
+        return np.full(len(keys), -1)
+    at = among.searchsorted(keys).clip(max=len(among) - 1)
+    return np.where(among[at] == keys, at, -1)
 
 
 def time_labels(times: Ints, clock: Clock | None) -> NDArray[np.str_]:

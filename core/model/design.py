@@ -13,7 +13,16 @@ from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
 from .errors import NotFoundError
-from .levels import codes_of, combined, first_rows, is_factor, level_text, name_among, plain
+from .levels import (
+    codes_of,
+    combined,
+    first_rows,
+    is_factor,
+    level_text,
+    name_among,
+    plain,
+    rows_of,
+)
 from .places import Places, grid_cell, places_of, tiles
 
 LABEL = "case"
@@ -68,6 +77,10 @@ class Design:
     """model and member, as text, and then the parameters."""
     models: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The traits, indexed by model. A study's design has a row for each of its models."""
+    naming: tuple[str, ...] = ()
+    """The factors whose levels make a label, where none is stored; if none is named, all."""
+    opens_with: tuple[str, ...] = ()
+    """Conditions that choose the cases to show at first, such as "warming=0"."""
     whole: "Design | None" = None
     """The design that this one was cut from, which knows whether its places are on a grid."""
 
@@ -108,7 +121,7 @@ class Design:
         if LABEL in self.cases:
             return np.asarray(self.cases[LABEL].array.take(rows), object)
         labels = np.full(len(rows), "" if self.factors else f" {ONLY_CASE}", object)
-        for name in self.factors:
+        for name in self.naming or self.factors:
             words = np.array([*(f" {level}" for level in self.levels(name)), ""], object)
             labels += words[self.cases[name].array.codes[rows]]
         return np.array([label[1:] for label in labels], object)
@@ -122,7 +135,7 @@ class Design:
             found = np.flatnonzero(self.cases[LABEL] == label)
         else:
             words = f" {label}" if self.factors or label != ONLY_CASE else ""
-            found = np.fromiter(self._spelling(words, self.factors, None), np.int64)
+            found = np.fromiter(self._spelling(words, self.naming or self.factors, None), np.int64)
         if not len(found):
             raise NotFoundError(f'There is no case "{label}".')
         return int(found[0])
@@ -147,6 +160,13 @@ class Design:
         table = pd.DataFrame(columns, self.cases.index)
         return table.set_axis(pd.Index(self.labels(), "str", name=LABEL))
 
+    def cut(self, cases: Ints, models: Sequence[str]) -> "Design":
+        """The design of only these cases, numbered anew, and these models."""
+        members = self.members[self.members["model"].isin(models)].reset_index(drop=True)
+        kept = self.cases if len(cases) == len(self.cases) else rows_of(self.cases, cases)
+        traits = self.models.loc[list(models)]
+        return Design(kept, members, traits, self.naming, whole=self.whole or self)
+
     def grouped(self, by: Sequence[str]) -> tuple[Ints, pd.DataFrame]:
         """Each case's combination of these columns, and a table of the combinations, in order."""
         codes = self.combinations(by)
@@ -155,6 +175,10 @@ class Design:
     def combinations(self, by: Sequence[str]) -> Ints:
         """Number the cases from 0, so that those that agree in these columns share a number."""
         return combined((codes_of(self.cases[name]) for name in by), len(self.cases))
+
+    def tells_apart(self, columns: Sequence[str]) -> bool:
+        """Whether no two cases agree in all these columns."""
+        return bool(self.combinations(columns).max(initial=-1) + 1 == len(self.cases))
 
     @cached_property
     def places(self) -> Places | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .errors import StookError
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|!=|==|[=<>≥≤≠])\s*(.+?)\s*")
+_RANGE = re.compile(r"(-?\d+(?:\.\d+)?)\s*\.\.\s*(-?\d+(?:\.\d+)?)")
 _TYPED = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!="}
 _IN_WORDS = {"=": "is", "!=": "is not", ">=": "≥", "<=": "≤", ">": ">", "<": "<"}
 
@@ -26,7 +27,7 @@ class Condition:
     relation: str
     """One of =, !=, <, <=, > and >=."""
     value: str
-    """As typed. After = and != it may list levels, with commas between."""
+    """As typed. After = and != it may list levels, with commas between, or be a range: 1..5."""
 
     @staticmethod
     def parse(text: str) -> "Condition":
@@ -49,7 +50,15 @@ class Condition:
         return tuple(text.strip() for text in next(csv.reader([self.value], skipinitialspace=True)))
 
     @property
+    def ends(self) -> tuple[float, float] | None:
+        """The two ends, if the value is a range."""
+        found = _RANGE.fullmatch(self.value) if self.relation in ("=", "!=") else None
+        return (float(found[1]), float(found[2])) if found else None
+
+    @property
     def in_words(self) -> str:
+        if self.ends:
+            return f"{self.name} {_IN_WORDS[self.relation]} {self.value.replace('..', ' to ')}"
         return f"{self.name} {_IN_WORDS[self.relation]} {' or '.join(self.levels)}"
 
     def __str__(self) -> str:

@@ -19,11 +19,16 @@ from .revision import MANIFEST, digest_of
 CHECKSUMS = "checksums.json"
 _CHECKED = "checked"
 """Holds the identity that a large revision's files had when they were last found sound."""
-_OWN = (".json", ".parquet", ".geojson")
+_OWN = (".json", ".parquet", ".arrow", ".geojson")
 _LARGE = 2**24
 """Fewer bytes than this take milliseconds, so every process checks them for itself."""
 _SUMS = TypeAdapter(dict[str, int])
-_FIRST_KEYS = ({"format", "digest", "models", "variables"}, {"format", "digest", "crops", "about"})
+_STUDY_KEYS = {"format", "digest", "models", "variables"}
+_KEYS = (
+    _STUDY_KEYS,
+    _STUDY_KEYS | {"naming", "opens_with"},
+    {"format", "digest", "crops", "about"},
+)
 
 
 def stored_files(folder: Path) -> list[Path]:
@@ -113,10 +118,10 @@ def _checksum(file: Path) -> int:
 
 
 def _compare_with_manifest(folder: Path) -> str:
-    """Check a first-release revision by its digest. If it is sound, give it checksums."""
+    """Check a revision that has no checksums by its digest. If it is sound, give it some."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest.keys() not in _FIRST_KEYS or digest_of(folder, manifest) != manifest["digest"]:
+        if manifest.keys() not in _KEYS or digest_of(folder, manifest) != manifest["digest"]:
             return "its files are not as they were saved"
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return "manifest.json, or a file that it lists, is missing or not as it was saved"

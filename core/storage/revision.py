@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from .files import read_if_there
 
-FORMAT = 1
+FORMAT = 2
 """The version of everything that Stook stores: workspaces, manifests and exports."""
 MANIFEST = "manifest.json"
 
@@ -57,7 +57,7 @@ class RevisionFolder(Generic[M]):
 
 
 def digest_of(folder: Path, manifest: dict[str, Any]) -> str:
-    """Return the hash of a study's or data set's content, as format 1 defines it."""
+    """Return the hash of a study's or data set's content, as its format defines it."""
     if "variables" not in manifest:
         digest = hashlib.sha256(repr(manifest["about"]["known_from"]).encode())
         if seasons := manifest["about"].get("seasons"):
@@ -66,9 +66,13 @@ def digest_of(folder: Path, manifest: dict[str, Any]) -> str:
         for name in ("table", "weather", "ndvi", "indices", "gaps"):
             digest.update(read_if_there(folder / f"{name}.parquet") or b"")
         return digest.hexdigest()
-    variables = [_spelt_out(variable) for variable in manifest["variables"]]
-    digest = hashlib.sha256(f"({', '.join(variables)}{',' * (len(variables) == 1)})".encode())
-    for file in sorted(folder.glob("*.parquet")):
+    if manifest["format"] == 1:
+        variables = [_spelt_out(variable) for variable in manifest["variables"]]
+        stated = f"({', '.join(variables)}{',' * (len(variables) == 1)})"
+    else:
+        stated = json.dumps(manifest | {"digest": ""}, sort_keys=True)
+    digest = hashlib.sha256(stated.encode())
+    for file in sorted([*folder.glob("*.parquet"), *folder.glob("*.arrow")]):
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     return digest.hexdigest()

@@ -1,256 +1,282 @@
-"""A study on disk: simulations, observations and facts about cases.
-
-Its folder holds `manifest.json`, `observations.parquet`, `cases.parquet`, and one Parquet file
-a variable with one row a block. Nothing reads a whole study: a file is read a *part* (a row
-group of neighbouring cases) at a time.
-"""
+"""A study on disk, or a view of one: its design, simulations and observations."""
 
 import functools
 import itertools
 import secrets
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from natsort import natsorted
 from pydantic import TypeAdapter
 
+from stook.core.compute.codec import fingerprint
+from stook.core.model.arrays import Ints, Mask
 from stook.core.model.block import Block, Variable
-from stook.core.model.errors import DamagedError, NotFoundError
+from stook.core.model.design import Design
+from stook.core.model.errors import NotFoundError
+from stook.core.model.operations import Operations
 from stook.core.model.variables import KNOWN
 
-from .revision import FORMAT, MANIFEST, Manifest, RevisionFolder
+from .contents import Contents, Outline
+from .revision import FORMAT, RevisionFolder
+from .study_files.format_1 import Format1Files
+from .study_files.layout import StudyManifest, observations_table
+from .study_files.reading import StudyFiles
+from .study_files.writing import BlockWriter, HeldFiles, write_tables
+from .views import viewed
+from .views.filtered import Filtered
 
-# A part closes at this weight: its values, plus the pairs of models that comparing it yields.
-_PART_WEIGHT = 2_000_000
 _HELD_VALUES = 70_000_000
-_BLOCKS = pa.schema(
-    {
-        "case": pa.string(),
-        "times": pa.list_(pa.int32()),
-        "models": pa.list_(pa.string()),
-        "counts": pa.list_(pa.int64()),
-        "members": pa.list_(pa.string()),
-        "values": pa.large_list(pa.field("element", pa.float64(), nullable=False)),
-    }
-)
-_OBSERVATIONS = {"case": "str", "variable": "str", "time": "int32", "value": "f8", "sd": "f8"}
-_OBSERVATIONS |= {"unit": "str", "clock": "str", "echo": "bool"}
-
-
-@dataclass(frozen=True)
-class VariableFile:
-    """Where a variable's blocks are."""
-
-    variable: Variable
-    file: str
-    parts: tuple[tuple[str, ...], ...]
-    """The cases in each part."""
-    size: int
-    """How many values."""
-
-
-@dataclass(frozen=True)
-class StudyManifest(Manifest):
-    models: dict[str, int]
-    """Each model's largest number of members."""
-    variables: tuple[VariableFile, ...]
 
 
 @dataclass(frozen=True)
 class Study(RevisionFolder[StudyManifest]):
+    """A case is a row of `design.cases`. A variable is read a *part*, of whole cases, at a time."""
+
     schema = TypeAdapter(StudyManifest)
+
+    operations: Operations = field(default_factory=Operations)
+    of_baselines: bool = False
+    """Whether the baselines stand in place of the changes from them."""
+    subset: bytes = b""
+    """What `only` was given, as bits."""
+
+    def under(self, operations: Operations) -> Self:
+        """Return a view with these operations added to its own. Bad ones raise `StookError`."""
+        if operations and self.subset:
+            raise ValueError("Operations come before `only`, whose cases they would number anew")
+        view = replace(self, operations=self.operations + operations) if operations else self
+        _ = view._contents
+        return view
+
+    def only(self, cases: Mask) -> Self:
+        """Return a view of some of this one's cases, numbered anew."""
+        chosen = self._subset(self._operated) if self.subset else np.ones(len(cases), bool)
+        chosen[chosen] = cases
+        return replace(self, subset=np.packbits(chosen).tobytes())
+
+    def _subset(self, of: Contents) -> Mask:
+        return np.unpackbits(np.frombuffer(self.subset, np.uint8))[: len(of.design.cases)] > 0
+
+    @property
+    def is_view(self) -> bool:
+        return bool(self.operations or self.subset)
+
+    @property
+    def whole(self) -> Self:
+        """The study itself, under no operation."""
+        return replace(self, operations=Operations(), of_baselines=False, subset=b"")
+
+    def baselines(self) -> Self:
+        """Return the view in which each change is replaced by the baseline that it is from."""
+        return replace(self, of_baselines=True)
+
+    @property
+    def digest(self) -> str:
+        """A hash of the content, and of the operations."""
+        stored, view = self.manifest.digest, (self.operations, self.of_baselines, self.subset)
+        return fingerprint(stored, *view) if self.is_view else stored
+
+    @functools.cached_property
+    def _files(self) -> StudyFiles:
+        return _opened(self.whole, self.manifest.digest)
+
+    @functools.cached_property
+    def _operated(self) -> Contents:
+        if not self.operations:
+            return self._files
+        return _viewed(replace(self, subset=b""), self.manifest.digest)
+
+    @functools.cached_property
+    def _contents(self) -> Contents:
+        if not self.subset:
+            return self._operated
+        every_model = np.ones(len(self._operated.most_members), bool)
+        return Filtered(self._operated, self._subset(self._operated), every_model)
+
+    @property
+    def design(self) -> Design:
+        return self._contents.design
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on what the operations had to leave out."""
+        return self._contents.notes
 
     @property
     def models(self) -> tuple[str, ...]:
-        return tuple(self.manifest.models)
+        return tuple(self.most_members)
+
+    @property
+    def most_members(self) -> dict[str, int]:
+        """Each model's largest number of members in a case."""
+        return self._contents.most_members
 
     @property
     def variables(self) -> dict[str, Variable]:
         """The simulated variables, by name."""
-        return {s.variable.name: s.variable for s in self.manifest.variables}
+        return self._contents.variables
 
-    @functools.cached_property
-    def observations(self) -> pd.DataFrame:
-        """The observations, by case, variable, time, value, sd (or NaN), unit and clock.
-
-        Repeats are replicates. `echo`, if it is there, marks a model's copy of an observation,
-        which the original replaces.
-        """
-        return self._table("observations")
-
-    @functools.cached_property
-    def cases(self) -> pd.DataFrame:
-        """Covariates, indexed by every simulated case in order."""
-        return self._table("cases").set_index("case")
+    def variable(self, name: str) -> Variable:
+        """Return a simulated variable, or raise `NotFoundError`."""
+        if name not in self.variables:
+            where = " in these cases" * (name in self._files.variables)
+            known = ", ".join(self.variables)
+            raise NotFoundError(f'No model simulates "{name}"{where}. The variables are: {known}.')
+        return self.variables[name]
 
     def leading_variables(self) -> list[str]:
         """Return the variables in order of interest: yield, then those observed, then the known."""
-        observed = set(self.observations["variable"].unique())
+        observed = set(self._files.observations["variable"].cat.categories)
         return sorted(
             self.variables, key=lambda v: (v != "yield", v not in observed, v not in KNOWN)
         )
 
-    def variable_file(self, variable: str) -> VariableFile:
-        """Return where a variable is stored, or raise `NotFoundError`."""
-        for stored in self.manifest.variables:
-            if stored.variable.name == variable:
-                return stored
-        known = ", ".join(self.variables)
-        raise NotFoundError(f'No model simulates "{variable}". The variables are: {known}.')
-
-    def cases_of(self, variable: str) -> list[str]:
-        return [case for part in self.variable_file(variable).parts for case in part]
-
-    def part_of(self, variable: str, case: str) -> int:
-        for part, cases in enumerate(self.variable_file(variable).parts):
-            if case in cases:
-                return part
-        raise NotFoundError(f'No model simulates "{variable}" in the case "{case}".')
+    @functools.cached_property
+    def cases(self) -> pd.DataFrame:
+        """`Design.by_label`, which is not for a wide study."""
+        return self.design.by_label()
 
     def observations_of(self, variable: str) -> pd.DataFrame:
-        return self.observations[self.observations["variable"] == variable]
+        """Return the rows of `observations` that are of one variable."""
+        if self.is_view and variable not in self.variables:
+            return self._files.observations_of(variable)[:0]
+        return self._contents.observations_of(variable)
+
+    @functools.cached_property
+    def observations(self) -> pd.DataFrame:
+        """Those of the design's cases, by case, variable, time, value, sd (or NaN), unit and clock.
+
+        Repeats are replicates. `echo` marks a model's copy of an observation, which the original
+        replaces. A view has only those of the variables that it simulates.
+        """
+        if self.is_view:
+            return pd.concat(map(self.observations_of, self.variables), ignore_index=True)
+        every = self._files.observations.drop(columns="label")
+        return every[every["case"] >= 0] if len(self.unmatched) else every
+
+    @property
+    def stored_observations(self) -> pd.DataFrame:
+        """The whole study's, matched or not, as `write_study` takes them."""
+        return self._files.observations
+
+    @functools.cached_property
+    def unmatched(self) -> pd.DataFrame:
+        """The observations of cases that no model simulates, with their labels as `case`.
+
+        A view has none, since nothing is known of those cases.
+        """
+        every = self._files.observations[: 0 if self.is_view else None]
+        rows = every[every["case"] < 0]
+        return rows.assign(case=rows["label"].astype("str")).drop(columns="label")
+
+    @functools.cached_property
+    def observations_by_label(self) -> pd.DataFrame:
+        """`observations` and then `unmatched`, in plain text. It is not for a wide study."""
+        cases, case = np.unique(self.observations["case"], return_inverse=True)
+        named = self.observations.assign(case=self.design.labels(cases)[case])
+        texts = dict.fromkeys(["case", "variable", "unit", "clock"], "str")
+        return pd.concat([named.astype(texts), self.unmatched.astype(texts)], ignore_index=True)
+
+    def outline(self, variable: str) -> Outline:
+        """Return which part holds each case, with its first time and its number of cells."""
+        return self._contents.outline(self.variable(variable).name)
+
+    def cases_of(self, variable: str) -> Ints:
+        """Return the cases that have the variable, rising."""
+        return np.flatnonzero(self.outline(variable).part >= 0)
+
+    def size(self, variable: str) -> int:
+        """Return how many values the variable has at most."""
+        return int(self.outline(variable).cells.sum()) * sum(self.most_members.values())
+
+    def parts(self, variable: str) -> list[int]:
+        """Return the numbers of the variable's parts. A view's may have gaps."""
+        return self._contents.parts(self.variable(variable).name)
+
+    def part_of(self, variable: str, case: int) -> int:
+        if (part := int(self.outline(variable).part[case])) < 0:
+            label = self.design.label(case)
+            raise NotFoundError(f'No model simulates "{variable}" in the case "{label}".')
+        return part
 
     def raw_part(self, variable: str, part: int) -> list[Block]:
-        """Return one part's blocks, exactly as they were imported."""
-        path = self.folder / self.variable_file(variable).file
-        try:  # a disk can change a bit without a trace in the file's dates
-            file = pq.ParquetFile(path, page_checksum_verification=True)
-            table = file.read_row_group(part, use_threads=False)
-        except (OSError, pa.ArrowInvalid) as error:
-            raise DamagedError(f"This study is damaged: {path.name} can't be read.") from error
-        columns = [_split(table[name].chunk(0)) for name in _BLOCKS.names[1:]]
-        return [
-            Block(case, times, tuple(models), counts, members, values.reshape(len(times), -1))
-            for case, times, models, counts, members, values in zip(
-                table["case"].to_pylist(), *columns, strict=True
-            )
-        ]
+        """Return one part's blocks, as they were imported. In a view there may be none."""
+        return self._contents.raw_part(self.variable(variable).name, part)
 
     def part(self, variable: str, part: int) -> list[Block]:
         """Return one part's blocks, with runs carried past their end by the variable's rule."""
-        rule, seen = self.variable_file(variable).variable.after_end, self.observations_of(variable)
-        seen = seen[seen["case"].isin(self.variable_file(variable).parts[part])]
-        times = defaultdict(list)
-        for case, time in zip(seen["case"].tolist(), seen["time"].tolist(), strict=True):
-            times[case].append(time)
-        return [block.extended(rule, times[block.case]) for block in self.raw_part(variable, part)]
+        return self._contents.part(self.variable(variable).name, part)
 
     def blocks(self, variable: str) -> Iterator[Block]:
-        for part in range(len(self.variable_file(variable).parts)):
-            yield from self.part(variable, part)
+        return self._contents.blocks(self.variable(variable).name)
 
-    def block(self, variable: str, case: str) -> Block:
-        return next(b for b in self.part(variable, self.part_of(variable, case)) if b.case == case)
+    def block(self, variable: str, case: int | str) -> Block:
+        """Return the cells of one case, given by its number or its label."""
+        case = self.design.case_named(case) if isinstance(case, str) else case
+        for block in self.part(variable, self.part_of(variable, case)):
+            if len((own := block.between(case, case)).cases):
+                return own
+        raise NotFoundError(f'These models have no "{variable}" in "{self.design.label(case)}".')
 
 
 @dataclass(frozen=True)
 class TemporaryStudy(Study):
-    """A study that lasts one command. Its first parts stay in memory, and are never written."""
+    """A study that lasts one command. Its tables and first parts stay in memory."""
 
-    held: dict[str, list[list[Block]]]
+    held: HeldFiles = field(kw_only=True)
 
-    @property
-    def digest(self) -> str:
-        """It isn't hashed, so nothing is cached for it."""
-        return secrets.token_hex()
+    @functools.cached_property
+    def manifest(self) -> StudyManifest:
+        return self.held.manifest
 
-    def write_manifest(self, manifest: StudyManifest) -> None:
-        (self.folder / MANIFEST).write_bytes(self.schema.dump_json(manifest))
+    @functools.cached_property
+    def _files(self) -> StudyFiles:
+        return self.held
 
-    def raw_part(self, variable: str, part: int) -> list[Block]:
-        held = self.held.get(variable, [])
-        return held[part] if part < len(held) else super().raw_part(variable, part - len(held))
+    @functools.cached_property
+    def _operated(self) -> Contents:
+        return viewed(self.held, self.operations, self.of_baselines)
 
 
-def _split(lists: pa.Array) -> list[np.ndarray]:
-    """Return each list of an Arrow column as an array."""
-    if lists.type.value_type == pa.string():  # names repeat, and each text that is made costs
-        coded = lists.values.dictionary_encode()
-        flat = coded.dictionary.to_numpy(zero_copy_only=False).take(coded.indices.to_numpy())
-    else:
-        flat = lists.values.to_numpy()
-    return [flat[start:stop] for start, stop in itertools.pairwise(lists.offsets.to_pylist())]
+@functools.lru_cache(maxsize=4)
+def _opened(study: Study, digest: str) -> StudyFiles:
+    """A study's files, whose tables every click would otherwise read again."""
+    kind = Format1Files if study.manifest.format == 1 else StudyFiles
+    return kind(study.folder, study.manifest)
+
+
+@functools.lru_cache(maxsize=3)
+def _viewed(study: Study, digest: str) -> Contents:
+    return viewed(study._files, study.operations, study.of_baselines)
 
 
 def write_study(
     folder: Path,
     simulations: Iterable[tuple[Variable, Iterable[Block]]],
-    observations: pd.DataFrame | None = None,
-    cases: pd.DataFrame | None = None,
+    observations: pd.DataFrame | None,
+    design: Design,
     temporary: bool = False,
 ) -> Study:
-    """Store a study, taking one block at a time. Give a variable's cases in natural order.
+    """Store a study, taking one block at a time. Blocks may be of any size.
 
-    `observations` and `cases` are as `Study` returns them; `cases` may lack some.
+    `observations` are as `observations_table` takes them. The design's `models` may lack some.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    writer = _Writer(folder, room=_HELD_VALUES if temporary else 0)
+    writer = BlockWriter(folder, room=_HELD_VALUES if temporary else 0)
     variables = tuple(itertools.starmap(writer.write, simulations))
-    seen = pd.DataFrame(observations).reindex(columns=list(_OBSERVATIONS))
-    seen = seen.fillna({"echo": 0}).astype(_OBSERVATIONS)
-    seen.to_parquet(folder / "observations.parquet", index=False)
-    names = natsorted({case for stored in variables for part in stored.parts for case in part})
-    facts = pd.DataFrame(cases).reindex(pd.Index(names, name="case"))
-    facts.reset_index().to_parquet(folder / "cases.parquet", index=False)
-    study = TemporaryStudy(folder, writer.held) if temporary else Study(folder)
-    study.write_manifest(
-        StudyManifest(FORMAT, "", dict(natsorted(writer.models.items())), variables)
-    )
+    models = dict(natsorted(writer.models.items()))
+    traits = design.models.reindex(pd.Index(list(models), "str", name="model"))
+    design, seen = replace(design, models=traits), observations_table(observations, design)
+    # A temporary study isn't hashed, so it shares no cached result with any other.
+    stated = models, variables, design.naming, design.opens_with
+    manifest = StudyManifest(FORMAT, secrets.token_hex(), *stated)
+    if temporary:
+        return TemporaryStudy(folder, held=HeldFiles(writer, manifest, design, seen))
+    write_tables(folder, design, seen)
+    (study := Study(folder)).write_manifest(manifest)
     return study
-
-
-@dataclass
-class _Writer:
-    folder: Path
-    room: int
-    """How many more values may be held in memory."""
-    held: dict[str, list[list[Block]]] = field(default_factory=dict)
-    models: dict[str, int] = field(default_factory=dict)
-
-    def write(self, variable: Variable, blocks: Iterable[Block]) -> VariableFile:
-        path, parts, size = self.folder / f"variable-{len(self.held)}.parquet", [], 0
-        held = self.held[variable.name] = []
-        options = {"compression": "lz4", "use_dictionary": False, "write_statistics": False}
-        with pq.ParquetWriter(path, _BLOCKS, write_page_checksum=True, **options) as file:
-            for part in _in_parts(blocks):
-                values = sum(block.values.size for block in part)
-                size, self.room = size + values, self.room - values
-                if self.room > 0:
-                    held.append(part)
-                else:
-                    file.write_table(_as_table(part), row_group_size=len(part))
-                parts.append(tuple(block.case for block in part))
-                for block in part:
-                    for model, count in zip(block.models, block.counts.tolist(), strict=True):
-                        self.models[model] = max(count, self.models.get(model, 0))
-        return VariableFile(variable, path.name, tuple(parts), size)
-
-
-def _as_table(blocks: list[Block]) -> pa.Table:
-    """Neighbouring blocks mostly share their array of members, which is then converted once."""
-    shared = {id(block.members): block.members for block in blocks}
-    texts = {key: pa.array(members, pa.string()) for key, members in shared.items()}
-    members = [texts[id(block.members)] for block in blocks]
-    offsets = np.cumsum([0, *map(len, members)])
-    columns = {name: [getattr(block, name) for block in blocks] for name in _BLOCKS.names}
-    columns["members"] = pa.ListArray.from_arrays(offsets, pa.concat_arrays(members))
-    columns["values"] = [block.values.ravel() for block in blocks]
-    return pa.table(columns, _BLOCKS)
-
-
-def _in_parts(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    part, weight = [], 0
-    for block in blocks:
-        part.append(block)
-        weight += block.values.size + len(block.times) * len(block.models) ** 2
-        if weight >= _PART_WEIGHT:
-            yield part
-            part, weight = [], 0
-    if part:
-        yield part

@@ -11,20 +11,22 @@ import numpy as np
 from pydantic import BaseModel
 
 from stook.core.compute.work import LOCAL, Work
-from stook.core.model.block import Block
+from stook.core.model.block import Block, cell_keys
 from stook.core.model.errors import InputError, StookError
 from stook.core.storage import checksums
 from stook.core.storage.export import LABEL, is_export
 from stook.core.storage.files import is_disk_full
 from stook.core.storage.revision import FORMAT
 from stook.core.storage.store import Entry, RevisionStore
-from stook.core.storage.study import Study, VariableFile, write_study
+from stook.core.storage.study import Study, write_study
 
 from .uploads import path_within
 from .workspace import Workspace
 
 SUFFIX = ".stook"
 FILE_LIMIT = 1_000_000
+_PACKED = (".parquet", ".arrow")
+"""Files that are compressed already, and so are not deflated."""
 
 
 class _Label(BaseModel):
@@ -62,7 +64,7 @@ def _zipped(store: RevisionStore, entry: Entry, folder: Path) -> Iterator[bytes]
         archive.writestr(LABEL, label.model_dump_json())
         for file in files:
             name = f"{label.kind}/{file.relative_to(folder).as_posix()}"
-            member = zipfile.ZipInfo(name) if file.suffix == ".parquet" else name  # not deflated
+            member = zipfile.ZipInfo(name) if file.suffix in _PACKED else name
             with file.open("rb") as source, archive.open(member, "w", force_zip64=True) as target:
                 while piece := source.read(2**20):
                     target.write(piece)
@@ -142,24 +144,31 @@ def _rewrite_dataset(unpacked: Path, folder: Path, work: Work) -> None:
 
 
 def _rewrite_study(unpacked: Path, folder: Path, work: Work) -> None:
+    """Write the study anew, in the present format."""
     study = Study(unpacked)
+    if not {unpacked / stored.file for stored in study.manifest.variables} <= {*unpacked.iterdir()}:
+        raise ValueError("The manifest names a file outside the study")
+    design, seen = study.design, study.observations
+    if seen["case"].max() >= len(design.cases):
+        raise ValueError("An observation's case is not in the study")
 
-    def blocks(stored: VariableFile) -> Iterator[Block]:
-        if study.folder / stored.file not in study.folder.iterdir():
-            raise ValueError("The manifest names a file outside the study")
-        for part in work.track(f"Checking {stored.variable.name}", range(len(stored.parts))):
-            yield from map(_checked, study.raw_part(stored.variable.name, part))
+    def blocks(variable: str) -> Iterator[Block]:
+        for part in work.track(f"Checking {variable}", study.parts(variable)):
+            yield from (_checked(b, len(design.cases)) for b in study.raw_part(variable, part))
 
-    variables = ((stored.variable, blocks(stored)) for stored in study.manifest.variables)
-    write_study(folder, variables, study.observations, study.cases)
+    variables = ((variable, blocks(name)) for name, variable in study.variables.items())
+    write_study(folder, variables, study.stored_observations, design)
 
 
-def _checked(block: Block) -> Block:
+def _checked(block: Block, cases: int) -> Block:
     """Return the block, if its shapes agree: compiled kernels rely on that without looking."""
     runs = block.values.shape[1]
     counted = len(block.counts) == len(block.models) and block.counts.sum() == runs
     in_range = ((block.counts > 0) & (block.counts <= runs)).all()
-    rising = (np.diff(block.times.astype(np.int64)) > 0).all()
+    rising = (np.diff(cell_keys(block.cases, block.times)) > 0).all()
+    in_range &= (
+        len(block.cases) == len(block.times) and 0 <= block.cases[0] <= block.cases[-1] < cases
+    )
     if not (counted and in_range and rising and len(block.members) == runs):
         raise ValueError("A block contradicts itself")
     return block

@@ -94,7 +94,7 @@ def _findings(shown: ChartInputs, found: Matched, errors: ErrorModel) -> Finding
 def _scoring(view: View, scope: Scope, found: Matched) -> Scoring:
     """Show the controls for what is scored and how it is grouped, and return their choices."""
     centre = "mean"
-    if any(scope.study.manifest.models[model] > 1 for model in scope.models):
+    if any(scope.study.most_members[model] > 1 for model in scope.models):
         centre = view.toggle("members", "Score the members'", {"mean": "Mean", "median": "Median"})
     dated = len(whens(scope.variable, found)) > 1
     ways = {name: name for name in groupings(scope.study.cases) if dated or name != BY_SEASON}

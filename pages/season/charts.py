@@ -46,7 +46,9 @@ class ChartInputs:
             self.scope.case,
             day_names(self.series)[self.step],
         )
-        distances = by_case(self.summary, self.spec, variable.clock).in_case(case, self.fair)
+        distances = by_case(self.summary, self.spec, variable.clock).in_case(
+            self.scope.number, self.fair
+        )
         caption = f"{variable.name} in {case}, {day}."
         if absent := [model for model in self.scope.models if model not in distances.models]:
             caption += f" There is no value of {listed(absent, 12)} on that day."
@@ -105,7 +107,7 @@ def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str
     """When each model's mean of the chosen variable crosses the threshold, and a caption."""
     study, clock = scope.study, scope.variable.clock
     alike = [name for name, variable in study.variables.items() if variable.clock == clock]
-    names = [name for name in alike if scope.case in study.cases_of(name)]
+    names = [name for name in alike if scope.number in study.cases_of(name)]
     stage = next((name for name in names if name.lower() in _ANTHESIS), "-")
     options = {"-": "Nothing"} | {name: name for name in names}
     name = view.select(
@@ -117,7 +119,7 @@ def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str
     threshold = view.number("crosses", "crosses", anthesis, step=0.1, width=90)
     if threshold is None:
         return {}, "Give a threshold to mark."
-    summary = view.workspace.result(case_summary, study, name, scope.case, errors)
+    summary = view.workspace.result(case_summary, study, name, scope.number, errors)
     times = crossings(summary, scope.models, threshold)
     event = f"mean {name} crosses {threshold:g}" + " (anthesis)" * (threshold == anthesis)
     if not times:

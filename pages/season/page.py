@@ -26,26 +26,32 @@ def show(view: View) -> None:
     variable, errors, fair = scope.variable, error_model(view), fair_estimator(view)
     scores = {"distance": "Distance, √(2·ES)", "score": "√ES, as in the paper"}
     root_score = view.toggle("score", "To the observations", scores, where="more") == "score"
-    summary = view.workspace.result(case_summary, scope.study, variable.name, scope.case, errors)
+    summary = view.workspace.result(case_summary, scope.study, variable.name, scope.number, errors)
     seen = scope.study.observations_of(variable.name)
-    observed = distributions(seen[seen["case"] == scope.case], errors)
+    observed = distributions(seen[seen["case"] == scope.number], errors)
     series = season(summary, scope.models, variable.clock, observed, fair)
     if not series.models:
         view.add(Notice("These models have no daily values in this case", "Choose another case."))
         return
 
     asked = ComparisonSpec((variable.name,), "season", scope.models, errors)
-    spec, covered = well_covered(view, scope, asked, scope.case)
+    spec, covered = well_covered(view, scope, asked, scope.number)
     widest = widest_steps(series, spec.models)
     days = dict(zip(map(str, series.days), day_names(series), strict=True))
     day = int(view.select("day", "Day", days, str(series.days[widest[0]]), width=130))
     with view.section("pooled"):
         comparison = by_case(summary, spec, variable.clock)
-        pooled = comparison.in_case(scope.case, fair)
+        pooled = comparison.in_case(scope.number, fair)
         found = about_distances(pooled, root_unit(variable.unit), fair)
-        omissions = omitted(scope, spec, covered, comparison, pooled, scope.case)
+        omissions = omitted(scope, spec, covered, comparison, pooled, scope.number)
         methods = similarity_methods.of_distances(
-            f"{variable.name} (day by day)", spec, comparison, pooled, scope.case, fair
+            f"{variable.name} (day by day)",
+            spec,
+            comparison,
+            pooled,
+            scope.number,
+            fair,
+            scope.study.design,
         )
         found += omissions + _about_widest(series, widest) * (len(pooled.models) > 1)
         if spec != asked:

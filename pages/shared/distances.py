@@ -35,7 +35,7 @@ class Subject:
 
 
 def well_covered(
-    view: View, scope: Scope, asked: ComparisonSpec, case: str | None
+    view: View, scope: Scope, asked: ComparisonSpec, case: int | None
 ) -> tuple[ComparisonSpec, list[Coverage]]:
     """The spec without its sparse models, unless the user includes them; and what each has."""
     covered = view.workspace.result(coverages, scope.study, asked, case)
@@ -51,12 +51,12 @@ def omitted(
     covered: Sequence[Coverage],
     comparison: Comparison,
     distances: Distances,
-    case: str | None,
+    case: int | None,
 ) -> list[str]:
     """Sentences on the models, days and observations that the distances lack."""
-    seen = scope.study.observations
-    cases = scope.cases if case is None else [case]
-    seen = seen[seen["variable"].isin(spec.variables) & seen["case"].isin(cases)]
+    study = scope.study
+    seen = pd.concat(map(study.observations_of, spec.variables))
+    seen = seen[seen["case"].isin(study.cases_of(scope.variable.name) if case is None else [case])]
     used = None if spec.joint else int(comparison.cells[comparison.used(case), 1].sum())
     return [
         *omissions.about_models(covered, spec, distances),

@@ -40,6 +40,16 @@ class Scope:
     palette: Palette
 
     @property
+    def number(self) -> int:
+        """The row of `case` in the study's design."""
+        return self.study.design.case_named(self.case)
+
+    @property
+    def chosen_number(self) -> int | None:
+        """`number`, or None if all cases are pooled."""
+        return None if self.pooled else self.number
+
+    @property
     def chosen_case(self) -> str | None:
         """The case, or None if all are pooled."""
         return None if self.pooled else self.case
@@ -77,8 +87,10 @@ def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> S
     unit = study.variables[variable].unit
     view.about = {"study": entry.name, "variable": variable, "unit": unit, "case": EVERY_CASE}
 
-    cases = study.cases_of(variable)
-    seen = study.observations_of(variable)["case"].value_counts().reindex(cases, fill_value=0)
+    numbers = study.cases_of(variable)
+    cases = study.design.labels(numbers).tolist()
+    seen = study.observations_of(variable)["case"].value_counts().reindex(numbers, fill_value=0)
+    seen = seen.set_axis(cases)
     options = {} if one_case or len(cases) == 1 else {_POOLED: f"All {len(cases):,} cases"}
     shown = view.selection.one_of("shown", cases, seen.idxmax())
     default = _POOLED if options else shown

@@ -27,7 +27,7 @@ class ChartInputs:
     fair: bool
     comparison: Comparison
     distances: Distances
-    summary: Callable[[str], Summary]
+    summary: Callable[[int], Summary]
     """Gives the summary of a case."""
     centre: str
     when: str
@@ -38,6 +38,15 @@ class ChartInputs:
     @property
     def case(self) -> str | None:
         return self.scope.chosen_case
+
+    @property
+    def number(self) -> int | None:
+        return self.scope.chosen_number
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Those of the comparison's cases."""
+        return list(self.scope.study.design.labels(self.comparison.cases))
 
     @property
     def centre_name(self) -> str:
@@ -62,7 +71,7 @@ class ChartInputs:
     @cached_property
     def subject(self) -> Subject:
         variables, asked = self.spec.variables, len(self.scope.cases)
-        cells = about_cells(self.comparison, variables, self.case, asked)
+        cells = about_cells(self.comparison, variables, self.number, asked, self.scope.study.design)
         about = {
             "variable": " + ".join(variables),
             "unit": self.unit if len(variables) == 1 else "scaled",

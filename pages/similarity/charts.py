@@ -32,8 +32,10 @@ _MULTIPLES_A_PAGE = 48
 
 def distributions_chart(shown: ChartInputs) -> Chart:
     scope, spec, variable = shown.scope, shown.spec, shown.scope.variable
-    case = scope.case if scope.case in shown.comparison.cases else shown.comparison.cases[0]
-    cell = telling_cell(shown.summary(case), spec, variable.clock)
+    cases = shown.comparison.cases
+    number = scope.number if scope.number in cases else int(cases[0])
+    case = scope.study.design.label(number)
+    cell = telling_cell(shown.summary(number), spec, variable.clock)
     names = [name for name in (*scope.models, OBSERVED) if cell.count[0, cell.names.index(name)]]
     (day,) = time_labels(cell.time, variable.clock)
     moment = f"day {day}" if variable.clock == "days" and day else day or "end of season"
@@ -56,7 +58,7 @@ def pairs_chart(shown: ChartInputs) -> Chart:
 
 def groups_chart(shown: ChartInputs) -> Chart:
     support, result = None, shown.view.workspace.result
-    if len(shown.comparison.used(shown.case)) >= FEWEST_CASES and len(shown.distances.names) > 2:
+    if len(shown.comparison.used(shown.number)) >= FEWEST_CASES and len(shown.distances.names) > 2:
         support = result(pooled_support, shown.scope.study, shown.spec, shown.fair)
     return dendrogram_chart(
         shown.distances, shown.tree, shown.scope.palette, shown.subject, support
@@ -64,7 +66,7 @@ def groups_chart(shown: ChartInputs) -> Chart:
 
 
 def multiples_chart(shown: ChartInputs) -> Chart | None:
-    view, comparison, cases = shown.view, shown.comparison, shown.comparison.cases
+    view, comparison, cases = shown.view, shown.comparison, shown.labels
     if len(cases) < 2 or len(shown.distances.names) < 2:
         return None
     kind = view.toggle(
@@ -97,7 +99,7 @@ def multiples_chart(shown: ChartInputs) -> Chart | None:
 
     def numbers() -> pd.DataFrame:
         if kind == "heatmaps":
-            return comparison.pairs(shown.fair)
+            return comparison.pairs(cases, shown.fair)
         joins = {case: merges(names, each) for case, (names, each) in trees.items()}
         return pd.concat(joins, names=["case"]).reset_index("case")
 
@@ -139,7 +141,7 @@ def map_chart(shown: ChartInputs) -> Chart | None:
 
 def intervals_chart(shown: ChartInputs) -> Chart:
     distances, centre, subject = shown.distances, shown.centre, shown.subject
-    row, used = distances.names.index(centre), shown.comparison.used(shown.case)
+    row, used = distances.names.index(centre), shown.comparison.used(shown.number)
     cases = shown.comparison.cells[used, int(centre == OBSERVED)].astype(bool).sum()
     barred = not np.isnan(np.delete(distances.low[row], row)).all()
     members, scatter = barred and distances.members.max() > 1, barred and cases >= FEWEST_CASES

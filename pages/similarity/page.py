@@ -37,14 +37,14 @@ def show(view: View) -> None:
     errors = error_model(view)
 
     @functools.cache
-    def summary(case: str) -> Summary:
+    def summary(case: int) -> Summary:
         return view.workspace.result(case_summary, scope.study, scope.variable.name, case, errors)
 
-    times = _times(scope.variable, summary(scope.case)) if scope.variable.clock else {}
+    times = _times(scope.variable, summary(scope.number)) if scope.variable.clock else {}
     asked, fair = _question(view, scope, times, errors), fair_estimator(view)
-    case = scope.chosen_case
+    case = scope.chosen_number
     spec, covered = well_covered(view, scope, asked, case)
-    size = sum(scope.study.variable_file(name).size for name in spec.variables)
+    size = sum(scope.study.size(name) for name in spec.variables)
     patience = 0 if spec.joint and size > _LARGE else 1
     comparison = view.workspace.result(compare, scope.study, spec, patience=patience)
     distances = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
@@ -62,16 +62,17 @@ def show(view: View) -> None:
 
 
 def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) -> Findings:
-    comparison, distances, case = shown.comparison, shown.distances, shown.case
+    comparison, distances, case = shown.comparison, shown.distances, shown.number
+    design = shown.scope.study.design
     found = about_distances(distances, root_unit(shown.unit), shown.fair)
-    found += [*omissions, *about_misses(comparison, case, shown.fair), *tested]
+    found += [*omissions, *about_misses(comparison, case, shown.fair, design), *tested]
     subject = f"{listed(shown.spec.variables, MOST_VARIABLES)} ({shown.when})"
     methods = similarity_methods.of_distances(
-        subject, shown.spec, comparison, distances, case, shown.fair
+        subject, shown.spec, comparison, distances, case, shown.fair, design
     )
     pooled = counted(len(comparison.used(None)), "case")
     where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
-    title = f"Findings in {case}" if case else f"Findings over {where}"
+    title = f"Findings in {shown.case}" if shown.case else f"Findings over {where}"
     return Findings(found, title, methods=[*methods, *omissions, *filter(None, tested.values())])
 
 
@@ -139,11 +140,11 @@ def _told_apart(shown: ChartInputs, pair: tuple[str, str]) -> dict[str, str]:
     if comparison.members[:, [comparison.names.index(model) for model in pair]].max() == 1:
         return {}  # single runs have no members to permute
     pooled = [None] if shown.case is None or comparison.complete.sum() > 1 else []
-    for case in ([shown.case] if shown.case else []) + pooled:
+    for case in ([shown.number] if shown.case else []) + pooled:
         spec = shown.scope.study, shown.spec, pair, case
         verdict = shown.view.workspace.result(told_apart, *spec)
         method = "" if math.isnan(verdict.p) else similarity_methods.PERMUTATION
-        found[about_test(pair, case, verdict)] = method
+        found[about_test(pair, None if case is None else shown.case, verdict)] = method
     return found
 
 

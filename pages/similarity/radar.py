@@ -36,7 +36,7 @@ def radar_chart(shown: ChartInputs) -> Chart:
         about = {"variable": "All variables", "unit": "scaled", "case": shown.case or EVERY_CASE}
     else:
         values = comparison.from_centre(shown.centre, shown.fair)
-        table = pd.DataFrame(values, pd.Index(comparison.cases, name="case"), comparison.names)
+        table = pd.DataFrame(values, pd.Index(shown.labels, name="case"), comparison.names)
         table, about = table.dropna(how="all"), {**shown.subject.about, "case": EVERY_CASE}
         chosen, caption = shown.case or "", f"{shown.what}; {distance_title(shown.unit)}."
         covariates = with_wetness(scope.study.cases)
@@ -70,9 +70,9 @@ def _variable_axes(shown: ChartInputs, variables: list[str]) -> tuple[pd.DataFra
     spec = replace(shown.spec, variables=tuple(variables), models=shown.scope.models)
     singles = each_variable(study, spec)
     if shown.view.values.get("sparse") != "in":
-        covered = result(coverages, study, spec, shown.case)
+        covered = result(coverages, study, spec, shown.number)
         singles = [without_sparse(q, [c]) for q, c in zip(singles, covered, strict=True)]
-    table = result(by_variable, study, tuple(singles), shown.case, shown.centre, shown.fair)
+    table = result(by_variable, study, tuple(singles), shown.number, shown.centre, shown.fair)
     caption = (
         f"{shown.case or EVERY_CASE}. Each variable is scaled by its spread among all members."
     )

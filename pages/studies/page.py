@@ -71,9 +71,9 @@ def _contents(study: Study, entry: Entry) -> list[html.P]:
     parts = [
         counted(len(study.models), "model"),
         *([f"up to {members:,} members each"] if members > 1 else []),
-        counted(len(study.cases), "case"),
+        counted(len(study.design.cases), "case"),
         counted(len(study.variables), "variable"),
-        counted(len(study.observations), "observation"),
+        counted(len(study.stored_observations), "observation"),
     ]
     about = demo.ABOUT if entry.id == demo.ID else listed(study.models or ["No models"], 8)
     return [html.P(" · ".join(parts)), html.P(about, className="caption")]

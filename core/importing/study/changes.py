@@ -97,16 +97,17 @@ def in_one_line(made: tuple[Change, ...]) -> str:
 
 
 def _in_runs(before: Study, after: Study, work: Work) -> Iterator[_Difference]:
+    old_labels, new_labels = before.design.labels(), after.design.labels()
     place = {
-        (stored.variable.name, case): part
-        for stored in before.manifest.variables
-        for part, cases in enumerate(stored.parts)
-        for case in cases
+        (name, old_labels[case]): before.part_of(name, case)
+        for name in before.variables
+        for case in before.cases_of(name)
     }
 
     @functools.lru_cache(maxsize=2)  # both studies have their cases in one order
     def old_part(variable: str, part: int) -> dict[str, Block]:
-        return {block.case: block for block in before.raw_part(variable, part)}
+        blocks = before.raw_part(variable, part)
+        return {old_labels[one.cases[0]]: one for block in blocks for one in block.each_case()}
 
     def compared(variable: str, case: str, new: Block | None) -> Iterator[_Difference]:
         part = place.pop((variable, case), None)
@@ -115,7 +116,7 @@ def _in_runs(before: Study, after: Study, work: Work) -> Iterator[_Difference]:
             yield _Difference("value", model, variable, case, _counts(model, old, new))
 
     for variable, block in all_blocks(after, work, "Comparing with the study"):
-        yield from compared(variable.name, block.case, block)
+        yield from compared(variable.name, new_labels[block.cases[0]], block)
     for name, case in list(place):
         yield from compared(name, case, None)
 
@@ -145,7 +146,9 @@ def _in_observations(before: Study, after: Study) -> Iterator[_Difference]:
     """The differences in observations. Replicates have no names, so they are paired by value."""
 
     def by_day(study: Study) -> dict[tuple[str, str, int], Counter[tuple[float, float]]]:
-        rows = study.observations[["variable", "case", "time", "value", "sd"]].fillna({"sd": -1})
+        rows = study.observations_by_label[["variable", "case", "time", "value", "sd"]].fillna(
+            {"sd": -1}
+        )
         days: dict[tuple[str, str, int], Counter[tuple[float, float]]] = defaultdict(Counter)
         for variable, case, time, value, sd in rows.itertuples(index=False):
             days[variable, case, time][value, sd] += 1

@@ -10,13 +10,15 @@ from pathlib import Path
 from natsort import natsorted
 
 from stook.core.compute.work import LOCAL, Work
+from stook.core.model.design import Design
 from stook.core.model.errors import InputError, NotFoundError, StookError
+from stook.core.model.factors import with_likely_factors
 from stook.core.model.variables import KNOWN
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study, write_study
 
 from .assembly import observations
-from .assembly.blocks import BlockAssembler
+from .assembly.blocks import BlockAssembler, simulated_cases
 from .assembly.checks import BlockChecks
 from .assembly.conflicts import Conflict
 from .assembly.variables import merge_series
@@ -83,7 +85,9 @@ def _store(
     stored = natsorted(variables, key=lambda v: (v.name not in KNOWN, v.name.lower()))
     blocks = itertools.starmap(checks.checked, BlockAssembler(collected).blocks(stored, work))
     simulations = ((v.stored, itertools.islice(blocks, len(v.cases))) for v in stored if v.cases)
-    study = write_study(folder, simulations, seen, collected.cases_table(), temporary)
+    labels = [collected.cases.labels[case] for case in simulated_cases(collected, stored)]
+    design = with_likely_factors(Design.of_labels(labels, collected.cases_table()))
+    study = write_study(folder, simulations, seen, design, temporary)
     return study, checks.finish({variable.name: variable.unit for variable in variables})
 
 

@@ -14,16 +14,16 @@ _TIDY = ["model", "case", "member", "variable", "date", "value", "unit"]
 
 
 def all_blocks(study: Study, work: Work, label: str) -> Iterator[tuple[Variable, Block]]:
-    """Every variable's blocks, exactly as they were imported."""
-    parts = [(s.variable, at) for s in study.manifest.variables for at in range(len(s.parts))]
+    """Every variable's blocks, exactly as they were imported, a case at a time."""
+    parts = [(v, at) for name, v in study.variables.items() for at in study.parts(name)]
     for variable, part in work.track(label, parts):
-        yield from ((variable, block) for block in study.raw_part(variable.name, part))
+        for block in study.raw_part(variable.name, part):
+            yield from ((variable, case) for case in block.each_case())
 
 
 def observations_of(study: Study) -> pd.DataFrame:
     """The observations, each with a unit and a clock; "" where there is none."""
-    rows = study.observations
-    rows = rows.assign(echo=rows.get("echo", False))  # the first release didn't keep it
+    rows = study.observations_by_label
     for name in ("unit", "clock"):
         simulated = {key: getattr(variable, name) for key, variable in study.variables.items()}
         own = rows.get(name, pd.Series(index=rows.index, dtype="str"))
@@ -41,14 +41,14 @@ def tidy_rows(study: Study, *, work: Work = LOCAL) -> Iterator[pd.DataFrame]:
     in_days = "days" in {*seen["clock"], *(variable.clock for variable in study.variables.values())}
     columns = _TIDY + ["das"] * in_days + ["sd"] * bool(seen["sd"].notna().any())
     waiting: list[tuple[Variable, Block]] = []
-    size = 0
+    size, names = 0, study.design.labels()
     for variable, block in all_blocks(study, work, "Writing"):
         waiting.append((variable, block))
         size += block.values.size
         if size >= _PIECE:
-            yield from (frame.reindex(columns=columns) for frame in _long(waiting))
+            yield from (frame.reindex(columns=columns) for frame in _long(waiting, names))
             waiting, size = [], 0
-    yield from (frame.reindex(columns=columns) for frame in _long(waiting))
+    yield from (frame.reindex(columns=columns) for frame in _long(waiting, names))
     times, days = seen["time"].to_numpy(), seen["clock"] == "days"
     yield seen.assign(
         model=OBSERVED,
@@ -58,7 +58,7 @@ def tidy_rows(study: Study, *, work: Work = LOCAL) -> Iterator[pd.DataFrame]:
     )[columns]
 
 
-def _long(blocks: list[tuple[Variable, Block]]) -> Iterator[pd.DataFrame]:
+def _long(blocks: list[tuple[Variable, Block]], names: np.ndarray) -> Iterator[pd.DataFrame]:
     """The blocks' values as rows, run by run. Names are categories, to make no text a value."""
     if not blocks:
         return
@@ -80,7 +80,7 @@ def _long(blocks: list[tuple[Variable, Block]]) -> Iterator[pd.DataFrame]:
 
     by_run = {
         "model": each(lambda v, b: np.repeat(b.models, b.counts)),
-        "case": each(lambda v, b: np.repeat(b.case, len(b.members))),
+        "case": each(lambda v, b: np.repeat(names[b.cases[:1]], len(b.members))),
         "member": each(lambda v, b: b.members),
         "variable": each(lambda v, b: np.repeat(v.name, len(b.members))),
         "unit": each(lambda v, b: np.repeat(v.unit, len(b.members))),

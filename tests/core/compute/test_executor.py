@@ -46,7 +46,7 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     command = [*DASK, "worker", address, "--nthreads", 1, "--no-nanny", *ON_LOOPBACK]
     workers = {w.logged(r"Start worker at: +(tcp\S+)"): w for w in map(launch, [command] * 2)}
     monkeypatch.setenv("STOOK_DASK", address)
-    monkeypatch.setattr("stook.core.storage.study._PART_WEIGHT", 1)
+    monkeypatch.setattr("stook.core.storage.study_files.writing.PART_VALUES", 1)
     rng = np.random.default_rng(1)
     cases = {str(case): {m: rng.normal(size=(9, 40)) for m in "ABC"} for case in range(8)}
     blocks = make_study({"lai": cases}), "lai", ErrorModel()

@@ -9,6 +9,7 @@ from stook.core.energy import findings
 from stook.core.energy.comparison import by_variable, compare
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import Design
 from stook.core.model.errors import StookError
 from stook.core.storage.study import write_study
 
@@ -53,14 +54,14 @@ def test_a_season_pools_the_cells_that_all_models_share(make_study):
     )
     assert comparison.complete.tolist() == [True, True, False]
     assert comparison.unshared.tolist() == [1, 0, 0]
-    assert comparison.in_case("without C").names == ("A", "B")
+    assert comparison.in_case(2).names == ("A", "B")
     assert ask(study, when="season", models=("A", "B")).cells[:, 0].tolist() == [6, 2, 4]
 
 
 def test_the_fair_distance_is_clipped_after_pooling_not_before(make_study):
     cases = {"same": {"A": [0, 2], "B": [0, 2]}, "apart": {"A": [0, 2], "B": [4, 6]}}
     comparison = ask(make_study({"x": cases}))
-    assert comparison.in_case("same", fair=True).distance[0, 1] == 0
+    assert comparison.in_case(0, fair=True).distance[0, 1] == 0
     pooled = comparison.pooled(fair=True)
     assert pooled.distance[0, 1] == pytest.approx(((-2 + 4) / 2) ** 0.5)
     assert pooled.between.tolist() == [[2, 2.5], [2.5, 2]]
@@ -71,11 +72,18 @@ def test_cases_of_different_years_meet_on_the_same_day_of_the_season(tmp_path):
         values = np.column_stack([np.zeros(3), gaps])
         ids = np.array(["", ""], object)
         return Block(
-            case, np.arange(3, dtype=np.int32) + first, ("A", "B"), np.ones(2, int), ids, values
+            np.full(3, case),
+            np.arange(3, dtype=np.int32) + first,
+            ("A", "B"),
+            np.ones(2, int),
+            ids,
+            values,
         )
 
-    blocks = [block("2019", 17900, [0, 2, 0]), block("2020", 18270, [0, 8, 0])]
-    study = write_study(tmp_path, [(Variable("x", "", "date", False), blocks)])
+    blocks = [block(0, 17900, [0, 2, 0]), block(1, 18270, [0, 8, 0])]
+    study = write_study(
+        tmp_path, [(Variable("x", "", "date", False), blocks)], None, Design.of_labels("ab")
+    )
     assert ask(study, when=1).from_centre("A")[:, 1].tolist() == [2, 4]
     with pytest.raises(StookError, match="share no value"):
         ask(study, when=7)
@@ -84,7 +92,7 @@ def test_cases_of_different_years_meet_on_the_same_day_of_the_season(tmp_path):
 def test_a_curve_is_one_vector_a_member(make_study):
     a, b = rng.normal(size=(9, 300)), rng.normal(1, size=(9, 200))
     study = make_study({"x": {"c": {"A": a, "B": b}}}, [("c", "x", 2, 0.3), ("c", "x", 5, 0.1)])
-    found = ask(study, when="curve").in_case("c").distance ** 2
+    found = ask(study, when="curve").in_case(0).distance ** 2
     assert found[0, 1] == pytest.approx(joint(a.T, b.T) / 9**0.5)
     assert found[0, 2] == pytest.approx(joint(a[[2, 5]].T, np.array([[0.3, 0.1]])) / 2**0.5)
 
@@ -95,10 +103,17 @@ def test_joint_comparison_sees_dependence_matches_ids_and_ignores_units(tmp_path
 
     def study(name, factor):
         times, counts = np.array([END], np.int32), np.array([40, 40])
-        first = Block("c", times, ("A", "B"), counts, np.tile(ids, 2), np.tile(x, 2)[None])
+        first = Block(
+            np.array([0]), times, ("A", "B"), counts, np.tile(ids, 2), np.tile(x, 2)[None]
+        )
         values = factor * np.append(x[order], np.sort(x)[::-1][x.argsort().argsort()][order])
         second = replace(first, members=np.tile(ids[order], 2), values=values[None])
-        return write_study(tmp_path / name, [(Variable("x"), [first]), (Variable("y"), [second])])
+        return write_study(
+            tmp_path / name,
+            [(Variable("x"), [first]), (Variable("y"), [second])],
+            None,
+            Design.of_labels("c"),
+        )
 
     plain, scaled = study("plain", 1), study("scaled", 1000)
     assert ask(plain, "x").pooled().distance[0, 1] == ask(plain, "y").pooled().distance[0, 1] == 0
@@ -121,9 +136,9 @@ def test_variables_on_a_radar_are_comparable_whatever_their_units(make_study):
 def test_findings_name_the_pair_the_outlier_the_best_and_the_shared_miss(make_study):
     cases = {case: {"A": [5.0], "B": [5.1], "C": [6.0], "D": [8.0]} for case in ("hit", "miss")}
     comparison = ask(make_study({"x": cases}, [("hit", "x", END, 6.2), ("miss", "x", END, 1.0)]))
-    hit = comparison.in_case("hit")
+    hit = comparison.in_case(0)
     assert [pair.names for pair in findings.closest_pairs(hit)] == [("A", "B")]
     assert findings.outlier(hit).names == ("D",)
     assert findings.outlier(hit).distance == pytest.approx(np.sqrt([6, 5.8, 4]).mean())
     assert [place.names for place in findings.nearest(hit, "observed")] == [("C",), ("B",)]
-    assert findings.agree_and_miss(comparison) == ["miss"]
+    assert findings.agree_and_miss(comparison) == [1]

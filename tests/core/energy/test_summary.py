@@ -51,12 +51,12 @@ def to_gaussian(mean, sd):
 )
 def test_each_form_of_observation(make_study, rows, errors, expected):
     study = make_study({"yield": {"c": {"A": MEMBERS}}}, [("c", "yield", END, *r) for r in rows])
-    assert case_summary(study, "yield", "c", errors).squared[0, 0, 1] == pytest.approx(expected)
+    assert case_summary(study, "yield", 0, errors).squared[0, 0, 1] == pytest.approx(expected)
 
 
 def test_replicates_within_the_season_give_their_median(make_study):
     study = make_study({"x": {"c": {"A": [MEMBERS]}}}, [("c", "x", 0, v) for v in REPLICATES])
-    distance = case_summary(study, "x", "c").squared[0, 0, 1] ** 0.5
+    distance = case_summary(study, "x", 0).squared[0, 0, 1] ** 0.5
     assert distance == pytest.approx(stats.energy_distance(MEMBERS, [3]))
 
 
@@ -64,7 +64,7 @@ def test_bands_means_and_components_come_from_the_members_that_are_there(make_st
     rng = np.random.default_rng(0)
     a, b = rng.normal(size=(30, 9000)), rng.gamma(2, size=(30, 40))
     b[rng.random(b.shape) < 0.3] = np.nan
-    summary = case_summary(make_study({"x": {"c": {"B": b, "A": a}}}), "x", "c")
+    summary = case_summary(make_study({"x": {"c": {"B": b, "A": a}}}), "x", 0)
     assert summary.names == ("A", "B", "observed")
     np.testing.assert_allclose(summary.band[:, 1].T, np.nanquantile(b, [0.05, 0.5, 0.95], axis=1))
     np.testing.assert_allclose(summary.mean[:, 0], a.mean(axis=1))
@@ -87,8 +87,8 @@ def test_pairs_leave_out_a_model_that_lacks_the_case(make_study):
 def test_a_cached_summary_reads_no_members_and_follows_the_options(make_study, tmp_path):
     study = make_study({"yield": {"c": {"A": MEMBERS}}}, [("c", "yield", END, 3.0, 1.0)])
     work = Work(cache=Cache(tmp_path / "cache", 10**9))
-    first = case_summary(study, "yield", "c", work=work)
-    median = case_summary(study, "yield", "c", ErrorModel("median"), work=work)
-    (study.folder / study.variable_file("yield").file).unlink()
-    again = case_summary(Study(study.folder), "yield", "c", work=work)
+    first = case_summary(study, "yield", 0, work=work)
+    median = case_summary(study, "yield", 0, ErrorModel("median"), work=work)
+    (study.folder / "variable-0.parquet").unlink()
+    again = case_summary(Study(study.folder), "yield", 0, work=work)
     assert again.squared[0, 0, 1] == first.squared[0, 0, 1] != median.squared[0, 0, 1]

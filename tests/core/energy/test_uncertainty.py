@@ -77,7 +77,7 @@ def test_single_runs_get_their_interval_from_the_scatter_across_cases(make_study
         pooled, true = comparison.pooled(), (4 / np.pi**0.5) ** 0.5
         covered += [pooled.low[i, i + 1] <= true <= pooled.high[i, i + 1] for i in range(39)]
     assert np.mean(covered) == pytest.approx(0.95, abs=SLACK)
-    assert np.isnan(comparison.in_case("0").low).all()
+    assert np.isnan(comparison.in_case(0).low).all()
 
 
 def rejected(make_study, runs, when="end"):

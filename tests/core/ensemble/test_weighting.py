@@ -204,7 +204,7 @@ def test_weights_do_not_depend_on_the_unit(harvests, trial):
 def test_only_shared_cases_count_even_if_a_model_first_turns_up_in_a_late_part(
     harvests, trial, monkeypatch
 ):
-    monkeypatch.setattr("stook.core.storage.study._PART_WEIGHT", 1)
+    monkeypatch.setattr("stook.core.storage.study_files.writing.PART_VALUES", 1)
     models, observed = trial(4)
     expected = weights_of(harvests({m: v[3:] for m, v in models.items()}, observed[3:]))
     models["M2"][:3] = np.nan

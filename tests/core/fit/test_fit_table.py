@@ -12,6 +12,7 @@ from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
 from stook.core.fit.table import fit_table, interval_table, taylor_table
 from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import Design
 from stook.core.model.errors import StookError
 from stook.core.storage.study import write_study
 
@@ -102,11 +103,20 @@ def test_members_are_followed_by_id_and_those_that_lack_cases_are_left_out(tmp_p
             np.array(list(members), dtype=object),
             np.array([list(members.values())], float),
         )
-        return Block(case, np.array([END], np.int32), ("A",), np.array([len(ids)]), ids, values)
+        return Block(
+            np.array(["abc".index(case)]),
+            np.array([END], np.int32),
+            ("A",),
+            np.array([len(ids)]),
+            ids,
+            values,
+        )
 
     blocks = [block("a", p=1, q=3, r=50), block("b", q=3, p=1), block("c", p=1, q=3, r=np.nan)]
     seen = pd.DataFrame({"case": list("abc"), "variable": "x", "time": END, "value": 0.0})
-    row = table_of(write_study(tmp_path, [(Variable("x"), blocks)], seen)).loc["A"]
+    row = table_of(
+        write_study(tmp_path, [(Variable("x"), blocks)], seen, Design.of_labels("abc"))
+    ).loc["A"]
     assert row[["members_scored", "rmse_q05", "rmse_q95"]].tolist() == pytest.approx([2, 1.1, 2.9])
 
 

@@ -140,13 +140,15 @@ def test_a_file_cant_claim_another_studys_digest_or_files(small, take, workspace
     with pytest.raises(StookError, match="damaged"):
         take(manifest(file=str(original.folder / "variable-0.parquet")))
     with pytest.raises(StookError, match="another folder"):
-        take(small.replace(b"study/cases.parquet", b"study/../../escaped"))
+        take(small.replace(b"study/cases.arrow", b"study/../../gone!"))
 
 
 def test_blocks_that_contradict_themselves_are_refused(small, take, workspace, tmp_path):
     study = workspace.study("small")
     block = replace(study.block("yield", "c"), counts=np.array([2, 10**6]))
-    bad = write_study(tmp_path / "bad", [(study.variables["yield"], [block])]).folder
+    bad = write_study(
+        tmp_path / "bad", [(study.variables["yield"], [block])], None, study.design
+    ).folder
     name = "variable-0.parquet"
     with pytest.raises(StookError, match="damaged"):
         take(edited(small, f"study/{name}", lambda _: (bad / name).read_bytes()))

@@ -57,6 +57,7 @@ class BlockAssembler:
     def __init__(self, collected: CollectedRows) -> None:
         self.collected, self.spill, self.echoes = collected, collected.spill, collected.echoes
         self.model_ranks, self.member_ranks = collected.models.ranks(), collected.members.ranks()
+        self.numbers: dict[int, int] = {}
         self.models = np.array(collected.models.labels, object)[np.argsort(self.model_ranks)]
         self.members = np.array(collected.members.labels, object)
         self._columns = functools.lru_cache(2)(self._columns_of)  # most cases have the same runs
@@ -66,6 +67,9 @@ class BlockAssembler:
     ) -> Iterator[tuple[Variable, int, Block, Ints]]:
         """All blocks in order, each with its variable, its case and its columns' run keys."""
         tasks = [(variable, case) for variable in variables for case in variable.cases]
+        self.numbers = {
+            case: at for at, case in enumerate(simulated_cases(self.collected, variables))
+        }
         largest = max(sum(self.spill.size(n, case) for n in v.factors) for v, case in tasks)
         threads = min(CORES, _IN_MEMORY // largest) if largest > _WORTH_THREADS else 1
         made: Iterator[tuple[Block, Ints]] = itertools.starmap(self._block, tasks)
@@ -128,11 +132,18 @@ class BlockAssembler:
                     step, run = divmod(cells[wrong.argmax()], len(runs))
                     raise Conflict(variable, case, int(runs[run]), int(times[step]))
         shaped = values.reshape(len(times), len(runs))
-        block = Block(label, times, columns.models, columns.counts, columns.members, shaped)
+        cases = np.full(len(times), self.numbers[case], np.int32)
+        block = Block(cases, times, columns.models, columns.counts, columns.members, shaped)
         clock = variable.clock if case in self.collected.typed else None
         if clock and (stray := stray_in(block, clock)):
             raise Conflict(variable, case, int(runs[stray.run]), stray.time, cause=stray.cause)
         return block, runs
+
+
+def simulated_cases(collected: CollectedRows, variables: list[MergedVariable]) -> list[int]:
+    """The cases that have values, in the study's order."""
+    cases = {case for variable in variables for case in variable.cases}
+    return sorted(cases, key=collected.cases.ranks().__getitem__)
 
 
 def _coded(numbers: Ints, repeating: bool = True) -> tuple[Ints, Ints]:

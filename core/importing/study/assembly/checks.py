@@ -13,6 +13,7 @@ from stook.core.importing.study.rows.keys import member_of, model_of
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END, OBSERVED, Block, Variable, time_labels
 from stook.core.model.errors import Remedy, StookError
+from stook.core.model.run_ends import extended
 from stook.core.model.variables import KNOWN
 
 _APART = 8
@@ -45,37 +46,38 @@ class BlockChecks:
 
     def checked(self, variable: Variable, case: int, block: Block, runs: Ints) -> Block:
         """Note what a block holds, and pass it on. `runs` has its columns' keys."""
-        self.blocks.append((variable.name, block.case, block.models, block.counts))
+        label = self.collected.cases.labels[case]
+        self.blocks.append((variable.name, label, block.models, block.counts))
         if self.collected.empty.get(case):
             self.collected.empty[case].difference_update(runs.tolist())
         if variable.after_end:  # the known variables that grow through a season
             np.fmax.at(self.peaks[variable.name], model_of(runs), np.fmax.reduce(block.values))
         if case in self.collected.by_year and variable.clock == "date" and variable.name in _CROP:
-            self._refuse_cut_season(variable.name, block)
-        if (rows := self.seen.get((variable.name, block.case))) is not None:
+            self._refuse_cut_season(variable.name, label, block)
+        if (rows := self.seen.get((variable.name, label))) is not None:
             self.matched[rows] = _reached(block, variable, self.times[rows].tolist())
         return block
 
-    def _refuse_cut_season(self, variable: str, block: Block) -> None:
+    def _refuse_cut_season(self, variable: str, label: str, block: Block) -> None:
         """Refuse a crop that a column of calendar years has cut in two at New Year."""
         daily = slice(np.searchsorted(block.times, END))
         days, values = block.times[daily], block.values[daily]
         if len(days) < 2:
             return
         first, last = days[[0, -1]].astype("datetime64[D]").tolist()
-        place = (variable, block.case.replace(str(first.year), ""))
+        place = (variable, label.replace(str(first.year), ""))
         if end := self.in_december.get((*place, first.year - 1)):
             goes_on = first.month == 1 and days[0] - end.day <= np.diff(days).max()
             if goes_on and np.fmax.reduce(values[0]) > end.value / 2:
                 raise StookError(
-                    f'The crop of "{end.case}" grows on into "{block.case}", so its years seem to '
+                    f'The crop of "{end.case}" grows on into "{label}", so its years seem to '
                     "be calendar years. Name each season, or each year of a perennial, in a column "
                     '"case".',
                     Remedy("Or give both cases one name", "mapping"),
                 )
         grown = values[-1][values[-1] > 2 * np.fmin.reduce(values)]  # not just a model's floor
         if last.month == 12 and len(grown):
-            self.in_december[*place, last.year] = _YearEnd(block.case, days[-1], grown.max())
+            self.in_december[*place, last.year] = _YearEnd(label, days[-1], grown.max())
 
     def finish(self, units: dict[str, str]) -> Report:
         """The whole report, once all blocks have passed. `units` has each variable's."""
@@ -173,5 +175,6 @@ def _reached(block: Block, variable: Variable, times: list[int]) -> list[bool]:
     """Whether the block has each of the times, once its runs are carried past their ends."""
     if not (reached := set(block.times.tolist())).issuperset(times):
         one_run = replace(block, values=np.zeros((len(block.times), 1)))
-        reached = set(one_run.extended(variable.after_end, times).times.tolist())
+        cases = np.full(len(times), block.cases[0])
+        reached = set(extended(one_run, variable.after_end, cases, np.array(times)).times.tolist())
     return [time in reached for time in times]

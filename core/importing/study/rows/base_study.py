@@ -65,6 +65,7 @@ class BaseStudy:
 
     def rows(self) -> Iterator[CodedRows]:
         """The runs that stay, and all the observations."""
+        labels = self.study.design.labels()
         for variable, block in all_blocks(self.study, self.work, "Reading the study"):
             number = self.collected.variables.number_as_is(variable.name)
             replaced = self.replacing and self.collected.wants_number(number)
@@ -76,7 +77,7 @@ class BaseStudy:
                 yield CodedRows(
                     STUDY,
                     constant(model),
-                    constant(block.case),
+                    constant(labels[block.cases[0]]),
                     Coded(members, np.arange(len(members))),
                     [(variable.name, variable.unit, variable.clock == "days")],
                     np.zeros(1, int),

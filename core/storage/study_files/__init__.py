@@ -1,0 +1,1 @@
+"""The files of a stored study, in each format version."""
