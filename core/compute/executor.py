@@ -1,10 +1,12 @@
 """Where heavy work runs: the one interface behind blocks of a study and folds of a hindcast."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from stook.core.model.errors import StookError
@@ -23,6 +25,9 @@ class Executor(Protocol):
         The function and the items must pickle, and hold their data: they may leave the machine.
         """
 
+    def sees(self, path: Path) -> bool:
+        """Whether the work can read this file wherever it runs, and so need not carry its data."""
+
 
 class LocalExecutor:
     """Runs work on threads, since the heavy parts (numba, NumPy, Arrow) release the GIL."""
@@ -34,24 +39,22 @@ class LocalExecutor:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
+    def sees(self, path: Path) -> bool:
+        return True
+
 
 @dataclass(frozen=True)
 class DaskExecutor:
-    """Runs work on a Dask cluster. A task carries its data, so any worker can redo a lost one."""
+    """Runs work on a Dask cluster. Any worker can redo a task that was lost."""
 
     address: str
     patience: float = 30
     """Seconds to wait for the scheduler, and for its first worker."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
-        try:
-            import dask.config
-            from distributed import CancelledError, Client, KilledWorker
-        except ImportError:
-            raise StookError('STOOK_DASK needs Stook\'s "dask" extra to be installed.') from None
+        with self._connect() as client:
+            from distributed import CancelledError, KilledWorker
 
-        dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
-        with self._connect(Client) as client:
             # Inside a partial, an item is not searched for Dask's own keys and collections.
             futures = (client.submit(partial(function, item), pure=False) for item in items)
             try:
@@ -60,9 +63,20 @@ class DaskExecutor:
                 cause = "its scheduler stopped, or its workers keep dying (of too little memory?)"
                 raise StookError(f"The Dask cluster lost the work: {cause}.") from error
 
-    def _connect(self, kind: "type[Client]") -> "Client":
+    def sees(self, path: Path) -> bool:
+        with self._connect() as client:
+            return all(client.run(os.access, str(path), os.R_OK).values())
+
+    def _connect(self) -> "Client":
         try:
-            client = kind(self.address, timeout=self.patience, set_as_default=False)
+            import dask.config
+            from distributed import Client
+        except ImportError:
+            raise StookError('STOOK_DASK needs Stook\'s "dask" extra to be installed.') from None
+
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
+        try:
+            client = Client(self.address, timeout=self.patience, set_as_default=False)
         except (OSError, ValueError) as error:
             raise StookError(f"No Dask scheduler answers at {self.address}.") from error
         try:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import secrets
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -80,6 +80,10 @@ class Study(RevisionFolder[StudyManifest]):
         """A hash of the content, and of the operations."""
         stored, view = self.manifest.digest, (self.operations, self.of_baselines, self.subset)
         return fingerprint(stored, *view) if self.is_view else stored
+
+    def __getstate__(self) -> dict[str, object]:
+        """A study travels as its place and its operations, without what it has read."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @functools.cached_property
     def _files(self) -> StudyFiles:

@@ -1,5 +1,6 @@
 """A study's values as changes from a baseline."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -44,7 +45,8 @@ class Changed(Filtered):
         self.baseline = Filtered(
             source, match.is_baseline & sharing(match.any_year, changed), models
         )
-        self.of_baselines, self._means = of_baselines, {}
+        self.of_baselines, self._gathering = of_baselines, threading.Lock()
+        self._means: dict[str, list[BaselineMeans]] = {}
         self.keys = [
             _Keys.of(keys, self.baseline.source_cases, self.source_cases)
             for keys in ([match.same] if match.same is not match.any_year else [])
@@ -54,12 +56,11 @@ class Changed(Filtered):
         if not self.variables:
             raise StookError(f"No variable is simulated both with {baseline} and without.")
 
-    _means: dict[str, list[BaselineMeans]]
-
     def raw_part(self, variable: str, part: int) -> list[Block]:
         about, outline = self.variables[variable], self.outline(variable)
-        if variable not in self._means:
-            self._means[variable] = self._gathered(self._simulated(about), about)
+        with self._gathering:
+            if variable not in self._means:
+                self._means[variable] = self._gathered(self._simulated(about), about)
         means, slot_of = self._means[variable], {m: i for i, m in enumerate(self.most_members)}
         changed = []
         for block in super().raw_part(variable, part):
