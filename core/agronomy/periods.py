@@ -66,10 +66,10 @@ def _fixed_weeks(dates: pd.Series, period: Period) -> dict[str, pd.Series]:
 def _running_weeks(rows: pd.DataFrame, period: Period) -> pd.DataFrame:
     """The rows with the ISO year and week in which each ends. A long span also fills the weeks
     until the next one ends, and days count only once their week is over."""
-    weekday = rows["date"].dt.weekday
+    weekday = rows["date"].dt.day_of_week
     ends_week = period.days == 7 and (weekday == 6).all()  # a week that is dated by its Sunday
     end = rows["date"] + pd.Timedelta(days=0 if ends_week else period.days - 1)
-    rows = rows.assign(sunday=end + pd.to_timedelta(6 - end.dt.weekday, "D"))
+    rows = rows.assign(sunday=end + pd.to_timedelta(6 - end.dt.day_of_week, "D"))
     last = rows["date"].max() if period.kind == "day" else rows["sunday"].max()
     later = [
         rows.assign(sunday=rows["sunday"] + pd.Timedelta(weeks=weeks), age=weeks)

@@ -31,6 +31,8 @@ def cells_around(points: list[Any]) -> list[Any]:
         radii = _REACH * np.clip(gaps, np.median(gaps), 2 * np.median(gaps))
         circles = shapely.buffer(centres, radii)
         frame = shapely.box(*shapely.total_bounds(circles))
-        nearest = shapely.voronoi_polygons(shapely.multipoints(centres), 0, frame, ordered=True)
+        nearest = shapely.voronoi_polygons(
+            shapely.multipoints(centres), extend_to=frame, ordered=True
+        )
         cells = shapely.intersection(shapely.get_parts(nearest), circles)
     return list(shapely.transform(cells, lambda corners: corners / scale)[place])

@@ -172,7 +172,7 @@ class Panel:
         columns = [*SURVEYS, *(p.name for p in self.predictors)]
         frame = pd.DataFrame(grid.reshape(len(index), -1), index, columns)
         if frame["seeded_ha"].isna().all():
-            del frame["seeded_ha"]
+            frame = frame.drop(columns="seeded_ha")
         return frame.dropna(how="all").reset_index()
 
     @property

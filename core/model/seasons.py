@@ -72,16 +72,15 @@ def cut_to_season(rows: pd.DataFrame, season: Season, exempt: set[str]) -> pd.Da
     """Return a table by region and calendar year, with its weekly predictors by harvest year.
 
     What is known only after the season's end passes to the next harvest, if that has been sown by
-    then, and is otherwise left out. Columns that are `exempt` stay as they are.
+    then. All else outside the season is left out. Columns that are `exempt` stay as they are.
     """
-    keys = ["region", "year"]
-    weekly = name_predictors(name for name in rows.columns if name not in exempt)
-    late = [p for p in weekly if p.first is not None and p.week > season[1]]
-    sown = [
-        p.name for p in late if p.first != LAST_WEEK and min(p.week, WEEKS) - WEEKS >= season[0]
-    ]
+    keys, (first, last) = ["region", "year"], season
+    named = name_predictors(name for name in rows.columns if name not in exempt)
+    outside = [p for p in named if p.first is not None and not first <= p.week <= last]
+    late = [p for p in outside if p.week > last and p.first != LAST_WEEK]
+    sown = [p.name for p in late if min(p.week, WEEKS) - WEEKS >= first]
     passed = rows.assign(year=rows["year"] + 1).set_index(keys)[sown].add_suffix(PREVIOUS)
-    own = rows.drop(columns=[p.name for p in late]).set_index(keys)
+    own = rows.drop(columns=[p.name for p in outside]).set_index(keys)
     return (own.combine_first(passed.dropna(how="all")) if sown else own).copy().reset_index()
 
 

@@ -9,7 +9,7 @@ from stook.core.importing.dataset.corrections import Corrections
 from stook.core.importing.dataset.crops import with_season
 from stook.core.importing.dataset.panel_table import crop_names, one_spelling
 from stook.core.model.errors import InputError
-from stook.core.model.months import month_number
+from stook.core.model.months import MONTH_ENDS, WEEKS, month_number
 from stook.core.tables.table import Table
 
 from .weather import is_dated, roles_of
@@ -22,7 +22,9 @@ _NAMES = {
     "first day": "sos|(planting|sowing)(doy|day)",
     "last day": "eos|harvest(doy|day)",
 }
-_DAYS_A_MONTH = 365 / 12
+# The days of the year that fall in each month's first and last week.
+_LAST_DAYS = {month: 7 * min(week, WEEKS) for month, week in enumerate(MONTH_ENDS, 1)}
+_FIRST_DAYS = {month: _LAST_DAYS.get(month - 1, 0) + 4 for month in _LAST_DAYS}
 
 
 def is_about_regions(table: Table, said: Corrections) -> bool:
@@ -77,7 +79,7 @@ def read_calendar(table: Table, said: Corrections) -> pd.DataFrame:
         cells = table.frame(texts=[first, last, *texts.values()])
         months = (cells[c][cells[c] != ""].map(month_number) for c in (first, last))
         start, end = (_check(table, numbers, 1, 12, "a month") for numbers in months)
-        start, end = (start - 1) * _DAYS_A_MONTH + 1, end * _DAYS_A_MONTH - 1
+        start, end = start.map(_FIRST_DAYS), end.map(_LAST_DAYS)
     crops = crop_names(cells[texts["crop"]]) if "crop" in texts else ""
     seasonal = with_season(crops, cells[texts["season"]]) if "season" in texts else crops
     regions = cells[texts["region"]] if "region" in texts else ""
