@@ -173,7 +173,7 @@ class Panel:
         frame = pd.DataFrame(grid.reshape(len(index), -1), index, columns)
         if frame["seeded_ha"].isna().all():
             frame = frame.drop(columns="seeded_ha")
-        return frame.dropna(how="all").reset_index()
+        return frame.dropna(how="all").copy().reset_index()
 
     @property
     def variables(self) -> tuple[str, ...]:

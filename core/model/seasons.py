@@ -77,9 +77,13 @@ def cut_to_season(rows: pd.DataFrame, season: Season, exempt: set[str]) -> pd.Da
     keys, (first, last) = ["region", "year"], season
     named = name_predictors(name for name in rows.columns if name not in exempt)
     outside = [p for p in named if p.first is not None and not first <= p.week <= last]
-    late = [p for p in outside if p.week > last and p.first != LAST_WEEK]
-    sown = [p.name for p in late if min(p.week, WEEKS) - WEEKS >= first]
-    passed = rows.assign(year=rows["year"] + 1).set_index(keys)[sown].add_suffix(PREVIOUS)
+    late = [p for p in outside if p.week > last]
+    sown = {p.name: p.name + PREVIOUS for p in late if min(p.week, WEEKS) - WEEKS >= first}
+    begun = {p.variable for p in named if p.week == 1}
+    for p in (p for p in late if p.first == LAST_WEEK and p.name in sown):
+        del sown[p.name]  # it ends in the new year, and stands for week 1 if nothing else does
+        sown |= {} if p.variable in begun else {p.name: f"{p.variable}_w1"}
+    passed = rows.assign(year=rows["year"] + 1).set_index(keys)[list(sown)].rename(columns=sown)
     own = rows.drop(columns=[p.name for p in outside]).set_index(keys)
     return (own.combine_first(passed.dropna(how="all")) if sown else own).copy().reset_index()
 

@@ -14,11 +14,8 @@ def test_spains_folder_gives_a_forecast_with_no_correction(tab, serve, workspace
     tab.upload(folder)
     assert "46 regions matched" in tab.panel("matches").inner_text()
     assert tab.page.get_by_label("Season (weeks)").first.input_value() == "49-28"
-    tab.page.screenshot(path="/tmp/team/places/tmp/a.png", full_page=True)
     tab.click("Save and forecast")
-    tab.page.screenshot(path="/tmp/team/places/tmp/b.png", full_page=True)
-    tab.choose("Year", "2020")
     shown = pd.read_csv(io.BytesIO(tab.download("CSV", "regions")), index_col="region")
-    expected = forecast(*read_panel([folder]), 2020, Options(week=28)).table().set_index("region")
+    expected = forecast(*read_panel([folder]), 2024, Options(week=1)).table().set_index("region")
     assert len(tab.traces("regional-map")[0]["z"]) == 46
     pd.testing.assert_series_equal(shown["mean"], expected["mean"], check_like=True, rtol=1e-3)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from stook.core.agronomy.periods import dekad_week
 from stook.core.model.months import MONTH_ENDS
-from stook.core.model.panel import PREVIOUS
+from stook.core.model.panel import LAST_WEEK, PREVIOUS
 
 from .predictor_names import before_new_year
 
@@ -26,6 +26,8 @@ def by_period(
         weeks = dekad_week(numbers) if period == "dekad" else numbers
         endings = "w" + weeks.astype(str)
     endings = endings.mask(weeks.isin(_autumn(weeks, keys)), endings + PREVIOUS)
+    if period == "dekad":  # the year's last is over only in the next year's first week
+        endings = endings.replace(f"w{LAST_WEEK}{PREVIOUS}", "w1")
     order = endings[weeks.sort_values().index].unique()
     wide = predictors.set_index(pd.CategoricalIndex(endings, order), append=True).unstack()
     wide = wide.dropna(axis=1, how="all")

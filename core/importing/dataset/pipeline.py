@@ -26,7 +26,7 @@ from stook.core.tables.source import Source
 from stook.core.tables.table import Table
 
 from . import growing_seasons, outlines
-from .columns import has_yields
+from .columns import has_yields, key_columns
 from .contents import DataSetContents
 from .corrections import Corrections
 from .crops import UNNAMED, same_crop
@@ -91,7 +91,11 @@ class DataSetImport:
             if table in panels:
                 self._read_panel(table)
             elif places.is_about_regions(table, self.said):
-                self._understand(table, self._read_facts(table))
+                keys = {
+                    column: (role, "") for role, column in key_columns(table, self.said).items()
+                }
+                facts = self._read_facts(table)
+                self._understand(table, facts and keys | facts)
             else:
                 self._read_records(table)
 
