@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -54,7 +54,7 @@ def usual_order(comparison: Comparison) -> list[int]:
     """One order of the names for all cases: the pooled tree's, if the models share any case."""
     if not comparison.complete.any():
         return np.flatnonzero(comparison.members.any(axis=0)).tolist()
-    pooled = comparison.pooled()
+    pooled = comparison.pooled(intervals=False)
     leaves = [comparison.names.index(pooled.names[leaf]) for leaf in tree(pooled.distance).leaves]
     return list(dict.fromkeys([*leaves, *np.flatnonzero(comparison.members.any(axis=0)).tolist()]))
 
@@ -75,11 +75,13 @@ def pooled_support(
 
 
 def support(comparison: Comparison, fair: bool = False, seed: int = 0) -> list[float]:
-    """For each merge of the pooled tree, the share of resamplings of whole cases that have it."""
-    actual = comparison.pooled(fair)
-    names = actual.names
-    cases = np.flatnonzero(comparison.complete)
-    cells, rng = comparison.cells[cases], np.random.default_rng(seed)
+    """For each merge of the pooled tree, the share of resamplings of whole groups that have it."""
+    actual = comparison.pooled(fair, intervals=False)
+    names, complete = actual.names, comparison.complete
+    weights = comparison.pooling_weights(complete)
+    comparison = replace(comparison.at(complete), weights=weights).by_groups()
+    cases = np.flatnonzero(comparison.weights[:, 0])
+    cells, rng = comparison.weights[cases], np.random.default_rng(seed)
     # Observed and unobserved cases are drawn apart, so that every tree has all the leaves.
     times_drawn = np.zeros((RESAMPLES, len(cases)))
     for group in (cells[:, 1] > 0, cells[:, 1] == 0):

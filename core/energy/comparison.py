@@ -1,6 +1,8 @@
 """Comparing a study's models, case by case."""
 
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,13 @@ from stook.core.model.block import OBSERVED, Clock, Variable, season_days, start
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
+from .cells import has_many_cases, has_single_runs
 from .distances import Comparison, ComparisonSpec, Moment, is_at
+from .grouped import by_group, folded, single_runs
 from .joint import compare_jointly
 from .members import pairing
 from .statistics.scalar import bias
-from .summary import Summary, summaries
+from .summary import Summary, case_summary, summaries
 
 
 def usual_time(variable: Variable) -> Moment:
@@ -24,14 +28,38 @@ def usual_time(variable: Variable) -> Moment:
 
 
 @cached(title="Comparison of the models")
-def compare(study: Study, spec: ComparisonSpec, *, work: Work = LOCAL) -> Comparison:
-    """The energy statistics among the chosen models and the observations, by case."""
+def compare(
+    study: Study, spec: ComparisonSpec, case: int | None = None, *, work: Work = LOCAL
+) -> Comparison:
+    """The energy statistics among the chosen models and the observations, by case.
+
+    Where the cases are very many, they are by group; or of the one `case`, if that is given.
+    """
+    variable = spec.variables[0]
+    clock, many = study.variable(variable).clock, has_many_cases(study, variable)
+    if case is not None and not many:
+        return compare(study, spec, work=work)
+    cases: Iterable[Comparison]
     if spec.joint:
-        return compare_jointly(study, spec, spreads(study, spec, work=work), work)
-    (variable,) = spec.variables
-    clock = study.variables[variable].clock
-    pieces = summaries(study, variable, spec.errors, work=work)
-    return Comparison.joined([by_case(piece, spec, clock) for piece in pieces])
+        cases = compare_jointly(study, spec, spreads(study, spec, work=work), case, work)
+    elif case is not None:
+        cases = [by_case(case_summary(study, variable, case, spec.errors, work=work), spec, clock)]
+    elif many and _is_plain(study, spec):
+        return by_group(study, single_runs(study, spec, work))
+    else:  # the summaries of very many cases would only crowd the cache
+        pieces = summaries(
+            study, variable, spec.errors, work=replace(work, cache=None) if many else work
+        )
+        cases = (by_case(piece, spec, clock) for piece in pieces)
+    if many and case is None:
+        return by_group(study, folded(cases, study, spec))
+    return Comparison.joined(list(cases)).placed_in(study.design)
+
+
+def _is_plain(study: Study, spec: ComparisonSpec) -> bool:
+    """Whether every case has one cell, with one value of each model and of the observations."""
+    one_cell, one_value = spec.when != "season", spec.errors.form != "replicates"
+    return one_cell and one_value and has_single_runs(study, spec.models)
 
 
 def each_variable(study: Study, spec: ComparisonSpec) -> list[ComparisonSpec]:
@@ -81,7 +109,8 @@ def by_variable(
     for single in singles:
         with suppress(StookError):  # a variable that this case or centre lacks has no axis
             comparison = compare(study, single, work=work)
-            found = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
+            own = compare(study, single, case, work=work) if comparison.by_group else comparison
+            found = own.pooled(fair, False) if case is None else own.in_case(case, fair)
             if centre in found.names:
                 scaled = (
                     found.distance[found.names.index(centre)] / spread_among_all(comparison) ** 0.5
@@ -151,7 +180,10 @@ def by_case(summary: Summary, spec: ComparisonSpec, clock: Clock | None) -> Comp
         both(mean)[:, 0],
         np.add.reduceat(followed, starts) / sizes[:, :1, None],
         np.add.reduceat(lost, starts) / sizes[:, :1, None],
-        sizes[:, 1:] > 0,
+        (sizes[:, 1:] > 0).astype(int),
+        np.ones(len(cases), int),
+        sizes.astype(float),
+        cases,
     )
 
 

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median_high
 
+import numpy as np
+
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.block import Clock
 from stook.core.storage.study import Study
 
+from .cells import cells_in, has_many_cases
 from .comparison import cells_at, each_variable
 from .distances import ComparisonSpec, Moment
+from .statistics.single_runs import count_given
 from .summary import Summary, case_summary, summaries
 
 
@@ -61,12 +65,25 @@ def coverages(
         return [case_summary(study, variable, case, spec.errors, work=work)]
 
     def counted(single: ComparisonSpec) -> Coverage:
+        if case is None and has_many_cases(study, single.variables[0]):
+            return _from_values(study, single, work)
         coverage = Coverage(single.variables[0], single.when, dict.fromkeys(single.models, 0))
         for summary in pieces(coverage.variable):
             coverage = coverage.plus(summary, study.variables[coverage.variable].clock)
         return coverage
 
     return [counted(single) for single in each_variable(study, spec)]
+
+
+def _from_values(study: Study, single: ComparisonSpec, work: Work) -> Coverage:
+    """A coverage that needs no summaries, which a wide study doesn't keep."""
+    (variable,), counts, cells = single.variables, np.zeros(len(single.models), int), 0
+    for part in work.track(f"Counting the models' {variable}", study.parts(variable)):
+        for some in cells_in(study, variable, part, single.when, single.models):
+            own, given = count_given(some.mean)
+            counts, cells = counts + own, cells + given
+    of_model = dict(zip(single.models, counts.tolist(), strict=True))
+    return Coverage(variable, single.when, of_model, cells)
 
 
 def without_sparse(spec: ComparisonSpec, covered: Sequence[Coverage]) -> ComparisonSpec:

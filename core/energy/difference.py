@@ -1,5 +1,6 @@
 """Two questions about a pair of models: can they be told apart, and is one of them higher?"""
 
+import functools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from stook.core.model.arrays import Floats
 from stook.core.storage.study import Study
 
 from .comparison import compare, spreads
-from .distances import ComparisonSpec
+from .distances import Comparison, ComparisonSpec
 from .joint import Vectors, vectors
 from .members import MANY_MEMBERS
 from .uncertainty import LEVEL, students_t
@@ -45,6 +46,8 @@ class Difference:
     higher: int
     lower: int
     """In how many cases the first model is the higher, and the lower."""
+    groups: int = 0
+    """How many independent groups the interval rests on."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ class _Members:
     distances: Floats
     """Between all of them, the first model's first; summed over the cases."""
     cases: int = 1
+    group: int = 0
+
+    def counted(self, weight: float, group: int) -> "_Members":
+        return replace(self, distances=self.distances * weight, group=group)
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -74,13 +81,20 @@ def told_apart(
 
     It uses the cases, days and scales of the comparison, so it tests the D² shown.
     """
-    comparison, rng = compare(study, spec, work=work), np.random.default_rng(0)
-    shared = np.sort(rng.permutation(comparison.used(case))[:MOST_CASES])
-    cases = comparison.cases[shared].tolist()
+    comparison, rng = compare(study, spec, case, work=work), np.random.default_rng(0)
+    shared = comparison.cases[comparison.used(case)]
+    if comparison.by_group:
+        shared = functools.reduce(np.intersect1d, map(study.cases_of, spec.variables))
+    design = study.design
+    weights = None if case is not None else design.weights
+    shared = shared if weights is None else shared[weights[shared] > 0]
+    cases = np.sort(rng.permutation(shared)[:MOST_CASES]).tolist()
     most = min(MOST_MEMBERS, math.isqrt(_MOST_DISTANCES // max(len(cases), 1)) // 2)
     each = vectors(study, spreads(study, spec, work=work), cases)
     groups = (
-        _sampled(one, pair, most, spec.joint)
+        _sampled(one, pair, most, spec.joint).counted(
+            1 if weights is None else weights[one.case], design.groups.codes[one.case]
+        )
         for one in work.track("Testing the pair", each, len(cases))
         if set(pair) <= set(one.models)
     )
@@ -105,18 +119,15 @@ def _sampled(case: Vectors, pair: tuple[str, str], most: int, joint: bool) -> _M
 def _followed(cases: Iterable[_Members]) -> Iterator[_Members]:
     """Join the cases that have the same many members, so that each member moves with all its runs.
 
-    One parameter set tends to be high in all cases, which are then not so many proofs.
+    One parameter set tends to be high in all cases, which are then not so many proofs. A few
+    members are followed only through the cases of one independent group.
     """
     joined: dict[object, _Members] = {}
     for case in cases:
-        if min(case.sizes) < MANY_MEMBERS:
-            yield case
-        elif before := joined.get(case.ids):
-            joined[case.ids] = _Members(
-                case.ids, before.distances + case.distances, before.cases + 1
-            )
-        else:
-            joined[case.ids] = case
+        key = case.ids, case.group if min(case.sizes) < MANY_MEMBERS else None
+        if before := joined.get(key):
+            case = _Members(case.ids, before.distances + case.distances, before.cases + 1)
+        joined[key] = case
     yield from joined.values()
 
 
@@ -142,10 +153,22 @@ def _permuted(groups: Sequence[_Members], rng: np.random.Generator) -> Permutati
     return PermutationTest(float(p) if ways > 1 / (1 - LEVEL) else np.nan, cases, (first, second))
 
 
-def paired_difference(first: Floats, second: Floats) -> Difference | None:
-    """The mean over the cases that both have, with Student's interval; None for under two."""
-    gaps = (first - second)[~np.isnan(first - second)]
-    if (n := len(gaps)) < 2:
+def paired_difference(
+    first: Floats, second: Floats, comparison: Comparison | None = None
+) -> Difference | None:
+    """The mean over the cases that both have, with Student's interval; None for under two groups.
+
+    With the `comparison` that the means are from, its cases are weighted and its groups heeded.
+    """
+    gaps, weights, groups = first - second, np.ones(len(first)), np.arange(len(first))
+    if comparison:
+        weights = comparison.weights[:, 0] / comparison.cells[:, 0] * comparison.size
+        groups = comparison.group
+    both = ~np.isnan(gaps) & (weights > 0)
+    gaps, (distinct, groups) = gaps[both], np.unique(groups[both], return_inverse=True)
+    if (n := len(distinct)) < 2:
         return None
-    mean, reach = gaps.mean(), float(students_t(n - 1)) * gaps.std(ddof=1) / n**0.5
-    return Difference(mean, mean - reach, mean + reach, n, sum(gaps > 0), sum(gaps < 0))
+    mean = (shares := weights[both] / weights[both].sum()) @ gaps
+    variance = (np.bincount(groups, shares * (gaps - mean)) ** 2).sum() * n / (n - 1)
+    reach = float(students_t(n - 1)) * variance**0.5
+    return Difference(mean, mean - reach, mean + reach, len(gaps), sum(gaps > 0), sum(gaps < 0), n)

@@ -9,10 +9,28 @@ from stook.core.compute.work import LOCAL, Work
 from stook.core.model.block import time_labels
 from stook.core.storage.study import Study
 
-from .coverage import Coverage
+from .comparison import compare, usual_time
+from .coverage import Coverage, coverages, without_sparse
+from .distances import Comparison, ComparisonSpec, Distances
 from .observed import PAPER, ErrorModel
 from .statistics.scalar import root
 from .summary import summaries
+
+
+def pooled_comparison(
+    study: Study, variable: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
+) -> tuple[ComparisonSpec, list[Coverage], Comparison]:
+    """What the Similarity page compares at first: all but the sparse models, at the usual time."""
+    asked = ComparisonSpec((variable,), usual_time(study.variable(variable)), study.models, errors)
+    covered = coverages(study, asked, None, work=work)
+    spec = without_sparse(asked, covered)
+    return spec, covered, compare(study, spec, work=work)
+
+
+def pooled_table(variable: str, pooled: Distances) -> pd.DataFrame:
+    """variable, a, b, distance, with a row for each pair."""
+    pairs = pooled.pairs().query("a != b")
+    return pairs.assign(variable=variable)[["variable", "a", "b", "distance"]]
 
 
 def pair_distances(

@@ -1,14 +1,15 @@
 """Distances among models and observations: by case, and for one case or all pooled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.block import END, OBSERVED
+from stook.core.model.block import END, OBSERVED, starts_of
+from stook.core.model.design import Design
 from stook.core.model.errors import StookError
 
 from .members import persistence
@@ -16,6 +17,7 @@ from .observed import PAPER, ErrorModel
 from .statistics.scalar import root
 from .uncertainty import over_cases, over_members
 
+NO_SHARED_CASE = "No case has all these models. Choose one case, or leave a model out."
 _COLUMNS = "a", "b", "distance", "low", "high", "e_ij"
 Moment = Literal["end", "season", "curve"] | int
 """The end of the season, its days pooled, its days as one vector, or one day of it."""
@@ -72,6 +74,9 @@ class Comparison:
 
     Each is a mean over the cells that the case's models share. What involves the observations is
     a mean over the observed ones among those, so some arrays have an axis (shared, observed).
+
+    Where the cases are very many, it is `by_group`: what is called a case below is then the
+    weighted mean of an independent group's complete cases.
     """
 
     names: tuple[str, ...]
@@ -93,16 +98,79 @@ class Comparison:
     """(cases, names, some members): their values, each model's from an origin of its own."""
     pairing: Floats
     """(cases, models, models): what the fair D² loses by paired members; empty for single runs."""
-    observed: Mask
-    """(cases, variables): which variables the distances to the observations rest on."""
+    observed: Ints
+    """(cases, variables): in how many cases the distances to the observations rest on each."""
+    size: Ints
+    """(cases,): how many cases each stands for."""
+    weights: Floats
+    """(cases, 2): `cells`, each counted by its case's weight."""
+    group: Ints
+    """(cases,): the independent group that each belongs to."""
+    groups: str = "cases"
+    """What those groups are: "years", "sites" and so on."""
+    weighted_by: str = ""
+    """As `Design.weighted_by`."""
+    by_group: bool = False
+
+    @staticmethod
+    def nothing() -> StookError:
+        return StookError("These models share no value here. Choose another time or variable.")
 
     @staticmethod
     def joined(pieces: list["Comparison"]) -> "Comparison":
-        pieces = [piece for piece in pieces if len(piece.cases)]
-        if not pieces:
-            raise StookError("These models share no value here. Choose another time or variable.")
-        arrays = (_stacked([getattr(p, f.name) for p in pieces]) for f in fields(Comparison)[1:])
-        return Comparison(pieces[0].names, *arrays)
+        if not (pieces := [piece for piece in pieces if len(piece.cases)]):
+            raise Comparison.nothing()
+        arrays = {name: _stacked([getattr(piece, name) for piece in pieces]) for name in _ARRAYS}
+        return replace(pieces[0], **arrays)
+
+    def at(self, cases: Mask | Ints) -> "Comparison":
+        return replace(self, **{name: getattr(self, name)[cases] for name in _ARRAYS})
+
+    def placed_in(self, design: Design, most_groups: int | None = None) -> "Comparison":
+        """The same cases with the weights and groups that their design gives them."""
+        weight = 1.0 if design.weights is None else design.weights[self.cases, None]
+        group = design.groups.codes[self.cases] % (most_groups or design.groups.count)
+        return replace(self, weights=self.cells * weight, group=group).named_by(design)
+
+    def named_by(self, design: Design, by_group: bool = False) -> "Comparison":
+        words = {"groups": design.groups.plural, "weighted_by": design.weighted_by}
+        return replace(self, by_group=by_group, **words)  # type: ignore[arg-type]
+
+    def by_groups(self) -> "Comparison":
+        """The weighted mean of each group. The cases must all have the same models."""
+        rows = self.at(np.argsort(self.group, kind="stable"))
+        starts = starts_of(rows.group)
+        if len(starts) == len(rows.group):
+            return rows
+        sums = {n: np.add.reduceat(getattr(rows, n), starts) for n in _SUMMED}
+        total = np.where(sums["weights"] > 0, sums["weights"], 1)
+        shares = rows.weights / np.repeat(total, np.diff(starts, append=len(rows.group)), axis=0)
+        seen, observed = rows.cells[:, 1] > 0, sums["cells"][:, 1] > 0
+
+        def mean(values: Floats, side: int = 0) -> Floats:
+            weighted = (values.T * shares[:, side]).T
+            if side:
+                weighted[~seen] = 0
+            found = np.add.reduceat(weighted, starts)
+            found[~observed & bool(side)] = np.nan
+            return np.asarray(found)
+
+        squared, means = mean(rows.squared), mean(rows.mean)
+        squared[:, -1] = squared[:, :, -1] = mean(rows.squared[:, -1], 1)
+        means[:, -1] = mean(rows.mean[:, -1], 1)
+        most = np.maximum.reduceat(rows.members, starts)
+        fewest = np.minimum.reduceat(np.where(rows.members > 0, rows.members, most.max()), starts)
+        return replace(
+            rows.at(starts),
+            squared=squared,
+            within=np.stack([mean(rows.within[:, side], side) for side in (0, 1)], axis=1),
+            bias=np.stack([mean(rows.bias[:, side], side) for side in (0, 1)], axis=1),
+            members=np.minimum(most, fewest),
+            mean=means,
+            followed=mean(rows.followed),
+            pairing=mean(rows.pairing),
+            **sums,
+        )
 
     @property
     def complete(self) -> Mask:
@@ -112,7 +180,16 @@ class Comparison:
 
     def used(self, case: int | None) -> Ints:
         """The indices of the one case, or of those that pooling uses."""
-        return np.flatnonzero(self.complete if case is None else self.cases == case)
+        alone = (self.cases == case) & (not self.by_group)
+        return np.flatnonzero(self.complete if case is None else alone)
+
+    def count(self, case: int | None = None) -> int:
+        """How many cases the distances of the one case, or the pooled ones, rest on."""
+        return int(self.size[self.used(case)].sum())
+
+    def group_count(self, observed: bool = False) -> int:
+        """How many independent groups pooling uses: all, or those with an observation."""
+        return len(np.unique(self.group[self.complete & (self.weights[:, int(observed)] > 0)]))
 
     def from_centre(self, name: str, fair: bool = False) -> Floats:
         """(cases, names): everything's distance from one model, or from the observations."""
@@ -138,22 +215,27 @@ class Comparison:
         return pd.DataFrame(keys | {"distance": distance[case, pair], "e_ij": between[case, pair]})
 
     def in_case(self, case: int, fair: bool = False) -> Distances:
-        if case not in self.cases:
+        if not len(self.used(case)):
             raise StookError(
                 "These models share no value in this case here. Choose another case or time."
             )
         return self._over(self.used(case), fair)
 
-    def pooled(self, fair: bool = False) -> Distances:
-        """The root of the mean D² over the cells that all the models share."""
+    def pooled(self, fair: bool = False, intervals: bool = True) -> Distances:
+        """The root of the weighted mean D² over the cells that all the models share."""
         if not self.complete.any():
-            raise StookError("No case has all these models. Choose one case, or leave a model out.")
-        return self._over(np.flatnonzero(self.complete), fair)
+            raise StookError(NO_SHARED_CASE)
+        return self._over(np.flatnonzero(self.complete), fair, intervals)
 
-    def _over(self, cases: Ints, fair: bool) -> Distances:
+    def pooling_weights(self, cases: Ints | Mask) -> Floats:
+        """Those cases' `weights`. Where none of them has any, they count alike."""
+        weights = self.weights[cases]
+        return np.where(weights.any(axis=0), weights, self.cells[cases])
+
+    def _over(self, cases: Ints, fair: bool, intervals: bool = True) -> Distances:
         """The distances pooled over these cases, with their intervals."""
-        each, cells, members = self.squared[cases], self.cells[cases], self.members[cases]
-        squared = pool(each, cells)
+        each, members = self.squared[cases], self.members[cases]
+        squared = pool(each, cells := self.pooling_weights(cases))
         with np.errstate(invalid="ignore"):
             within, bias = (
                 np.einsum("cs,csn->sn", cells, np.nan_to_num(v[cases])) / cells.sum(axis=0)[:, None]
@@ -162,7 +244,9 @@ class Comparison:
         between = _between(squared, within, fair * bias)
         fewest = np.min(members, axis=0, where=members > 0, initial=members.max())
         shown = squared - fair * _paired(bias)
-        low, high = self._interval(cases, squared, _paired(bias), fewest)
+        low = high = shown * np.nan
+        if intervals:
+            low, high = self._interval(cases, squared, _paired(bias), fewest)
         matrices = root(shown), between, root(np.minimum(low, shown)), root(np.maximum(high, shown))
         there = np.flatnonzero(members.any(axis=0))
         names = tuple(self.names[i] for i in there)
@@ -172,9 +256,9 @@ class Comparison:
     def _interval(
         self, cases: Ints, squared: Floats, bias: Floats, members: Ints
     ) -> tuple[Floats, Floats]:
-        """The ends of D²'s interval, which spans those against other members and other cases."""
-        cells = self.cells[cases]
-        weights = cells / np.maximum(cells.sum(axis=0), 1)
+        """The ends of D²'s interval, which spans those against other members and other groups."""
+        cells = self.pooling_weights(cases)
+        weights = cells / np.where(cells.any(axis=0), cells.sum(axis=0), 1)
         shares = weights[:, :, None] * np.nan_to_num(self.bias[cases])
         lasting = persistence(self.followed[cases], weights[:, 0], members)
         noise = np.maximum((shares**2).sum(axis=0), lasting * shares.sum(axis=0) ** 2)
@@ -184,13 +268,18 @@ class Comparison:
         excess[:models, :models] -= np.tensordot(weights[:, 0], self.pairing[cases], 1)
         low, high = over_members(squared, excess, bias, independent, members)
 
-        scatter = np.array(over_cases(self.squared[cases], weights[:, 0]))
-        scatter[:, -1] = scatter[:, :, -1] = over_cases(self.squared[cases, -1], weights[:, 1])
+        groups = replace(self.at(cases), weights=weights).by_groups()
+        scatter = np.array(over_cases(groups.squared, groups.weights[:, 0]))
+        scatter[:, -1] = scatter[:, :, -1] = over_cases(groups.squared[:, -1], groups.weights[:, 1])
         return np.fmin(low, scatter[0] - excess), np.fmax(high, scatter[1] - excess)
 
 
+_ARRAYS = [field.name for field in fields(Comparison)[1:-3]]
+_SUMMED = "cells", "unshared", "observed", "size", "weights"
+
+
 def pool(squared: Floats, cells: Floats | Ints) -> Floats:
-    """The mean of (cases, names, names) D², weighted by (…, cases, 2) counts of cells."""
+    """The mean of (cases, names, names) D², weighted by (…, cases, 2) weights of cells."""
     with np.errstate(invalid="ignore"):
         shared, observed = np.moveaxis(cells / cells.sum(axis=-2, keepdims=True), -1, 0)
     pooled = np.tensordot(shared, squared, axes=1)

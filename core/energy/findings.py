@@ -74,6 +74,8 @@ def agree_and_miss(comparison: Comparison, fair: bool = False) -> list[int]:
     A gap that is usual between the models is no miss, nor is one within the observations' error:
     a run at the edge of a Gaussian's middle 90% has a D² of twice the Gaussian's E_ii.
     """
+    if comparison.by_group:
+        return []
     cases = np.flatnonzero(
         (comparison.cells[:, 1] > 0) & ((comparison.members[:, :-1] > 0).sum(axis=1) > 1)
     )
@@ -93,7 +95,7 @@ def notable_models(study: Study, *, work: Work = LOCAL) -> tuple[str, ...]:
     spec = ComparisonSpec((variable.name,), usual_time(variable), study.models)
     try:
         spec = without_sparse(spec, coverages(study, spec, None, work=work))
-        pooled = compare(study, spec, work=work).pooled()
+        pooled = compare(study, spec, work=work).pooled(intervals=False)
     except StookError:
         return study.models[:3]
     names = [name for place in nearest(pooled, OBSERVED) for name in place.names][:2]

@@ -1,6 +1,7 @@
 """Joint comparison: several variables, or a whole season, as one vector a member."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,9 @@ from .members import FOLLOWED, first_members, pairing
 from .observed import ErrorModel, distributions
 from .statistics.scalar import bias
 from .statistics.vector import mean_distances
+
+MOST_CASES = 250_000
+_AT_A_TIME = 100
 
 
 @dataclass(frozen=True)
@@ -111,17 +115,30 @@ def _shared_steps(block: Block, days: Ints, single: ComparisonSpec) -> np.ndarra
 
 
 def compare_jointly(
-    study: Study, spec: ComparisonSpec, spreads: Mapping[ComparisonSpec, float], work: Work
-) -> Comparison:
-    """The models' comparison as vectors, each variable divided by its entry of `spreads`."""
-    cases = functools.reduce(np.intersect1d, map(study.cases_of, spec.variables)).tolist()
-    if not cases:
+    study: Study,
+    spec: ComparisonSpec,
+    spreads: Mapping[ComparisonSpec, float],
+    case: int | None,
+    work: Work,
+) -> Iterator[Comparison]:
+    """The models' comparison as vectors, in the one case or in all, in pieces.
+
+    Each variable is divided by its entry of `spreads`.
+    """
+    cases = functools.reduce(np.intersect1d, map(study.cases_of, spec.variables))
+    cases = cases if case is None else cases[cases == case]
+    if not len(cases):
         raise StookError("No case has all these variables. Choose fewer.")
+    if len(cases) > MOST_CASES:
+        raise StookError(
+            f"A joint comparison takes up to {MOST_CASES:,} cases, and these are {len(cases):,}. "
+            "Filter them, or compare one variable at a time."
+        )
     one = functools.partial(_compare_case, (*spec.models, OBSERVED))
-    pieces = work.map(
-        "Comparing jointly", one, vectors(study, spreads, cases), len(cases), at_once=1
-    )
-    return Comparison.joined(list(pieces))
+    each = vectors(study, spreads, cases.tolist())
+    found = work.map("Comparing jointly", one, each, len(cases), at_once=1)
+    while some := list(itertools.islice(found, _AT_A_TIME)):
+        yield Comparison.joined(some)
 
 
 def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
@@ -141,8 +158,9 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
         within[1, slots], members[-1] = np.diag(between), 1
         squared[-1, slots] = squared[slots, -1] = 2 * between[-1] - np.diag(between)
     arrays = np.maximum(squared, 0), within, bias(within, members), [1, int(seen.any())], 0, members
-    more = members * np.nan, *dependence, np.bincount(case.variable, seen) > 0
-    return Comparison(names, *(np.array([a]) for a in (case.case, *arrays, *more)))
+    more = members * np.nan, *dependence, np.sign(np.bincount(case.variable, seen)).astype(int)
+    alone = 1, [1.0, float(seen.any())], case.case
+    return Comparison(names, *(np.array([a]) for a in (case.case, *arrays, *more, *alone)))
 
 
 def _dependence(

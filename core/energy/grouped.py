@@ -1,0 +1,142 @@
+"""Comparing models over very many cases. Only the sums of each independent group are kept."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from stook.core.compute.work import Work
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.block import OBSERVED
+from stook.core.model.errors import StookError
+from stook.core.storage.parts import map_parts
+from stook.core.storage.study import Study
+
+from .cells import cells_in, read_only
+from .distances import NO_SHARED_CASE, Comparison, ComparisonSpec
+from .statistics.single_runs import add_distances, count_given
+
+_FEWEST_ROWS, _MOST_ROWS, _PAIRS = 30, 1000, 2_000_000
+
+Piece = tuple[Comparison | None, Mask]
+"""The rows of the cases that have all the models of some part, and which models those are."""
+
+
+def row_count(study: Study, spec: ComparisonSpec) -> int:
+    """How many rows to keep. If the groups are more, several share a row."""
+    room = np.clip(_PAIRS // (len(spec.models) + 1) ** 2, _FEWEST_ROWS, _MOST_ROWS)
+    return min(int(room), study.design.groups.count)
+
+
+def by_group(study: Study, pieces: Iterable[Piece]) -> Comparison:
+    """Join pieces. A piece that lacks one of the models met anywhere has no complete case."""
+    total: Comparison | None = None
+    met: Mask = np.zeros(1, bool)
+    for rows, present in pieces:
+        if (present & ~met).any():
+            total, met = None, met | present
+        if rows and np.array_equal(present, met):
+            total = Comparison.joined([total, rows]).by_groups() if total else rows
+    if total is None:
+        raise StookError(NO_SHARED_CASE) if met.any() else Comparison.nothing()
+    return total.named_by(study.design, by_group=True)
+
+
+def folded(
+    comparisons: Iterable[Comparison], study: Study, spec: ComparisonSpec
+) -> Iterator[Piece]:
+    """Comparisons by case as pieces for `by_group`."""
+    for cases in filter(lambda some: len(some.cases), comparisons):
+        cases = cases.placed_in(study.design, row_count(study, spec))
+        present = np.asarray(cases.members[:, :-1].any(axis=0))
+        yield cases.at(cases.complete).by_groups() if cases.complete.any() else None, present
+
+
+def single_runs(study: Study, spec: ComparisonSpec, work: Work) -> Iterator[Piece]:
+    """The pieces of single runs at one time, straight from their values."""
+    (variable,) = spec.variables
+    label, load = f"Comparing the models' {variable}", functools.partial(_load, spec)
+    for pieces in map_parts(label, study, study.parts(variable), load, _compare, work):
+        yield from pieces
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """Cases with one cell each, and all that it takes to compare them."""
+
+    models: tuple[str, ...]
+    rows: int
+    case: Ints
+    row: Ints
+    weight: Floats
+    values: Floats
+    observed: Floats
+    sd: Floats
+
+
+def _load(spec: ComparisonSpec, study: Study, part: int) -> list[_Runs]:
+    (variable,), design, rows, loaded = spec.variables, study.design, row_count(study, spec), []
+    for cells in cells_in(study, variable, part, spec.when, spec.models):
+        case = cells.case
+        weight = np.ones(len(case)) if design.weights is None else design.weights.take(case)
+        row = design.groups.codes.take(case) % np.int32(rows)
+        observed = cells.observed(study, variable, spec.errors)
+        loaded.append(_Runs(spec.models, rows, case, row, weight, cells.mean, *observed))
+    return loaded
+
+
+def _compare(part: list[_Runs]) -> list[Piece]:
+    return [_compare_runs(runs) for runs in part]
+
+
+def _compare_runs(runs: _Runs) -> Piece:
+    present = count_given(read_only(runs.values))[0] > 0
+    values = read_only(runs.values if present.all() else runs.values[:, present])
+    used, row = np.flatnonzero(np.bincount(runs.row)), runs.row
+    if len(used) < runs.rows:
+        row = used.searchsorted(row).astype(np.int32)
+    size, rows = values.shape[1] + 1, len(used)
+    sums, mean, totals = (
+        np.zeros((rows, size, size)),
+        np.zeros((rows, size)),
+        np.zeros((rows, 2, 2)),
+    )
+    add_distances(values, runs.observed, runs.sd, runs.weight, row, sums, mean, totals)
+    cells, weights = totals[:, 0].astype(np.int64), totals[:, 1]
+    if not (present.any() and cells.any()):
+        return None, present
+
+    side = (np.arange(size) == size - 1).astype(int)
+    divisor = np.where(cells > 0, np.where(weights > 0, weights, 1), np.nan)[:, side]
+    sums /= divisor[:, :, None]
+    own, lower = sums[:, -1, -1], np.tril(sums, -1)
+    names, slots = (*runs.models, OBSERVED), np.flatnonzero(np.append(present, True))
+    squared = np.full((rows, len(names), len(names)), np.nan)
+    squared[:, slots[:, None], slots] = lower + lower.transpose(0, 2, 1)
+    squared[:, -1, -1] = own * 0
+    means, within = np.full((rows, len(names)), np.nan), np.full((rows, 2, len(names)), np.nan)
+    means[:, slots], within[:, :, slots] = mean / divisor, 0
+    within[:, :, -1] = own[:, None]
+    members = np.zeros((rows, len(names)), np.int64)
+    members[:, slots] = cells[:, side] > 0
+    first = np.zeros(rows, np.int32)
+    first[row[::-1]] = runs.case[::-1]
+    found = Comparison(
+        names,
+        cases=first,
+        squared=squared,
+        within=within,
+        bias=within * 0,
+        cells=cells,
+        unshared=np.zeros(rows, np.int64),
+        members=members,
+        mean=means,
+        followed=np.zeros((rows, len(names), 0)),
+        pairing=np.zeros((rows, 0, 0)),
+        observed=cells[:, 1:],
+        size=cells[:, 0],
+        weights=weights,
+        group=used,
+    )
+    return found.at(cells[:, 0] > 0), present
