@@ -10,13 +10,14 @@ import pandas as pd
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, OBSERVED, starts_of
 from stook.core.model.design import Design
-from stook.core.model.errors import StookError
+from stook.core.model.errors import UnsharedError
 
 from .members import persistence
 from .observed import PAPER, ErrorModel
 from .statistics.scalar import root
 from .uncertainty import over_cases, over_members
 
+NO_SHARED_VALUE = "These models share no value here. Choose another time or variable."
 NO_SHARED_CASE = "No case has all these models. Choose one case, or leave a model out."
 _COLUMNS = "a", "b", "distance", "low", "high", "e_ij"
 Moment = Literal["end", "season", "curve"] | int
@@ -113,13 +114,9 @@ class Comparison:
     by_group: bool = False
 
     @staticmethod
-    def nothing() -> StookError:
-        return StookError("These models share no value here. Choose another time or variable.")
-
-    @staticmethod
     def joined(pieces: list["Comparison"]) -> "Comparison":
         if not (pieces := [piece for piece in pieces if len(piece.cases)]):
-            raise Comparison.nothing()
+            raise UnsharedError(NO_SHARED_VALUE)
         arrays = {name: _stacked([getattr(piece, name) for piece in pieces]) for name in _ARRAYS}
         return replace(pieces[0], **arrays)
 
@@ -216,7 +213,7 @@ class Comparison:
 
     def in_case(self, case: int, fair: bool = False) -> Distances:
         if not len(self.used(case)):
-            raise StookError(
+            raise UnsharedError(
                 "These models share no value in this case here. Choose another case or time."
             )
         return self._over(self.used(case), fair)
@@ -224,7 +221,7 @@ class Comparison:
     def pooled(self, fair: bool = False, intervals: bool = True) -> Distances:
         """The root of the weighted mean D² over the cells that all the models share."""
         if not self.complete.any():
-            raise StookError(NO_SHARED_CASE)
+            raise UnsharedError(NO_SHARED_CASE)
         return self._over(np.flatnonzero(self.complete), fair, intervals)
 
     def pooling_weights(self, cases: Ints | Mask) -> Floats:

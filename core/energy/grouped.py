@@ -9,12 +9,12 @@ import numpy as np
 from stook.core.compute.work import Work
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import OBSERVED
-from stook.core.model.errors import StookError
+from stook.core.model.errors import UnsharedError
 from stook.core.storage.parts import map_parts
 from stook.core.storage.study import Study
 
 from .cells import cells_in, read_only
-from .distances import NO_SHARED_CASE, Comparison, ComparisonSpec
+from .distances import NO_SHARED_CASE, NO_SHARED_VALUE, Comparison, ComparisonSpec
 from .statistics.single_runs import add_distances, count_given
 
 _FEWEST_ROWS, _MOST_ROWS, _PAIRS = 30, 1000, 2_000_000
@@ -39,7 +39,7 @@ def by_group(study: Study, pieces: Iterable[Piece]) -> Comparison:
         if rows and np.array_equal(present, met):
             total = Comparison.joined([total, rows]).by_groups() if total else rows
     if total is None:
-        raise StookError(NO_SHARED_CASE) if met.any() else Comparison.nothing()
+        raise UnsharedError(NO_SHARED_CASE if met.any() else NO_SHARED_VALUE)
     return total.named_by(study.design, by_group=True)
 
 

@@ -41,7 +41,7 @@ class GroupMeans:
     squared_error: Floats
     """(groups, models): of the model's mean less the observation."""
     disagreement: Floats
-    """(groups,): the gap D²/2 between two models, averaged over the pairs, in the variable's unit."""
+    """(groups,): the mean gap D²/2 of the pairs of models, in the variable's unit."""
 
 
 @cached(title="Means by group")

@@ -101,5 +101,9 @@ class NotFoundError(StookError):
     """Something that doesn't exist, or that this user may not know of."""
 
 
+class UnsharedError(StookError):
+    """The models have no value in common, so they can't be compared there."""
+
+
 class DamagedError(StookError):
     """A stored file is no longer what was written."""

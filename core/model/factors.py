@@ -16,18 +16,21 @@ def with_likely_factors(design: Design) -> Design:
     """Make factors of the site, the year, and names or whole numbers whose levels repeat.
 
     Those last must tell apart cases that the factors so far do not; or they only describe them.
+    One whose levels seldom repeat must tell apart all that are left.
     """
     cases, known = design.cases, filter(None, map(design.column, ("site", "year")))
     factors = list(dict.fromkeys([*design.factors, *known]))
     likely = [name for name in design.covariates if name not in factors and _repeats(cases[name])]
-    for name in sorted(likely, key=lambda name: pd.api.types.is_numeric_dtype(cases[name])):
-        if design.combinations([*factors, name]).max() > design.combinations(factors).max():
+    seldom = {name: cases[name].nunique() > len(cases) / 2 for name in likely}
+    for name in sorted(likely, key=lambda n: (seldom[n], pd.api.types.is_numeric_dtype(cases[n]))):
+        adds = design.combinations([*factors, name]).max() > design.combinations(factors).max()
+        if adds and (not seldom[name] or design.tells_apart([*factors, name])):
             factors.append(name)
     return replace(design, cases=cases.assign(**{name: as_factor(cases[name]) for name in factors}))
 
 
 def _repeats(column: pd.Series) -> bool:
-    if column.hasnans or not 1 < column.nunique() <= len(column) / 2:
+    if column.hasnans or not 1 < column.nunique() <= 0.8 * len(column):
         return False
     if pd.api.types.is_numeric_dtype(column):
         return bool((column % 1 == 0).all())

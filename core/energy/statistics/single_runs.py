@@ -57,7 +57,7 @@ def add_distances(
 
 @kernel
 def mean_gaps(values: Floats) -> Floats:
-    """Each cell's mean difference between two of the models that have a value; NaN for under two."""
+    """Each cell's mean difference between the models that have a value; NaN for under two."""
     gaps = np.empty(len(values))
     for cell in range(len(values)):
         x, total, n = values[cell], 0.0, 0
