@@ -61,17 +61,27 @@ window.stook = window.stook || {};
 
   stook.asChange = (key, values) => new URLSearchParams((values.length ? values : [""]).map((one) => [key, one]));
 
+  /** A control's key and values in the address. One named "where:year>=" sets that one condition. */
+  function keyed(choice, values) {
+    if (!choice.startsWith("where:")) return [choice, values];
+    const start = choice.slice("where:".length);
+    const others = new URLSearchParams(location.search).getAll("where").filter((text) => !text.startsWith(start));
+    // "*" is every level, even of a factor that the study opens filtered by.
+    const value = values.join(",") || (/[<>]=$/.test(start) ? "" : "*");
+    return ["where", value ? [...others, start + value] : others];
+  }
+
   window.dash_clientside = window.dash_clientside || {};
   // Redrawing a control reports its value too, so only a difference is the user's doing.
   (dash_clientside.stook ??= {}).chosen = (_, shown) => {
     const changed = dash_clientside.callback_context.triggered.map((input) => input.prop_id);
     for (const { id, value } of dash_clientside.callback_context.inputs_list[0]) {
       if (!shown || !changed.includes(`${nameOf(id)}.value`)) continue;
-      const values = [value ?? ""].flat().map(String).filter(Boolean);
-      const inAddress = equal(values, new URLSearchParams(location.search).getAll(id.choice));
+      const [key, values] = keyed(id.choice, [value ?? ""].flat().map(String).filter(Boolean));
+      const inAddress = equal(values, new URLSearchParams(location.search).getAll(key));
       if (inAddress || equal(value, shown.values[id.choice])) continue;
       shown.values[id.choice] = value ?? "";
-      stook.visit(stook.changed(stook.asChange(id.choice, values), id.clears));
+      stook.visit(stook.changed(stook.asChange(key, values), id.clears));
     }
   };
 

@@ -118,7 +118,7 @@ document.addEventListener("keydown", ({ key, target }) => {
     if (fold.contains(target)) fold.querySelector("summary").focus();
     fold.open = false;
   }
-});
+}, true); // before a control has closed its own list
 
 window.dashAgGridFunctions = {
   followRow({ data, event }) {

@@ -12,6 +12,7 @@ from stook.core.model.errors import StookError
 
 from .options import Dates, Decimal, Encoding, Files, sharing
 from .terminal import note, terminal_work
+from .views import viewed, with_view
 
 if TYPE_CHECKING:
     from stook.core.importing.study import Inputs
@@ -51,15 +52,18 @@ def _inputs(
     return Inputs(files, observations or (), cases or (), saved.overlaid(choices))
 
 
-reads_files = sharing(_inputs)
+imports_files = sharing(_inputs)
+reads_files = sharing(imports_files(with_view))
 
 
 @contextmanager
-def opened_study(inputs: "Inputs", variables: list[str] | None = None) -> Iterator["Study"]:
-    """Import the files as a temporary study, and print the import's warnings."""
+def opened_study(
+    inputs: "Inputs", variables: list[str] | None = None, opening: bool = True
+) -> Iterator["Study"]:
+    """Import the files as a temporary study, print any warnings, and give the view asked for."""
     from stook.core.importing.study import temporary_study
 
     inputs = replace(inputs, variables=variables or ())
     with temporary_study(inputs, work=terminal_work()) as (study, report):
         note(*report.remarks())
-        yield study
+        yield viewed(study, inputs.view, opening)

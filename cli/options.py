@@ -12,7 +12,7 @@ from typer import Argument, Option
 from .terminal import writes
 
 HOME = platformdirs.user_data_path("stook", appauthor=False)
-Command: TypeAlias = Callable[..., None]
+Command: TypeAlias = Callable[..., object]
 Column = Annotated[str | None, Option(metavar="NAME", help="If its name is not a usual one.")]
 Dates = Annotated[
     Literal["day-first", "month-first"] | None, Option(help="For dates like 03/04/2020.")
@@ -56,8 +56,8 @@ def sharing(build: Callable[..., object]) -> Callable[[Command], Command]:
         own = list(inspect.signature(command).parameters.values())[1:]
 
         @functools.wraps(command, assigned=("__name__", "__doc__"))
-        def building(**options: object) -> None:
-            command(build(**{name: options.pop(name) for name in shared}), **options)
+        def building(**options: object) -> object:
+            return command(build(**{name: options.pop(name) for name in shared}), **options)
 
         parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*shared.values(), *own)]
         building.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

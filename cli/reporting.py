@@ -38,6 +38,7 @@ def report(
     from stook.core.workspace.studies import import_into
     from stook.core.workspace.workspace import open_workspace
     from stook.pages.report.page import HTML, WORKBOOK, report_file
+    from stook.pages.shared.bar import asking
 
     with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as folder:
         workspace, work = open_workspace(Path(folder)), terminal_work()
@@ -45,7 +46,7 @@ def report(
         id, imported = import_into(workspace, inputs, title, work=work)
         note(*imported.remarks())
         names = [workspace.study(id).variable(name).name for name in variables or ()]
-        selection = Selection(view.rpartition("?")[2]).changed(study=id)
+        selection = asking(Selection(view.rpartition("?")[2]), inputs.view).changed(study=id)
         if names:
             selection = selection.changed(variable=names[0], also=names[1:])
         name = WORKBOOK if out.suffix.lower() == ".xlsx" else HTML

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .inputs import opened_study, reads_files
+from .inputs import imports_files, opened_study, reads_files
 from .options import HOME, Out, Variables, WorkspaceFolder
 from .terminal import note, output, terminal_work, write_table, writes
 
@@ -23,7 +23,7 @@ def convert(inputs: "Inputs", variables: Variables = None, out: Out = None) -> N
         write_table(tidy_rows(study, work=terminal_work()), out)
 
 
-@reads_files
+@imports_files
 def import_(
     inputs: "Inputs",
     name: Annotated[str, Option(help="Of the new study; by default, the first file's.")] = "",

@@ -14,13 +14,16 @@ class Selection:
     def text(self, key: str, default: str = "") -> str:
         return self._values.get(key, [default])[0]
 
+    def texts(self, key: str) -> list[str]:
+        return list(dict.fromkeys(self._values.get(key, [])))
+
     def one_of(self, key: str, options: Collection[str], default: str | None = None) -> str:
         if (value := self.text(key)) in options:
             return value
         return next(iter(options), "") if default is None else default
 
     def some_of(self, key: str, options: Collection[str]) -> list[str]:
-        return [value for value in dict.fromkeys(self._values.get(key, [])) if value in options]
+        return [value for value in self.texts(key) if value in options]
 
     def number(self, key: str, low: float = -math.inf, high: float = math.inf) -> float | None:
         try:
@@ -46,5 +49,7 @@ def link(**changes: str | float | Sequence[str] | None) -> str:
 
     Make it a chart point's `customdata`, or any element's `data-link`, and a click applies it.
     """
-    values = {key: "" if value is None or value == [] else value for key, value in changes.items()}
+    values = {
+        key: "" if value is None or value in ([], ()) else value for key, value in changes.items()
+    }
     return "?" + urlencode(values, doseq=True)

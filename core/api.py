@@ -4,8 +4,9 @@ A table is a data frame, or the path of any file, folder or zip that the command
 """
 
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack, get_args
@@ -24,6 +25,8 @@ from .importing.dataset.outlines import read_regions
 from .importing.dataset.panel_table import read_table
 from .importing.study import Inputs, Mapping, temporary_study, tidy_rows
 from .model.errors import StookError
+from .model.opening import with_opening
+from .model.operations import Operations
 from .model.panel import Panel
 from .model.regions import Regions, parse_regions
 from .model.words import quoted
@@ -48,6 +51,12 @@ class StudyOptions(TextOptions, total=False):
     dates: DateOrder
     units: dict[str, str]
     """By variable, for values whose file states no unit."""
+    where: str | Sequence[str]
+    """Only these cases or models: "scenario=ssp585", or ["site=A,B", "temperature>=25"]."""
+    members_over: str | Sequence[str]
+    """Factors whose levels become members."""
+    baseline: str
+    """Take changes from this level: "scenario=historical"."""
 
 
 class PanelOptions(TextOptions, total=False):
@@ -68,7 +77,9 @@ def read_simulations(
         files: Files, folders or zips.
         variable: Only this one.
         reading: `encoding`, `decimal` ("point" or "comma"), `dates` ("day-first" or
-            "month-first") and `units` (by variable), where the files leave them open.
+            "month-first") and `units` (by variable), where the files leave them open. And the view
+            of the study: `where` ("site=A,B", or several conditions), `members_over` (factors)
+            and `baseline` ("scenario=historical").
 
     Returns:
         The columns model, case, member, variable, date, value and unit.
@@ -79,10 +90,8 @@ def read_simulations(
     ...     read_simulations(folder, decimal="comma")["value"].tolist()
     [4.521]
     """
-    paths, mapping = [Path(file) for file in files], Mapping(**_checked(reading, StudyOptions))
-    inputs = Inputs(paths, mapping=mapping, variables=_only(variable), needs_simulations=False)
-    with temporary_study(inputs) as (study, report):
-        _warn(report.remarks())
+    inputs = Inputs([*map(Path, files)], variables=_only(variable), needs_simulations=False)
+    with _opened(inputs, reading) as study:
         return _joined(tidy_rows(study))
 
 
@@ -268,14 +277,13 @@ def hindcast_yields(
     return result
 
 
-@contextmanager
 def _study(
     simulations: Table,
     observations: Table | None,
     cases: Table | None,
     variable: str | None,
     reading: StudyOptions,
-) -> Iterator[Study]:
+) -> AbstractContextManager[Study]:
     """The tables as a temporary study. Frames go through the same readers and checks as files."""
     tables: dict[Kind, Table | None] = {
         "simulations": simulations,
@@ -286,11 +294,20 @@ def _study(
     runs, seen, facts = (
         [] if t is None or isinstance(t, pd.DataFrame) else [Path(t)] for t in tables.values()
     )
-    mapping = Mapping(**_checked(reading, StudyOptions))
-    inputs = Inputs(runs, seen, facts, mapping, _only(variable), frames=frames)
-    with temporary_study(inputs) as (study, report):
-        _warn(report.remarks(), depth=2)
-        yield study
+    return _opened(Inputs(runs, seen, facts, variables=_only(variable), frames=frames), reading)
+
+
+@contextmanager
+def _opened(inputs: Inputs, reading: StudyOptions) -> Iterator[Study]:
+    """The view that the options ask for, of the inputs as a temporary study."""
+    options = _checked(reading, StudyOptions)
+    where, over = (options.pop(name, ()) for name in ("where", "members_over"))
+    where, over = ([texts] if isinstance(texts, str) else texts for texts in (where, over))
+    asked = Operations.parse(where, over, options.pop("baseline", None))
+    with temporary_study(replace(inputs, mapping=Mapping(**options))) as (study, report):
+        view = study.under(with_opening(asked, study.design.opens_with))
+        _warn([*report.remarks(), *view.notes], depth=2)
+        yield view
 
 
 def _panel(

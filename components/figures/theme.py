@@ -25,6 +25,11 @@ GREY, ACCENT = "#a3aab5", "#b7791f"
 CLEAR = "rgba(0,0,0,0)"
 # Okabe and Ito's colours, with two more that stay apart from them under colour blindness.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#7a5cc7", "#999933")
+# For names that have no colour of their own. Red and blue would say hot and cool.
+TINTS = (
+    *("#8dd3c7", "#ffd92f", "#bebada", "#b3de69", "#a6a6a6", "#bc80bd"),
+    *("#fccde5", "#33a02c", "#d8b365", "#6a3d9a", "#808000", "#4d4d4d"),
+)
 SEQUENTIAL = [
     [0, "#f7fbf4"],
     [0.25, "#c5e8c4"],

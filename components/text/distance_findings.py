@@ -12,6 +12,32 @@ from stook.core.model.design import Design
 
 from .sentences import amount, counted, listed, rounded
 
+GAP = (
+    "A gap is half the squared distance, and so has the variable's unit. Between single runs it is "
+    "their plain difference; between ensembles, what is left of that beyond their own spread."
+)
+
+
+def about_gaps(distances: Distances, variable: str, unit: str) -> list[str]:
+    """A headline in the variable's own `unit`: how far the models are from each other."""
+    gaps, models = findings.between_models(distances) ** 2 / 2, distances.models
+    if len(distances.names) == 2 and not len(gaps):
+        gap = amount(distances.distance[0, 1] ** 2 / 2, unit)
+        return [f"The gap in {variable} between {models[0]} and the observations is {gap}."]
+    if not gaps.any():
+        return []
+    mean = amount(float(gaps.mean()), unit)
+    if len(gaps) == 1:
+        return [f"The gap in {variable} between {listed(models)} is {mean}."]
+    if rounded(gaps.min()) == rounded(gaps.max()):
+        return [f"The gap in {variable} between any two models is {mean}."]
+    first, second = np.triu_indices(len(models), 1)
+    least, most = (
+        f"{rounded(gaps[i]) if gaps[i] else 0} for {models[first[i]]} and {models[second[i]]}"
+        for i in (gaps.argmin(), gaps.argmax())
+    )
+    return [f"The gap in {variable} between two models averages {mean}, from {least} to {most}."]
+
 
 def about_distances(distances: Distances, unit: str, fair: bool = False) -> list[str]:
     """Which models agree, stand apart or are nearest the observations. `unit` is a distance's."""

@@ -27,7 +27,8 @@ def _cell(view: View, element: Element) -> Any:
     id = f"panel-{element.id}"
     match element:
         case Findings(sentences, title):
-            parts = [html.H2(title), html.Ul([html.Li(sentence) for sentence in sentences])]
+            heading = html.H2([title, html.Span(element.caption)] if element.caption else title)
+            parts = [heading, html.Ul([html.Li(sentence) for sentence in sentences])]
             if element.more:
                 further = html.Ul([html.Li(sentence) for sentence in element.more])
                 parts.append(html.Details([html.Summary("More findings"), further]))

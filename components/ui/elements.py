@@ -76,6 +76,7 @@ class Findings(Result):
     """If the page shows one group at a time: each one's `link`, so that a report shows all."""
     more: Sequence[str] = ()
     """Further sentences, which the screen keeps one click away."""
+    caption: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,14 @@
 """A page for one selection. A page's function fills it in from top to bottom.
 
 Asking for a control both shows it and returns its value. A control goes `where` it is told:
-"header", "toolbar", "more" (folded away), or the id of the element that it belongs to.
+"header", "bar", "toolbar", "more" (folded away), or the id of the element that it belongs to.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import dash_mantine_components as dmc
@@ -21,12 +21,13 @@ from stook.core.workspace.jobs.queue import Pending
 from stook.core.workspace.workspace import Workspace
 
 from .context import address
-from .elements import Element, File, Notice, Waiting
+from .elements import Chart, Element, File, Findings, Notice, Table, Waiting
 
 S = TypeVar("S")
 
 Options = Mapping[str, str] | Sequence[str]
 """Values with their labels, or values that are their own labels."""
+_CLEAR = {"aria-label": "Clear"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class View:
         """Defaults, such as the study, that go into the address with the next change."""
         self.about: dict[str, str] = {}
         """What the page is of: its study, variable, unit and case. Downloads are named by it."""
+        self.caption = ""
+        """A sentence on the view of the study, which ends the caption of every result."""
         self.files: dict[str, File] = {}
         self.live = False
         """Whether it shows something that changes by itself, and so is shown anew now and then."""
@@ -69,7 +72,14 @@ class View:
         return self.pinned.at(address(path))
 
     def add(self, *elements: Element) -> None:
-        self.elements.extend(elements)
+        for element in elements:
+            if (
+                isinstance(element, Chart | Table | Findings)
+                and self.caption not in element.caption
+            ):
+                own = element.caption + "." * (element.caption[-1:] not in ".?")
+                element = replace(element, caption=f"{own} {self.caption}".strip())
+            self.elements.append(element)
 
     def add_each(self, makers: Sequence[Callable[[S], Element | None]], shown: S) -> None:
         """Run a page's registry of charts in order, each in a `section` of its own.
@@ -109,10 +119,12 @@ class View:
         where: str = "toolbar",
         clears: str = "",
         width: int = 170,
+        empty: str | None = None,
     ) -> str:
         """Show a list to pick from, and return the pick.
 
-        `clears` names the keys that a change resets, with spaces between, or is `*` for all.
+        `clears` names the keys that a change resets, with spaces between, or is `*` for all. With
+        words for being `empty`, the list may be cleared, and its default may be "".
         """
         value = self.selection.one_of(key, options, default)
         if clears == "*":
@@ -128,7 +140,10 @@ class View:
             },
             "w": width,
         }
-        self._control(dmc.Select, key, label, value, where, clears, allowDeselect=False, **props)
+        if empty:
+            props |= {"placeholder": empty, "clearable": True, "clearButtonProps": _CLEAR}
+        shown = (value or None) if empty else value
+        self._control(dmc.Select, key, label, shown, where, clears, allowDeselect=False, **props)
         return value
 
     def multiselect(
@@ -145,7 +160,7 @@ class View:
     ) -> list[str]:
         """Show a box of picks and return them. If not `at_once`, they apply on leaving the box."""
         values = (self.selection.some_of(key, options) or list(default))[:most]
-        props: dict[str, Any] = {"data": _data(options), "miw": 150, "maw": 520}
+        props: dict[str, Any] = {"data": _data(options), "miw": 150, "maw": 520, "limit": 500}
         props["maxValues"] = most or len(options)  # with null, Mantine lets nothing be picked
         props |= {"placeholder": None if values else empty, "debounce": not at_once}
         self._control(dmc.MultiSelect, key, label, values, where, searchable=True, **props)
@@ -184,6 +199,7 @@ class View:
         step: float = 1,
         where: str = "toolbar",
         width: int = 120,
+        empty: str | None = None,
     ) -> float | None:
         """Show a box for a number and return it. Clearing it brings back the default."""
         value = self.selection.number(key, low, high)
@@ -191,6 +207,7 @@ class View:
         props: dict[str, Any] = {
             name: x for name, x in (("min", low), ("max", high)) if math.isfinite(x)
         }
+        props["placeholder"] = empty
         shown = "" if value is None else value
         self._control(
             dmc.NumberInput, key, label, shown, where, step=step, debounce=500, w=width, **props
@@ -205,11 +222,13 @@ class View:
         *,
         where: str = "toolbar",
         suggestions: Sequence[str] = (),
+        empty: str | None = None,
+        width: int | None = None,
     ) -> str:
+        """Show a box for any text and return it. It says `empty` while it has none."""
         value = self.selection.text(key, default)
-        self._control(
-            dmc.Autocomplete, key, label, value, where, data=list(suggestions), debounce=600
-        )
+        props = {"data": list(suggestions), "placeholder": empty, "debounce": 600, "w": width}
+        self._control(dmc.Autocomplete, key, label, value, where, **props)
         return value
 
     def download(

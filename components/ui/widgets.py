@@ -1,7 +1,7 @@
 """Small pieces that pages put in their own cards and toolbars."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dash import html
@@ -22,6 +22,11 @@ def folded(title: str, controls: list[Any], id: str) -> html.Details:
     return html.Details(
         [html.Summary(title), html.Div(controls)], id=f"folded-{id}", className="more"
     )
+
+
+def fitting_width(names: Iterable[str]) -> int:
+    """Pixels for a control that shows the longest name, within reason."""
+    return min(max(140, 44 + 7 * max(map(len, names))), 280)
 
 
 def drop_zone(title: str, hint: str, folder: str = "", target: str = "?") -> html.Div:

@@ -15,6 +15,7 @@ from stook.components.export.workbook import workbook
 from stook.components.selection import Selection
 from stook.components.text.references import cited_in
 from stook.components.text.sentences import counted, listed
+from stook.components.text.view_methods import of_operations
 from stook.components.ui.elements import (
     Card,
     Chart,
@@ -34,6 +35,7 @@ from stook.core.storage.provenance import MAPPING, mappings, recorded
 from stook.core.workspace import demo
 from stook.core.workspace.workspace import Workspace
 from stook.pages import ensemble, fit, season, similarity
+from stook.pages.shared.bar import KEYS, asked_for
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
 from .methods import Part, paragraphs
@@ -73,6 +75,7 @@ def show(view: View) -> None:
     error_model(view), fair_estimator(view)  # the controls; the pages read their values
     view.about = {"study": scope.entry.name, "variable": " + ".join(variables)}
     view.about |= {} if scope.pooled else {"case": scope.case}
+    view.about |= {"view": view.caption} if view.caption else {}
     sections = list(_sections(view, scope, variables))
     elements = [element for section in sections for element in section.elements]
     closing = [*_methods(scope, sections), *_reproduction(view, scope, variables)]
@@ -88,7 +91,8 @@ def show(view: View) -> None:
     ]
     evidence = _evidence(sections)
     whole = {"Findings": summary} | evidence | {"Methods and reproduction": closing}
-    _offer_files(view, scope.entry.name, f"{listed(variables, 9)} · {date.today()}", whole)
+    subtitle = listed(variables, 9), view.caption.removesuffix("."), str(date.today())
+    _offer_files(view, scope.entry.name, " · ".join(filter(None, subtitle)), whole)
     kinds = Counter(type(element) for section in evidence.values() for element in section)
     caption = (
         f"One file that opens offline, with the findings and methods below, "
@@ -171,7 +175,8 @@ def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Element]:
     for section in sections:
         part = section.variable, section.group
         pages.setdefault(section.page.title, {})[part] = section.elements
-    lines = paragraphs(pages)
+    viewed = " ".join([*of_operations(scope.study.operations), *scope.study.notes])
+    lines = [f"The data. {viewed}"] * bool(viewed) + paragraphs(pages)
     if others := [model for model in scope.study.models if model not in scope.models]:
         lines.append(
             f"We had left out {len(others)} of the study's {len(scope.study.models)} models "
@@ -186,13 +191,14 @@ def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Element]:
 def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Element]:
     """The version, options, command and input files that give this report again."""
     inputs = recorded(scope.study)
-    choices = view.selection.changed(study=None, variable=None, also=None).query()
+    choices = view.selection.changed(**dict.fromkeys(["study", "variable", "also", *KEYS])).query()
 
     command = ["stook", "report"]
     given = inputs["file"].str.split("/").str[0]  # a folder or zip stands for its files
     for option, name in dict.fromkeys(zip(inputs["option"], given, strict=True)):
         command += [f"--{option}", name] if option else [name]
     command += [word for name in variables for word in ("--variable", name)]
+    command += (scope.study.operations + asked_for(view.selection)).options
     corrections = mappings(scope.study)
     command += [*(["--mapping", MAPPING] if corrections else []), "--title", scope.entry.name]
     command += [*(["--view", choices] if choices else []), "--out", "report.html"]
@@ -200,7 +206,8 @@ def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Elemen
     typed = view.workspace.command if isinstance(view.workspace, _Patient) else None
     facts = [
         f"Stook {version('stook')}",
-        f"Study content (SHA-256): {scope.study.digest}",
+        f"Study content (SHA-256): {scope.study.whole.digest}",
+        *([f"View: {view.caption}"] if view.caption else []),
         f"Options: {options or 'the defaults'}",
         *(f"Import choices ({MAPPING}): {json.dumps(m, ensure_ascii=False)}" for m in corrections),
         f"Command: {typed or shlex.join(command)}",

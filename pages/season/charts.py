@@ -37,6 +37,8 @@ class ChartInputs:
     """The chosen day's place in the series."""
     fair: bool
     root_score: bool
+    followed: tuple[str, ...]
+    """A pair of models, one or none, whose distances stand out through the season."""
 
     @cached_property
     def on_the_day(self) -> tuple[Distances, Tree, Subject]:
@@ -62,11 +64,12 @@ def day_names(series: Season) -> list[str]:
 
 def season_chart(shown: ChartInputs) -> Chart:
     scope, series, step, root_score = shown.scope, shown.series, shown.step, shown.root_score
-    variable, unit = scope.variable, root_unit(scope.variable.unit)
+    unit = root_unit(scope.variable.unit)
     marks: dict[str, str] = {}
     marked = ""
     with shown.view.section("marker"):
         marks, marked = _marker(shown.view, scope, shown.spec.errors)
+    followed = f"The distances of {' to '.join(shown.followed)} stand out. " * bool(shown.followed)
     if root_score:
         series = replace(series, to_observed=series.to_observed / 2**0.5)
 
@@ -78,29 +81,34 @@ def season_chart(shown: ChartInputs) -> Chart:
 
     return Chart(
         "season",
-        f"Through the season: {variable.name} in {scope.case}",
+        f"Through the season: {scope.quantity} in {scope.case}",
         "At the top are each model's mean, the band that holds 90% of its members, and any "
         "observations. Below, on one scale, are those of these that the case has: the spread among "
         "a model's members; the distance between each pair, as one's line with the other's dots "
         "(among many models, the range of all pairs and each model's mean); and "
         f"{'√ES against' if root_score else 'the distance to'} the observations, on the days that "
-        "a model has. Click a day to see its heatmap and dendrogram. Drag to zoom, and "
-        "double-click to zoom out.",
-        season_subplots(series, scope.palette, variable.label, unit, step, marks, root_score),
+        "a model has. Hover for each line's name and value. Click a day to see its heatmap and "
+        "dendrogram. Drag to zoom, and double-click to zoom out.",
+        season_subplots(
+            series, scope.palette, scope.label, unit, step, marks, root_score, shown.followed
+        ),
         numbers,
-        f"The solid line is {day_names(series)[step]}. {marked}",
+        f"The solid line is {day_names(series)[step]}. {followed}{marked}",
         wide=True,
         about={"case": scope.case},
     )
 
 
 def pairs_chart(shown: ChartInputs) -> Chart:
-    return heatmap_chart(shown.view, *shown.on_the_day)
+    return heatmap_chart(
+        shown.view, *shown.on_the_day, shown.followed, "follow that pair through the season, above"
+    )
 
 
 def groups_chart(shown: ChartInputs) -> Chart:
     distances, branches, subject = shown.on_the_day
-    return dendrogram_chart(distances, branches, shown.scope.palette, subject)
+    click = "follow it through the season, above"
+    return dendrogram_chart(distances, branches, shown.scope.palette, subject, click=click)
 
 
 def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str], str]:

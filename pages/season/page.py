@@ -1,12 +1,13 @@
 """Season: when, between sowing and harvest, the models part ways and leave the observations."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
 
 from stook.components.text import similarity_methods
-from stook.components.text.distance_findings import about_distances
-from stook.components.text.sentences import counted
+from stook.components.text.distance_findings import GAP, about_distances, about_gaps
+from stook.components.text.sentences import amount, counted, listed
 from stook.components.ui.elements import Findings, Notice
 from stook.components.ui.view import Page, View
 from stook.core.energy.comparison import by_case
@@ -39,10 +40,12 @@ def show(view: View) -> None:
     widest = widest_steps(series, spec.models)
     days = dict(zip(map(str, series.days), day_names(series), strict=True))
     day = int(view.select("day", "Day", days, str(series.days[widest[0]]), width=130))
+    followed = _followed(view, series.models)
     with view.section("pooled"):
         comparison = by_case(summary, spec, variable.clock)
         pooled = comparison.in_case(scope.number, fair)
-        found = about_distances(pooled, root_unit(variable.unit), fair)
+        gaps = about_gaps(pooled, scope.quantity, variable.unit)
+        found = gaps + about_distances(pooled, root_unit(variable.unit), fair)
         omissions = omitted(scope, spec, covered, comparison, pooled, scope.number)
         methods = similarity_methods.of_distances(
             f"{variable.name} (day by day)",
@@ -54,6 +57,7 @@ def show(view: View) -> None:
             scope.study.design,
         )
         found += omissions + _about_widest(series, widest) * (len(pooled.models) > 1)
+        found += _about_pair(series, followed, variable.unit) if len(followed) == 2 else []
         if spec != asked:
             found.append(
                 "The charts below also have the sparse models, on the days that they have."
@@ -61,9 +65,31 @@ def show(view: View) -> None:
         if root_score and len(observed):
             found.append("These findings give distances, √(2·ES); the chart's √ES is √2 smaller.")
         title = f"Findings in {scope.case}, over the season"
-        view.add(Findings(found, title, methods=methods + omissions))
+        view.add(Findings(found, title, more=[GAP] * len(gaps), methods=methods + omissions))
     on_day, step = replace(asked, when=day), series.days.index(day)
-    view.add_each(CHARTS, ChartInputs(view, scope, summary, series, on_day, step, fair, root_score))
+    shown = ChartInputs(view, scope, summary, series, on_day, step, fair, root_score, followed)
+    view.add_each(CHARTS, shown)
+
+
+def _followed(view: View, models: tuple[str, ...]) -> tuple[str, ...]:
+    """Show the choice of a model and a second one, which a click on the heatmap also makes."""
+    if len(models) < 2:
+        return ()
+    control = functools.partial(view.select, default="", where="season")
+    if not (first := control("centre", "Follow", models, clears="against", empty="All models")):
+        return ()
+    others = [model for model in models if model != first]
+    second = control("against", "against", others, empty="All others")
+    return (first, second) if second else (first,)
+
+
+def _about_pair(series: Season, pair: tuple[str, ...], unit: str) -> list[str]:
+    first, second = map(series.models.index, pair)
+    gaps = np.nan_to_num(series.distance[:, first, second]) ** 2 / 2
+    if not gaps.any():
+        return []
+    day, gap = day_names(series)[gaps.argmax()], amount(gaps.max(), unit)
+    return [f"The gap between {listed(pair)} is at its widest on {day}: {gap}."]
 
 
 def _about_widest(series: Season, steps: list[int]) -> list[str]:

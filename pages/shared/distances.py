@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from stook.components.figures.matrices import dendrogram, heatmap
@@ -56,9 +57,12 @@ def omitted(
     """Sentences on the models, days and observations that the distances lack."""
     study = scope.study
     seen = pd.concat(map(study.observations_of, spec.variables))
-    seen = seen[seen["case"].isin(study.cases_of(scope.variable.name) if case is None else [case])]
+    asked = np.zeros(len(study.design.cases), bool)
+    asked[scope.cases if case is None else case] = True
+    seen = seen[asked[seen["case"]]]
     used = None if spec.joint else int(comparison.cells[comparison.used(case), 1].sum())
     return [
+        *study.notes,
         *omissions.about_models(covered, spec, distances),
         *omissions.about_unused(seen, spec, distances, used),
     ]
@@ -77,7 +81,10 @@ def cell_title(unit: str, components: bool) -> str:
     return with_unit("mean difference", unit) if components else distance_title(unit)
 
 
-def heatmap_chart(view: View, distances: Distances, tree: Tree, subject: Subject) -> Chart:
+def heatmap_chart(
+    view: View, distances: Distances, tree: Tree, subject: Subject, pair: Sequence[str], click: str
+) -> Chart:
+    """The heatmap, with any chosen `pair` framed. `click` says what choosing one does."""
     options = {"distances": "Distances", "components": "Components"}
     components = view.toggle("cells", "Show", options, where="heatmap") == "components"
     values = distances.between if components else distances.distance
@@ -87,8 +94,8 @@ def heatmap_chart(view: View, distances: Distances, tree: Tree, subject: Subject
         "Light is alike and dark is unlike; like models are side by side. Distances compare whole "
         "distributions, and are 0 between equal ones. Components are the mean difference "
         "between a member of one model and a member of the other, so the diagonal shows each "
-        "model's own spread. Click a cell to choose that pair.",
-        heatmap(distances.names, values, tree.leaves, cell_title(subject.unit, components)),
+        f"model's own spread. Click a cell to {click}.",
+        heatmap(distances.names, values, tree.leaves, cell_title(subject.unit, components), pair),
         lambda: subject.with_unit(distances.pairs()),
         subject.caption,
         about=subject.about,
@@ -107,6 +114,7 @@ def dendrogram_chart(
     palette: Palette,
     subject: Subject,
     support: Sequence[float] | None = None,
+    click: str = "centre on it",
 ) -> Chart:
     names, title = distances.names, distance_title(subject.unit)
     supported = (
@@ -118,7 +126,7 @@ def dendrogram_chart(
         "dendrogram",
         "Groups of like models",
         "Branches join at the mean distance between their models, so those that join early are "
-        f"the most alike. {supported * (support is not None)}Click a model to centre on it.",
+        f"the most alike. {supported * (support is not None)}Click a model to {click}.",
         dendrogram(names, tree, palette, title, support)
         if names[1:]
         else placeholder(NOTHING, 340),

@@ -1,7 +1,8 @@
 """The header of the pages that show a study: which study, variable, case and models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, cast
 
 from dash import html
@@ -9,57 +10,111 @@ from dash import html
 from stook.components.figures.labels import abridged
 from stook.components.figures.theme import COLOURS, Palette
 from stook.components.selection import link
+from stook.components.text.sentences import with_unit
 from stook.components.ui.context import address
 from stook.components.ui.elements import Notice
 from stook.components.ui.view import View
-from stook.components.ui.widgets import entry_labels, folded, link_button
+from stook.components.ui.widgets import entry_labels, fitting_width, folded, link_button
 from stook.core.energy.findings import notable_models
 from stook.core.energy.observed import ErrorModel, Form
+from stook.core.model.arrays import Ints
 from stook.core.model.block import OBSERVED, Variable
 from stook.core.storage.store import Entry
 from stook.core.storage.study import Study
 
-_POOLED = "*"
+from .bar import viewed_study
+from .case_chooser import choose_case, most_observed
+
 EVERY_CASE = "All cases"
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What the header has chosen."""
+    """What the header and the bar have chosen."""
 
     entry: Entry
     study: Study
+    """The view that the bar asks for."""
     variable: Variable
-    cases: list[str]
+    cases: Ints
     """All that have the variable."""
-    case: str
-    """The chosen one or, if none is, the one with the most observations."""
-    pooled: bool
-    """Whether no case is chosen."""
+    chosen_number: int | None
+    """The chosen case, or None if all are pooled."""
     models: tuple[str, ...]
     palette: Palette
 
     @property
-    def number(self) -> int:
-        """The row of `case` in the study's design."""
-        return self.study.design.case_named(self.case)
+    def pooled(self) -> bool:
+        return self.chosen_number is None
 
     @property
-    def chosen_number(self) -> int | None:
-        """`number`, or None if all cases are pooled."""
-        return None if self.pooled else self.number
+    def quantity(self) -> str:
+        """What the values are: "yield" or, under a baseline, "change in yield"."""
+        return "change in " * bool(self.study.operations.baseline) + self.variable.name
+
+    @property
+    def label(self) -> str:
+        """The `quantity` with its unit, for an axis."""
+        return with_unit(self.quantity, self.variable.unit)
+
+    @cached_property
+    def number(self) -> int:
+        """The chosen case or, if none is, the one with the most observations."""
+        if self.chosen_number is None:
+            return most_observed(self.study, self.variable.name)
+        return self.chosen_number
+
+    @cached_property
+    def case(self) -> str:
+        """The label of `number`."""
+        return self.study.design.label(self.number)
 
     @property
     def chosen_case(self) -> str | None:
-        """The case, or None if all are pooled."""
+        """The label of `chosen_number`."""
         return None if self.pooled else self.case
 
 
-def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> Scope | None:
-    """Show the header. None means that there is nothing to look at, and the view says why.
+def study_scope(
+    view: View,
+    *,
+    daily: bool = False,
+    one_case: bool = False,
+    all_cases: bool = False,
+    opening: bool = True,
+) -> Scope | None:
+    """Show the header and the bar. None means that there is nothing to see, and the view says why.
 
-    `daily` offers daily variables only; `one_case` doesn't offer all cases together.
+    `daily` offers daily variables only. `one_case` doesn't offer all cases together, and
+    `all_cases` offers nothing else. Without `opening`, the filter that the study opens with is
+    passed over.
     """
+    if (entry := _chosen_entry(view)) is None:
+        return None
+    if (study := viewed_study(view, view.workspace.study(entry.id), opening)) is None:
+        return None
+    names = [name for name in study.leading_variables() if not daily or study.variables[name].clock]
+    if not names:
+        view.add(_not_daily(study))
+        return None
+    width = fitting_width(names)
+    name = view.select("variable", "Variable", names, where="header", clears="day", width=width)
+    variable = study.variables[name]
+    view.about = {"study": entry.name, "variable": name, "unit": variable.unit, "case": EVERY_CASE}
+    view.about |= {"view": view.caption} if view.caption else {}
+
+    chosen = None if all_cases else choose_case(view, study, name, one_case)
+    models, palette = _models(view, study, observed=bool(len(study.observations_of(name))))
+    return Scope(entry, study, variable, study.cases_of(name), chosen, models, palette)
+
+
+def first_page(study: Study) -> str:
+    """The path of the page that a study opens on."""
+    places = study.design.places
+    return "maps" if places and places.is_grid else "similarity"
+
+
+def _chosen_entry(view: View) -> Entry | None:
     entries = {entry.id: entry for entry in view.workspace.studies.entries()}
     asked = view.selection.text("study")
     if not entries or (asked and asked not in entries):
@@ -70,40 +125,14 @@ def study_scope(view: View, *, daily: bool = False, one_case: bool = False) -> S
         )
         return None
     names = entry_labels(view.workspace, list(entries.values()))
-    width = _width(names.values())
-    entry = entries[view.select("study", "Study", names, where="header", clears="*", width=width)]
-    study = view.workspace.study(entry.id)
+    width = fitting_width(names.values())
+    return entries[view.select("study", "Study", names, where="header", clears="*", width=width)]
 
-    variables = [
-        name for name in study.leading_variables() if not daily or study.variables[name].clock
-    ]
-    if not variables:
-        view.add(Notice("This study has no daily variable", "Add simulations with a date column."))
-        return None
-    variable = view.select(
-        "variable", "Variable", variables, where="header", clears="day", width=_width(variables)
-    )
 
-    unit = study.variables[variable].unit
-    view.about = {"study": entry.name, "variable": variable, "unit": unit, "case": EVERY_CASE}
-
-    numbers = study.cases_of(variable)
-    cases = study.design.labels(numbers).tolist()
-    seen = study.observations_of(variable)["case"].value_counts().reindex(numbers, fill_value=0)
-    seen = seen.set_axis(cases)
-    options = {} if one_case or len(cases) == 1 else {_POOLED: f"All {len(cases):,} cases"}
-    shown = view.selection.one_of("shown", cases, seen.idxmax())
-    default = _POOLED if options else shown
-    options |= {case: case for case in cases}
-    case = view.select("case", "Case", options, default, where="header", width=_width(cases))
-    pooled = case == _POOLED and case not in cases
-    if one_case and case != view.selection.text("case"):
-        # It stays when the variable changes, while other pages go on pooling all cases.
-        view.subject["shown"] = case
-
-    models, palette = _models(view, study, observed=bool(seen.any()))
-    chosen = seen.idxmax() if pooled else case
-    return Scope(entry, study, study.variables[variable], cases, chosen, pooled, models, palette)
+def _not_daily(study: Study) -> Notice:
+    if any(variable.clock for variable in study.whole.variables.values()):
+        return Notice("These cases have no daily variable", "Others have. Change the bar above.")
+    return Notice("This study has no daily variable", "Add simulations with a date column.")
 
 
 def error_model(view: View) -> ErrorModel:
@@ -129,17 +158,13 @@ def fair_estimator(view: View) -> bool:
     return view.toggle("estimator", "Estimator", options, where="more") == "fair"
 
 
-def _width(names: Iterable[str]) -> int:
-    """Pixels for a control that shows the longest name, within reason."""
-    return min(max(140, 44 + 7 * max(map(len, names))), 280)
-
-
 def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], Palette]:
     """Show the keys that switch models on and off; return those that are on, and the palette."""
     without = view.selection.some_of("without", study.models)
     models = tuple(model for model in study.models if model not in without) or study.models
-    many = len(study.models) > len(COLOURS)
-    highlighted = _models_menu(view, study, models) if many else study.models
+    every = study.whole.models  # so that no filter changes a model's colour
+    many = len(every) > len(COLOURS)
+    highlighted = _models_menu(view, study, models) if many else every
     palette, short = Palette(highlighted), abridged(study.models, 22)
     same_keys = {"highlight": highlighted} if many else {}
 
@@ -150,7 +175,7 @@ def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], 
         state |= {"data-toggle": link(without=model), "data-among": len(study.models)}
         return link_button([dot, short[model]], link(**same_keys), "key", **state)
 
-    keys: list[Any] = [key(model) for model in highlighted]
+    keys: list[Any] = [key(model) for model in highlighted if model in study.models]
     if observed:
         keys.append(html.Span([html.Span(className="dot observed"), OBSERVED], className="key"))
     view.controls["header"].append(html.Div(keys, className="keys"))
@@ -159,14 +184,15 @@ def _models(view: View, study: Study, observed: bool) -> tuple[tuple[str, ...], 
 
 def _models_menu(view: View, study: Study, models: tuple[str, ...]) -> tuple[str, ...]:
     """Show the menu, and give the models that have a colour: all those left, if they are few."""
-    notable, most = view.workspace.result(notable_models, study), len(COLOURS)
+    notable, most = view.workspace.result(notable_models, study.whole), len(COLOURS)
     title, menu = f"{len(study.models)} models", view.controls["models"]
     if len(models) < len(study.models):
         menu.append(link_button(f"Bring all {title} back", link(without=None), "button primary"))
         title = f"{len(models)} of {title}"
     if len(models) > most:
+        usual = [model for model in notable if model in study.models] or study.models[:3]
         keyed = view.multiselect(
-            "highlight", "Highlight", study.models, notable, where="models", most=most
+            "highlight", "Highlight", study.models, usual, where="models", most=most
         )
     else:
         chosen = view.selection.some_of("highlight", study.models)[:most]

@@ -108,7 +108,7 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
 
 
 def _drawn(view: View, pages: Sequence[Page]) -> _Screen:
-    areas = menu(view, pages), view.controls["header"], body(view)
+    areas = menu(view, pages), view.controls["header"] + view.controls["bar"], body(view)
     return _Screen(
         view, [[(str(getattr(c, "id", "")), to_json(c)) for c in area] for area in areas]
     )

@@ -24,10 +24,12 @@ from stook.pages.shared.distances import (
 )
 from stook.pages.shared.study_header import EVERY_CASE
 
+from .centre import centre_chart
 from .chart_inputs import ChartInputs
-from .radar import radar_chart
 
 _MULTIPLES_A_PAGE = 48
+_MOST_MULTIPLES, _MOST_NAMES = 10_000, 60
+"""With more cases or more models, the small charts would show nothing that can be read."""
 
 
 def distributions_chart(shown: ChartInputs) -> Chart:
@@ -45,7 +47,7 @@ def distributions_chart(shown: ChartInputs) -> Chart:
         "distributions",
         f"Predictions in {case}",
         f"{about_marks(cell, names)} Click a model to centre on it.",
-        ridges(cell, names, scope.palette, variable.label, 450),
+        ridges(cell, names, scope.palette, scope.label, 450),
         lambda: drawn_values(cell, names),
         caption + " Choose a case to see another." * scope.pooled,
         about={"case": case, "when": moment},
@@ -53,7 +55,9 @@ def distributions_chart(shown: ChartInputs) -> Chart:
 
 
 def pairs_chart(shown: ChartInputs) -> Chart:
-    return heatmap_chart(shown.view, shown.distances, shown.tree, shown.subject)
+    pair = shown.centre, str(shown.view.values.get("against"))
+    click = "centre on its row's model, and test that against its column's"
+    return heatmap_chart(shown.view, shown.distances, shown.tree, shown.subject, pair, click)
 
 
 def groups_chart(shown: ChartInputs) -> Chart:
@@ -66,18 +70,18 @@ def groups_chart(shown: ChartInputs) -> Chart:
 
 
 def multiples_chart(shown: ChartInputs) -> Chart | None:
-    view, comparison, cases = shown.view, shown.comparison, shown.labels
-    if len(cases) < 2 or len(shown.distances.names) < 2:
+    view, comparison, cases = shown.view, shown.comparison, shown.comparison.cases
+    if not (1 < len(cases) <= _MOST_MULTIPLES and 1 < len(shown.distances.names) <= _MOST_NAMES):
         return None
     kind = view.toggle(
         "small", "Show", {"heatmaps": "Heatmaps", "dendrograms": "Dendrograms"}, where="multiples"
     )
     starts = range(0, len(cases), _MULTIPLES_A_PAGE)
     pages = {str(i): f"{i + 1:,} to {min(i + _MULTIPLES_A_PAGE, len(cases)):,}" for i in starts}
-    first = starts[cases.index(shown.case) // _MULTIPLES_A_PAGE] if shown.case else 0
+    first = starts[comparison.used(shown.number)[0] // _MULTIPLES_A_PAGE] if shown.case else 0
     if len(pages) > 1:
         first = int(view.select("from", "Cases", pages, str(first), where="multiples"))
-    page = cases[first : first + _MULTIPLES_A_PAGE]
+    page = list(shown.scope.study.design.labels(cases[first : first + _MULTIPLES_A_PAGE]))
     components = view.values.get("cells") == "components"
     distance, between = comparison.matrices(slice(first, first + len(page)), shown.fair)
     if kind == "heatmaps":
@@ -99,7 +103,7 @@ def multiples_chart(shown: ChartInputs) -> Chart | None:
 
     def numbers() -> pd.DataFrame:
         if kind == "heatmaps":
-            return comparison.pairs(cases, shown.fair)
+            return comparison.pairs(shown.labels, shown.fair)
         joins = {case: merges(names, each) for case, (names, each) in trees.items()}
         return pd.concat(joins, names=["case"]).reset_index("case")
 
@@ -170,7 +174,7 @@ def intervals_chart(shown: ChartInputs) -> Chart:
 
 
 CHARTS = (
-    radar_chart,
+    centre_chart,
     distributions_chart,
     pairs_chart,
     groups_chart,

@@ -7,7 +7,7 @@ from typing import cast
 
 from stook.components.selection import link
 from stook.components.text import similarity_methods
-from stook.components.text.distance_findings import about_distances, about_misses
+from stook.components.text.distance_findings import GAP, about_distances, about_gaps, about_misses
 from stook.components.text.pair_findings import about_difference, about_test
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Findings
@@ -64,7 +64,8 @@ def show(view: View) -> None:
 def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) -> Findings:
     comparison, distances, case = shown.comparison, shown.distances, shown.number
     design = shown.scope.study.design
-    found = about_distances(distances, root_unit(shown.unit), shown.fair)
+    gaps = [] if shown.spec.joint else about_gaps(distances, shown.scope.quantity, shown.unit)
+    found = gaps + about_distances(distances, root_unit(shown.unit), shown.fair)
     found += [*omissions, *about_misses(comparison, case, shown.fair, design), *tested]
     subject = f"{listed(shown.spec.variables, MOST_VARIABLES)} ({shown.when})"
     methods = similarity_methods.of_distances(
@@ -73,7 +74,8 @@ def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) 
     pooled = counted(len(comparison.used(None)), "case")
     where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
     title = f"Findings in {shown.case}" if shown.case else f"Findings over {where}"
-    return Findings(found, title, methods=[*methods, *omissions, *filter(None, tested.values())])
+    methods += [*[GAP] * len(gaps), *omissions, *filter(None, tested.values())]
+    return Findings(found, title, more=[GAP] * len(gaps), methods=methods)
 
 
 def _times(variable: Variable, summary: Summary) -> dict[str, str]:

@@ -140,7 +140,7 @@ def test_daily_runs_are_held_against_a_harvest_if_nothing_else_was_observed(page
     runs = {"A": [[1.0], [4.0]], "B": [[1.0], [7.0]]}
     view = page({"biomass": {"c": runs}}, [("c", "biomass", END, 6.0)])()
     assert "B is nearest the observations, at 1.41, followed by A at 2.00." in said(view)
-    assert len(view.by_id["findings"].sentences) == 2
+    assert len(view.by_id["findings"].sentences) == 3
 
 
 def test_models_within_the_observations_error_do_not_miss_them(page):

@@ -15,6 +15,7 @@ from stook.components.figures.theme import (
     GRID,
     INK,
     MUTED,
+    TINTS,
     Figure,
     Palette,
     Trace,
@@ -26,11 +27,6 @@ from stook.core.model.arrays import Floats, Mask
 from stook.core.model.covariates import red_end
 
 _MOST_LABELS = 32
-# Red and blue would say hot and cool, so names and other numbers go without them.
-_TINTS = (
-    *("#8dd3c7", "#ffd92f", "#bebada", "#b3de69", "#a6a6a6", "#bc80bd"),
-    *("#fccde5", "#33a02c", "#d8b365", "#6a3d9a", "#808000", "#4d4d4d"),
-)
 _SCALES = {
     "low": (DIVERGING, "red (low) to blue (high)"),
     "high": (
@@ -198,9 +194,9 @@ def _sectors(
     code = pd.Series(codes, tint.index).reindex(axes, fill_value=-1).to_numpy()
     names = {number: _short(groups[number]) for number in np.unique(code[known]).tolist()}
     short = labels(names.values(), 14)
-    told_apart = len({n % len(_TINTS) for n in names}) == len(names)
+    told_apart = len({n % len(TINTS) for n in names}) == len(names)
     return traces + [
-        sectors(code == n, {"color": _TINTS[n % len(_TINTS)]}, short[name] * told_apart)
+        sectors(code == n, {"color": TINTS[n % len(TINTS)]}, short[name] * told_apart)
         for n, name in names.items()
     ]
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stook.core.compute.work import Work
 from stook.core.importing.sources import FileLister, InputFile
+from stook.core.model.operations import Operations
 from stook.core.readers.sheet import Kind
 from stook.core.storage.study import Study
 from stook.core.tables.source import Source
@@ -34,6 +35,8 @@ class Inputs:
     needs_simulations: bool = True
     frames: dict[Kind, pd.DataFrame] = field(default_factory=dict)
     """Tables from Python, beside the files."""
+    view: Operations = field(default_factory=Operations)
+    """What a command or a function is to look at. The import itself takes every case."""
 
 
 def input_files(
