@@ -103,33 +103,44 @@ def about_misses(comparison: Comparison, case: int | None, fair: bool, design: D
     ]
     if not cases:
         return []
+    named = [*design.labels(cases[:5]), *[""] * len(cases[5:])]  # the rest are only counted
     return [
-        f"In {listed(list(design.labels(cases)))} the models agree with each other but all miss "
+        f"In {listed(named)} the models agree with each other but all miss "
         "the observations: look for a process that none has, or a fault in the inputs or the data."
     ]
+
+
+def rows_in_words(comparison: Comparison, design: Design) -> str:
+    """What a comparison has a row for, in the plural: "cases" or, among very many, their groups."""
+    if not comparison.by_group:
+        return "cases"
+    is_each_alone = (
+        comparison.groups != "cases" and design.groups.count <= comparison.group.max() + 1
+    )
+    return comparison.groups if is_each_alone else "batches of cases"
 
 
 def about_cells(
     comparison: Comparison, variables: Sequence[str], case: int | None, asked: int, design: Design
 ) -> str:
     """What the distances rest on, and what was left out. `asked` is the number of cases."""
-    used = comparison.used(case)
+    used, count = comparison.used(case), comparison.count(case)
     cells, unshared = comparison.cells[used], int(comparison.unshared[used].sum())
     parts = [
-        f"Pooled over {len(used):,} cases"
-        if len(used) > 1
-        else design.label(comparison.cases[used[0]])
+        f"Pooled over {count:,} cases" if count > 1 else design.label(comparison.cases[used[0]])
     ]
-    if cells[:, 0].max() > 1:
+    if cells[:, 0].sum() > count:
         parts[0] += f", {counted(cells[:, 0].sum(), 'day')}"
     if len(variables) > 1 and cells[:, 1].any():
         observed = comparison.observed[used].sum(axis=0).tolist()
-        parts.append(_about_observed(dict(zip(variables, observed, strict=True)), len(used)))
+        parts.append(_about_observed(dict(zip(variables, observed, strict=True)), count))
     elif 0 < cells[:, 1].sum() < cells[:, 0].sum():
         parts.append(f"{cells[:, 1].sum():,} of them observed")
+    if comparison.weighted_by and count > 1:
+        parts.append(f"weighted by {comparison.weighted_by}")
     left = [
         counted(n, noun)
-        for n, noun in ((asked - len(used) if case is None else 0, "case"), (unshared, "day"))
+        for n, noun in ((asked - count if case is None else 0, "case"), (unshared, "day"))
         if n
     ]
     if left:

@@ -7,6 +7,7 @@ import pandas as pd
 from stook.core.energy.coverage import Coverage
 from stook.core.energy.distances import ComparisonSpec, Distances
 from stook.core.fit.scoring import IN_WORDS, When
+from stook.core.model.arrays import Ints
 from stook.core.model.block import END, OBSERVED
 
 from .sentences import counted, listed, with_verb
@@ -58,15 +59,15 @@ def about_models(
 
 
 def about_unused(
-    observations: pd.DataFrame, spec: ComparisonSpec, distances: Distances, used: int | None
+    times: Ints, spec: ComparisonSpec, distances: Distances, used: int | None
 ) -> list[str]:
-    """Why there is no distance to the `observations`, or how many of them it lacks.
+    """Why there is no distance to the observations, or how many of them it lacks.
 
-    They are those of the compared variables in the cases asked. `used` is None if not counted.
+    `times` has one for each observed cell of the compared variables in the cases asked. `used` is
+    None if not counted.
     """
-    seen = observations.drop_duplicates(["variable", "case", "time"])
     one_day, names = isinstance(spec.when, int), listed(spec.variables)
-    asked = int(((seen["time"] == END) == (spec.when == "end")).sum())
+    asked = int(((times == END) == (spec.when == "end")).sum())
     if OBSERVED in distances.names:
         if one_day or used is None or used >= asked:
             return []
@@ -74,7 +75,7 @@ def about_unused(
             f"The distances use {used:,} of the {counted(asked, 'observation')}; for the rest, "
             "not every model has a value."
         ]
-    if seen.empty:
+    if not len(times):
         why = f"There are no observations of {names} here"
     elif len(spec.variables) == 1 and not asked:
         why = f"The observations of {names} are not {_moment(spec.when)}"

@@ -21,10 +21,15 @@ def about_test(pair: Sequence[str], case: str | None, verdict: PermutationTest) 
     return f"{where}, {listed(pair)} {outcome} be told apart ({test})."
 
 
-def about_difference(pair: Sequence[str], what: str, gap: Difference, unit: str) -> str:
-    """A sentence on which of the pair is higher. `gap` is the first's `what` less the second's."""
+def about_difference(
+    pair: Sequence[str], what: str, gap: Difference, unit: str, rows: str = "cases"
+) -> str:
+    """A sentence on which of the pair is higher. `gap` is the first's `what` less the second's.
+
+    `rows` are what it counts: the cases, or groups of them.
+    """
     if not (gap.higher or gap.lower):
-        return f"{listed(pair)} have the same mean {what} in all {gap.cases:,} cases."
+        return f"{listed(pair)} have the same mean {what} in all {gap.cases:,} {rows}."
     upper, under = pair if gap.mean >= 0 else pair[::-1]
     low, high = (gap.low, gap.high) if gap.mean >= 0 else (-gap.high, -gap.low)
     above = gap.higher if gap.mean >= 0 else gap.lower
@@ -32,5 +37,5 @@ def about_difference(pair: Sequence[str], what: str, gap: Difference, unit: str)
     return (
         f"{lead} above {under} in {what} by {amount(abs(gap.mean), unit)} on average "
         f"({LEVEL:.0%} interval {rounded(low)} to {rounded(high)}), and in {above:,} of "
-        f"{gap.cases:,} cases."
+        f"{gap.cases:,} {rows}."
     )

@@ -14,14 +14,9 @@ from stook.core.model.design import Design
 from .sentences import counted, listed
 
 TREE = "Models were clustered by average linkage."
-SUPPORT = f"The support of a cluster is its share of {RESAMPLES} resamples of the cases."
 PERMUTATION = (
     "Whether two models could be told apart was tested by permuting their members within cases "
     f"{PERMUTATIONS} times, with d² as the statistic."
-)
-DIFFERENCE = (
-    "Whether one of two models was higher was judged by the mean of their differences, paired by "
-    f"case, with Student's {LEVEL:.0%} interval."
 )
 _OBSERVED_AS = {
     "paper": "An end-of-season observation with replicates or a standard deviation was taken as a "
@@ -30,6 +25,19 @@ _OBSERVED_AS = {
     "median": "Replicate observations were taken as their median.",
     "replicates": "Replicate observations were taken as an empirical distribution.",
 }
+
+
+def of_support(groups: str) -> str:
+    """A sentence on the dendrogram's percentages. `groups` are the independent ones: "years"."""
+    return f"The support of a cluster is its share of {RESAMPLES} resamples of the {groups}."
+
+
+def of_difference(groups: str) -> str:
+    across = f" across the {groups}" * (groups != "cases")
+    return (
+        "Whether one of two models was higher was judged by the mean of their differences, paired "
+        f"by case, with Student's {LEVEL:.0%} interval{across}."
+    )
 
 
 def of_observations(errors: ErrorModel) -> str:
@@ -53,10 +61,10 @@ def of_distances(
 ) -> list[str]:
     """Sentences on how `subject`, some variables and a time, was compared in `case` or in all."""
     used, models = comparison.used(case), distances.models
-    members = comparison.members[used, :-1]
+    members, count = comparison.members[used, :-1], comparison.count(case)
     fewest, most = members[members > 0].min(), members.max()
     sizes = counted(most, "member") if fewest == most else f"{fewest:,} to {most:,} members"
-    cases = counted(len(used), "case") + ("" if case is None else f", {design.label(case)}")
+    cases = counted(count, "case") + ("" if case is None else f", {design.label(case)}")
     sentences = [
         f"We compared {subject} as simulated by {counted(len(models), 'model')} "
         f"({listed(models, 12)}), with {sizes}{' each' * (len(models) > 1)}, in {cases}, using "
@@ -74,12 +82,14 @@ def of_distances(
     if spec.joint:
         scaled = ", with the variables scaled to a common spread" * (len(spec.variables) > 1)
         sentences.append(f"Each member's values were taken together as one vector{scaled}.")
-    several = {"cases": len(used) > 1, "days": comparison.cells[used, 0].max() > 1}
+    several = {"cases": count > 1, "days": comparison.cells[used, 0].sum() > count}
     if pooled := [noun for noun in several if several[noun]]:
         sentences.append(
             f"Distances were pooled as the root mean square over the {listed(pooled)} that all "
             "these models shared."
         )
+    if comparison.weighted_by and count > 1:
+        sentences.append(f"Cases were weighted by {comparison.weighted_by}.")
     if OBSERVED in distances.names:
         medians = "Observations entered the vector as their medians, where there were any."
         sentences += [
@@ -90,11 +100,11 @@ def of_distances(
     return sentences
 
 
-def of_intervals(members: bool, cases: bool) -> Sequence[str]:
+def of_intervals(members: bool, cases: bool, groups: str) -> Sequence[str]:
     """A sentence on what the intervals allow for: the sampling of `members`, `cases` or both."""
     ways = {
         "the sampling of members, by a bound on the variance of the unbiased d²": members,
-        "the scatter of d² across cases, by Student's t on a log scale": cases,
+        f"the scatter of d² across {groups}, by Student's t on a log scale": cases,
     }
     if allowed := [way for way in ways if ways[way]]:
         return [f"A distance's {LEVEL:.0%} interval allows for {', and for '.join(allowed)}."]

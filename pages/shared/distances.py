@@ -15,6 +15,7 @@ from stook.components.ui.view import View
 from stook.core.energy.clustering import Tree
 from stook.core.energy.coverage import Coverage, coverages, without_sparse
 from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
+from stook.core.model.block import cell_keys, cells_of, starts_of
 
 from .study_header import Scope
 
@@ -55,16 +56,18 @@ def omitted(
     case: int | None,
 ) -> list[str]:
     """Sentences on the models, days and observations that the distances lack."""
-    study = scope.study
-    seen = pd.concat(map(study.observations_of, spec.variables))
+    study, times = scope.study, []
     asked = np.zeros(len(study.design.cases), bool)
     asked[scope.cases if case is None else case] = True
-    seen = seen[asked[seen["case"]]]
+    for seen in map(study.observations_of, spec.variables):
+        cases, time = seen["case"].to_numpy(), seen["time"].to_numpy()
+        cells = np.sort(cell_keys(cases, time)[asked[cases]], kind="stable")
+        times.append(cells_of(cells[starts_of(cells)])[1])
     used = None if spec.joint else int(comparison.cells[comparison.used(case), 1].sum())
     return [
         *study.notes,
         *omissions.about_models(covered, spec, distances),
-        *omissions.about_unused(seen, spec, distances, used),
+        *omissions.about_unused(np.concatenate(times), spec, distances, used),
     ]
 
 
@@ -115,13 +118,16 @@ def dendrogram_chart(
     subject: Subject,
     support: Sequence[float] | None = None,
     click: str = "centre on it",
+    groups: str = "cases",
 ) -> Chart:
     names, title = distances.names, distance_title(subject.unit)
     supported = (
-        "A percentage tells how often the group comes back if the cases are resampled; under 70% "
-        "is weak. "
+        f"A percentage tells how often the group comes back if the {groups} are resampled; under "
+        "70% is weak. "
     )
-    methods = [similarity_methods.TREE] + [similarity_methods.SUPPORT] * (support is not None)
+    methods = [similarity_methods.TREE] + [similarity_methods.of_support(groups)] * (
+        support is not None
+    )
     return Chart(
         "dendrogram",
         "Groups of like models",

@@ -10,6 +10,7 @@ from stook.components.figures.similarity import many
 from stook.components.figures.similarity.radar import about_tint, radar
 from stook.components.figures.theme import Figure, placeholder
 from stook.components.selection import link
+from stook.components.text.distance_findings import rows_in_words
 from stook.components.text.sentences import listed
 from stook.components.ui.elements import Chart
 from stook.core.energy.comparison import by_variable, each_variable
@@ -38,6 +39,11 @@ class _Axes:
     @property
     def of_cases(self) -> bool:
         return bool(self.table.index.name == "case")
+
+    @property
+    def of_groups(self) -> bool:
+        """Whether a row is a group of cases, as it is among very many."""
+        return self.of_cases and self.shown.comparison.by_group
 
     @property
     def title(self) -> str:
@@ -69,7 +75,11 @@ def centre_chart(shown: ChartInputs) -> Chart:
     shapes = {"radar": "Radar", "grid": "Grid", "strips": "Strips"}
     few = rows <= _RADAR_AXES and models <= _RADAR_MODELS
     usual = "radar" if few else "grid" if rows <= _GRID_COLUMNS else "strips"
-    shape = shown.view.toggle("shape", "As", shapes, usual, where="radar")
+    shape = (
+        "strips"
+        if axes.of_groups
+        else shown.view.toggle("shape", "As", shapes, usual, where="radar")
+    )
     tint = _tint(shown) if shape == "radar" and axes.of_cases else None
     if axes.table.empty:
         figure, how = placeholder(NOTHING, 440), NOTHING
@@ -94,7 +104,7 @@ def _axes(shown: ChartInputs) -> tuple[_Axes, str, dict[str, str]]:
     """The distances along the chosen kind of axis, their caption, and what they are about."""
     view, comparison = shown.view, shown.comparison
     variables = shown.scope.study.leading_variables()[:MOST_VARIABLES]
-    default = "variables" if len(comparison.cases) < 3 <= len(variables) else "cases"
+    default = "variables" if comparison.size.sum() < 3 <= len(variables) else "cases"
     options = {"cases": "Cases", "variables": "Variables"}
     chosen: object
     if variables[1:] and view.toggle("axes", "By", options, default, where="radar") == "variables":
@@ -105,6 +115,8 @@ def _axes(shown: ChartInputs) -> tuple[_Axes, str, dict[str, str]]:
         table = pd.DataFrame(values, pd.Index(comparison.cases, name="case"), comparison.names)
         table, about = table.dropna(how="all"), {**shown.subject.about, "case": EVERY_CASE}
         chosen, caption = shown.number, f"{shown.what}; {distance_title(shown.unit)}."
+        if comparison.by_group:
+            caption += f" Pooled within {rows_in_words(comparison, shown.scope.study.design)}."
     table = table.drop(columns=shown.centre).dropna(axis=1, how="all")
     return _Axes(shown, table, chosen), caption, about
 
@@ -137,23 +149,30 @@ def _grid(axes: _Axes, _: object) -> tuple[Figure, str]:
 
 
 def _strips(axes: _Axes, _: object) -> tuple[Figure, str]:
-    table, noun = _spans(axes), axes.table.index.name
-    cross = f" A cross is the chosen {noun}." * ("chosen" in table)
-    return many.strips(
-        table, axes.links(table["largest_in"]), axes.shown.scope.palette, axes.title
-    ), (
-        f"A dot is a model's median distance over the {noun}s. Its box holds half of them and its "
-        f"line nine in ten, and the ring is the largest.{cross} Click a ring to see that {noun}."
+    shown, table, noun = axes.shown, _spans(axes), axes.table.index.name
+    rows = (
+        rows_in_words(shown.comparison, shown.scope.study.design) if axes.of_cases else "variables"
     )
+    how = (
+        f"A dot is a model's median distance over the {rows}. Its box holds half of them, and its "
+        "line nine in ten."
+    )
+    links = [] if axes.of_groups else axes.links(table["largest_in"])
+    how += f" A cross is the chosen {noun}." * ("chosen" in table)
+    how += f" A ring is the largest. Click it to see that {noun}." * bool(links)
+    return many.strips(table, links, shown.scope.palette, axes.title), how
 
 
 def _spans(axes: _Axes) -> pd.DataFrame:
     table = many.spans(axes.table)
+    if axes.of_groups:
+        table = table.drop(columns=["largest", "largest_in"])
+    else:
+        table["largest_in"] = axes.labels(table["largest_in"])
     if axes.chosen in axes.table.index:
         table["chosen"] = table["model"].map(axes.table.loc[axes.chosen])
     unit = root_unit(axes.shown.unit) if axes.of_cases else "scaled by its spread"
-    labels = axes.labels(table["largest_in"])
-    return table.assign(largest_in=labels, centre=axes.shown.centre, distance_unit=unit)
+    return table.assign(centre=axes.shown.centre, distance_unit=unit)
 
 
 def _variable_axes(shown: ChartInputs, variables: list[str]) -> tuple[pd.DataFrame, str]:

@@ -28,8 +28,8 @@ from .centre import centre_chart
 from .chart_inputs import ChartInputs
 
 _MULTIPLES_A_PAGE = 48
-_MOST_MULTIPLES, _MOST_NAMES = 10_000, 60
-"""With more cases or more models, the small charts would show nothing that can be read."""
+_MOST_NAMES = 60
+"""With more models, the small charts would show nothing that can be read."""
 
 
 def distributions_chart(shown: ChartInputs) -> Chart:
@@ -62,16 +62,22 @@ def pairs_chart(shown: ChartInputs) -> Chart:
 
 def groups_chart(shown: ChartInputs) -> Chart:
     support, result = None, shown.view.workspace.result
-    if len(shown.comparison.used(shown.number)) >= FEWEST_CASES and len(shown.distances.names) > 2:
+    groups = 1 if shown.case else shown.comparison.group_count()
+    if groups >= FEWEST_CASES and len(shown.distances.names) > 2:
         support = result(pooled_support, shown.scope.study, shown.spec, shown.fair)
     return dendrogram_chart(
-        shown.distances, shown.tree, shown.scope.palette, shown.subject, support
+        shown.distances,
+        shown.tree,
+        shown.scope.palette,
+        shown.subject,
+        support,
+        groups=shown.comparison.groups,
     )
 
 
 def multiples_chart(shown: ChartInputs) -> Chart | None:
     view, comparison, cases = shown.view, shown.comparison, shown.comparison.cases
-    if not (1 < len(cases) <= _MOST_MULTIPLES and 1 < len(shown.distances.names) <= _MOST_NAMES):
+    if comparison.by_group or len(cases) < 2 or not 1 < len(shown.distances.names) <= _MOST_NAMES:
         return None
     kind = view.toggle(
         "small", "Show", {"heatmaps": "Heatmaps", "dendrograms": "Dendrograms"}, where="multiples"
@@ -145,16 +151,16 @@ def map_chart(shown: ChartInputs) -> Chart | None:
 
 def intervals_chart(shown: ChartInputs) -> Chart:
     distances, centre, subject = shown.distances, shown.centre, shown.subject
-    row, used = distances.names.index(centre), shown.comparison.used(shown.number)
-    cases = shown.comparison.cells[used, int(centre == OBSERVED)].astype(bool).sum()
+    row, groups = distances.names.index(centre), shown.comparison.groups
+    cases = 1 if shown.case else shown.comparison.group_count(observed=centre == OBSERVED)
     barred = not np.isnan(np.delete(distances.low[row], row)).all()
     members, scatter = barred and distances.members.max() > 1, barred and cases >= FEWEST_CASES
-    sampled = listed(["members"] * bool(members) + ["cases"] * bool(scatter) or [""])
+    sampled = listed(["members"] * bool(members) + [groups] * bool(scatter) or [""])
     bars = (
         f"A bar holds, with at least 95% confidence, the distance that endless such {sampled} "
         "would give; if it reaches 0, the two may be the same."
         if barred
-        else "There are no bars: they need members that differ, or three cases."
+        else f"There are no bars: they need members that differ, or three {groups}."
     )
     title = distance_title(shown.unit)
     return Chart(
@@ -168,7 +174,7 @@ def intervals_chart(shown: ChartInputs) -> Chart:
             "a != b and (a == @centre or b == @centre)", local_dict={"centre": centre}
         ),
         " ".join([subject.caption, *shown.tested]),
-        methods=similarity_methods.of_intervals(members, scatter),
+        methods=similarity_methods.of_intervals(members, scatter, groups),
         about=subject.about,
     )
 

@@ -7,12 +7,19 @@ from typing import cast
 
 from stook.components.selection import link
 from stook.components.text import similarity_methods
-from stook.components.text.distance_findings import GAP, about_distances, about_gaps, about_misses
+from stook.components.text.distance_findings import (
+    GAP,
+    about_distances,
+    about_gaps,
+    about_misses,
+    rows_in_words,
+)
 from stook.components.text.pair_findings import about_difference, about_test
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
+from stook.core.energy.cells import has_many_cases
 from stook.core.energy.comparison import compare, each_variable
 from stook.core.energy.difference import paired_difference, told_apart
 from stook.core.energy.distances import ComparisonSpec, Moment
@@ -46,7 +53,8 @@ def show(view: View) -> None:
     spec, covered = well_covered(view, scope, asked, case)
     size = sum(scope.study.size(name) for name in spec.variables)
     patience = 0 if spec.joint and size > _LARGE else 1
-    comparison = view.workspace.result(compare, scope.study, spec, patience=patience)
+    alone = case if has_many_cases(scope.study, scope.variable.name) else None
+    comparison = view.workspace.result(compare, scope.study, spec, alone, patience=patience)
     distances = comparison.pooled(fair) if case is None else comparison.in_case(case, fair)
     default = OBSERVED if OBSERVED in distances.names else None
     centre = view.select("centre", "Centre", distances.names, default, where="radar", width=130)
@@ -71,8 +79,8 @@ def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) 
     methods = similarity_methods.of_distances(
         subject, shown.spec, comparison, distances, case, shown.fair, design
     )
-    pooled = counted(len(comparison.used(None)), "case")
-    where = "all cases" if len(comparison.used(None)) == len(shown.scope.cases) else pooled
+    pooled = comparison.count()
+    where = "all cases" if pooled == len(shown.scope.cases) else counted(pooled, "case")
     title = f"Findings in {shown.case}" if shown.case else f"Findings over {where}"
     methods += [*[GAP] * len(gaps), *omissions, *filter(None, tested.values())]
     return Findings(found, title, more=[GAP] * len(gaps), methods=methods)
@@ -155,12 +163,13 @@ def _differences(shown: ChartInputs, pair: tuple[str, str]) -> dict[str, str]:
     study, found = shown.scope.study, {}
     for single in each_variable(study, shown.spec):
         comparison = shown.view.workspace.result(compare, study, single)
-        means = (comparison.mean[:, comparison.names.index(model)] for model in pair)
-        if gap := paired_difference(*means):
+        first, second = (comparison.mean[:, comparison.names.index(model)] for model in pair)
+        if gap := paired_difference(first, second, comparison):
             variable = study.variables[single.variables[0]]
             what = variable.name + " over the season" * (single.when == "season")
-            sentence = about_difference(pair, what, gap, variable.unit)
-            found[sentence] = similarity_methods.DIFFERENCE
+            rows = rows_in_words(comparison, study.design)
+            sentence = about_difference(pair, what, gap, variable.unit, rows)
+            found[sentence] = similarity_methods.of_difference(comparison.groups)
     return found
 
 

@@ -47,7 +47,7 @@ def spans(distances: pd.DataFrame) -> pd.DataFrame:
 
 
 def strips(table: pd.DataFrame, links: Sequence[str], palette: Palette, title: str) -> Figure:
-    """A strip for each row of `spans`. The `links` lead to where each is largest."""
+    """A strip for each row of `spans`. Any `links` lead to where each is largest."""
     names, y = table["model"].tolist(), np.arange(len(table), dtype=float)
     low, lower, median, upper, high = (table[name].to_numpy() for name in _LEVELS)
     colours = [faded(palette.colour(name), 0.35) for name in names]
@@ -59,14 +59,11 @@ def strips(table: pd.DataFrame, links: Sequence[str], palette: Palette, title: s
         f"{rounded(row.q95)}"
         for row in table.itertuples()
     ]
-    largest = [f"{plain(r.largest_in)}: {rounded(r.largest)}" for r in table.itertuples()]
-    ring = {"symbol": "circle-open", "size": 8, "color": MUTED}
-    traces = [
-        segments(low, high, y, y),
-        boxes,
-        points(table["largest"].to_numpy(), y, ring, largest, links),
-        dots(names, median, y, palette) | hovering(texts),
-    ]
+    traces = [segments(low, high, y, y), boxes, dots(names, median, y, palette) | hovering(texts)]
+    if links:
+        largest = [f"{plain(r.largest_in)}: {rounded(r.largest)}" for r in table.itertuples()]
+        ring = {"symbol": "circle-open", "size": 8, "color": MUTED}
+        traces.append(points(table["largest"].to_numpy(), y, ring, largest, links))
     if "chosen" in table:
         traces.append(
             points(table["chosen"].to_numpy(), y, {"symbol": "x-thin-open", "color": INK})
