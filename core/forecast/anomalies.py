@@ -4,12 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from stook.core.model.arrays import Floats, Mask
-from stook.core.model.panel import Panel
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.panel import Panel, Predictor
 
 # Keeps the covariance of many predictors over few years invertible.
 _RIDGE = 0.05
 _WILD = 10
+
+
+def columns_by_variable(predictors: tuple[Predictor, ...]) -> dict[str, Ints]:
+    """The positions of each variable's predictors."""
+    columns: dict[str, list[int]] = {}
+    for position, predictor in enumerate(predictors):
+        columns.setdefault(predictor.variable, []).append(position)
+    return {variable: np.array(own) for variable, own in columns.items()}
 
 
 def without_wild_values(panel: Panel) -> tuple[Panel, list[str]]:
@@ -18,8 +26,7 @@ def without_wild_values(panel: Panel) -> tuple[Panel, list[str]]:
     Such a value is a slip of the hand or of the unit, and would swamp a regression.
     """
     values, notes = panel.values.copy(), []
-    for variable in panel.variables:
-        own = np.array([p.variable == variable for p in panel.predictors])
+    for variable, own in columns_by_variable(panel.predictors).items():
         series = values[..., own]
         if not np.isfinite(series).any():
             continue

@@ -17,11 +17,20 @@ def predict(
     inputs: ForecastInputs, options: Options, rng: np.random.Generator, work: Work
 ) -> Prediction:
     """Draws from least squares' Student t intervals, correlated as the past residuals are."""
-    from scipy import special  # slow to load
-
     mean, scale, freedom, residuals = fit_lines(inputs)
     normals = correlated_normals(residuals, options.size, rng)
-    return Prediction(mean + scale * special.stdtrit(freedom, special.ndtr(normals)))
+    return Prediction(mean + scale * _student(normals, freedom))
+
+
+def _student(normals: Floats, freedom: Floats) -> Floats:
+    """Student's t at the normals' ranks, read from a table since its quantiles are slow to find."""
+    from scipy import special  # slow to load
+
+    grid, values = np.linspace(-7, 7, 1401), np.empty_like(normals)
+    for count in np.unique(freedom):
+        own, table = freedom == count, special.stdtrit(count, special.ndtr(grid))
+        values[:, own] = np.interp(normals[:, own], grid, table)
+    return values
 
 
 def fit_lines(inputs: ForecastInputs) -> tuple[Floats, Floats, Floats, Floats]:

@@ -63,6 +63,18 @@ def test_selection_finds_the_two_that_matter_among_forty_despite_an_outlier():
     candidates = rng.normal(size=(34, 40))
     y = 2 * candidates[:, 7] - 1.5 * candidates[:, 21] + 0.5 * rng.normal(size=34)
     y[3] += 40
-    chosen = selection.select(np.ones((34, 1)), candidates, y, 5, 0.04, rng)
+    later = np.zeros(candidates.shape[1], bool)
+    chosen = selection.select_in_turn(np.ones((34, 1)), candidates, later, y, 5, 0.04, rng)
     assert set(chosen[:2]) == {7, 21}
     assert len(chosen) <= 5
+
+
+def test_vegetation_is_ranked_after_allowing_for_the_weather():
+    """The first index goes with the yield more, but only by echoing the rain."""
+    rng = np.random.default_rng(0)
+    rain, pests, blur, noise = rng.normal(size=(4, 40))
+    y = 2 * rain + pests + 0.1 * noise
+    candidates = np.column_stack([y - pests + 0.1 * blur, pests, rain])
+    later = np.array([True, True, False])
+    chosen = selection.select_in_turn(np.ones((40, 1)), candidates, later, y, 2, 0.04, rng)
+    assert chosen.tolist() == [2, 1]

@@ -3,17 +3,22 @@ import pytest
 from scipy import linalg, optimize, stats
 
 from stook.core.forecast import forecast
-from stook.core.forecast.methods.spatial import hierarchy, solver
+from stook.core.forecast.methods.spatial import hierarchy, region_groups, solver
 from stook.core.forecast.methods.spatial.hierarchy import HierarchicalModel, Term
 from stook.core.forecast.methods.spatial.solver import Design, Posterior
 
 YEARS, REGIONS = 14, 12
 
 
-@pytest.fixture(params=[2000, 120], ids=["one group", "three groups"])
+def cut_into(yields, monkeypatch):
+    monkeypatch.setattr(region_groups, "_DENSE_YIELDS", yields)
+    monkeypatch.setattr(region_groups, "_GROUP_YIELDS", yields)
+
+
+@pytest.fixture(params=[2000, 60], ids=["one group", "three groups"])
 def small(request, grid, monkeypatch):
     """A model with gaps, whose last year is unknown."""
-    monkeypatch.setattr(hierarchy, "_DENSE_CELLS", request.param)
+    cut_into(request.param, monkeypatch)
     rng, regions = np.random.default_rng(0), grid(REGIONS, islands=[5])
     scopes = ["shared", "car", "shared", "car", "cell", "cell"]
     terms = tuple(
@@ -24,9 +29,8 @@ def small(request, grid, monkeypatch):
     )
     response = rng.normal(size=(YEARS, REGIONS)) + terms[0].features[..., 0]
     response[rng.random(response.shape) < 0.15] = response[-1] = np.nan
-    return HierarchicalModel(
-        terms, hierarchy.region_groups(regions.neighbours(regions.ids), YEARS), response
-    )
+    groups = region_groups.region_groups(regions.neighbours(regions.ids), np.isfinite(response))
+    return HierarchicalModel(terms, groups, response)
 
 
 def dense_covariance(small, log_sds):
@@ -68,21 +72,23 @@ def test_joint_draws_follow_the_dense_conditional(small):
     assert np.cov(errors.T) / scale == pytest.approx(expected / scale, abs=0.012)
 
 
-def test_the_fit_ends_at_the_mode(small):
+def test_the_fit_ends_at_the_mode(small, monkeypatch):
+    monkeypatch.setattr(solver, "_TOLERANCE", 0.01)
+    monkeypatch.setattr(solver, "_OUTLYING", np.inf)
     prior = stats.multivariate_normal(small.prior.mean, np.linalg.inv(small.prior.precision))
 
     def loss(log_sds):
         return -Posterior(Design.of(small), log_sds).log_likelihood - prior.logpdf(log_sds)
 
-    assert loss(solver.fit(small).log_sds) < optimize.minimize(loss, small.prior.mean).fun + 0.5
+    assert loss(solver.fit(small).log_sds) < optimize.minimize(loss, small.prior.mean).fun + 0.05
 
 
 def test_groups_cover_a_large_map_in_small_connected_pieces(grid):
     regions = grid(400)
     neighbours = regions.neighbours(regions.ids)
-    groups = hierarchy.region_groups(neighbours, 34)
+    groups = region_groups.region_groups(neighbours, np.ones((20, 400), bool))
     assert sorted(np.concatenate([group.regions for group in groups])) == list(range(400))
-    assert max(len(group.regions) for group in groups) * 34 <= 1020
+    assert max(len(group.regions) for group in groups) * 20 <= 420
     kept = sum(neighbours[np.ix_(group.regions, group.regions)].sum() for group in groups)
     assert kept > 0.8 * neighbours.sum()
 
@@ -90,7 +96,17 @@ def test_groups_cover_a_large_map_in_small_connected_pieces(grid):
 def test_cutting_the_map_into_groups_hardly_changes_a_forecast(simulate, monkeypatch):
     panel, regions = simulate(regions=16)
     whole = forecast(panel, regions, 2014).draws
-    monkeypatch.setattr(hierarchy, "_DENSE_CELLS", 200)
+    cut_into(100, monkeypatch)
     cut = forecast(panel, regions, 2014).draws
     assert 0 < np.abs(cut.mean(axis=0) - whole.mean(axis=0)).max() < 0.4 * whole.std(axis=0).min()
     assert cut.mean(axis=1).std() == pytest.approx(whole.mean(axis=1).std(), rel=0.15)
+
+
+def test_sds_from_a_sample_of_the_map_hardly_change_a_forecast(simulate, monkeypatch):
+    panel, regions = simulate(regions=32)
+    cut_into(100, monkeypatch)
+    whole = forecast(panel, regions, 2014).draws
+    monkeypatch.setattr(hierarchy, "_SAMPLED_YIELDS", 350)
+    part = forecast(panel, regions, 2014).draws
+    assert 0 < np.abs(part.mean(axis=0) - whole.mean(axis=0)).max() < 0.4 * whole.std(axis=0).min()
+    assert part.std(axis=0) == pytest.approx(whole.std(axis=0), rel=0.15)

@@ -15,9 +15,9 @@ from stook.core.forecast.options import Options
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.words import quoted
 
-from .predictors import averaged, indices_of
+from .predictors import averaged, by_predictor, indices_of
 from .robust import mm_regression
-from .selection import projector, select, trimmed_error, uncorrelated
+from .selection import projector, select_in_turn, trimmed_error, uncorrelated
 
 MIN_YEARS = 10
 _BASE = 3  # intercept, trend and last year's yield
@@ -38,6 +38,7 @@ def predict(
     departures = anomalies.departures(panel, now)[0]
     week = max((p.week for p in compress(panel.predictors, inputs.held)), default=-1)
     to_come = np.array([index.week > week for index in indices], bool)
+    vegetation = np.array([panel.predictors[i.columns[0]].is_vegetation for i in indices], bool)
 
     counts = np.isfinite(panel.yields).sum(axis=0)
     fitted = np.flatnonzero(counts >= MIN_YEARS).tolist()
@@ -52,6 +53,7 @@ def predict(
             ),
             averaged(np.where(np.isfinite(departures[now, r]), departures[:, r], np.nan), indices),
             to_come,
+            vegetation,
             now,
             options,
             own_rng,
@@ -72,7 +74,7 @@ def predict(
         notes.append(f"With under {MIN_YEARS} yields, the trend stands in for {quoted(short)}.")
     return Prediction(
         np.take_along_axis(np.sort(draws, axis=0), ranks, axis=0),
-        {index.name: effect for index, effect in zip(indices, effects, strict=True)},
+        by_predictor(effects, indices, panel),
         notes=tuple(notes),
     )
 
@@ -118,6 +120,7 @@ class _Task:
     so_far: Floats
     """(years, indices), from just the weeks that the forecast year has; NaN if it has none."""
     to_come: Mask
+    vegetation: Mask
     now: int
     options: Options
     rng: np.random.Generator
@@ -178,8 +181,9 @@ def _fit(task: _Task, years: Mask) -> _Fit:
     available = np.flatnonzero(own.usable & (task.to_come | np.isfinite(task.so_far[task.now])))
     available = available[uncorrelated(own.indices[rows][:, available], options.max_correlation)]
     y, candidates = own.y[rows], own.indices[rows][:, available]
+    later, most = task.vegetation[available], options.max_predictors
     chosen = available[
-        select(own.base[rows], candidates, y, options.max_predictors, options.trim, rng)
+        select_in_turn(own.base[rows], candidates, later, y, most, options.trim, rng)
     ]
     design = own.design(chosen)[rows]
     estimate, weights = mm_regression(design, y, rng)

@@ -56,3 +56,14 @@ def averaged(anomalies: Floats, indices: list[Index]) -> Floats:
     means = np.nan_to_num(anomalies) @ members / np.where(counts > 0, counts, np.nan)
     fullest = np.where(counts == counts.max(axis=0), means, np.nan)
     return np.asarray(np.clip(means, *known_range(fullest)))
+
+
+def by_predictor(effects: Floats, indices: list[Index], panel: Panel) -> dict[str, Floats]:
+    """The (indices, regions) effects, each shared equally among its weeks. NaN marks the unused."""
+    shares: dict[str, Floats] = {}
+    for index, effect in zip(indices, effects, strict=True):
+        for column in index.columns:
+            name, share = panel.predictors[column].name, effect / len(index.columns)
+            before = shares.get(name, np.nan)
+            shares[name] = np.where(np.isnan(share), before, share + np.nan_to_num(before))
+    return shares

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stook.core.model.arrays import Floats, Ints
+from stook.core.model.arrays import Floats, Ints, Mask
 
 from .robust import mm_regression
 
@@ -24,11 +24,33 @@ def uncorrelated(candidates: Floats, limit: float) -> Ints:
     return varied[kept]
 
 
-def select(
+def select_in_turn(
+    base: Floats,
+    candidates: Floats,
+    later: Mask,
+    y: Floats,
+    most: int,
+    trim: float,
+    rng: np.random.Generator,
+) -> Ints:
+    """Select among the weather, then among the `later` candidates after allowing for that weather.
+
+    This is the paper's section 2.3.4. The weather leaves half of the places to the others.
+    """
+    most = min(most, int(len(y) / _YEARS_EACH) - base.shape[1])
+    first, second = np.flatnonzero(~later), np.flatnonzero(later)
+    places = most - min(most // 2, len(second))
+    first = first[_select(base, candidates[:, first], y, places, trim, rng)]
+    base = np.hstack([base, candidates[:, first]])
+    second = second[_select(base, candidates[:, second], y, most - len(first), trim, rng)]
+    return np.concatenate([first, second])
+
+
+def _select(
     base: Floats, candidates: Floats, y: Floats, most: int, trim: float, rng: np.random.Generator
 ) -> Ints:
     """The leading candidates, as many as best predict left-out years beside the `base` columns."""
-    most = min(most, candidates.shape[1], int(len(y) / _YEARS_EACH) - base.shape[1])
+    most = min(most, candidates.shape[1])
     if most < 1:
         return np.zeros(0, int)
     weights = mm_regression(base, y, rng)[1]

@@ -1,19 +1,17 @@
 """What a hierarchical model is made of: terms, their prior, and groups of nearby regions."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.arrays import Floats, Ints
 
 Sharing = Literal["shared", "car", "cell"]
 
-CAR_DEPENDENCE = 0.95
-# A group's covariance is dense, so its cost is cubic in its region-years. A map with more than
-# this is cut into groups of at most half as many.
-_DENSE_CELLS = 2000
+# So many yields tell the sds well enough, and each step of finding them costs a whole solve.
+_SAMPLED_YIELDS = 2500
 
 
 @dataclass(frozen=True)
@@ -70,35 +68,10 @@ class HierarchicalModel:
         covariance = [[len(a & b) / np.sqrt(len(a) * len(b)) for a in kin] for b in kin]
         return Prior(np.log([term.typical for term in self.terms]), np.linalg.inv(covariance))
 
-
-def region_groups(neighbours: Mask, years: int) -> tuple[RegionGroup, ...]:
-    """The map in groups small enough to solve, by halving it along its longest direction.
-
-    `car` terms are independent between groups and `shared` terms span them, so the posterior
-    stays exact while time and memory grow only in step with the number of regions.
-    """
-    whole = np.arange(len(neighbours))
-    count = 1 if len(whole) * years <= _DENSE_CELLS else -(-2 * len(whole) * years // _DENSE_CELLS)
-    pieces = _split(neighbours, whole, min(count, len(whole)))
-    return tuple(RegionGroup(piece, _car(neighbours[np.ix_(piece, piece)])) for piece in pieces)
-
-
-def _split(neighbours: Mask, regions: Ints, count: int) -> list[Ints]:
-    if count == 1:
-        return [np.sort(regions)]
-    from scipy.sparse import csgraph, csr_array  # slow to load
-
-    graph = csr_array(neighbours[np.ix_(regions, regions)])
-    ordered = regions[csgraph.reverse_cuthill_mckee(graph, symmetric_mode=True)]
-    half = count // 2
-    cut = len(regions) * half // count
-    return _split(neighbours, ordered[:cut], half) + _split(neighbours, ordered[cut:], count - half)
-
-
-def _car(neighbours: Mask) -> Floats:
-    """The regions' CAR covariance. One with no neighbour is independent, with the mean variance."""
-    counts = neighbours.sum(axis=1)
-    covariance = np.linalg.inv(np.diag(np.maximum(counts, 1)) - CAR_DEPENDENCE * neighbours)
-    if (linked := counts > 0).any():
-        covariance[linked] /= covariance.diagonal()[linked].mean()
-    return covariance
+    def sampled(self) -> "HierarchicalModel":
+        """The model of a few groups from all over a large map; a small one is its own sample."""
+        share = _SAMPLED_YIELDS / np.isfinite(self.response).sum()
+        if (count := int(np.ceil(share * len(self.groups)))) >= len(self.groups):
+            return self
+        chosen = (2 * np.arange(count) + 1) * len(self.groups) // (2 * count)
+        return replace(self, groups=tuple(self.groups[i] for i in chosen))

@@ -7,6 +7,7 @@ Sampling them too would give NUTS thousands of dimensions and a funnel for every
 import contextlib
 import threading
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import arviz
@@ -23,11 +24,12 @@ from stook.core.model.arrays import Floats
 from .solver import Posterior
 
 CHAINS = 2
-_TUNING = 150
+_TUNING = 75
+"""Enough for the step size. The quick fit's curvature already gives the posterior's shape."""
 _DRAWS_EACH = 20
 """Forecasts drawn from each sampled set of sds that is kept."""
-_THINNING = 6
-_USUAL_STEPS = 12
+_THINNING = 5
+_USUAL_STEPS = 9
 _COMPILING = threading.Lock()
 
 
@@ -57,24 +59,30 @@ class _Likelihood(Op):  # type: ignore[misc]
 
 def sample(
     mode: Posterior, year: int, size: int, rng: np.random.Generator, work: Work
-) -> tuple[Floats, Convergence]:
-    """`size` joint draws of the response in `year`. The quick fit only sets the coordinates."""
+) -> tuple[Floats, list[Floats], Convergence]:
+    """`size` joint draws of the response in `year`, and the mean of each term's shared weights.
+
+    The quick fit only sets the coordinates, and says which yields are outliers.
+    """
     kept = -(-size // _DRAWS_EACH)
     log_sds, divergences = sample_log_sds(mode, -(-kept * _THINNING // CHAINS), rng, work)
-    draws = []
+    draws, weights = [], []
     for chosen in work.track("Drawing forecasts", np.concatenate(log_sds)[::_THINNING][:kept]):
         posterior = Posterior(mode.design, chosen)
         draws.append(posterior.mean(year) + posterior.errors(year, _DRAWS_EACH, rng))
+        weights.append(posterior.shared_weights())
     by_term = np.moveaxis(log_sds, -1, 0)
     r_hat = max(float(arviz.rhat(chains)) for chains in by_term)
     ess = min(float(arviz.ess(chains)) for chains in by_term)
-    return np.concatenate(draws)[:size], Convergence(r_hat, ess, divergences)
+    means = [np.mean(own, axis=0) for own in zip(*weights, strict=True)]
+    return np.concatenate(draws)[:size], means, Convergence(r_hat, ess, divergences)
 
 
 def sample_log_sds(
     mode: Posterior, draws: int, rng: np.random.Generator, work: Work
 ) -> tuple[Floats, int]:
     """NUTS samples of the log sds, as (chains, draws, terms), and the number of divergences."""
+    mode = Posterior(replace(mode.design, model=mode.design.model.sampled()), mode.log_sds)
     likelihood = _Likelihood(mode)
     prior = mode.design.model.prior
     root = np.linalg.cholesky(np.linalg.inv(mode.slope_and_curvature()[1] + prior.precision))

@@ -24,12 +24,10 @@ R = TypeVar("R")
 
 LEAST_NOISE = 1e-4
 """A variance that keeps the algebra sound where the terms explain the yields exactly."""
-_MOST_STEPS = 30
-_LONGEST_STEP = 1.0
-_TOLERANCE = 0.5
-"""In log density: far inside the posterior's own spread."""
-_OUTLIER_STEPS = 4
-_OUTLYING = 4
+_FEWEST_STEPS, _MOST_STEPS = 2, 20
+_TOLERANCE = 2
+"""Twice the log density still to gain: far inside the posterior's own spread."""
+_OUTLYING = 3
 
 
 @dataclass(frozen=True)
@@ -180,6 +178,12 @@ class Posterior:
             outlier_variance[block.cells.at] = np.maximum((error / _OUTLYING) ** 2 - variance, 0)
         return outlier_variance
 
+    def shared_weights(self) -> list[Floats]:
+        """Each term's mean weights; none for a term that is not shared."""
+        owners = self.design.owners["shared"].T.astype(bool)
+        sds = np.exp(self.log_sds)
+        return [self.shared_mean[own] * sd for own, sd in zip(owners, sds, strict=True)]
+
     def _year(self, group: RegionGroup, year: int) -> _Cells:
         places = np.arange(len(group.regions))
         return self.design.cells(group, np.full_like(places, year), places, self.log_sds)
@@ -211,26 +215,33 @@ class Posterior:
 
 
 def fit(model: HierarchicalModel, work: Work = LOCAL) -> Posterior:
-    """The posterior at the mode of the log sds. The first steps also down-weight outliers."""
-    prior = model.prior
-    here = Posterior(Design.of(model), prior.mean)
+    """The posterior at the mode of the log sds, which a large map takes from a sample of it."""
+    design = Design.of(model)
+    if (sample := model.sampled()) is model:
+        return _climb(design, work)
+    log_sds = _climb(replace(design, model=sample), work).log_sds
+    outlier_variance = Posterior(design, log_sds).outlier_variance()
+    return Posterior(replace(design, outlier_variance=outlier_variance), log_sds)
+
+
+def _climb(design: Design, work: Work) -> Posterior:
+    """Newton's method from the prior's mean. Each step also down-weights the outliers anew."""
+    prior = design.model.prior
+    here = Posterior(design, prior.mean)
     for done in range(_MOST_STEPS):
-        work.progress("Fitting", 1 - 0.7**done)
+        work.progress("Fitting", 1 - 0.5**done)
         slope, curvature = here.slope_and_curvature()
+        # A term on its way to 0 has a slope but hardly any information, and would overshoot.
+        curvature += np.diag(np.maximum(-slope, 0)) + prior.precision
         slope += prior.precision @ (prior.mean - here.log_sds)
-        step = np.linalg.solve(curvature + prior.precision, slope)
-        step /= max(1, np.abs(step).max() / _LONGEST_STEP)
-        design, start, height = here.design, here.log_sds, here.log_density
-        if done < _OUTLIER_STEPS:
-            design, height = replace(design, outlier_variance=here.outlier_variance()), -np.inf
-        elif slope @ step <= _TOLERANCE:
+        step = np.linalg.solve(curvature, slope)
+        if done >= _FEWEST_STEPS and slope @ step <= _TOLERANCE:
             break
+        longest = min(1, 5 / (1 + done))  # shrinking steps end any swinging to and fro
+        log_sds = here.log_sds + np.clip(step, -longest, longest)
+        design = replace(design, outlier_variance=here.outlier_variance())
         del here  # a posterior is most of the fit's memory, so there is one at a time
-        while (here := Posterior(design, start + step)).log_density <= height:
-            del here
-            step /= 3
-            if slope @ step <= _TOLERANCE:
-                return Posterior(design, start)
+        here = Posterior(design, log_sds)
     return here
 
 
