@@ -241,7 +241,7 @@ def test_the_spatial_method_minds_neither_the_units_nor_the_names_of_predictors(
             '"snow". It has: heat, ndvi, rain',
         ),
         (lambda p, r: hindcast(p, r, (2015,), Options("trend")).scores(), "surveyed yield"),
-        (lambda p, r: Options(week=60), "week must be from 1 to 53, not 60"),
+        (lambda p, r: Options(week=60), "week must be from -51 to 53, not 60"),
         (lambda p, r: Options("iccyf", nuts=True), "spatial method only"),
         (lambda p, r: years_in("2020-2000"), '"2020-2000" is not a span'),
     ],
