@@ -24,7 +24,7 @@ from stook.core.model.arrays import Floats
 from .solver import Posterior
 
 CHAINS = 2
-_TUNING = 75
+_TUNING = 60
 """Enough for the step size. The quick fit's curvature already gives the posterior's shape."""
 _DRAWS_EACH = 20
 """Forecasts drawn from each sampled set of sds that is kept."""
@@ -88,7 +88,8 @@ def sample_log_sds(
     root = np.linalg.cholesky(np.linalg.inv(mode.slope_and_curvature()[1] + prior.precision))
     with _COMPILING, warnings.catch_warnings(), pymc.Model() as model:
         warnings.filterwarnings("ignore", "Numba will use object mode|PyTensor could not link")
-        log_sds = mode.log_sds + pt.dot(root, pymc.Flat("whitened", shape=len(root)))
+        moves = pt.dot(root, pymc.Flat("whitened", shape=len(root)))
+        log_sds = pymc.Deterministic("log_sds", mode.log_sds + _straightened(moves, mode))
         pymc.Potential(
             "prior", pymc.logp(pymc.MvNormal.dist(prior.mean, tau=prior.precision), log_sds)
         )
@@ -100,7 +101,7 @@ def sample_log_sds(
         draws=draws,
         tune=_TUNING,
         chains=CHAINS,
-        target_accept=0.9,  # terms that can stand in for each other make curved ridges
+        target_accept=0.8,
         seed=int(rng.integers(2**32)),
         progress_bar=False,
         blocking=False,
@@ -115,5 +116,20 @@ def sample_log_sds(
     finally:
         if trace is None:
             sampler.cancel()
-    whitened = trace.posterior["whitened"].to_numpy()
-    return mode.log_sds + whitened @ root.T, int(trace.sample_stats["diverging"].sum())
+    return trace.posterior["log_sds"].to_numpy(), int(trace.sample_stats["diverging"].sum())
+
+
+def _straightened(moves: Any, mode: Posterior) -> Any:
+    """Moves of the log sds, bent so that trading one noise term for another keeps their total.
+
+    The yields tell that total far better than its parts, which leaves a curved ridge that NUTS
+    would creep along. The bend is a shear, so the density needs no Jacobian.
+    """
+    terms = mode.design.model.terms
+    is_noise = np.array([term.sharing == "cell" for term in terms])
+    sizes = np.array([np.median((t.features**2).sum(axis=-1)) for t in terms])
+    shares = is_noise * sizes * np.exp(2 * mode.log_sds)
+    shares /= shares.sum()
+    return moves - is_noise * (
+        pt.log(pt.dot(shares, pt.exp(2 * moves))) / 2 - pt.dot(shares, moves)
+    )

@@ -45,7 +45,7 @@ def history_terms(years: Ints, areas: Floats, response: Floats) -> list[Term]:
         Term("bend", "shared", yearly(hinges - hinges[surveyed].mean(axis=0)), 0.3),
         Term("regional level", "car", yearly(one), 0.5 * max(float(np.nanstd(response)), 1)),
         Term("regional trend", "car", yearly(decades), 0.1),
-        Term("regional drift", "car", yearly(drift), 0.25),
+        Term("regional drift", "car", yearly(drift - drift[surveyed].mean(axis=0)), 0.25),
         Term("shock", "shared", yearly(shock), 0.2),
         Term("regional shock", "car", yearly(shock), 0.35),
         Term("noise", "cell", yearly(one), 0.15),
