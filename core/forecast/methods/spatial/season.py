@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stook.core.forecast.anomalies import columns_by_variable, usual
-from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.arrays import Floats, Ints
 from stook.core.model.panel import Predictor
 
 # The sd of a window's bell and the step between windows, in weeks. Vegetation gets narrow ones,
