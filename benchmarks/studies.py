@@ -63,3 +63,30 @@ def generate(folder, models, cases, members, days):
     )
     design = Design.of_labels(f"Site {case + 1}" for case in range(cases))
     return write_study(folder, ((v, blocks(v.name)) for v in variables), observations, design)
+
+
+def wide_study(folder, models=12, cells=67_000, years=30):
+    """One run of each model, and an observation, in every land cell of a half-degree grid."""
+    rng = np.random.default_rng(0)
+    row, column = np.divmod(np.sort(rng.choice(280 * 720, cells, replace=False)), 720)
+    cases = pd.DataFrame(
+        {
+            "year": np.repeat(1981 + np.arange(years), cells),
+            "latitude": np.tile(row / 2 - 55.75, years),
+            "longitude": np.tile(column / 2 - 179.75, years),
+        },
+        dtype="category",
+    )
+    truth = (4 + 2.5 * np.sin(row / 40 + column / 90)) * rng.lognormal(0, 0.15, (years, cells))
+    names, ids = tuple(f"Model {m + 1}" for m in range(models)), np.full(models, "", object)
+
+    def block(year):
+        errors = rng.lognormal(np.linspace(-0.2, 0.2, models), 0.15, (cells, models))
+        values = (truth[year, :, None] * errors).astype(np.float32)
+        case = year * cells + np.arange(cells)
+        return Block(case, np.full(cells, END), names, np.ones(models, int), ids, values)
+
+    seen = pd.DataFrame({"case": cases.index, "time": END, "value": truth.ravel()})
+    seen = seen.assign(variable=pd.Categorical(["yield"]).repeat(len(seen)))
+    simulations = [(Variable("yield", "t/ha"), map(block, range(years)))]
+    return write_study(folder, simulations, seen, Design(cases))
