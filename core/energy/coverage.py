@@ -1,5 +1,6 @@
 """What each model has of the values to be compared, and so which models take part."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median_high
@@ -7,10 +8,12 @@ from statistics import median_high
 import numpy as np
 
 from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import Clock
+from stook.core.storage.parts import map_parts
 from stook.core.storage.study import Study
 
-from .cells import cells_in, has_many_cases
+from .cells import cells_in, has_many_cases, read_only
 from .comparison import cells_at, each_variable
 from .distances import ComparisonSpec, Moment
 from .statistics.single_runs import count_given
@@ -78,12 +81,21 @@ def coverages(
 def _from_values(study: Study, single: ComparisonSpec, work: Work) -> Coverage:
     """A coverage that needs no summaries, which a wide study doesn't keep."""
     (variable,), counts, cells = single.variables, np.zeros(len(single.models), int), 0
-    for part in work.track(f"Counting the models' {variable}", study.parts(variable)):
-        for some in cells_in(study, variable, part, single.when, single.models):
-            own, given = count_given(some.mean)
+    label, load = f"Counting the models' {variable}", functools.partial(_values, single)
+    for part in map_parts(label, study, study.parts(variable), load, _counted, work):
+        for own, given in part:
             counts, cells = counts + own, cells + given
     of_model = dict(zip(single.models, counts.tolist(), strict=True))
     return Coverage(variable, single.when, of_model, cells)
+
+
+def _values(single: ComparisonSpec, study: Study, part: int) -> list[Floats]:
+    found = cells_in(study, single.variables[0], part, single.when, single.models)
+    return [cells.mean for cells in found]
+
+
+def _counted(part: list[Floats]) -> list[tuple[Ints, int]]:
+    return [count_given(read_only(values)) for values in part]
 
 
 def without_sparse(spec: ComparisonSpec, covered: Sequence[Coverage]) -> ComparisonSpec:

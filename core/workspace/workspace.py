@@ -144,8 +144,12 @@ def open_workspace(root: Path) -> Workspace:
         if any(any((root / name).glob("*")) for name in folders) and not stamp.exists():
             raise StookError(f"{root} holds other files and is not a workspace. Use a new folder.")
         write_atomically(stamp, json.dumps({"format": FORMAT}).encode())
-    if _format_of(stamp) > FORMAT:
+    if (found := _format_of(stamp)) > FORMAT:
         raise StookError(f"{root} was written by a newer Stook. Upgrade to open it.")
+    if found < FORMAT:
+        # Older revisions are read where they lie. The stamp only tells an older Stook to stay out.
+        with suppress(OSError):  # on a full disk, the next start tries again
+            write_atomically(stamp, json.dumps({"format": FORMAT}).encode())
     for name in folders:
         (root / name).mkdir(mode=0o700, exist_ok=True)
     workspace.sweep()

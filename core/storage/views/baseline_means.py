@@ -66,20 +66,21 @@ class BaselineMeans:
 
     def _slots(self, days: Ints) -> Ints:
         """−1 for a day that lies between the baseline's, or before them."""
-        later = len(self.days) if len(self.days) else -1
-        daily = np.where(days > self.days.max(initial=-END), later, positions(days, self.days))
+        if not len(self.days):
+            return np.where(days == END, 0, -1)
+        daily = np.where(days > self.days[-1], len(self.days), positions(days, self.days))
         return np.where(days == END, self.slots - 1, daily)
 
-    def has(self, keys: Ints) -> Mask:
-        """(cells, columns): whether the key has a value on any day."""
-        distinct = starts_of(keys)
-        found = self.counts[keys[distinct]].any(axis=1)
-        return np.repeat(found, np.diff(distinct, append=len(keys)), axis=0)
+    def finish(self) -> None:
+        """Turn the sums into means, NaN where there is none."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            self.sums /= self.counts
+        self.sums[self.size] = np.nan
+        self.has: Mask = np.asarray(self.counts.any(axis=1))
+        """(keys, columns): whether the key has a value on any day."""
 
-    def at(self, keys: Ints, days: Ints) -> tuple[Floats, Floats]:
-        """(cells, columns): the means, NaN where there is none, and how many values each has."""
-        slots = self._slots(days)
+    def at(self, keys: Ints, days: Ints, counts: bool = False) -> Floats:
+        """(cells, columns): the finished means, or how many values each is of."""
+        slots, table = self._slots(days), self.counts if counts else self.sums
         rows = np.where(slots < 0, self.size, keys).astype(np.int64) * self.slots + slots.clip(0)
-        sums, counts = (t.reshape(-1, t.shape[2]).take(rows, 0) for t in (self.sums, self.counts))
-        means = np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
-        return means, counts
+        return np.asarray(table.reshape(-1, table.shape[2]).take(rows, 0), float)

@@ -68,7 +68,9 @@ class Changed(Filtered):
                 block = extended(block, about.after_end, *self._reached(block, about, means))
             days = outline.season_days(about, block.cases, block.times)
             slots = np.repeat([slot_of[model] for model in block.models], block.counts)
-            before = self._looked_up(means, block.cases, days)[0].take(slots, axis=1)
+            before = self._looked_up(means, block.cases, days)
+            if not np.array_equal(slots, np.arange(before.shape[1])):
+                before = before.take(slots, axis=1)
             changed.append(replace(block, values=self._change(block.values, before)))
         return changed
 
@@ -77,7 +79,9 @@ class Changed(Filtered):
         return self.raw_part(variable, part)
 
     def _change(self, values: Floats, before: Floats) -> Floats:
-        return np.where(np.isnan(values), np.nan, before) if self.of_baselines else values - before
+        if self.of_baselines:
+            return np.where(np.isnan(values), np.nan, before)
+        return values - before
 
     def _reached(
         self, block: Block, about: Variable, means: list[BaselineMeans]
@@ -115,18 +119,18 @@ class Changed(Filtered):
         for some in totals:
             for table in means:
                 table.add(some)
+        for table in means:
+            table.finish()
         return means
 
     def _looked_up(
-        self, means: list[BaselineMeans], cases: Ints, days: Ints
-    ) -> tuple[Floats, Floats]:
-        """The baseline's means and counts: of the cell's own year, where it has that."""
-        found = means[-1].at(self.keys[-1].changed[cases], days)
+        self, means: list[BaselineMeans], cases: Ints, days: Ints, counts: bool = False
+    ) -> Floats:
+        """The baseline's means, or their counts: of the cell's own year, where it has that."""
+        found = means[-1].at(self.keys[-1].changed[cases], days, counts)
         if len(means) > 1 and self.keys[0].count:
             keys = self.keys[0].changed[cases]
-            has_year, same_year = means[0].has(keys), means[0].at(keys, days)
-            for all_years, own in zip(found, same_year, strict=True):
-                np.copyto(all_years, own, where=has_year)
+            np.copyto(found, means[0].at(keys, days, counts), where=means[0].has[keys])
         return found
 
     def _observations_of(self, variable: str) -> pd.DataFrame:
@@ -142,7 +146,8 @@ class Changed(Filtered):
 
         sums = np.column_stack([base["value"], base["sd"].fillna(0) ** 2])
         totals = Totals(*cells(self.baseline, base), np.arange(2), sums, np.ones(sums.shape, int))
-        means, counts = self._looked_up(self._gathered([totals], about, 2), *cells(self, seen))
+        asked = self._gathered([totals], about, 2), *cells(self, seen)
+        means, counts = self._looked_up(*asked), self._looked_up(*asked, counts=True)
         with np.errstate(invalid="ignore", divide="ignore"):
             sd = np.sqrt(seen["sd"] ** 2 * (not self.of_baselines) + means[:, 1] / counts[:, 1])
         value = self._change(seen["value"].to_numpy(), means[:, 0])

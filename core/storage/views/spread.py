@@ -14,7 +14,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.viewing.spreading import member_ids, spreading
 from stook.core.storage.contents import Contents, Outline
 
-PART_VALUES = 4_000_000
+PART_VALUES = 2_000_000
 MOST_VALUES = 60_000_000
 """Of one variable in one case."""
 _ONE_SEASON = 180
@@ -90,10 +90,14 @@ class Spread(Contents):
         first = dict(zip(members, (np.cumsum(sizes) - sizes) * len(levels), strict=True))
         values = np.full((len(keys), sizes.sum() * len(levels)), np.nan)
         edges = itertools.pairwise(np.cumsum([0, *map(len, own)]))
+        laid_out: Block | None = None
         for block, (start, stop) in zip(pieces, edges, strict=True):
-            ids = [(m, members[m], block.members[block.runs_of(m)]) for m in block.models]
-            column = np.concatenate([first[m] + every.get_indexer(own) for m, every, own in ids])
-            step = np.repeat([len(every) for _, every, _ in ids], block.counts)
+            if not (laid_out and laid_out.has_layout_of(block)):
+                ids = [(m, members[m], block.members[block.runs_of(m)]) for m in block.models]
+                column = np.concatenate(
+                    [first[m] + every.get_indexer(own) for m, every, own in ids]
+                )
+                step, laid_out = np.repeat([len(every) for _, every, _ in ids], block.counts), block
             columns = column + level[start:stop, None] * step
             values.reshape(-1)[rows[start:stop, None] * values.shape[1] + columns] = block.values
         names = self.spreading.levels[levels]
