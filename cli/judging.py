@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from stook.core.ensemble.methods import CALIBRATED, WEIGHTINGS, Show
+from stook.core.ensemble.methods import CALIBRATED, WEIGHTINGS, Show, Trial
 from stook.core.fit.scoring import Centre, Scoring, When
 
 from .inputs import opened_study, reads_files
@@ -18,6 +18,14 @@ _When = Annotated[
     When | None,
     Option(help="The part of the season to judge on; by default its end, if that was observed."),
 ]
+_Independent = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help='What is resampled or left out whole: "year", "site", "site-year", "block", "case" or '
+        "a factor. By default it follows from the design.",
+    ),
+]
 
 
 @reads_files
@@ -26,7 +34,9 @@ def fit(
     variables: Variables = None,
     by: Annotated[
         str | None,
-        Option(metavar="NAME", help='Score apart by "case", "part of season" or a covariate.'),
+        Option(
+            metavar="NAME", help='Score apart by "case", "part of season", a factor or a covariate.'
+        ),
     ] = None,
     when: _When = None,
     centre: Annotated[Centre, Option(help="What stands for a model's members.")] = "mean",
@@ -37,6 +47,7 @@ def fit(
     intervals: Annotated[
         bool, Option("--intervals", help="Add 90% intervals for every index and its ranks.")
     ] = False,
+    independent: _Independent = None,
     observed_as: ObservationForm = "paper",
     seed: Seed = 0,
     out: Out = None,
@@ -45,7 +56,7 @@ def fit(
     from stook.core.energy.observed import ErrorModel
     from stook.core.fit.study_fit import study_fit
 
-    errors, scoring = ErrorModel(observed_as), Scoring(centre=centre, by=by, when=when)
+    errors, scoring = ErrorModel(observed_as), Scoring(None, centre, by, when, independent)
     with opened_study(inputs, variables) as study:
         table, notes = study_fit(
             study, errors, scoring, threshold or (), intervals, seed, work=terminal_work()
@@ -66,6 +77,17 @@ def weights(
         Option(help="Only this method; a prediction is otherwise calibrated, given observations."),
     ] = None,
     when: _When = None,
+    learn_on: Annotated[
+        str | None,
+        Option(metavar="CONDITION", help="Learn on these cases only, as in use=calibration."),
+    ] = None,
+    test_on: Annotated[
+        str | None,
+        Option(
+            metavar="CONDITION", help="Score on these cases; by default, on those not learnt on."
+        ),
+    ] = None,
+    independent: _Independent = None,
     observed_as: ObservationForm = "paper",
     assumed_error: AssumedError = 0,
     seed: Seed = 0,
@@ -74,20 +96,29 @@ def weights(
     """Weights for an ensemble of the models, and its calibrated prediction."""
     from stook.components.text.ensemble_findings import (
         about_calibration,
+        about_signal,
         about_subset,
+        about_trial,
         about_weights,
     )
     from stook.core.energy.observed import ErrorModel
     from stook.core.ensemble.tables import ensemble_table
 
     errors, observed = ErrorModel(observed_as, assumed_error), bool(inputs.observations)
+    trial = Trial(learn_on, test_on, independent, seed)
     with opened_study(inputs, [variable]) as study:
         pieces, notes, weighted, best = ensemble_table(
-            study, show, method, errors, when, seed, observed, work=terminal_work()
+            study, show, method, errors, when, trial, observed, work=terminal_work()
         )
         (unit,) = (each.unit for each in study.variables.values())
+        notes += about_trial(weighted)
         if best:
             note(*about_subset(weighted, best, best.advised_size, unit), *notes)
         else:
-            note(*about_calibration(weighted, unit), *about_weights(weighted), *notes)
+            note(
+                *about_calibration(weighted, unit),
+                *about_signal(weighted),
+                *about_weights(weighted),
+                *notes,
+            )
         write_table(pieces, out)

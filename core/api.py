@@ -15,7 +15,7 @@ import pandas as pd
 
 from .energy.distance_table import pair_distances
 from .energy.observed import PAPER, ErrorModel, Form
-from .ensemble.methods import Show
+from .ensemble.methods import Show, Trial
 from .ensemble.tables import ensemble_table
 from .fit.scoring import Centre, Scoring, When
 from .fit.study_fit import study_fit
@@ -169,11 +169,15 @@ def judge_models(
 def weigh_models(
     simulations: Table,
     observations: Table | None = None,
+    cases: Table | None = None,
     *,
     variable: str,
     show: Show = "weights",
     method: str | None = None,
     when: When | None = None,
+    learn_on: str | None = None,
+    test_on: str | None = None,
+    independent: str | None = None,
     seed: int = 0,
     **reading: Unpack[StudyOptions],
 ) -> pd.DataFrame:
@@ -183,14 +187,17 @@ def weigh_models(
     calibrated prediction after Gneiting et al. (2005).
 
     Args:
-        simulations, observations: Each a data frame or a path. Without observations, the methods
-            are equal and dilution.
+        simulations, observations, cases: Each a data frame or a path. Without observations, the
+            methods are equal and dilution.
         variable: The one to weight the models for.
         show: The "weights", their "skill" on left-out cases, the best "subsets" of the models,
             or the "prediction".
         method: Only this method. A prediction is otherwise calibrated, given observations.
         when: As in `judge_models`.
-        seed: Of the folds that over 20 cases are dealt into.
+        learn_on, test_on: Conditions such as "use=calibration" or "year>=2010", for the cases to
+            learn the weights on and to score them on. Either defaults to the rest.
+        independent: What is left out together, such as "year", "site" or "case".
+        seed: Of the folds that over 20 groups of cases are dealt into.
         reading: As in `read_simulations`.
 
     Returns:
@@ -201,8 +208,9 @@ def weigh_models(
     [0.25, 0.25, 0.5]
     """
     _check_choice("show", show, Show)
-    with _study(simulations, observations, None, variable, reading) as study:
-        table = ensemble_table(study, show, method, PAPER, when, seed, observations is not None)
+    trial = Trial(learn_on, test_on, independent, seed)
+    with _study(simulations, observations, cases, variable, reading) as study:
+        table = ensemble_table(study, show, method, PAPER, when, trial, observations is not None)
         _warn(table.notes)
         return _joined(table.pieces)
 

@@ -46,7 +46,7 @@ def stored(workspace, tmp_path):
 
 
 def findings(view):
-    return " ".join(view.by_id["findings"].sentences)
+    return " ".join([*view.by_id["findings"].sentences, *view.by_id["findings"].more])
 
 
 @pytest.mark.parametrize("harvest", [None, 85])
@@ -124,7 +124,7 @@ def test_a_weekly_model_is_named_and_thins_nobody_else(stored, show, days):
         skill = weigh_models(pd.concat([runs, weekly]), seen, variable="lai", show="skill")
     pd.testing.assert_frame_equal(skill, weigh_models(runs, seen, variable="lai", show="skill"))
     said = findings(show(fit.PAGE, stored(pd.concat([runs, weekly]), seen)))
-    assert said.startswith("Course has the lowest RMSE")
+    assert said.startswith("Course is the closest")
     assert "Weekly" in said
 
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS
+from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS, method_label
 from stook.core.ensemble.mixture import Mixture
 from stook.core.ensemble.subsets import Subsets
+from stook.core.ensemble.track_record import TrackRecord
+from stook.core.ensemble.trial import SAMPLE
 from stook.core.ensemble.weighting import WORTHWHILE, Ensemble
 from stook.core.fit.bootstrap import TIE
 from stook.core.model.arrays import Floats
@@ -18,14 +20,76 @@ _NO_SIGNAL = (
 )
 
 
+def unseen(record: TrackRecord, weighted: Ensemble) -> str:
+    """The cases that a score is of, as in "on left-out years"."""
+    if record is weighted.inputs.test:
+        return f"on the test cases ({record.where})"
+    return f"on left-out {record.basis.plural}"
+
+
+def recommendation(weighted: Ensemble, unit: str) -> list[str]:
+    """The one way to predict that is advised, and how well it does; then any doubt about that."""
+    if not (learnt := weighted.inputs.record):
+        use = (
+            "use the models' plain mean"
+            if len(weighted.inputs.models) > 1
+            else "use the model as it is"
+        )
+        return [f"With no observations, {use}. The range of the runs may well miss the field."]
+    method = weighted.advised
+    use = "Use the calibrated prediction, which corrects the models by the observations"
+    if method != CALIBRATED:
+        use = (
+            "Use equal weights"
+            if method == BASELINE
+            else f"Use the weights “{method_label(method)}”"
+        )
+    if not weighted.reported:
+        return [f"{use}. It rests on one observed {learnt.basis.noun}, so nothing can test it."]
+    table, record = weighted.reported
+    skill = table.set_index("method")
+    other, whose = (
+        BASELINE,
+        "the models' plain mean" if len(weighted.inputs.models) > 1 else "the model as it is",
+    )
+    if method == BASELINE:
+        other, whose = CALIBRATED, "the calibrated prediction"
+    rmse = skill["rmse"].round(6) if skill["rmse"][BASELINE] == 0 else skill["rmse"]
+    sentences = [
+        f"{use}. O{unseen(record, weighted)[1:]} the typical error (RMSE) is "
+        f"{amount(rmse[method], unit)}, against {rounded(rmse[other])} for {whose}.",
+        f"Its 90% band holds {skill['coverage90'][method]:.0f}% of those observations.",
+    ]
+    return sentences + about_signal(weighted)
+
+
+def about_trial(weighted: Ensemble) -> list[str]:
+    """Sentences on what weakens the scores: a sample, or a test that is too easy."""
+    found, sentences = weighted.inputs, []
+    if found.drawn_from or (found.test and found.test.drawn_from):
+        total = found.drawn_from or (found.test.drawn_from if found.test else 0)
+        sentences.append(
+            f"Of {total:,} cases, a random sample with up to {SAMPLE:,} observed ones is used."
+            if found.record
+            else f"Of {total:,} cases, a random sample of {SAMPLE:,} is used."
+        )
+    if found.shared_groups:
+        sentences.append(
+            f"The test cases share {found.shared_groups} with those that were learnt on. "
+            "They may err together, which flatters the test."
+        )
+    return sentences
+
+
 def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
-    """Sentences on how the calibrated prediction does on left-out cases."""
-    if not (record := weighted.inputs.record):
+    """Sentences on how the calibrated prediction does in cases that it has not seen."""
+    if not (learnt := weighted.inputs.record):
         return ["Without observations, a band is the models' range and may well miss the field."]
-    if weighted.skill is None:
-        return ["The calibration rests on one observed case, so no left-out case can test it."]
-    skill = weighted.skill.set_index("method")
-    own, raw = skill.loc[CALIBRATED], skill.loc[BASELINE]
+    if not weighted.reported:
+        noun = learnt.basis.noun
+        return [f"The calibration rests on one observed {noun}, so no left-out {noun} can test it."]
+    table, record = weighted.reported
+    own, raw = (table.set_index("method").loc[method] for method in (CALIBRATED, BASELINE))
     plain = "with equal weights" if len(weighted.inputs.models) > 1 else "uncalibrated"
     held = (
         f"Its 90% interval holds {own['coverage90']:.0f}% of the {len(record.fold):,} observations"
@@ -34,34 +98,49 @@ def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
         held += f", and the models' own range {raw['coverage90']:.0f}%"
     error = amount(round(own["crps"], 6) if raw["crps"] == 0 else own["crps"], unit)
     return [
-        f"On left-out cases, the calibrated prediction has an error (CRPS) of {error}, against "
-        f"{rounded(raw['crps'])} {plain}. {held}.",
-        *[_NO_SIGNAL] * bool(0 < record.naive_rmse <= own["rmse"]),
+        f"O{unseen(record, weighted)[1:]}, the calibrated prediction has an error (CRPS) of "
+        f"{error}, against {rounded(raw['crps'])} {plain}. {held}."
     ]
+
+
+def about_signal(weighted: Ensemble) -> list[str]:
+    """A warning if the advised prediction does no better than one without any model."""
+    if not (weighted.reported and (learnt := weighted.inputs.record)):
+        return []
+    table, record = weighted.reported
+    if not 0 < record.naive_rmse(learnt) <= table.set_index("method")["rmse"][weighted.advised]:
+        return []
+    return [_NO_SIGNAL]
 
 
 def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> list[str]:
     """Sentences on which models to keep, `size` of them, and on what that costs."""
-    total, kept = len(subsets.models), listed(subsets.of_size(size), 12)
+    total, kept = subsets.most, listed(subsets.of_size(size), 12)
     every = ("both" if total == 2 else f"all {total}") + " distinct ones" * (
         total < len(weighted.inputs.models)
     )
+    every += " (in one version each)" * (total < len(subsets.models))
+    noun = weighted.inputs.record.basis.noun if weighted.inputs.record else "case"
     if total == 1:
         return []
     if size == total:
-        return [_about_keeping_all(subsets, every, unit)]
+        return [_about_keeping_all(subsets, every, noun, unit)]
     if not subsets.judged:
         first = f"To stand for {every} with {counted(size, 'model')}, keep {kept}."
         return [first, *_about_ties(subsets, size)]
     chosen, whole = subsets.curve.iloc[size - 1], subsets.curve.iloc[-1]
     best = f"best {counted(size, 'model') if size > 1 else 'model'}"
     if np.isnan(chosen["left_out"]):
-        first = f"The {best} in the one observed case: {kept}. That may not hold in another."
+        first = f"The {best} in the one observed {noun}: {kept}. That may not hold in another."
         return [first, *_about_ties(subsets, size)]
     tested = (
         f"On left-out cases, keeping the {best} gives an error (CRPS) of "
         f"{amount(chosen['left_out'], unit)}, against {rounded(whole['left_out'])} with {every}."
     )
+    if "tested" in chosen:
+        own, others = rounded(chosen["tested"]), rounded(whole["tested"])
+        tested += f" On the test cases it is {own}, against {others}."
+        return [tested, f"The {best}: {kept}.", *_about_ties(subsets, size)]
     if subsets.loses(size):
         safe = subsets.safe_size(size)
         return [
@@ -70,12 +149,12 @@ def about_subset(weighted: Ensemble, subsets: Subsets, size: int, unit: str) -> 
     return [f"{tested} The {best} to keep: {kept}.", *_about_ties(subsets, size)]
 
 
-def _about_keeping_all(subsets: Subsets, every: str, unit: str) -> str:
-    scores, total = subsets.curve["left_out"], len(subsets.models)
+def _about_keeping_all(subsets: Subsets, every: str, noun: str, unit: str) -> str:
+    scores, total = subsets.curve["left_out"], subsets.most
     if not subsets.judged:
         return f"To keep {counted(total, 'model')} is to keep {every}."
     if scores.isna().all():
-        return f"Keep {every}: one observed case can't show that fewer would do."
+        return f"Keep {every}: one observed {noun} can't show that fewer would do."
     error = f"an error (CRPS) of {amount(scores.iloc[-1], unit)}"
     if (fewer := subsets.safe_size(1)) < total:
         return (
@@ -125,12 +204,13 @@ def about_weights(weighted: Ensemble) -> list[str]:
 
 
 def _about_skill(weighted: Ensemble) -> list[str]:
-    if len(weighted.distinct.independence) == 1:
+    if not weighted.distinct.group.any():
         return []
     if weighted.inputs.record is None:
         return [f"Without observations there are only {listed(list(weighted.weights))} weights."]
     if weighted.skill is None:
-        return ["With one observed case, there is no telling whether weighting helps."]
+        noun = weighted.inputs.record.basis.noun
+        return [f"With one observed {noun}, there is no telling whether weighting helps."]
     methods = (
         weighted.skill.set_index("method")
         .loc[[name for name in WEIGHTINGS if name != BASELINE]]
@@ -160,13 +240,17 @@ def _about_independence(weighted: Ensemble) -> list[str]:
     merged = f" These can't be told apart, and count as one: {'; '.join(alike)}." if alike else ""
     if not group.any():
         return [f"The {len(models)} models can't be told apart, and count as one."]
+    if len(np.unique(weighted.inputs.lineage)) < len(models):
+        merged += " The versions of a model share one model's weight."
     worth = f"{weighted.effective_models:.1f} independent ones"
     return [f"The {len(models)} models are worth {worth}.{merged}"]
 
 
 def about_dispersion(spreads: pd.DataFrame, mixture: Mixture) -> list[str]:
     """A sentence on how much of the spread lies within the models, and how much between."""
-    within, between = spreads["within"].sum(), spreads["between"].sum()
+    within, between = (
+        (spreads[key] * spreads.get("weight", 1)).sum() for key in ("within", "between")
+    )
     if len(mixture.models) == 1 or not within + between:
         return []
     if not within:
@@ -174,5 +258,5 @@ def about_dispersion(spreads: pd.DataFrame, mixture: Mixture) -> list[str]:
     share = within / (within + between)
     return [
         f"{share:.0%} of the models' spread lies among each one's members, and {1 - share:.0%} "
-        f"between the models; weights: {mixture.method}."
+        f"between the models; weights: {method_label(mixture.method)}."
     ]

@@ -6,6 +6,7 @@ from stook.core.ensemble.subsets import RESAMPLES, Subsets
 from stook.core.ensemble.weighting import Ensemble
 from stook.core.fit.scoring import IN_WORDS
 
+from .fit_methods import observations_in
 from .sentences import counted, listed
 
 
@@ -14,9 +15,13 @@ def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
     models = f"{counted(len(found.models), 'model')} ({listed(found.models, 12)})"
     basis = "the simulations alone"
     if record:
-        basis = f"{counted(len(record.fold), 'observation')} in {counted(record.cases, 'case')}"
+        basis = f"{observations_in(record.basis)} {record.where}".strip()
     when = f", {IN_WORDS[found.when]}" * daily
     sentences = [f"The prediction by {models} rested on {basis}{when}."]
+    if found.drawn_from:
+        sentences.append(f"Its cases were a seeded random sample of {found.drawn_from:,}.")
+    if len(set(found.lineage.tolist())) < len(found.models):
+        sentences.append("The versions of a model counted as one model.")
     if left_out := (*found.absent, *found.set_aside):
         sentences.append(f"For lack of values, it left out {listed(left_out, 12)}.")
     return sentences
@@ -37,16 +42,24 @@ def of_subset(subsets: Subsets, size: int) -> list[str]:
     ]
     if subsets.curve["left_out"].notna().any():
         sentences.append("To score that choice, the search was repeated with cases left out.")
-        if size < len(subsets.models):
-            sentences.append(f"Its stability was found from {RESAMPLES} resamples of the cases.")
+        if size < subsets.most:
+            sentences.append(f"Its stability was found from {RESAMPLES} resamples of the folds.")
     return sentences
 
 
 def of_skill(weighted: Ensemble) -> list[str]:
-    if weighted.skill is None or not (record := weighted.inputs.record):
+    if not weighted.reported:
         return []
-    folds = len(record.gram)
-    how = "one case at a time" if folds == record.cases else f"in {folds} folds of whole cases"
+    record = weighted.reported[1]
+    seen, folds = record.basis, len(record.gram)
+    if record is weighted.inputs.test:
+        grouped = f"; intervals rest on whole {seen.plural}" * (seen.groups < seen.cases)
+        return [
+            f"Predictions were scored on {observations_in(seen)} {record.where}, which had no part "
+            f"in any fitting or tuning{grouped}."
+        ]
+    how = f"in {folds} folds of whole {seen.plural}"
+    how = f"one {seen.noun} at a time" if folds == seen.groups else how
     return [f"Predictions were scored on cases left out of all fitting and tuning, {how}."]
 
 

@@ -4,23 +4,27 @@ import math
 
 import pandas as pd
 
-from stook.core.fit.bootstrap import FEWEST_CASES, LEVEL, TIE
+from stook.core.fit.bootstrap import FEWEST_GROUPS, LEVEL, TIE
+from stook.core.fit.independence import Basis
 from stook.core.fit.indices import INDICES
 from stook.core.fit.verdicts import LEADING, Thresholds, accepted
 
-from .sentences import amount, listed
+from .sentences import amount, listed, with_verb
 
 
-def about_best(table: pd.DataFrame, unit: str) -> list[str]:
-    """Sentences on the lowest RMSE in one group's `table`, which may have the intervals."""
+def about_best(table: pd.DataFrame, seen: Basis, thresholds: Thresholds, unit: str) -> list[str]:
+    """A headline on the lowest RMSE in one group's `table`, and sentences on how sure that is."""
     scored = table[~table["reference"]].dropna(subset="rmse").sort_values("rmse", kind="stable")
     models = scored[2 * scored["n"] >= scored["n"].max()]  # a few easy values must not win
     best, leaders = models.iloc[0], _lowest(models)
-    relative = "" if pd.isna(best["rrmse"]) else f" ({best['rrmse']:.1f}% of the observed mean)"
-    has = "tie for the lowest RMSE," if len(leaders) > 1 else "has the lowest RMSE,"
-    first = f"{listed(leaders)} {has if len(models) > 1 else 'has an RMSE of'} "
-    first += f"{amount(best['rmse'], unit)}{relative}."
-    sentences = [first + _about_lead(models, len(leaders))]
+    place = "tie as the closest to" if len(leaders) > 1 else "is the closest to"
+    first = f"{listed(leaders)} {place if len(models) > 1 else 'differs from'} the observations, "
+    first += f"with a typical error (RMSE) of {amount(best['rmse'], unit)}"
+    first += "." if pd.isna(best["rrmse"]) else f", or {best['rrmse']:.1f}% of their mean."
+    verdicts = {"accept": " That counts as a good fit.", "reject": " That is short of a good fit."}
+    first += verdicts.get(best["verdict"], "")
+    sentences = [first, *_about_accepted(table, thresholds, unit)]
+    sentences += filter(None, [_about_lead(models, len(leaders), seen)])
     if few := [model for model in scored["model"] if model not in set(models["model"])]:
         sentences.append(
             f"Not compared, having under half the observations of the others: {listed(few)}."
@@ -34,17 +38,17 @@ def _lowest(table: pd.DataFrame) -> list[str]:
     return list(table["model"][tied].sort_index())
 
 
-def _about_lead(models: pd.DataFrame, leaders: int) -> str:
+def _about_lead(models: pd.DataFrame, leaders: int, seen: Basis) -> str:
     """Whether the lead could be chance. `models` are in order, and `leaders` of them share it."""
-    if "rmse_rank_low" not in models or leaders == len(models):
+    if leaders == len(models):
         return ""
-    ranks, its = models["rmse_rank_low"], "Its" if leaders == 1 else "Their"
+    ranks, names = models["rmse_rank_low"], models["model"].tolist()
     if pd.isna(ranks.iloc[0]):
-        return f" {its} lead can't be tested on fewer than {FEWEST_CASES} cases."
+        return f"The lead can't be tested on fewer than {FEWEST_GROUPS} {seen.plural}."
     if rivals := models["model"][leaders:][~(ranks[leaders:] > ranks.iloc[0])].tolist():
-        return f" The lead may be chance: {listed(rivals)} could also rank first."
-    stay = "It stays" if leaders == 1 else "They stay"
-    return f" {stay} first when the cases are resampled ({LEVEL:.0%} interval)."
+        return f"The lead may be chance: {listed(rivals)} could also rank first."
+    stay = with_verb(names[:leaders], "stays", "stay", 4)
+    return f"{stay} first when the {seen.plural} are resampled ({LEVEL:.0%} interval)."
 
 
 def _about_references(references: pd.DataFrame, models: pd.DataFrame, unit: str) -> list[str]:
@@ -59,27 +63,33 @@ def _about_references(references: pd.DataFrame, models: pd.DataFrame, unit: str)
     return [f"The {who}, at {amount(rmse, unit)}, {beats} {how_many} models."]
 
 
-def about_verdicts(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> list[str]:
-    """Which models meet the thresholds, and which R² or d alone would have let through."""
+def _about_accepted(table: pd.DataFrame, thresholds: Thresholds, unit: str) -> list[str]:
     models = table[~table["reference"] & (table["verdict"] != "")]
     if models.empty:
         return []
-    test = rule(thresholds, unit)
     passed = models["model"][models["verdict"] == "accept"].tolist()
-    sentence = (
-        f"No model meets {test}." if len(models) > 1 else f"{models['model'].iloc[0]} fails {test}."
+    who = (
+        "No model"
+        if not passed
+        else "Every model"
+        if len(passed) == len(models)
+        else listed(passed)
     )
-    if passed:
-        who = "Every model" if len(passed) == len(models) > 1 else listed(passed)
-        sentence = f"{who} {'meet' if 1 < len(passed) < len(models) else 'meets'} {test}."
+    meets = f" {who} {'meet' if 1 < len(passed) < len(models) else 'meets'} it."
+    return [f"A good fit here means {rule(thresholds, unit)}.{meets * (len(models) > 1)}"]
+
+
+def about_flattered(table: pd.DataFrame, thresholds: Thresholds) -> list[str]:
+    """Sentences on the rejected models that R² or d alone would have let through."""
+    models = table[~table["reference"] & (table["verdict"] == "reject")]
     passes = accepted(models, thresholds).reindex(columns=["r2", "d"]) == 1
-    r2, d = (models["model"][passes[key] & (models["verdict"] == "reject")] for key in passes)
-    by_index = {"R² or d": r2} if r2.equals(d) else {"R²": r2, "The index d": d}
-    for name, flattered in by_index.items():
-        if count := len(flattered):
-            who = listed(flattered.tolist()) if count < 4 else f"{count} rejected models"
-            sentence += f" {name} alone would have accepted {who}."
-    return [sentence]
+    r2, d = (models["model"][passes[key]].tolist() for key in passes)
+    return [
+        f"{name} alone would have accepted "
+        + (f"{listed(some)}." if len(some) < 4 else f"{len(some)} rejected models.")
+        for name, some in ({"R² or d": r2} if r2 == d else {"R²": r2, "The index d": d}).items()
+        if some
+    ]
 
 
 def about_noise(table: pd.DataFrame, thresholds: Thresholds, observed_sd: float) -> list[str]:
@@ -88,7 +98,7 @@ def about_noise(table: pd.DataFrame, thresholds: Thresholds, observed_sd: float)
     if not (observed_sd > most and (table["rrmse"][~table["reference"]] > most).any()):
         return []
     return [
-        f"But the observations' own sd is {observed_sd:.0f}% of their mean, which is more than the "
+        f"The observations' own sd is {observed_sd:.0f}% of their mean, which is more than the "
         f"{most:g}% allowed: their noise alone may fail a good model."
     ]
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from stook.core.energy.coverage import Coverage
 from stook.core.energy.distances import ComparisonSpec, Distances
+from stook.core.fit.assessment import Unscored
 from stook.core.fit.scoring import IN_WORDS, When
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, OBSERVED
@@ -86,18 +87,20 @@ def about_unused(
     return [f"{why}, so the models are compared with each other only."]
 
 
-def about_gaps(table: pd.DataFrame, unscored: Sequence[str], absent: list[str]) -> list[str]:
+def about_gaps(table: pd.DataFrame, unscored: Unscored, absent: list[str]) -> list[str]:
     """Sentences on the observations and models that a table of fit lacks.
 
-    `unscored` is as in `ScoredPairs`, and `absent` are the chosen models that have no pair at all.
+    `absent` are the chosen models that have no pair at all.
     """
     sentences, models, most = [], table[~table["reference"]], table["n"].max()
-    if unscored:
+    if unscored.observations:
+        more = unscored.cases - len(unscored.first)
+        cases = listed([*unscored.first, *[f"{more:,} more"] * bool(more)], 9)
         sentences.append(
             "Not scored, as no model has a value for the case and date: "
-            f"{counted(len(unscored), 'observation')} in {listed(list(dict.fromkeys(unscored)))}."
+            f"{counted(unscored.observations, 'observation')} in {cases}."
         )
-    if fewer := models["model"][models["n"].between(1, most - 1)].tolist():
+    if fewer := models["model"][models["n"].between(1, most - 1 - most // 20)].tolist():
         sentences.append(
             f"The scores of {listed(fewer)} rest on fewer observations, so compare them with care."
         )

@@ -20,7 +20,7 @@ class Training(NamedTuple):
 
 
 def equal(models: Distinct) -> Floats:
-    return np.full(len(models.group), 1 / len(models.group))
+    return models.equal
 
 
 def dilution(models: Distinct) -> Floats:

@@ -9,6 +9,7 @@ import pandas as pd
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.energy.summary import Summary, case_summary
+from stook.core.fit.matched import is_observed, matched
 from stook.core.fit.scoring import When
 from stook.core.fit.seasons import is_in, parts_of, whole_seasons
 from stook.core.model.arrays import Floats, Ints
@@ -17,6 +18,7 @@ from stook.core.storage.study import Study
 
 from .calibration import Calibration, Simulated
 from .methods import BASELINE, CALIBRATED
+from .trial import sampled
 
 LEVELS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 
@@ -30,7 +32,7 @@ class Mixture:
     method: str = BASELINE
     """What gave the weights."""
     calibration: Calibration | None = None
-    """Of these models, which then weigh the same."""
+    """Of these models, which then have their equal weights."""
     parts: tuple[int, ...] = ()
     """The parts of the season that the calibration was fitted on, and so applies to."""
 
@@ -113,6 +115,17 @@ def dated(table: pd.DataFrame, clock: Clock | None) -> pd.DataFrame:
     return table.assign(time=dates).rename(columns={"time": "date"})
 
 
+@dataclass(frozen=True)
+class ByCase:
+    """What a mixture predicts in each case or, of very many, in those that are `sampled`."""
+
+    ends: pd.DataFrame
+    """`predict` at the end of the season."""
+    spreads: pd.DataFrame
+    """Each case's mean `dispersion` in a part of the season, and its weight if it has one."""
+    is_sample: bool
+
+
 @cached(title="Predicting every case")
 def by_case(
     study: Study,
@@ -122,9 +135,10 @@ def by_case(
     when: When,
     *,
     work: Work = LOCAL,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`predict` at the end of the season, and each case's mean `dispersion` in `when`."""
-    ends, spreads = [], []
+) -> ByCase:
+    """The prediction at the end of the season, and the sources of its spread in `when`."""
+    ends, spreads, cases = [], [], sampled(study, variable)
+    study = cases.study
     for summary in whole_seasons(study, variable, errors, work=work):
         ends.append(predict(summary.select(summary.time == END), mixture))
         spread = dispersion(summary, mixture)
@@ -132,8 +146,13 @@ def by_case(
         spread = spread.groupby(summary.case).mean()
         spread.insert(0, "case", spread.index)
         spreads.append(spread.dropna())
-    end, spread = (_labelled(pd.concat(t, ignore_index=True), study) for t in (ends, spreads))
-    return end, spread
+    end, spread = (pd.concat(tables, ignore_index=True) for tables in (ends, spreads))
+    if study.variable(variable).clock and is_observed(study, variable):
+        found = matched(study, variable, errors, work=work).during("end")  # which may have a date
+        end["observed"] = end["case"].map(pd.Series(found.observed, found.case))
+    if study.design.weights is not None:
+        spread["weight"] = study.design.weights[spread["case"].to_numpy()]
+    return ByCase(_labelled(end, study), _labelled(spread, study), bool(cases.drawn_from))
 
 
 @cached(title="Predicting the season")

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster import hierarchy
+from scipy.sparse.csgraph import connected_components
 
 from stook.core.model.arrays import Floats, Ints
+from stook.core.model.versions import equal_shares
 
-from .matrices import Likeness
+from .tally import Likeness
 
 
 @dataclass(frozen=True)
@@ -18,26 +20,44 @@ class Distinct:
     """(models, groups): how a group's weight is split. A group is this mixture of its models."""
     independence: Floats
     """(groups,): 1 over the redundancy. It sums to the effective number of models."""
+    lineage: Ints
+    """(groups,): a code that the groups share which hold versions of one model."""
+    equal: Floats
+    """(models,): weights by which every model counts the same, split among its versions."""
 
     @property
     def dilution(self) -> Floats:
         return self.independence / float(self.independence.sum())
 
 
-def distinct(likeness: Likeness) -> Distinct:
-    """The groups of models that can't be told apart, and how independent each group is."""
+def distinct(likeness: Likeness, lineage: Ints) -> Distinct:
+    """The groups of models that can't be told apart, and how independent each group is.
+
+    Groups that hold versions of one model, by `lineage`, split the independence of their mixture.
+    """
     squared, tolerance = likeness.squared, _tolerance(likeness)
     group, copies = _clusters(squared, tolerance), _clusters(squared, 1e-6 * tolerance)
     # Exact copies count once in their group, so that they don't gain on a near copy either.
-    shares = np.equal.outer(group, np.unique(group)) / np.bincount(copies)[copies, None]
+    shares = _belonging(group) / np.bincount(copies)[copies, None]
     shares /= shares.sum(axis=0)
-    mixed = shares.T @ squared @ shares  # less its own parts, D² between the groups' mixtures
+    holds = _belonging(group).T @ _belonging(lineage)
+    joined = connected_components(holds @ holds.T, directed=False)[1]
+    split = _belonging(joined) / np.bincount(joined)
+    independence = _independence((shares @ split).T @ squared @ (shares @ split))
+    return Distinct(group, shares, split @ independence, joined, equal_shares(lineage))
+
+
+def _belonging(codes: Ints) -> Floats:
+    return np.asarray(np.equal.outer(codes, np.unique(codes)), float)
+
+
+def _independence(mixed: Floats) -> Floats:
+    """1 over each mixture's redundancy, from the mean D² between the models of any two."""
     between = np.maximum(mixed - np.add.outer(np.diag(mixed), np.diag(mixed)) / 2, 0)
     if len(between) == 1:
-        return Distinct(group, shares, np.ones(1))
+        return np.ones(1)
     radius = float(np.median(np.sqrt(between[np.triu_indices(len(between), 1)]))) / 2  # σ_S
-    redundancy = np.exp(-between / max(radius**2, 1e-300)).sum(axis=1)
-    return Distinct(group, shares, 1 / redundancy)
+    return np.asarray(1 / np.exp(-between / max(radius**2, 1e-300)).sum(axis=1))
 
 
 def _tolerance(likeness: Likeness) -> Floats:

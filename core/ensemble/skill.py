@@ -1,30 +1,39 @@
 """How each way to predict does on cases that were left out of its fit."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from stook.core.compute.work import Work
 from stook.core.energy.uncertainty import students_t
 from stook.core.fit.bootstrap import LEVEL
 from stook.core.fit.probabilistic import covered
-from stook.core.fit.scored_pairs import REFERENCES
-from stook.core.model.arrays import Floats
+from stook.core.fit.scored_pairs import REFERENCES, with_references
+from stook.core.model.arrays import Floats, Ints, Mask
 
-from .calibration import calibrate
-from .matrices import TrackRecord
+from .calibration import Calibration
 from .methods import BASELINE, CALIBRATED
+from .track_record import TrackRecord
 
 MEDIAN, BEST_SINGLE = REFERENCES[1], "best single model"
 
 
+class Fitted(NamedTuple):
+    """All that is learnt from the observations of some cases."""
+
+    weights: dict[str, Floats]
+    """By method, and for the `BEST_SINGLE` model."""
+    calibration: Calibration
+
+
 class _Outcome(NamedTuple):
     scores: Floats
-    """(folds,): the sum of the CRPS."""
+    """(folds,): the weighted sum of the CRPS."""
     means: Floats
     """(cells,)"""
-    coverage: float = np.nan
+    inside: Mask | None = None
+    """(cells,): whether the 90% band holds the observation."""
 
 
 def mixture_crps(weights: Floats, gram: Floats) -> Floats:
@@ -33,56 +42,50 @@ def mixture_crps(weights: Floats, gram: Floats) -> Floats:
     return np.asarray((pulled * weights).sum(axis=-1).clip(0))
 
 
-def skill_table(record: TrackRecord, left_out: dict[str, Floats], work: Work) -> pd.DataFrame:
+def skill_table(record: TrackRecord, fits: Sequence[Fitted], lineage: Ints) -> pd.DataFrame:
     """method, crps, rmse, coverage90; and `gain`, the percent by which its CRPS is below that of
-    equal weights, with an interval. `left_out` has the weights fitted without each fold."""
-    outcomes = {method: _weighted(record, weights) for method, weights in left_out.items()}
-    outcomes[CALIBRATED] = _calibrated(record, work)
-    outcomes[MEDIAN], outcomes[BEST_SINGLE] = _median(record), _best_single(record)
+    equal weights, with an interval. Each fold is predicted by its own one of the `fits`."""
+    *methods, _ = fits[0].weights
+    weights = {name: np.array([fit.weights[name] for fit in fits]) for name in fits[0].weights}
+    outcomes = {method: _weighted(record, weights[method]) for method in methods}
+    outcomes[CALIBRATED] = _calibrated(record, [fit.calibration for fit in fits])
+    outcomes[MEDIAN] = _median(record, lineage)
+    outcomes[BEST_SINGLE] = _weighted(record, weights[BEST_SINGLE])._replace(inside=None)
     rows = []
-    for method, (scores, means, coverage) in outcomes.items():
+    for method, (scores, means, inside) in outcomes.items():
         gain, reach = _gain(scores, outcomes[BASELINE].scores)
-        crps, rmse = scores.sum() / len(means), np.sqrt(np.mean((means - record.observed) ** 2))
+        crps, rmse = scores.sum() / len(means), record.rmse(means)
+        coverage = np.nan if inside is None else 100 * np.average(inside, weights=record.weight)
         rows.append((method, crps, rmse, coverage, gain, gain - reach, gain + reach))
     columns = ["method", "crps", "rmse", "coverage90", "gain", "gain_low", "gain_high"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def _weighted(record: TrackRecord, weights: Floats) -> _Outcome:
-    """How mixtures did, given the (folds, models) weights that were fitted without each fold."""
+    """How mixtures did, given (folds, models) weights."""
     means, below, equal = (
-        (weights[record.fold] * values).sum(axis=1)
+        np.einsum("ij,ij->i", weights[record.fold], values)
         for values in (record.simulated.means, record.below, record.equal)
     )
-    return _Outcome(
-        mixture_crps(weights, record.gram), means, 100 * covered(below, equal, 90).mean()
-    )
+    return _Outcome(mixture_crps(weights, record.gram), means, covered(below, equal, 90))
 
 
-def _calibrated(record: TrackRecord, work: Work) -> _Outcome:
-    scores, means, inside = np.zeros(len(record.gram)), np.zeros(len(record.fold)), 0
-    for fold in work.track("Testing the calibration", range(len(scores))):
-        out, rest = record.fold == fold, record.fold != fold
-        fitted = calibrate(record.simulated.select(rest), record.observed[rest], record.case[rest])
+def _calibrated(record: TrackRecord, calibrations: Sequence[Calibration]) -> _Outcome:
+    scores, means = np.zeros(len(record.gram)), np.zeros(len(record.fold))
+    inside = np.zeros(len(means), bool)
+    for fold, fitted in enumerate(calibrations):
+        out = record.fold == fold
         predicted, observed = fitted.predict(record.simulated.select(out)), record.observed[out]
         low, high = predicted.quantiles(np.array([0.05, 0.95])).T
-        scores[fold], means[out] = predicted.crps(observed).sum(), predicted.mean
-        inside += int(np.sum((low <= observed) & (observed <= high)))
-    return _Outcome(scores, means, 100 * inside / len(means))
+        scores[fold], means[out] = predicted.crps(observed) @ record.weight[out], predicted.mean
+        inside[out] = (low <= observed) & (observed <= high)
+    return _Outcome(scores, means, inside)
 
 
-def _median(record: TrackRecord) -> _Outcome:
-    medians = np.median(record.simulated.means, axis=1)
-    errors = np.bincount(record.fold, np.abs(medians - record.observed))
+def _median(record: TrackRecord, lineage: Ints) -> _Outcome:
+    medians = with_references(record.simulated.means, lineage)[:, -1]
+    errors = np.bincount(record.fold, record.weight * np.abs(medians - record.observed))
     return _Outcome(errors.astype(float), medians)
-
-
-def _best_single(record: TrackRecord) -> _Outcome:
-    """How the model did that is best without each fold."""
-    own = np.einsum("fii->fi", record.gram)
-    rest = own.sum(axis=0) - own  # a tie goes to the first, as among the subsets
-    best = np.argmax(rest <= rest.min(axis=1, keepdims=True) + 1e-12 * own.sum(axis=0), axis=1)
-    return _weighted(record, np.eye(own.shape[1])[best])._replace(coverage=np.nan)
 
 
 def _gain(scores: Floats, baseline: Floats) -> tuple[float, float]:
@@ -90,5 +93,7 @@ def _gain(scores: Floats, baseline: Floats) -> tuple[float, float]:
     if not baseline.sum():
         return np.nan, np.nan
     folds, ratio = len(scores), scores.sum() / baseline.sum()
+    if folds == 1:
+        return 100 * (1 - ratio), np.nan
     error = (scores - ratio * baseline).std(ddof=1) / np.sqrt(folds) / baseline.mean()
     return 100 * (1 - ratio), 100 * error * float(students_t(folds - 1, LEVEL))

@@ -1,7 +1,8 @@
 """Which models to keep: the best equally weighted subset of each size.
 
 With observations the best has the lowest CRPS. Without, it is the closest to the whole ensemble
-under dilution weights. Models that can't be told apart count once, under the first one's name.
+under dilution weights. Models that can't be told apart count once, under the first one's name, and
+a subset holds at most one version of a model.
 """
 
 from dataclasses import dataclass
@@ -16,9 +17,11 @@ from stook.core.energy.statistics.scalar import root
 from stook.core.fit.bootstrap import TIE
 from stook.core.fit.scoring import When
 from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.versions import equal_shares
 from stook.core.storage.study import Study
 
 from .formulas import dilution
+from .methods import USUAL, Trial
 from .skill import mixture_crps
 from .weighting import Ensemble, ensemble
 
@@ -35,12 +38,18 @@ class Subsets:
     """(sizes, models): row k is the best subset of k + 1."""
     curve: pd.DataFrame
     """size, then the score of the `best` subset, of the same choice made without each fold in turn
-    (`left_out`; NaN without folds) and of a `random` subset on average. A score is a CRPS or,
-    without observations, the energy distance to the whole ensemble."""
+    (`left_out`; NaN without folds) and of a `random` subset on average; and, with test cases, of
+    the best subset on those (`tested`). A score is a CRPS or, without observations, the energy
+    distance to the whole ensemble."""
     gram: Floats
     """(models, models): a subset's score rises with its mean over the subset's pairs."""
     judged: bool
     """Whether there are observations."""
+
+    @property
+    def most(self) -> int:
+        """The largest size: that of all the distinct models, in one version each."""
+        return len(self.kept)
 
     def of_size(self, size: int) -> list[str]:
         return [model for model, kept in zip(self.models, self.kept[size - 1], strict=True) if kept]
@@ -52,14 +61,14 @@ class Subsets:
 
     def safe_size(self, least: int) -> int:
         """The first size from `least` on that does not lose."""
-        return next(size for size in range(least, len(self.models) + 1) if not self.loses(size))
+        return next(size for size in range(least, self.most + 1) if not self.loses(size))
 
     @property
     def advised_size(self) -> int:
         """A handful, or as many more as lose nothing; all, if one case leaves that untested."""
         if self.judged and self.curve["left_out"].isna().all():
-            return len(self.models)
-        return self.safe_size(min(_USUAL_SIZE, max(len(self.models) - 1, 1)))
+            return self.most
+        return self.safe_size(min(_USUAL_SIZE, max(self.most - 1, 1)))
 
     def ties(self, size: int) -> list[tuple[str, str]]:
         """Pairs of a kept model, and another that does just as well in its place."""
@@ -80,24 +89,27 @@ def subsets(
     models: tuple[str, ...] | None = None,
     errors: ErrorModel = PAPER,
     when: When | None = None,
+    trial: Trial = USUAL,
     *,
     work: Work = LOCAL,
 ) -> Subsets:
     """The `best_subsets` of a study's ensemble."""
-    return best_subsets(ensemble(study, variable, models, errors, when, work=work), work)
+    return best_subsets(ensemble(study, variable, models, errors, when, trial, work=work), work)
 
 
 def best_subsets(weighted: Ensemble, work: Work = LOCAL) -> Subsets:
     """The best subset of each size, and how choosing it does on left-out folds."""
-    first, grams = _problem(weighted)
-    total, sizes = grams.sum(axis=0), np.arange(1, len(first) + 1)
+    (first, grams), lineage = _problem(weighted), weighted.distinct.lineage
+    total, sizes = grams.sum(axis=0), np.arange(1, lineage.max() + 2)
     problems = np.concatenate([total[None], total - grams if len(grams) > 1 else grams[:0]])
+    problems = _barred(problems, lineage)
     found = np.array(
         [_best_of_each(problems, k) for k in work.track("Choosing models", sizes.tolist())]
     )
     kept, chosen = found[:, 0], found[:, 1:]
-    alone = np.trace(total) / len(first)
-    together = (total.sum() - np.trace(total)) / max(len(first) * (len(first) - 1), 1)
+    shares, apart = equal_shares(lineage), np.not_equal.outer(lineage, lineage)
+    alone = shares @ np.diag(total)
+    together = shares @ (total * apart) @ shares * len(sizes) / max(len(sizes) - 1, 1)
     scores = {
         "best": mixture_crps(kept / sizes[:, None], total),
         "left_out": np.full(len(sizes), np.nan),
@@ -108,10 +120,15 @@ def best_subsets(weighted: Ensemble, work: Work = LOCAL) -> Subsets:
         scores["left_out"] = np.sum(
             [mixture_crps(weights, gram) for weights, gram in by_fold], axis=0
         )
+    if test := weighted.inputs.test:
+        gram = test.gram.sum(axis=0)[first[:, None], first] / len(test.fold)
+        scores["tested"] = mixture_crps(kept / sizes[:, None], gram)
     if not (judged := bool(weighted.inputs.record)):
         scores = {name: root(2 * values) for name, values in scores.items()}
     models = tuple(weighted.inputs.models[i] for i in first)
-    return Subsets(models, kept, pd.DataFrame({"size": sizes, **scores}), total, judged)
+    return Subsets(
+        models, kept, pd.DataFrame({"size": sizes, **scores}), problems[0].copy(), judged
+    )
 
 
 @cached(title="Resampling the choice of models")
@@ -121,17 +138,27 @@ def stability(
     models: tuple[str, ...] | None,
     errors: ErrorModel,
     when: When | None,
+    trial: Trial,
     size: int,
     *,
     work: Work = LOCAL,
 ) -> Floats:
     """How often each distinct model is in the best subset when the folds are resampled."""
-    _, grams = _problem(ensemble(study, variable, models, errors, when, work=work))
+    weighted = ensemble(study, variable, models, errors, when, trial, work=work)
+    grams, lineage = _problem(weighted)[1], weighted.distinct.lineage
     even = np.full(len(grams), 1 / len(grams))
     draws = np.random.default_rng(0).multinomial(len(grams), even, RESAMPLES)
     pieces = work.track("Resampling the choice of models", np.array_split(draws, 10))
-    chosen = [_best_of_each(np.tensordot(piece, grams, 1), size) for piece in pieces]
+    chosen = [
+        _best_of_each(_barred(np.tensordot(piece, grams, 1), lineage), size) for piece in pieces
+    ]
     return np.asarray(np.concatenate(chosen).mean(axis=0))
+
+
+def _barred(grams: Floats, lineage: Ints) -> Floats:
+    """The Gram matrices, with a cost for two versions of one model that nothing makes up for."""
+    together = np.equal.outer(lineage, lineage) & ~np.eye(len(lineage), dtype=bool)
+    return grams + together * 2 * len(lineage) * np.abs(grams).max() if together.any() else grams
 
 
 def _best_of_each(grams: Floats, size: int) -> Mask:

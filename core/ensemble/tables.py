@@ -14,7 +14,7 @@ from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 
 from .matrices import WeightingInputs
-from .methods import CALIBRATED, WEIGHTINGS, Show
+from .methods import CALIBRATED, WEIGHTINGS, Show, Trial
 from .mixture import predictions
 from .subsets import Subsets, best_subsets
 from .weighting import Ensemble, ensemble
@@ -36,7 +36,7 @@ def ensemble_table(
     method: str | None,
     errors: ErrorModel,
     when: When | None,
-    seed: int,
+    trial: Trial,
     needs_observations: bool,
     *,
     work: Work = LOCAL,
@@ -46,7 +46,7 @@ def ensemble_table(
     `method` keeps that method's rows only. A prediction without one uses the default.
     """
     (variable,) = study.variables
-    weighted = ensemble(study, variable, None, errors, when, seed, work=work)
+    weighted = ensemble(study, variable, None, errors, when, trial, work=work)
     found = weighted.inputs
     if found.record is None and (needs_observations or found.other_dates):
         raise StookError(unmatched(variable, when))
@@ -66,9 +66,13 @@ def ensemble_table(
         return EnsembleTable(pieces, notes, weighted)
     if (show, method) == ("weights", CALIBRATED):
         raise StookError("The calibrated method has no weights. Show its prediction or its skill.")
-    table = weighted.table() if show == "weights" else weighted.skill
-    if table is None:
-        raise StookError("Skill on left-out cases needs observations in two cases or more.")
+    if show == "weights":
+        table = weighted.table()
+    elif weighted.reported:
+        table = weighted.reported[0]
+    else:
+        plural = found.record.basis.plural if found.record else "cases"
+        raise StookError(f"Skill on left-out cases needs observations in two {plural} or more.")
     return EnsembleTable([table[table["method"] == method] if method else table], notes, weighted)
 
 
@@ -84,6 +88,12 @@ def omissions(found: WeightingInputs) -> list[str]:
         "more, leave out ",
     )
     models = found.absent, found.set_aside, found.patchy
-    return [
+    sentences = [
         f"{start}{quoted(some, 12)}." for start, some in zip(starts, models, strict=True) if some
     ]
+    if (test := found.test) and len(test.fold) < test.cells:
+        sentences.append(
+            f"The test rests on the {len(test.fold):,} of {test.cells:,} observations that every "
+            "model has."
+        )
+    return sentences

@@ -17,13 +17,14 @@ from stook.core.storage.study import Study
 
 from .calibration import Calibration, calibrate
 from .formulas import Training
-from .matrices import TrackRecord, WeightingInputs, weighting_inputs
-from .methods import BASELINE, CALIBRATED, WEIGHTINGS
+from .matrices import WeightingInputs, weighting_inputs
+from .methods import BASELINE, CALIBRATED, USUAL, WEIGHTINGS, Trial
 from .mixture import Mixture
 from .redundancy import Distinct, distinct
-from .skill import mixture_crps, skill_table
+from .skill import BEST_SINGLE, Fitted, mixture_crps, skill_table
+from .track_record import TrackRecord
 
-# A setting tuned on few cases is mostly noise: the middle one has a say worth this many cases.
+# A setting tuned on few cases is mostly noise: the middle one has a say worth this many groups.
 _CAUTION = 5
 WORTHWHILE = 2
 """The least gain in CRPS, in percent, for which weights are worth their trouble."""
@@ -41,7 +42,17 @@ class Ensemble:
     calibration: Calibration | None
     """None without observations."""
     skill: pd.DataFrame | None
-    """See `skill_table`. None without two observed cases."""
+    """See `skill_table`. Of the cases that were learnt on; None without two groups of them."""
+    tested: pd.DataFrame | None = None
+    """The same on the test cases, if there are any. Nothing is chosen by it."""
+
+    @property
+    def reported(self) -> tuple[pd.DataFrame, TrackRecord] | None:
+        """The skill to report, and on which cases: the test cases, or else those left out."""
+        if self.tested is not None and self.inputs.test:
+            return self.tested, self.inputs.test
+        record = self.inputs.record
+        return (self.skill, record) if self.skill is not None and record else None
 
     @property
     def effective_models(self) -> float:
@@ -55,6 +66,15 @@ class Ensemble:
         methods = self.skill[self.skill["method"].isin(WEIGHTINGS)].set_index("method")
         better = methods["gain"][(methods["gain_low"] > 0) & (methods["gain"] >= WORTHWHILE)]
         return str(better.idxmax()) if len(better) else BASELINE
+
+    @property
+    def advised(self) -> str:
+        """The calibrated prediction, unless the `recommended` weights surely did better."""
+        if self.skill is None:
+            return self.methods[0]
+        skill = self.skill.set_index("method")
+        beaten = skill["gain_low"][self.recommended] > skill["gain_high"][CALIBRATED]
+        return self.recommended if beaten else CALIBRATED
 
     @property
     def methods(self) -> list[str]:
@@ -82,34 +102,49 @@ def ensemble(
     models: tuple[str, ...] | None = None,
     errors: ErrorModel = PAPER,
     when: When | None = None,
-    seed: int = 0,
+    trial: Trial = USUAL,
     *,
     work: Work = LOCAL,
 ) -> Ensemble:
     """Weight and calibrate a study's models, or some of them, for one variable."""
-    return weigh(weighting_inputs(study, variable, models, errors, seed, when, work=work), work)
+    return weigh(weighting_inputs(study, variable, models, errors, when, trial, work=work), work)
 
 
 @one_blas_thread()  # its hundreds of small matrices are several times slower on threads
 def weigh(found: WeightingInputs, work: Work = LOCAL) -> Ensemble:
-    """Fit every weighting and the calibration, and test each on left-out folds."""
-    models, record = distinct(found.likeness), found.record
-    weights, settings, left_out = {}, {}, {}
-    folds = range(len(record.gram) if record else 0)
-    for name, weighting in WEIGHTINGS.items():
-        function = pkgutil.resolve_name(weighting.function)
-        if not weighting.setting:
-            weights[name] = function(models)
-            left_out[name] = np.tile(weights[name], (len(folds), 1))
-        elif record:
-            tuner = _Tuner(function, models, record)
-            if len(folds) > 1:
-                each = work.track(f"Tuning the {name} weights", folds)
-                left_out[name] = np.array([tuner.fit(frozenset(folds) - {f})[0] for f in each])
-            weights[name], settings[name] = tuner.fit(frozenset(folds))
-    calibration = calibrate(record.simulated, record.observed, record.case) if record else None
-    skill = skill_table(record, left_out, work) if record and len(folds) > 1 else None
-    return Ensemble(found, models, weights, settings, calibration, skill)
+    """Fit every weighting and the calibration, and test each on left-out folds and test cases."""
+    models, record = distinct(found.likeness, found.lineage), found.record
+    functions = {name: pkgutil.resolve_name(way.function) for name, way in WEIGHTINGS.items()}
+    fixed = {name: f(models) for name, f in functions.items() if not WEIGHTINGS[name].setting}
+    if record is None:
+        return Ensemble(found, models, fixed, {}, None, None)
+    tuners = {name: _Tuner(f, models, record) for name, f in functions.items() if name not in fixed}
+    folds = frozenset(range(len(record.gram)))
+
+    def fit(some: frozenset[int]) -> Fitted:
+        each = {
+            name: fixed[name] if name in fixed else tuners[name].fit(some)[0] for name in functions
+        }
+        cells = np.isin(record.fold, list(some))
+        seen = record.observed[cells], record.case[cells], record.group[cells], record.weight[cells]
+        calibration = calibrate(record.simulated.select(cells), *seen, models.equal)
+        return Fitted(each | {BEST_SINGLE: _best_single(record, some)}, calibration)
+
+    whole, skill, tested = fit(folds), None, None
+    if len(folds) > 1:
+        fits = [fit(folds - {f}) for f in work.track("Testing on left-out cases", sorted(folds))]
+        skill = skill_table(record, fits, found.lineage)
+    if test := found.test:
+        tested = skill_table(test, [whole] * len(test.gram), found.lineage)
+    weights = {name: whole.weights[name] for name in functions}
+    settings = {name: tuner.fit(folds)[1] for name, tuner in tuners.items()}
+    return Ensemble(found, models, weights, settings, whole.calibration, skill, tested)
+
+
+def _best_single(record: TrackRecord, folds: frozenset[int]) -> Floats:
+    """All the weight on the best model in these folds. A tie goes to the first, as in subsets."""
+    own = np.einsum("fii->fi", record.gram)[sorted(folds)].sum(axis=0)
+    return np.asarray(np.eye(len(own))[np.argmax(own <= own.min() + 1e-12 * own)])
 
 
 class _Tuner:
@@ -118,15 +153,17 @@ class _Tuner:
     def __init__(
         self, function: Callable[..., tuple[Floats, Floats]], models: Distinct, record: TrackRecord
     ) -> None:
-        self.function, self.models, self.cases = function, models, record.cases
+        self.function, self.models, self.cases = function, models, record.basis.groups
         self.gram = models.shares.T @ record.gram @ models.shares
         self.to_observed = record.to_observed @ models.shares
+        self.total = self.gram.sum(axis=0)
         self.candidates = functools.cache(self._candidates)
 
     def _candidates(self, folds: frozenset[int]) -> tuple[Floats, Floats]:
         """The settings, and the groups' weights at each, as fitted to these folds."""
-        used = np.isin(np.arange(len(self.gram)), list(folds)).astype(float)
-        training = Training(np.tensordot(used, self.gram, 1), used @ self.to_observed)
+        out = sorted(set(range(len(self.gram))) - folds)
+        gram = self.total - self.gram[out].sum(axis=0)
+        training = Training(gram, self.to_observed[sorted(folds)].sum(axis=0))
         return self.function(self.models, training)
 
     def fit(self, folds: frozenset[int]) -> tuple[Floats, float]:

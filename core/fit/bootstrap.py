@@ -20,7 +20,7 @@ from .resamples import Resampler
 from .sums import Sets, quantiles
 
 LEVEL = 0.9
-FEWEST_CASES = 5
+FEWEST_GROUPS = 5
 TIE = 1e-9
 """Scores that differ by less than this share are equal."""
 _JACKKNIFE = 12
@@ -61,7 +61,7 @@ def bootstrap_intervals(
         group, count = (random.permutation(count) % _MOST_GROUPS)[group], _MOST_GROUPS
     absolute = any(index.absolute for index in indices.values())
     resampler = Resampler(simulated, observed, Sets.of(group, count), weights, absolute)
-    resamples = resamples if count >= FEWEST_CASES else 1  # then only the ranks are wanted
+    resamples = resamples if count >= FEWEST_GROUPS else 1  # then only the ranks are wanted
     draws = random.integers(count, size=(resamples + 1, count))
     draws[0] = np.arange(count)  # the sample itself
     kept = _jackknife(count)
@@ -69,7 +69,7 @@ def bootstrap_intervals(
     for totals in work.track("Resampling the cases", *resampler.resampled(draws, kept)):
         for key, index in indices.items():
             found[key].append(index(totals).reshape(-1, len(kept), simulated.shape[1]))
-    enough = np.count_nonzero(resampler.each.n, axis=0) >= FEWEST_CASES
+    enough = np.count_nonzero(resampler.each.n, axis=0) >= FEWEST_GROUPS
     return {
         key: _interval(index, np.concatenate(found[key]), enough, ranked, _tails(count))
         for key, index in work.track("Ranking the models", indices.items())

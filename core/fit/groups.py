@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted
 
 from stook.core.model.arrays import Ints
+from stook.core.model.design import Design
 from stook.core.model.errors import StookError
+from stook.core.model.levels import as_factor, is_factor, name_among
 
+from .bootstrap import renumbered
 from .matched import Matched
 from .seasons import PARTS
 
@@ -14,43 +16,48 @@ BY_CASE = "case"
 BY_SEASON = "part of season"
 _NOT_GIVEN = "not given"
 _MOST_LEVELS = 8
+MOST_CASES = 100_000
+"""How many cases can each be scored alone."""
 
 
-def groupings(facts: pd.DataFrame) -> list[str]:
-    """What a study with these facts about its cases can be grouped by."""
-    return list(dict.fromkeys([BY_CASE, *facts.columns, BY_SEASON]))
+def groupings(design: Design) -> list[str]:
+    """What a study with this design can be grouped by."""
+    each = [BY_CASE] * (len(design.cases) <= MOST_CASES)
+    return list(dict.fromkeys([*each, *design.factors, *design.covariates, BY_SEASON]))
 
 
-def grouped(found: Matched, facts: pd.DataFrame, by: str | None) -> tuple[Ints, tuple[str, ...]]:
+def grouped(found: Matched, design: Design, by: str | None) -> tuple[Ints, tuple[str, ...]]:
     """Each cell's group, and the groups' names."""
     if by is None:
-        return np.zeros(len(found.case), np.int64), ("all",)
-    if by == BY_CASE:
-        return found.case, found.cases
-    if by in facts.columns:
-        labels, order = _levels(facts[by].reindex(found.cases))
-        labels = labels.iloc[found.case]
-    elif by == BY_SEASON:
-        order = [*PARTS[:-1], "end of season", _NOT_GIVEN]  # which is where −1 falls
-        labels = pd.Series(np.array(order)[found.part])
+        return np.zeros(len(found.case), np.int8), ("all",)
+    if (name := name_among(by, groupings(design))) is None:
+        why = f" past {MOST_CASES:,} cases" * (by == BY_CASE)
+        raise StookError(
+            f'Cannot group by "{by}"{why}. Choose from: {", ".join(groupings(design))}.'
+        )
+    case, cases = renumbered(found.case)[0], np.flatnonzero(np.bincount(found.case))
+    if name == BY_CASE:
+        return case, tuple(design.labels(cases))
+    if name in design.cases:
+        codes, names = _levels(design.cases[name].iloc[cases])
+        codes = codes[case]
     else:
-        raise StookError(f'Cannot group by "{by}". Choose from: {", ".join(groupings(facts))}.')
-    groups = pd.Categorical(labels, order).remove_unused_categories()
-    return groups.codes.astype(np.int64), tuple(groups.categories)
+        codes, names = found.part, [*PARTS[:-1], "end of season"]
+    codes = np.where(codes < 0, len(names), codes)
+    used = np.flatnonzero(np.bincount(codes))
+    return renumbered(codes)[0], tuple(np.array([*names, _NOT_GIVEN], object)[used])
 
 
-def _levels(facts: pd.Series) -> tuple[pd.Series, list[str]]:
-    """Each case's label, and the labels in order. A measurement is cut into thirds."""
-    given = facts.dropna()
-    if not pd.api.types.is_numeric_dtype(given):
-        labels = given.astype(str)
-        order = natsorted(labels.unique())
-    else:
-        labels = given.map("{:.15g}".format)
-        if given.nunique() > _MOST_LEVELS and "year" not in str(facts.name).lower():
-            thirds = given.groupby(given.rank(method="min").sub(1).mul(3) // len(given))
-            low, high = (thirds.transform(end).map("{:.6g}".format) for end in ("min", "max"))
-            labels = low.where(low == high, low + " to " + high)
-        order = list(labels[given.sort_values().index].unique())
-    labels = labels.astype(object).reindex(facts.index, fill_value=_NOT_GIVEN)
-    return labels, list(dict.fromkeys([*order, _NOT_GIVEN]))
+def _levels(facts: pd.Series) -> tuple[Ints, list[str]]:
+    """Each case's level or −1, and the levels' names. A measurement is cut into thirds."""
+    factor = (facts.array if is_factor(facts) else as_factor(facts)).remove_unused_categories()
+    codes, levels = factor.codes.astype(np.int64), factor.categories
+    if not pd.api.types.is_numeric_dtype(levels) or pd.api.types.is_bool_dtype(levels):
+        return codes, [str(level) for level in levels]
+    if len(levels) <= _MOST_LEVELS or "year" in str(facts.name).lower():
+        return codes, [f"{level:.15g}" for level in levels]
+    sizes = np.bincount(codes[codes >= 0])
+    third = renumbered(3 * (np.cumsum(sizes) - sizes) // sizes.sum())[0]
+    spans = (levels[third == i] for i in range(third[-1] + 1))
+    names = [" to ".join(dict.fromkeys([f"{span[0]:.6g}", f"{span[-1]:.6g}"])) for span in spans]
+    return np.append(third, -1)[codes], names

@@ -3,31 +3,28 @@
 Only observed cells are summarised, so that judging a study costs little more than reading it.
 """
 
-import functools
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted
 
-from stook.core.compute.kernel import kernel
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel, distributions
-from stook.core.energy.summary import CaseBlocks, summarise
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.block import END, Block, cell_keys
+from stook.core.model.block import END, Block, cell_keys, positions
+from stook.core.model.design import Design
 from stook.core.storage.study import Study
 
+from .members import Members, MemberScorer
 from .scoring import When
-from .seasons import is_in, season_part
+from .seasons import AT_END, is_in, season_part
 
-# Members are also scored one by one. Past this many values, an even sample of them is.
-_MEMBER_VALUES = 1_000_000
-_FEWEST_KEPT = 20
 _FULL_GROWN = 0.05
 """What accumulates has reached its end once the runs' mean is within this share of their last."""
+_MOST_CACHED = 1_000_000
+"""More single runs than this are read from the study sooner than from a cache."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +32,8 @@ class Matched:
     """Observations beside the models' values, by observed cell and then by model; NaN for none."""
 
     models: tuple[str, ...]
-    cases: tuple[str, ...]
-    numbers: Ints
-    """Those cases' rows in the design; −1 for one that no model simulates."""
-    members: dict[str, Floats]
-    """(cells, members) for each model that has several; a column is one member id throughout."""
     case: Ints
-    """(cells,): an index into `cases`."""
+    """(cells,), rising: a row of the design's cases."""
     time: Ints
     part: Ints
     """(cells,): as `season_part` gives it."""
@@ -51,196 +43,152 @@ class Matched:
     observed: Floats
     sd: Floats
     """(cells,): the observation's sd, or 0."""
-    count: Ints
     mean: Floats
-    band: Floats
-    """(cells, models, 3): the members' 5%, 50% and 95% quantiles."""
-    crps: Floats
-    below: Floats
-    """The share of members below the observation."""
-    equal: Floats
+    members: Members | None
+    """None if every model has one run."""
+    strays: pd.DataFrame
+    """case (a label) and time of the observed cells whose case no model simulates."""
+
+    @cached_property
+    def present(self) -> Mask:
+        """(cells, models): whether the model has a value."""
+        return ~np.isnan(self.mean)
+
+    @property
+    def scored(self) -> Mask:
+        """(cells,): whether any model has a value."""
+        return np.asarray(np.einsum("ij->i", self.present))
+
+    def placing(self) -> tuple[Floats | Mask, Floats | Mask]:
+        """(cells, models): the shares of the runs below and equal to the observation, or 0."""
+        if self.members:
+            return np.nan_to_num(self.members.below), np.nan_to_num(self.members.equal)
+        return self.mean < self.observed[:, None], self.mean == self.observed[:, None]
+
+    @property
+    def crps(self) -> Floats:
+        """(cells, models)"""
+        return self.members.crps if self.members else np.abs(self.mean - self.observed[:, None])
 
     def cells_in(self, when: When) -> Mask:
         return self.final if when == "end" else is_in(self.part, when)
 
     def left_out_by(self, when: When) -> int:
         """How many observations that could be scored lie in other parts of the season."""
-        return int(np.count_nonzero(self.count.any(axis=1) & ~self.cells_in(when)))
+        others = ~self.cells_in(when)
+        return int(np.count_nonzero(self.scored & others)) if others.any() else 0
 
-    def during(self, when: When) -> "Matched":
+    def select(self, cells: Mask | Ints) -> Self:
+        """Only those cells."""
+        names = "case", "time", "part", "final", "observed", "sd", "mean"
+        cut = {name: getattr(self, name)[cells] for name in names}
+        return replace(self, **cut, members=self.members and self.members.select(cells))
+
+    def during(self, when: When) -> Self:
         """Only the cells of that part of the season."""
-        cells = self.cells_in(when)
-        return self if cells.all() else replace(self, **self.fields_at(cells))
+        cells, undated = self.cells_in(when), self.strays["time"] == END
+        strays = self.strays[(undated & (when == "end")) | (when == "all")]
+        own = self if cells.all() else self.select(cells)
+        return own if len(strays) == len(self.strays) else replace(own, strays=strays)
 
-    def fields_at(self, cells: Mask, slots: Ints | None = None) -> dict[str, Any]:
-        """The fields of `Matched`, cut down to some cells and, if given, the models at `slots`."""
-        models = self.models if slots is None else tuple(self.models[slot] for slot in slots)
-        members = {model: self.members[model][cells] for model in models if model in self.members}
-        both = cells if slots is None else np.ix_(cells, slots)
-        arrays = {field.name: getattr(self, field.name) for field in fields(Matched)[4:]}
-        cut = {name: array[both if array.ndim > 1 else cells] for name, array in arrays.items()}
-        return {
-            "models": models,
-            "cases": self.cases,
-            "numbers": self.numbers,
-            "members": members,
-            **cut,
-        }
+    def weighing(self, design: Design) -> Self:
+        """Only the cells whose case has some weight."""
+        if design.weights is None or design.weights.all():
+            return self
+        return self.select(design.weights[self.case] > 0)
+
+    def of_models(self, wanted: tuple[str, ...] | None) -> Self:
+        """Only those of these models, or of all, that have a value."""
+        having = np.einsum("ij->j", self.present) & np.isin(self.models, wanted or self.models)
+        if having.all():
+            return self
+        slots = np.flatnonzero(having)
+        models = tuple(self.models[slot] for slot in slots)
+        members = self.members and self.members.of_models(slots, models)
+        return replace(self, models=models, mean=self.mean.take(slots, 1), members=members)
+
+    @cached_property
+    def _keys(self) -> Ints:
+        return cell_keys(self.case, self.time)
 
     def cells_of(self, case: Ints, time: Ints) -> Ints:
-        """Where the cells with these cases (rows of the design) and times are, or −1."""
-        own = np.where(self.numbers < 0, -1 - np.arange(len(self.numbers)), self.numbers)
-        cells = pd.Index(cell_keys(own[self.case], self.time))
-        return np.asarray(cells.get_indexer(cell_keys(case, time)))
+        """Where the cells with these cases and times are, or −1."""
+        keys = cell_keys(case, time)
+        first = int(self._keys.searchsorted(keys[0])) if len(keys) else 0
+        if np.array_equal(keys, self._keys[first : first + len(keys)]):  # as on a grid
+            return np.arange(first, first + len(keys))
+        return positions(keys, self._keys)
 
 
 def is_observed(study: Study, variable: str) -> bool:
-    return (
-        not study.observations_of(variable).empty or variable in study.unmatched["variable"].array
-    )
+    strays = study.unmatched["variable"] == variable
+    return not study.observations_of(variable).empty or bool(strays.any())
 
 
-@cached(title="Matching the observations")
 def matched(
     study: Study, variable: str, errors: ErrorModel = PAPER, *, work: Work = LOCAL
 ) -> Matched:
     """Pair every observed cell with the models. Replicates become one value, as `errors` says."""
+    if len(study.observations_of(variable)) * len(study.models) > _MOST_CACHED:
+        work = replace(work, cache=None)
+    return _matched(study, variable, errors, work=work)
+
+
+@cached(title="Matching the observations")
+def _matched(study: Study, variable: str, errors: ErrorModel, *, work: Work = LOCAL) -> Matched:
     about, found = study.variable(variable), _unmatched(study, variable, errors)
-    observed = study.outline(variable).part[found.numbers[found.numbers >= 0]]
-    parts = np.unique(observed[observed >= 0]).tolist()
-    slot_of, sample = {model: i for i, model in enumerate(study.models)}, _MemberSample(found)
-    for part in work.track(f"Matching the observed {variable}", parts):
-        blocks = study.part(variable, part)
-        if about.clock:
-            _enter_seasons(blocks, found, accumulates=about.after_end == "keep")
-        pieces = list(_observed_steps(blocks, found))
-        if not pieces:
-            continue
-        for block, cells in pieces:
-            slots = np.array([slot_of[model] for model in block.models])
-            scores = found.crps, found.below, found.equal
-            _place(block.values, block.edges, found.observed, cells, slots, *scores)
-            sample.enter(block, cells)
-        cells = np.concatenate([cells for _, cells in pieces])
-        nothing = distributions(study.observations.iloc[:0])
-        summary = summarise(CaseBlocks(study.models, [block for block, _ in pieces], nothing))
-        found.count[cells], found.mean[cells] = summary.count[:, :-1], summary.mean[:, :-1]
-        found.band[cells] = summary.band[:, :-1]
-        found.crps[cells] = np.maximum(found.crps[cells] - summary.within[:, :-1] / 2, 0)
-    return found
+    parts = np.flatnonzero(np.bincount(study.outline(variable).part[found.case] + 1)[1:])
+    slot_of = {model: slot for slot, model in enumerate(study.models)}
+    scorer = MemberScorer(found.observed, found.mean)
+    for part in work.track(f"Matching the observed {variable}", parts.tolist()):
+        for block in study.part(variable, part):
+            if about.clock:
+                _enter_seasons(block, found, accumulates=about.after_end == "keep")
+            cells = found.cells_of(block.cases, block.times)
+            if (seen := cells >= 0).any():
+                slots = np.array([slot_of[model] for model in block.models])
+                scorer.enter(block if seen.all() else block.at(seen), cells[seen], slots)
+    return replace(found, members=scorer.found)
 
 
 def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
-    """The observations, with empty arrays for the models' values."""
-    seen = study.observations_by_label
-    seen = seen[seen["variable"] == variable]
+    """The observations, with an empty array for the models' values."""
+    seen, strays = study.observations_of(variable), study.unmatched
     spread = distributions(seen, replace(errors, form="gaussian"))
-    cells = spread if errors.form == "replicates" else distributions(seen, errors)
-    cases = tuple(natsorted(cells["case"].unique().tolist()))
-    case = pd.Index(cases).get_indexer(cells["case"])
-    order = np.argsort(case, kind="stable")
-    shape = (len(cells), len(study.models))
-    blank = functools.partial(np.full, fill_value=np.nan)
-    time = cells["time"].to_numpy()[order]
+    time = spread["time"].to_numpy()
+    final = time == END
+    as_means = errors.form in ("replicates", "gaussian") or (errors.form == "paper" and final.all())
+    cells = spread if as_means else distributions(seen, errors)
     return Matched(
         study.models,
-        cases,
-        pd.Index(study.design.labels()).get_indexer(cases),
-        members={},
-        case=case[order],
+        case=cells["case"].to_numpy(),
         time=time,
-        part=season_part(time, blank(len(time)), blank(len(time))),
-        final=time == END,
-        observed=cells["value"].to_numpy()[order],
-        sd=spread["sd"].to_numpy()[order],
-        count=np.zeros(shape, np.int64),
-        mean=blank(shape),
-        band=blank((*shape, 3)),
-        crps=blank(shape),
-        below=blank(shape),
-        equal=blank(shape),
+        part=np.where(final, np.int8(AT_END), np.int8(-1)),
+        final=final,
+        observed=cells["value"].to_numpy(),
+        sd=spread["sd"].to_numpy(),
+        mean=np.full((len(cells), len(study.models)), np.nan),
+        members=None,
+        strays=strays.loc[strays["variable"] == variable, ["case", "time"]].drop_duplicates(),
     )
 
 
-def _enter_seasons(blocks: list[Block], found: Matched, accumulates: bool) -> None:
-    """Fill `part` and `final` for the cases of these blocks."""
-    blocks = [one for block in blocks for one in block.each_case()]
-    own = {number: at for at, number in enumerate(found.numbers.tolist())}
-    case = np.array([own.get(int(block.cases[0]), -1) for block in blocks], int)
-    starts, stops = np.searchsorted(found.case, [case, case + 1])
-    for block, start, stop in zip(blocks, starts, stops, strict=True):
-        days, times = block.times[block.times != END], found.time[start:stop]
-        if len(days) and len(times):
-            found.part[start:stop] = season_part(times, days[0], days[-1])
-            if accumulates and times[-1] in days:
-                then, last = block.values[np.searchsorted(days, times[-1])], block.values[-1]
-                to_come, grown = np.nansum(last - then), np.nansum(last + 0 * then)
-                found.final[stop - 1] = abs(to_come) < _FULL_GROWN * abs(grown)
-
-
-def _observed_steps(blocks: list[Block], found: Matched) -> Iterator[tuple[Block, Ints]]:
-    """Each block cut down to its observed steps, with the cells that those are."""
-    if not blocks:
-        return
-    steps = [len(block.times) for block in blocks]
-    cases, times = np.hstack([(block.cases, block.times) for block in blocks])
-    every = found.cells_of(cases, times)
-    for block, cells in zip(blocks, np.split(every, np.cumsum(steps)[:-1]), strict=True):
-        if (seen := cells >= 0).any():
-            yield block.at(seen), cells[seen]
-
-
-@kernel
-def _place(
-    values: Floats,
-    edges: Ints,
-    observed: Floats,
-    cells: Ints,
-    slots: Ints,
-    gap: Floats,
-    below: Floats,
-    equal: Floats,
-) -> None:
-    """Where each observation falls among each model's members, and its mean distance to them."""
-    for step, cell in enumerate(cells):
-        y = observed[cell]
-        for model, slot in enumerate(slots):
-            n, under, level, total = 0.0, 0.0, 0.0, 0.0
-            for x in values[step, edges[model] : edges[model + 1]]:
-                n += x == x
-                under += x < y
-                level += x == y
-                total += abs(x - y) if x == x else 0.0
-            gap[cell, slot], below[cell, slot], equal[cell, slot] = total / n, under / n, level / n
-
-
-class _MemberSample:
-    """Fills `Matched.members`, following the ids that a model has where it first has several."""
-
-    def __init__(self, found: Matched) -> None:
-        self.found = found
-        self.most = max(_FEWEST_KEPT, _MEMBER_VALUES // found.mean.size)
-        self.ids: dict[str, pd.Index] = {}
-        self.last: Block | None = None
-        self.columns: dict[str, tuple[Ints, Ints]] = {}
-
-    def enter(self, block: Block, cells: Ints) -> None:
-        if len(block.members) == len(block.models):
-            return
-        last, self.last = self.last, block
-        if not (last and last.has_layout_of(block)):
-            several = np.array(block.models)[block.counts > 1].tolist()
-            self.columns = {model: self._columns(block, model) for model in several}
-        for model, (kept, runs) in self.columns.items():
-            self.found.members[model][cells[:, None], kept] = block.values[:, runs]
-
-    def _columns(self, block: Block, model: str) -> tuple[Ints, Ints]:
-        """The sample's columns that this block has, and the runs that fill them."""
-        runs = block.runs_of(model)
-        ids = block.members[runs]
-        if model not in self.ids:
-            size = min(self.most, len(ids))
-            self.ids[model] = pd.Index(ids[np.arange(size) * len(ids) // size], dtype=object)
-            self.found.members[model] = np.full((len(self.found.case), size), np.nan)
-        column = self.ids[model].get_indexer(ids)
-        return column[column >= 0], runs.start + np.flatnonzero(column >= 0)
+def _enter_seasons(block: Block, found: Matched, accumulates: bool) -> None:
+    """Fill `part` and `final` for the cases of a block."""
+    first = block.starts
+    last = np.append(first[1:], len(block.cases)) - 1
+    last_day = last - (block.times[last] == END)
+    first, last, last_day = (cells[last_day >= first] for cells in (first, last, last_day))
+    cases = block.cases[first]
+    near = np.arange(*found.case.searchsorted([block.cases[0], block.cases[-1] + 1]))
+    own = positions(found.case[near], cases)
+    cells, own = near[own >= 0], own[own >= 0]
+    ends = (block.times[at[own]].astype(float) for at in (first, last_day))
+    found.part[cells] = season_part(found.time[cells], *ends)
+    if accumulates and len(cells):
+        closing = np.append(own[1:] != own[:-1], True) & (found.time[cells] != END)
+        cells, own = cells[closing], own[closing]
+        rows = positions(found._keys[cells], cell_keys(block.cases, block.times))
+        then, at_last = block.values[rows[rows >= 0]], block.values[last[own[rows >= 0]]]
+        to_come, grown = np.nansum(at_last - then, axis=1), np.nansum(at_last + 0 * then, axis=1)
+        found.final[cells[rows >= 0]] = abs(to_come) < _FULL_GROWN * abs(grown)

@@ -1,20 +1,27 @@
 """The pairs that are scored: one value a model for each observed cell, and two references."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from stook.core.compute.kernel import in_slices
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import Clock, time_labels
+from stook.core.model.design import Design
 from stook.core.model.errors import StookError
+from stook.core.model.versions import lineages, one_per_lineage
 
+from .bootstrap import renumbered
 from .groups import grouped
 from .matched import Matched
 from .scoring import Scoring
-from .sums import Sets, Sums, quantiles, sums
+from .sums import Sets, Sums, sums
 
 REFERENCES = ("multi-model mean", "multi-model median")
+ABOUT_VERSIONS = "The versions of a model count as one in the multi-model mean and median."
 
 
 @dataclass(frozen=True)
@@ -24,10 +31,14 @@ class ScoredPairs(Matched):
     groups: tuple[str, ...]
     observations: Ints
     """(groups,): how many each has, with or without a simulated value."""
-    unscored: tuple[str, ...]
-    """The case of each observation that no model has a value for."""
+    unscored: Ints
+    """The case of each observation, other than the `strays`, that no model has a value for."""
+    lineage: Ints
+    """(models,), as `lineages` gives it."""
     group: Ints
     """(cells,): an index into `groups`."""
+    weight: Floats | None
+    """(cells,); None if all count alike."""
     simulated: Floats
     """(cells, names)"""
 
@@ -37,6 +48,11 @@ class ScoredPairs(Matched):
         return (*self.models, *REFERENCES)[: self.simulated.shape[1]]
 
     @property
+    def pools_versions(self) -> bool:
+        """Whether the references count some of the models as versions of one."""
+        return self.names != self.models and len(np.unique(self.lineage)) < len(self.models)
+
+    @cached_property
     def sets(self) -> Sets:
         return Sets.of(self.group, len(self.groups))
 
@@ -48,73 +64,93 @@ class ScoredPairs(Matched):
             return np.nan
         return float(100 * np.sqrt(np.mean(self.sd[given] ** 2)) / abs(self.observed[given].mean()))
 
+    @cached_property
     def totals(self) -> Sums:
         """The sums that the indices follow from, by group and name."""
-        return sums(self.simulated, self.observed, self.sets)
+        return sums(self.simulated, self.observed, self.sets, self.weight)
 
-    def table(self, clock: Clock | None) -> pd.DataFrame:
-        """A row for each cell and name that has a value, with the band of its members."""
+    def table(self, design: Design, clock: Clock | None) -> pd.DataFrame:
+        """A row for each cell and name that has a value, with the band of its members. Its index
+        is the case."""
         cell, name = np.nonzero(~np.isnan(self.simulated))
         bands = np.full((*self.simulated.shape, 3), np.nan)
-        bands[:, : len(self.models)] = np.where(self.count[:, :, None] > 1, self.band, np.nan)
-        return pd.DataFrame(
-            {
-                "model": np.array(self.names, dtype=object)[name],
-                "case": np.array(self.cases, dtype=object)[self.case[cell]],
-                "date": time_labels(self.time, clock)[cell],
-                "observed": self.observed[cell],
-                "sd": self.sd[cell],
-                "simulated": self.simulated[cell, name],
-                "residual": self.simulated[cell, name] - self.observed[cell],
-                "q05": bands[cell, name, 0],
-                "q95": bands[cell, name, 2],
-            }
-        )
+        if members := self.members:
+            several = members.count[:, :, None] > 1
+            bands[:, : len(self.models)] = np.where(several, members.band, np.nan)
+        columns = {
+            "model": np.array(self.names, dtype=object)[name],
+            "case": design.labels(self.case)[cell],
+            "date": time_labels(self.time, clock)[cell],
+            "observed": self.observed[cell],
+            "sd": self.sd[cell],
+            "simulated": self.simulated[cell, name],
+            "residual": self.simulated[cell, name] - self.observed[cell],
+            "q05": bands[cell, name, 0],
+            "q95": bands[cell, name, 2],
+        }
+        weights = {} if self.weight is None else {"weight": self.weight[cell]}
+        return pd.DataFrame(columns | weights, self.case[cell])
 
-    def only(self, group: str) -> "ScoredPairs":
+    def select(self, cells: Mask | Ints) -> Self:
+        weight = None if self.weight is None else self.weight[cells]
+        group, simulated = self.group[cells], self.simulated[cells]
+        return replace(super().select(cells), group=group, weight=weight, simulated=simulated)
+
+    def only(self, group: str) -> Self:
+        if len(self.groups) == 1:
+            return self
         number = self.groups.index(group)
-        cells: Mask = self.group == number
-        return replace(
-            self,
-            groups=(group,),
-            observations=self.observations[[number]],
-            group=np.zeros(cells.sum(), np.int64),
-            simulated=self.simulated[cells],
-            **self.fields_at(cells),
-        )
+        own = self.select(self.group == number)
+        counts = self.observations[[number]]
+        return replace(own, groups=(group,), observations=counts, group=0 * own.group)
 
 
-def paired(found: Matched, facts: pd.DataFrame, scoring: Scoring) -> ScoredPairs:
-    """The pairs to score, in groups; `facts` are the study's cases. Models, observations and groups
-    with no pair are left out."""
-    found = found.during(scoring.when or "all")
-    wanted = found.models if scoring.models is None else scoring.models
-    slots = np.flatnonzero(np.isin(found.models, wanted) & found.count.any(axis=0))
-    if not len(slots):
+def paired(found: Matched, design: Design, scoring: Scoring) -> ScoredPairs:
+    """The pairs to score, in groups. Models, observations and groups with no pair are left out, as
+    are cases that weigh nothing."""
+    found = found.during(scoring.when or "all").weighing(design).of_models(scoring.models)
+    if not found.models:
         raise StookError(
             "None of these models has a value for an observed case and date. "
             "Check that the observations name their cases and dates as the simulations do."
         )
-    scored = np.asarray(found.count[:, slots].any(axis=1))
-    own = found.fields_at(scored, slots)
-    models = own["models"]
-    simulated = own["mean"] if scoring.centre == "mean" else own["band"][:, :, 1].copy()
-    if len(models) > 1 and set(models).isdisjoint(REFERENCES):  # or the study brings its own
-        median = quantiles(simulated.T, np.array([0.5]))[0]
-        simulated = np.column_stack([simulated, mean_across(simulated), median])
-    group, groups = grouped(found, facts, scoring.by)
-    kept, renumbered = np.unique(group[scored], return_inverse=True)
+    group, groups = grouped(found, design, scoring.by)
+    scored, made = found.scored, np.bincount(group)
+    own, group = (found, group) if scored.all() else (found.select(scored), group[scored])
+    kept = np.flatnonzero(np.bincount(group))
+    lineage = lineages(design.models.reindex(list(own.models)))
+    simulated = (
+        own.members.band[:, :, 1] if own.members and scoring.centre == "median" else own.mean
+    )
+    if len(own.models) > 1 and set(own.models).isdisjoint(REFERENCES):  # or it brings its own
+        simulated = with_references(simulated, lineage)
     return ScoredPairs(
-        **own,
+        **{field.name: getattr(own, field.name) for field in fields(Matched)},
         groups=tuple(groups[number] for number in kept),
-        observations=np.bincount(group)[kept],
-        unscored=tuple(found.cases[case] for case in found.case[~scored]),
-        group=renumbered,
+        observations=made[kept] + len(found.strays) * (scoring.by is None),
+        unscored=found.case[~scored],
+        lineage=lineage,
+        group=group if len(kept) == len(groups) else renumbered(group)[0],
+        weight=None if design.weights is None else design.weights[own.case],
         simulated=simulated,
     )
 
 
-def mean_across(values: Floats) -> Floats:
-    """Each cell's mean over the models that have a value there."""
-    present = (~np.isnan(values)).sum(axis=1)
-    return np.asarray(np.nansum(values, axis=1) / np.where(present, present, np.nan))
+def with_references(values: Floats, lineage: Ints) -> Floats:
+    """(cells, models) values, and then their `REFERENCES`, over the models that have a value.
+
+    The versions of a model count as one, at their mean.
+    """
+    found = np.empty((len(values), values.shape[1] + len(REFERENCES)))
+
+    def fill(cells: slice) -> None:
+        found[cells, :-2] = values[cells]
+        each = np.sort(one_per_lineage(values[cells], lineage))
+        missing = np.isnan(each)
+        count, start = np.einsum("ij->i", ~missing, dtype=int), np.arange(len(each)) * each.shape[1]
+        each[missing] = 0
+        found[cells, -2] = np.einsum("ij->i", each) / count
+        found[cells, -1] = (each.take(start + (count - 1) // 2) + each.take(start + count // 2)) / 2
+
+    in_slices(fill, len(values), values.shape[1])
+    return found

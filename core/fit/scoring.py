@@ -26,3 +26,5 @@ class Scoring:
     by: str | None = None
     when: When | None = None
     """None is each variable's default to `study_fit`, and all dates to `paired`."""
+    independent: str | None = None
+    """What is resampled: one of the `group_choices`, or None for the design's own groups."""

@@ -12,10 +12,12 @@ from stook.core.model.errors import StookError
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 
+from .bootstrap import FEWEST_GROUPS
 from .groups import BY_SEASON
+from .independence import Basis, independent_groups
 from .indices import INDICES
 from .matched import Matched, is_observed, matched
-from .scored_pairs import ScoredPairs, paired
+from .scored_pairs import ABOUT_VERSIONS, ScoredPairs, paired
 from .scoring import Scoring
 from .table import fit_table, interval_table
 from .verdicts import Thresholds, thresholds_by_variable
@@ -40,26 +42,37 @@ def study_fit(
     if not units:
         raise StookError(f"There are no observations of {quoted(study.variables)}.")
     limits, tables, notes = thresholds_by_variable(list(thresholds), units), [], []
+    design = study.design
+    groups = independent_groups(design, scoring.independent) if with_intervals else None
     for name, variable in study.variables.items():
         if name not in units:
             continue
         found = matched(study, name, errors, work=work)
         when = scoring.when or ("all" if scoring.by == BY_SEASON else whens(variable, found)[0])
-        if not found.during(when).count.any():
+        if not found.during(when).weighing(design).present.any():
             notes.append(unmatched(name, scoring.when))
             continue
-        pairs = paired(found, study.cases, replace(scoring, when=when))
+        pairs = paired(found, design, replace(scoring, when=when))
         table = fit_table(pairs, limits[name])
         table.insert(0, "variable", name)
-        if with_intervals:
-            table = table.join(interval_table(pairs, seed, work=work))
+        if groups:
+            table = table.join(interval_table(pairs, groups, seed, work=work))
+            notes += _resampled(name, Basis.of(pairs.case, design, groups))
         tables.append(table.assign(when=when))
         notes += [] if scoring.when else other_dates(name, when, found.left_out_by(when))
         notes += _cautions(variable, found, pairs, limits[name])
     if not tables:
         raise StookError(" ".join(notes))
+    notes += [f"Cases are weighted by {design.weighted_by}."] * bool(design.weighted_by)
     table = pd.concat(tables, ignore_index=True)
     return (table if scoring.by else table.drop(columns="group")), [*notes, *_partial(limits)]
+
+
+def _resampled(variable: str, basis: Basis) -> Iterator[str]:
+    """A note on the groups that intervals rest on, if those are not single cases."""
+    if basis.groups < basis.cases:
+        few = f" They need {FEWEST_GROUPS} or more." * (basis.groups < FEWEST_GROUPS)
+        yield f'The intervals of "{variable}" resample {basis.groups:,} {basis.plural}.{few}'
 
 
 def _cautions(
@@ -68,7 +81,9 @@ def _cautions(
     """Notes on models that lack values, and on observations too noisy for the threshold."""
     if absent := [model for model in found.models if model not in pairs.models]:
         yield f'No value for any observed "{variable.name}" from: {", ".join(absent)}.'
-    gaps = (pairs.count == 0).any(axis=0)
+    if pairs.pools_versions:
+        yield ABOUT_VERSIONS
+    gaps = pairs.totals.n.sum(axis=0)[: len(pairs.models)] < len(pairs.case)
     if fewer := [model for model, gap in zip(pairs.models, gaps, strict=True) if gap]:
         yield f'Scored on only some observations of "{variable.name}": {quoted(fewer)}.'
     if pairs.observed_sd > limits.get("rrmse", float("inf")):

@@ -78,13 +78,13 @@ def sums(
     out = np.empty((len(Sums._fields), count, series))
     tiles = -(-series // _TILE)
     # Copies, since numba compiles anew for each array that is read-only or strided.
-    given = [
-        np.require(np.empty(0) if values is None else values, float, "CW")
+    o, w, c = (
+        np.require(np.empty(0) if values is None else values, float, ["C", "W"])
         for values in (observed, weights, centre)
-    ]
+    )
 
     def fill(tasks: slice) -> None:
-        _fill(simulated, *given, sets.rows, sets.edges, tasks.start, tasks.stop, out)
+        _fill(simulated, o, w, c, sets.rows, sets.edges, tasks.start, tasks.stop, out)
 
     in_slices(fill, count * tiles, len(sets.rows) * min(series, _TILE) // max(count, 1))
     return Sums(*out)

@@ -1,21 +1,19 @@
 """The table of fit: a row for each group and model, which `stook fit` and the Fit page show."""
 
+from collections.abc import Collection
 from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 
-from stook.core.compute.work import LOCAL, Work, cached
-from stook.core.energy.observed import ErrorModel
+from stook.core.compute.work import LOCAL, Work
 from stook.core.model.arrays import Floats
-from stook.core.storage.study import Study
+from stook.core.model.design import Groups
 
-from .bootstrap import FEWEST_CASES, Interval, bootstrap_intervals
+from .bootstrap import FEWEST_GROUPS, Interval, bootstrap_intervals
 from .indices import INDICES
-from .matched import matched
 from .probabilistic import probabilistic_scores
-from .scored_pairs import ScoredPairs, paired
-from .scoring import Scoring
+from .scored_pairs import ScoredPairs
 from .sums import Sums, quantiles, sums
 from .verdicts import CONVENTIONS, Thresholds, with_verdicts
 
@@ -24,9 +22,16 @@ _MOST_LACKING = 0.2
 
 
 def fit_table(pairs: ScoredPairs, thresholds: Thresholds = CONVENTIONS) -> pd.DataFrame:
+    """The `index_table`, with each row's verdict and remark before the last column."""
+    table = index_table(pairs)
+    undefined = table.pop("undefined")
+    return with_verdicts(table, thresholds).assign(undefined=undefined)
+
+
+def index_table(pairs: ScoredPairs) -> pd.DataFrame:
     """group, model, n, every index, n_observed, reference, the probabilistic scores, the RMSE's
-    `member_spread`, verdict, remark, and why any index is `undefined`."""
-    totals, names, models = pairs.totals(), np.array(pairs.names), len(pairs.models)
+    `member_spread`, and why any index is `undefined`."""
+    totals, names, models = pairs.totals, np.array(pairs.names), len(pairs.models)
     groups = len(pairs.groups)
     table = {
         "group": np.repeat(pairs.groups, len(names)),
@@ -38,9 +43,9 @@ def fit_table(pairs: ScoredPairs, thresholds: Thresholds = CONVENTIONS) -> pd.Da
     }
     references = np.full((groups, len(names) - models), np.nan)
     for score, values in probabilistic_scores(pairs).items():
-        table[score] = np.hstack([values[:, :models], references]).ravel()
+        table[score] = np.hstack([values, references]).ravel()
     frame = pd.DataFrame(table).join(member_spread(pairs, "rmse"))
-    return with_verdicts(frame, thresholds).assign(undefined=_undefined(totals))
+    return frame.assign(undefined=_undefined(totals))
 
 
 def _undefined(totals: Sums) -> list[str]:
@@ -63,7 +68,7 @@ def _undefined(totals: Sums) -> list[str]:
 
 def taylor_table(pairs: ScoredPairs) -> pd.DataFrame:
     """model, r, sd_ratio and centred_rmse (in observed sds), for pairs of one group."""
-    t = pairs.totals()
+    t = pairs.totals
     observed = np.where(t.oo > 0, t.oo, np.nan)[0]
     r = np.sign(t.so[0]) * np.sqrt(INDICES["r2"](t)[0])
     centred = np.sqrt(np.maximum(t.ss + t.oo - 2 * t.so, 0)[0] / observed)
@@ -73,10 +78,13 @@ def taylor_table(pairs: ScoredPairs) -> pd.DataFrame:
 
 def member_spread(pairs: ScoredPairs, key: str) -> pd.DataFrame:
     """KEY_q05 and KEY_q95 over the `members_scored` one by one; rows as in `fit_table`."""
-    sets, own = pairs.sets, pairs.totals().n
+    own = pairs.totals.n
     count, ends = np.zeros(own.shape, int), np.full((2, *own.shape), np.nan)
-    for model, members in pairs.members.items():
-        i, totals = pairs.models.index(model), sums(members, pairs.observed, sets)
+    for model, members in pairs.members.each.items() if pairs.members else ():
+        i, totals = (
+            pairs.models.index(model),
+            sums(members, pairs.observed, pairs.sets, pairs.weight),
+        )
         whole = (totals.n > 0) & (totals.n >= (1 - _MOST_LACKING) * own[:, [i]])
         count[:, i] = whole.sum(axis=1)
         values = np.where(whole, INDICES[key](totals), np.nan)
@@ -85,33 +93,25 @@ def member_spread(pairs: ScoredPairs, key: str) -> pd.DataFrame:
     return pd.DataFrame({f"{key}_q05": low, f"{key}_q95": high, "members_scored": count.ravel()})
 
 
-def interval_table(pairs: ScoredPairs, seed: int = 0, *, work: Work = LOCAL) -> pd.DataFrame:
-    """KEY_low, _high, _rank, _rank_low and _rank_high for every index; rows as `fit_table`."""
-    parts, sets = [field.name for field in fields(Interval)], pairs.sets
-    found: Floats = np.full((len(pairs.groups), len(pairs.names), len(INDICES), len(parts)), np.nan)
-    for group, cells in enumerate(np.split(sets.rows, sets.edges[1:-1])):
-        case = pairs.case[cells]
-        if len(pairs.groups) == 1 or len(set(case.tolist())) >= FEWEST_CASES:
-            simulated, observed = pairs.simulated[cells], pairs.observed[cells]
-            each = bootstrap_intervals(
-                simulated, observed, case, len(pairs.models), seed, work=work
-            )
-            values = [[getattr(one, part) for part in parts] for one in each.values()]
-            found[group] = np.moveaxis(np.array(values), -1, 0)
-    columns = [f"{key}_{part}" for key in INDICES for part in parts]
-    return pd.DataFrame(found.reshape(-1, len(columns)), columns=columns)
-
-
-@cached(title="Resampling the cases")
-def group_intervals(
-    study: Study,
-    variable: str,
-    errors: ErrorModel,
-    scoring: Scoring,
-    group: str,
+def interval_table(
+    pairs: ScoredPairs,
+    independent: Groups,
+    seed: int = 0,
+    keys: Collection[str] = INDICES,
     *,
     work: Work = LOCAL,
 ) -> pd.DataFrame:
-    """`interval_table` for one group of a study."""
-    pairs = paired(matched(study, variable, errors, work=work), study.cases, scoring)
-    return interval_table(pairs.only(group), work=work)
+    """KEY_low, _high, _rank, _rank_low and _rank_high for these indices; rows as `fit_table`."""
+    parts, sets = [field.name for field in fields(Interval)], pairs.sets
+    found: Floats = np.full((len(pairs.groups), len(pairs.names), len(keys), len(parts)), np.nan)
+    whole, codes = len(pairs.groups) == 1, independent.codes[pairs.case]
+    for group, rows in enumerate(np.split(sets.rows, sets.edges[1:-1])):
+        cells = slice(None) if whole else rows
+        if whole or len(np.unique(codes[cells])) >= FEWEST_GROUPS:
+            own = pairs.simulated[cells], pairs.observed[cells], codes[cells], len(pairs.models)
+            weights = None if pairs.weight is None else pairs.weight[cells]
+            each = bootstrap_intervals(*own, seed, weights=weights, keys=keys, work=work)
+            values = [[getattr(one, part) for part in parts] for one in each.values()]
+            found[group] = np.moveaxis(np.array(values), -1, 0)
+    columns = [f"{key}_{part}" for key in keys for part in parts]
+    return pd.DataFrame(found.reshape(-1, len(columns)), columns=columns)

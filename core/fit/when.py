@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.observed import ErrorModel
 from stook.core.model.block import END, Variable
+from stook.core.storage.study import Study
 
-from .matched import Matched
+from .matched import Matched, is_observed, matched
 from .scoring import IN_WORDS, When
 
 _STAGES = ("stage", "zadoks", "bbch", "dvs")
@@ -19,7 +22,7 @@ def whens(variable: Variable, found: Matched | None) -> list[When]:
     end_matters = variable.after_end != "zero" and variable.name not in _STAGES
     if variable.clock is None:
         return ["end"]
-    if found is None or not (scored := found.count.any(axis=1)).any():
+    if found is None or not (scored := found.scored).any():
         has_end = variable.final or variable.after_end == "keep"
         options: list[When] = ["end", "all"] if has_end else ["all"]
         return options if end_matters else options[::-1]
@@ -31,6 +34,14 @@ def whens(variable: Variable, found: Matched | None) -> list[When]:
     enough = undated.any() or len(np.unique(found.case[scored])) > 1
     default = "end" if "end" in present and enough and end_matters else "all"
     return sorted(present, key=lambda when: when != default)
+
+
+@cached(title="Matching the observations")
+def whens_of(study: Study, variable: str, errors: ErrorModel, *, work: Work = LOCAL) -> list[When]:
+    """The `whens` of a study's variable."""
+    about = study.variable(variable)
+    needed = about.clock and is_observed(study, variable)
+    return whens(about, matched(study, variable, errors, work=work) if needed else None)
 
 
 def unmatched(variable: str, when: When | None) -> str:

@@ -7,13 +7,12 @@ import pandas as pd
 
 from stook.components.ui.view import View
 from stook.core.energy.observed import ErrorModel
-from stook.core.ensemble.mixture import Mixture, by_case, dated, through_season
+from stook.core.ensemble.mixture import ByCase, Mixture, by_case, dated, through_season
 from stook.core.ensemble.subsets import Subsets
 from stook.core.ensemble.weighting import Ensemble
-from stook.core.fit.matched import Matched
 from stook.core.fit.scoring import When
 from stook.core.model.arrays import Floats
-from stook.pages.shared.judging import basis, subject
+from stook.pages.shared.judging import PATIENCE, basis, subject
 from stook.pages.shared.study_header import Scope
 
 KEPT = "kept"
@@ -28,8 +27,6 @@ class ChartInputs:
     scope: Scope
     errors: ErrorModel
     when: When
-    found: Matched | None
-    """The observations, if there are any."""
     weighted: Ensemble
     best: Subsets
     size: int
@@ -43,7 +40,7 @@ class ChartInputs:
         """What is judged, and on how many observations, for a caption."""
         about = subject(self.scope, self.weighted.inputs.when)
         if record := self.weighted.inputs.record:
-            return f"{basis(about, len(record.fold), record.cases)}."
+            return f"{basis(about, record.basis)}{f' {record.where}' * bool(record.where)}."
         return f"{about}: the simulations alone."
 
     @cached_property
@@ -54,14 +51,14 @@ class ChartInputs:
         return self.weighted.mixture(self.method)
 
     @cached_property
-    def by_case(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def by_case(self) -> ByCase:
         """Each case's prediction at the end of the season, and the sources of its spread."""
         question = self.scope.study, self.scope.variable.name, self.mixture, self.errors
-        return self.view.workspace.result(by_case, *question, self.when)
+        return self.view.workspace.result(by_case, *question, self.when, patience=PATIENCE)
 
     @property
     def spreads(self) -> pd.DataFrame:
-        return self.by_case[1]
+        return self.by_case.spreads
 
     @cached_property
     def season(self) -> pd.DataFrame:

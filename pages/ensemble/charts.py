@@ -6,22 +6,28 @@ from stook.components.figures.ensemble import weights
 from stook.components.figures.theme import placeholder
 from stook.components.selection import link
 from stook.components.text import ensemble_methods
+from stook.components.text.ensemble_findings import unseen
+from stook.components.text.fit_methods import observations_in
 from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart
 from stook.components.ui.widgets import link_button
-from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS
+from stook.core.ensemble.methods import BASELINE, CALIBRATED, WEIGHTINGS, method_label
 
 from .chart_inputs import ChartInputs
-from .prediction import prediction_chart, season_chart, season_sources_chart, sources_chart
-
-_TOO_FEW = "This needs observations in two cases or more."
+from .prediction import (
+    prediction_chart,
+    prediction_map,
+    season_chart,
+    season_sources_chart,
+    sources_chart,
+)
 
 
 def subsets_chart(shown: ChartInputs) -> Chart | None:
-    if len(shown.best.models) == 1:
+    if shown.best.most == 1:
         return None
     best, size, scope, chosen = shown.best, shown.size, shown.scope, shown.chosen
-    kept, drawn = best.of_size(size), weights.sizes_drawn(len(best.models), size)
+    kept, drawn = best.of_size(size), weights.sizes_drawn(best.most, size)
     if size < len(best.models):
         others = [model for model in scope.study.models if model not in kept]
         these = f"these {size}" if size > 1 else "this one"
@@ -45,7 +51,8 @@ def subsets_chart(shown: ChartInputs) -> Chart | None:
         weights.membership(best.models, best.kept, size, chosen, scope.palette),
         best.table,
         shown.basis
-        + f" Sizes {drawn[0]} to {drawn[-1]} are drawn." * (len(drawn) < len(best.models))
+        + f" Sizes {drawn[0]} to {drawn[-1]} are drawn." * (len(drawn) < best.most)
+        + f" Up to {weights.MOST_ROWS} models are drawn." * (len(best.models) > weights.MOST_ROWS)
         + f" Keeping {size} did worse on left-out cases than keeping all." * best.loses(size),
         methods=ensemble_methods.of_subset(best, size),
     )
@@ -55,32 +62,38 @@ def weights_chart(shown: ChartInputs) -> Chart | None:
     if len(shown.best.models) == 1:
         return None
     weighted, palette = shown.weighted, shown.scope.palette
-    about = " ".join(f"{name}: {WEIGHTINGS[name].about}" for name in weighted.weights)
+    about = " ".join(f"{_with_term(name)}: {WEIGHTINGS[name].about}" for name in weighted.weights)
     tuned = "".join(
         f" For {name}, {WEIGHTINGS[name].setting.format(x)}."
         for name, x in weighted.settings.items()
     )
-    thinned = f" The {weights.MOST_WEIGHTS} heaviest under {list(weighted.weights)[-1]} are drawn."
+    thinned = f" The {weights.MOST_ROWS} heaviest in the last column are drawn."
     return Chart(
         "weights",
         "Weights",
-        f"{about} Click a method to predict with it, uncalibrated.",
+        f"{about}{tuned} Click a method to predict with it, uncalibrated.",
         weights.weight_bars(weighted.inputs.models, weighted.weights, shown.method, palette),
         weighted.table,
-        shown.basis + tuned + thinned * (len(weighted.inputs.models) > weights.MOST_WEIGHTS),
+        shown.basis + thinned * (len(weighted.inputs.models) > weights.MOST_ROWS),
         methods=ensemble_methods.of_weights(weighted),
     )
 
 
+def _with_term(method: str) -> str:
+    """A method in plain words, and then its name in the papers and the commands."""
+    label = method_label(method)
+    return label.capitalize() + f" ({method})" * (label != method)
+
+
 def sizes_chart(shown: ChartInputs) -> Chart | None:
-    if len(shown.best.models) == 1:
+    if shown.best.most == 1:
         return None
     judged, unit = shown.best.judged, shown.scope.variable.unit
-    label = with_unit("CRPS", unit) if judged else "Energy distance to the whole ensemble"
+    label = with_unit("Overall error", unit) if judged else "Energy distance to the whole ensemble"
     reading = (
-        "Lower is better. Choosing and scoring on the same cases flatters the choice. With two "
-        "cases or more, a solid line chooses without the case that it scores, and is what to "
-        "expect in a new one."
+        "The overall error is the CRPS; lower is better. Choosing and scoring on the same cases "
+        "flatters the choice. With two cases or more, a solid line chooses without the case that "
+        "it scores, and is what to expect in a new one."
         if judged
         else "How far the best set of each size is from all the models under dilution weights. "
         "Where the line flattens, more models add little that is new."
@@ -92,42 +105,48 @@ def sizes_chart(shown: ChartInputs) -> Chart | None:
         weights.size_curve(shown.best.curve, shown.size, label, judged),
         shown.best.table,
         shown.basis,
-        wide=not judged,
     )
 
 
 def skill_chart(shown: ChartInputs) -> Chart | None:
-    if not shown.weighted.inputs.record:
+    weighted, alone = shown.weighted, len(shown.best.models) == 1
+    if not (learnt := weighted.inputs.record):
         return None
-    table, alone = shown.weighted.skill, len(shown.best.models) == 1
-    if table is None:
-        table, figure = pd.DataFrame(columns=["method"]), placeholder(_TOO_FEW, 340)
-    else:
+    table, title, caption = pd.DataFrame(columns=["method"]), "left-out cases", shown.basis
+    figure = placeholder(f"This needs observations in two {learnt.basis.plural} or more.", 340)
+    if weighted.reported:
+        table, record = weighted.reported
         table = table[table["method"].isin([BASELINE, CALIBRATED])] if alone else table
         figure = weights.skill(table, shown.method, shown.scope.variable.unit)
+        title = unseen(record, weighted).removeprefix("on ").partition(" (")[0]
+        if record is not learnt:
+            tested = f"Tested on {observations_in(record.basis)} {record.where}."
+            caption = f"{caption} {tested}"
     return Chart(
         "skill",
-        "Skill on left-out cases",
-        "Each case is predicted by a method that was fitted and tuned without it. The RMSE scores "
-        "the mean, and the CRPS the whole distribution; lower is better. A 90% band should hold "
-        "about 90% of the observations. A gain over equal weights is real if its 90% interval lies "
-        "right of zero. The median of several models is a single value, so hold it against the "
-        "others by RMSE. Click a method to predict with it.",
+        f"Skill on {title}",
+        "Each case is predicted by a method that was fitted and tuned without it, and without the "
+        "cases that err together with it. The typical error (RMSE) scores the mean. The overall "
+        "error scores the whole distribution, by the continuous ranked probability score (CRPS). "
+        "Lower is better. A 90% band should hold about 90% of the observations. A gain in overall "
+        "error over equal weights is real if its 90% interval lies right of zero. The median of "
+        "several models is a single value, so hold it against the others by its typical error. "
+        "Click a method to predict with it.",
         figure,
         table.copy,
-        " ".join([shown.basis, *shown.hindsight]),
-        wide=alone,
-        methods=ensemble_methods.of_skill(shown.weighted),
+        " ".join([caption, *shown.hindsight]),
+        methods=ensemble_methods.of_skill(weighted),
     )
 
 
 CHARTS = (
-    subsets_chart,
-    weights_chart,
-    sizes_chart,
-    skill_chart,
     prediction_chart,
-    sources_chart,
+    skill_chart,
+    prediction_map,
     season_chart,
+    weights_chart,
+    subsets_chart,
+    sizes_chart,
+    sources_chart,
     season_sources_chart,
 )

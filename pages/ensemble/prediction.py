@@ -1,6 +1,5 @@
-"""The lower half of the Ensemble page: what the ensemble predicts, and how surely."""
+"""The Ensemble page's charts of what the ensemble predicts, and how surely."""
 
-import numpy as np
 import pandas as pd
 
 from stook.components.figures.ensemble import prediction
@@ -8,7 +7,7 @@ from stook.components.figures.marks import evenly
 from stook.components.text.ensemble_methods import of_prediction
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Chart
-from stook.core.ensemble.methods import CALIBRATED
+from stook.core.ensemble.methods import CALIBRATED, method_label
 from stook.core.ensemble.mixture import Mixture, dated
 from stook.pages.shared.judging import subject
 
@@ -32,14 +31,11 @@ _SOURCES = (
 
 
 def prediction_chart(shown: ChartInputs) -> Chart | None:
-    scope, variable, (ends, spreads) = shown.scope, shown.scope.variable, shown.by_case
+    scope, variable, ends = shown.scope, shown.scope.variable, shown.by_case.ends
     if ends.empty:
         return None
-    if found := shown.found:  # an observation with a date may stand for the end of the season
-        final = pd.Series(found.observed, np.array(found.cases, dtype=object)[found.case])
-        ends = ends.assign(observed=ends["case"].map(final[found.final]))
-    drawn, thinned = _thinned(ends, ends["mean"])
-    title, reading, caption, methods = _described(ends, shown.mixture)
+    drawn, thinned = _thinned(shown, ends, ends["mean"])
+    title, reading, caption, methods = _described(shown, ends)
     return Chart(
         "prediction",
         title + " at the end of the season" * bool(variable.clock),
@@ -47,17 +43,21 @@ def prediction_chart(shown: ChartInputs) -> Chart | None:
         prediction.by_case(drawn, variable.label, scope.chosen_case),
         lambda: dated(ends, variable.clock),
         f"{variable.name}{caption}{thinned}",
-        wide=not _varies(spreads),
+        wide=not shown.weighted.inputs.record,
         methods=methods,
     )
 
 
+def prediction_map(shown: ChartInputs) -> Chart | None:
+    return None
+
+
 def sources_chart(shown: ChartInputs) -> Chart | None:
-    scope, when, (ends, spreads), shares = shown.scope, shown.when, shown.by_case, shown.shares
+    scope, when, spreads, shares = shown.scope, shown.when, shown.spreads, shown.shares
     if not _varies(spreads):
         return None
     total = spreads["within"] + spreads["between"]
-    drawn, thinned = _thinned(spreads, spreads["within"] / total if shares else total)
+    drawn, thinned = _thinned(shown, spreads, spreads["within"] / total if shares else total)
     averaged = " Averaged over the days." * (when != "end")
     return Chart(
         "sources",
@@ -66,7 +66,6 @@ def sources_chart(shown: ChartInputs) -> Chart | None:
         prediction.sources_by_case(drawn, shares, scope.variable.unit, scope.chosen_case),
         lambda: prediction.with_shares(spreads),
         f"{subject(scope, when)}{_weights(shown.mixture)}.{averaged}{thinned}",
-        wide=ends.empty,
     )
 
 
@@ -76,7 +75,7 @@ def season_chart(shown: ChartInputs) -> Chart | None:
         return None
     days, axis = _days(shown)
     another = " Choose a case to see another." * (scope.pooled and len(scope.cases) > 1)
-    title, reading, caption, methods = _described(table, shown.mixture)
+    title, reading, caption, methods = _described(shown, table)
     return Chart(
         "season",
         f"{title} through {scope.case}",
@@ -84,7 +83,7 @@ def season_chart(shown: ChartInputs) -> Chart | None:
         prediction.through_season(table, days, (axis, variable.label)),
         table.copy,
         f"{variable.name}{caption}{another}",
-        wide=not _varies(table),
+        wide=True,
         methods=methods,
         about={"case": scope.case},
     )
@@ -117,29 +116,32 @@ def _days(shown: ChartInputs) -> tuple[list[str] | list[int], str]:
     return shown.season["date"].astype(int).tolist(), "Days after sowing"
 
 
-def _described(table: pd.DataFrame, mixture: Mixture) -> tuple[str, str, str, list[str]]:
+def _described(shown: ChartInputs, table: pd.DataFrame) -> tuple[str, str, str, list[str]]:
     """A prediction's title, help, end of caption and methods, by how much of it is calibrated."""
-    calibrated = table["method"] == CALIBRATED
+    calibrated, mixture, found = table["method"] == CALIBRATED, shown.mixture, shown.weighted.inputs
     elsewhere = " The calibration covers only the observed parts of the season that When chooses."
     if not calibrated.any():
         caption = f"{_weights(mixture)}.{elsewhere * bool(mixture.calibration)}"
         return "The models' range", _RANGE, caption + _inside(table), of_prediction(False, mixture)
-    fitted = _inside(table, ", to which it was fitted") if calibrated.all() else ""
+    where = found.record.where if found.record else ""
+    remark = f"; it was fitted to those {where}" if where else ", to which it was fitted"
+    fitted = _inside(table, remark) if calibrated.all() else ""
     partly = f" on {calibrated.sum():,} of {len(table):,} days; the rest show the models' range"
     caption = f"; calibrated{partly * (not calibrated.all())}.{fitted}"
     return "Calibrated prediction", _INTERVALS, caption, of_prediction(True, mixture)
 
 
 def _weights(mixture: Mixture) -> str:
-    return f"; weights: {mixture.method}" * (len(mixture.models) > 1)
+    return f"; weights: {method_label(mixture.method)}" * (len(mixture.models) > 1)
 
 
-def _thinned(table: pd.DataFrame, by: pd.Series) -> tuple[pd.DataFrame, str]:
+def _thinned(shown: ChartInputs, table: pd.DataFrame, by: pd.Series) -> tuple[pd.DataFrame, str]:
     """The rows to draw, and a note on them. Cases too many to name go in the order of `by`."""
     if len(table) <= prediction.NAMED_CASES:
         return table, ""
     drawn = table.loc[by.sort_values(kind="stable").index].iloc[evenly(len(table), _MOST_CASES)]
-    return drawn, f" {len(drawn)} of {len(table):,} cases are drawn." * (len(drawn) < len(table))
+    cases = f"{len(table):,} {'randomly sampled ' * shown.by_case.is_sample}cases"
+    return drawn, f" {len(drawn)} of {cases} are drawn." * (len(drawn) < len(table))
 
 
 def _inside(table: pd.DataFrame, remark: str = "") -> str:

@@ -9,40 +9,74 @@ from stook.components.figures.fit import points, scores
 from stook.components.figures.fit.taylor import beyond, taylor
 from stook.components.figures.theme import placeholder
 from stook.components.text.fit_findings import limit
-from stook.components.text.fit_methods import OF_INTERVALS
+from stook.components.text.fit_methods import of_intervals
 from stook.components.text.sentences import listed, with_unit
-from stook.components.ui.elements import Chart, Table
-from stook.core.fit.bootstrap import FEWEST_CASES
+from stook.components.ui.elements import Chart
+from stook.core.fit.assessment import Density, ranking
+from stook.core.fit.bootstrap import FEWEST_GROUPS
 from stook.core.fit.indices import INDICES
-from stook.core.fit.probabilistic import COVERAGES, POOL, probabilistic_table, rank_histograms
-from stook.core.fit.table import member_spread, taylor_table
+from stook.core.fit.probabilistic import COVERAGES, POOL
 from stook.core.model.block import END, time_labels
+from stook.core.model.levels import plain
+from stook.pages.shared.judging import PATIENCE
 
 from .chart_inputs import ChartInputs
-from .distortions import distorted_chart, fooled_table
-from .tables import crps_table, definitions_table, indices_table
+from .maps import best_map, error_map
+from .tables import crps_table, indices_table
+
+_LINES = "A perfect model lies on the dashed 1:1 line; the solid line is the regression."
 
 
 def scatter_chart(shown: ChartInputs) -> Chart:
     pairs, scope, names = shown.pairs, shown.scope, shown.with_subplots()
     indices = shown.table.set_index("model")
+    some = f" {len(set(names) & set(pairs.models))} of {len(pairs.models)} models are drawn."
+    caption = shown.caption + some * (len(names) < len(pairs.names))
+    if shown.fit.density:
+        return _density_chart(shown, shown.fit.density, names, indices, caption)
     rows, cells, note = shown.cells(len(names))
     simulated = {name: pairs.simulated[rows, pairs.names.index(name)] for name in names}
     bands = {
-        name: pairs.band[rows, pairs.models.index(name), ::2]
-        for name in names
-        if name in pairs.members
+        name: pairs.members.band[rows, slot, ::2]
+        for slot, name in enumerate(pairs.models)
+        if pairs.members and name in names and pairs.members.count[:, slot].max() > 1
     }
     return Chart(
         "scatter",
         "Simulated against observed",
-        "A perfect model lies on the dashed 1:1 line; the solid line is the regression. "
-        "Upright bars hold 90% of the members, and level bars are the observation ± 1 sd. "
-        "Click a point to ring its case in all the charts. Click a model in the table to "
-        "give it a subplot.",
+        f"{_LINES} Upright bars hold 90% of the members, and level bars are the observation ± 1 "
+        "sd. Click a point to ring its case in all the charts. Click a model in the table to give "
+        "it a subplot.",
         points.scatter(cells, simulated, bands, indices, scope.palette, scope.variable.label),
-        lambda: _with_bars_and_lines(shown.numbers(), indices),
-        shown.caption + note,
+        lambda: _with_bars_and_lines(shown.numbers(), indices).reset_index(drop=True),
+        caption + note,
+        about=shown.about,
+    )
+
+
+def _density_chart(
+    shown: ChartInputs, density: Density, names: list[str], indices: pd.DataFrame, caption: str
+) -> Chart:
+    percent = density.percent[[shown.pairs.names.index(name) for name in names]]
+    middles = (density.edges[1:] + density.edges[:-1]) / 2
+
+    def numbers() -> pd.DataFrame:
+        name, row, column = np.nonzero(percent)
+        squares = {"observed": middles[column], "simulated": middles[row]}
+        table = pd.DataFrame({"model": np.array(names, object)[name], **squares})
+        line = table["model"].map(indices["intercept"]), table["model"].map(indices["slope"])
+        regression = line[0] + line[1] * table["observed"]
+        return table.assign(percent=percent[name, row, column], regression=regression)
+
+    by_name, scope = dict(zip(names, percent, strict=True)), shown.scope
+    return Chart(
+        "scatter",
+        "Simulated against observed",
+        f"{_LINES} The darker a square, the more observations it holds; the outermost squares also "
+        "hold the few that lie beyond. Click a model in the table to give it a subplot.",
+        points.density(middles, by_name, indices, scope.variable.label),
+        numbers,
+        f"{caption} Darker squares hold more of them.",
         about=shown.about,
     )
 
@@ -58,8 +92,8 @@ def _with_bars_and_lines(pairs: pd.DataFrame, table: pd.DataFrame) -> pd.DataFra
 
 
 def taylor_chart(shown: ChartInputs) -> Chart:
-    table = taylor_table(shown.pairs)
-    missing, height = beyond(table), points.scatter_height(len(shown.with_subplots()))
+    table = shown.fit.taylor
+    missing, height = beyond(table), 440
     drawn = len(missing) < len(table)
     absent = set(shown.table["model"][shown.table["n"] == 0])  # the findings name these
     missing = [model for model in missing if model not in absent]
@@ -79,50 +113,59 @@ def taylor_chart(shown: ChartInputs) -> Chart:
     )
 
 
-def ranking_chart(shown: ChartInputs) -> Chart | None:
-    if (ranked := shown.ranked) is None:
-        return None
-    labels = {key: index.label for key, index in INDICES.items()}
+def ranking_chart(shown: ChartInputs) -> Chart:
+    scope, seen, table = shown.scope, shown.fit.basis, shown.table
+    labels = {key: index.titled("").removesuffix(" (%)") for key, index in INDICES.items()}
     key = shown.view.select("index", "Index", labels, "rmse", where="ranking")
-    spread = member_spread(shown.pairs, key)
-    table = ranked.filter(regex=f"^(model|n|{key}(_rank)?(_low|_high)?)$").join(spread)
+    if key != "rmse":
+        question = scope.study, scope.variable.name, shown.errors, shown.scoring
+        found = shown.view.workspace.result(
+            ranking, *question, shown.pairs.groups[0], key, patience=PATIENCE
+        )
+        table = table.drop(columns="members_scored").join(found)
+    table = table.filter(regex=f"^(model|n|members_scored|{key}(_q.5|(_rank)?(_low|_high)?))$")
     table = table.iloc[np.argsort(INDICES[key].shortfall(table[key].to_numpy()), kind="stable")]
-    drawn, unit = table.dropna(subset=key), shown.scope.variable.unit
+    (drawn, note), unit = shown.rows(table.dropna(subset=key)), scope.variable.unit
     threshold = shown.thresholds.get(key)
-    caption = f"{shown.caption} {INDICES[key].convention.capitalize()}."
+    caption = f"{shown.caption} {INDICES[key].convention.capitalize()}.{note}"
     resampled = bool(table[f"{key}_low"].notna().any())
-    if not resampled and len(drawn):
-        caption += f" Intervals need {FEWEST_CASES} cases or more."
+    if resampled:
+        caption += f" Intervals resample the {seen.groups:,} {seen.plural}."
+    elif len(drawn):
+        caption += f" Intervals need {FEWEST_GROUPS} {seen.plural} or more."
     if threshold is not None:
         caption += f" Dotted: {limit(key, threshold, unit)}."
+    height = points.scatter_height(len(shown.with_subplots()))
     return Chart(
         "ranking",
         "Are the differences real?",
-        "Thin bars show how far the index could move in other cases like these, from "
-        "resampling whole cases. Models are compared in the same resamples, so one can surely "
-        "rank above another even if their bars overlap. A wide pale bar holds 90% of the "
-        "members, each scored alone. Click a model to mark it in all the charts.",
+        f"Thin bars show how far the index could move in other {seen.plural} like these. Cases "
+        "that err together are resampled together; More options sets which. Models are compared "
+        "in the same resamples, so one can surely rank above another even if their bars overlap. "
+        "A wide pale bar holds 90% of the members, each scored alone. Click a model to mark it in "
+        "all the charts.",
         placeholder("This index is undefined here.", 340)
         if drawn.empty
-        else scores.ranking(drawn, key, threshold, shown.scope.palette, unit),
+        else scores.ranking(drawn, key, threshold, scope.palette, unit, seen.plural, height),
         lambda: table,
         caption,
-        methods=[OF_INTERVALS] * resampled,
+        methods=[of_intervals(seen)] * resampled,
         about=shown.about,
     )
 
 
 def mse_parts_chart(shown: ChartInputs) -> Chart:
     table = shown.table.dropna(subset="rmse").sort_values("rmse", kind="stable")
+    drawn, note = shown.rows(table)
     return Chart(
         "mse",
         "Where the error comes from",
         "The mean square error is the sum of three parts. Bias is a constant offset, which "
         "calibration removes most easily. Unequal spread means that the model varies too much "
         "or too little. Lack of correlation means that it varies in the wrong cases.",
-        scores.mse_parts(table, shown.scope.variable.unit),
+        scores.mse_parts(drawn, shown.scope.variable.unit),
         lambda: table.filter(regex="^(model|n|rmse|mse_.*)$"),
-        shown.caption,
+        shown.caption + note,
         about=shown.about,
     )
 
@@ -132,7 +175,8 @@ def residuals_chart(shown: ChartInputs) -> Chart:
     grey = sum(not (scope.palette.stands_out(m) or m == shown.focus) for m in pairs.models)
     rows, cells, note = shown.cells(len(pairs.models) - grey + bool(grey))
     note += " Grey points are a sample." * (grey * len(rows) > points.MOST_GREY)
-    facts = scope.study.cases.select_dtypes("number").reindex(pairs.cases).iloc[pairs.case[rows]]
+    attributes = scope.study.design.cases
+    facts = attributes.iloc[pairs.case[rows]].apply(plain).select_dtypes("number")
     axes: dict[str, Any] = {"Observed": cells.observed}
     if (pairs.time[rows] != END).any():
         times = [day or None for day in time_labels(pairs.time[rows], scope.variable.clock)]
@@ -148,8 +192,8 @@ def residuals_chart(shown: ChartInputs) -> Chart:
     def numbers() -> pd.DataFrame:
         table = shown.numbers()
         if against in facts and against not in table:
-            table[against] = table["case"].map(scope.study.cases[against])
-        return table
+            table[against] = plain(attributes[against].iloc[table.index]).to_numpy()
+        return table.reset_index(drop=True)
 
     return Chart(
         "residuals",
@@ -166,11 +210,11 @@ def residuals_chart(shown: ChartInputs) -> Chart:
 
 
 def histograms_chart(shown: ChartInputs) -> Chart:
-    table = rank_histograms(shown.pairs)
+    table = shown.fit.histograms
     drawn = pd.concat([table[table["model"] == name] for name in shown.with_subplots(POOL)])
     caption = f"{shown.basis}."
     if not shown.pairs.members and len(table):  # then there is no table of probabilistic fit
-        pool = probabilistic_table(shown.pairs).iloc[-1]
+        pool = shown.fit.probabilistic.iloc[-1]
         held = listed([f"{pool[f'coverage{level}']:.0f}%" for level in COVERAGES])
         caption += (
             " Each model has one run, whose CRPS is its MAE. Pooled, their central "
@@ -192,30 +236,15 @@ def histograms_chart(shown: ChartInputs) -> Chart:
     )
 
 
-def made_up_chart(shown: ChartInputs) -> Chart:
-    return distorted_chart(
-        shown.distortions, shown.scope.variable, "your own observations", shown.about
-    )
-
-
-def made_up_table(shown: ChartInputs) -> Table:
-    return fooled_table(shown.distortions, shown.thresholds, shown.scope.variable.unit, shown.about)
-
-
-def glossary_table(shown: ChartInputs) -> Table:
-    return definitions_table(shown.thresholds, shown.scope.variable.unit)
-
-
 CHARTS = (
-    indices_table,
     scatter_chart,
-    taylor_chart,
     ranking_chart,
+    indices_table,
+    error_map,
+    best_map,
+    taylor_chart,
     mse_parts_chart,
     residuals_chart,
     crps_table,
     histograms_chart,
-    made_up_chart,
-    made_up_table,
-    glossary_table,
 )

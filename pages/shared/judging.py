@@ -1,21 +1,26 @@
-"""What Fit and Ensemble share: the part of the season, and the lack of observations."""
+"""What Fit and Ensemble share: the choices of season and groups, and the lack of observations."""
 
 from typing import Any, cast
 
 from dash import html
 
 from stook.components.selection import link
-from stook.components.text.sentences import counted, listed
+from stook.components.text.fit_methods import observations_in
+from stook.components.text.sentences import listed
 from stook.components.ui.context import address
 from stook.components.ui.elements import Notice
 from stook.components.ui.view import View
 from stook.components.ui.widgets import link_button
-from stook.core.fit.matched import Matched, is_observed
+from stook.core.energy.observed import ErrorModel
+from stook.core.fit.independence import Basis, group_choices
+from stook.core.fit.matched import is_observed
 from stook.core.fit.scoring import IN_WORDS, When
-from stook.core.fit.when import whens
+from stook.core.fit.when import whens, whens_of
 
 from .study_header import Scope
 
+PATIENCE = 4.0
+"""Seconds to wait for a result before it becomes a job. A global grid takes one or two."""
 _LABELS: dict[When, str] = {
     "end": "End of season",
     "early": "Early season",
@@ -25,9 +30,24 @@ _LABELS: dict[When, str] = {
 }
 
 
-def choose_when(view: View, scope: Scope, found: Matched | None) -> When:
+def season_parts(view: View, scope: Scope, errors: ErrorModel) -> list[When]:
+    """What the variable can be judged on, the default first."""
+    if not scope.variable.clock:
+        return whens(scope.variable, None)
+    return view.workspace.result(whens_of, scope.study, scope.variable.name, errors)
+
+
+def choose_independent(view: View, scope: Scope) -> str | None:
+    """Return what to take as independent, or None for the design's own groups."""
+    choices = group_choices(scope.study.design)
+    if len(choices) == 1:
+        return None
+    chosen = view.select("independent", "Resample and leave out by", choices, where="more")
+    return None if chosen == choices[0] else chosen
+
+
+def choose_when(view: View, options: list[When]) -> When:
     """Return the part of the season to judge, showing a control if there is a choice."""
-    options = whens(scope.variable, found)
     if len(options) == 1:
         return options[0]
     labels = {str(when): label for when, label in _LABELS.items() if when in options}
@@ -40,9 +60,9 @@ def subject(scope: Scope, when: When) -> str:
     return f"{scope.variable.name} {IN_WORDS[when]}" if part else scope.variable.name
 
 
-def basis(about: str, observations: int, cases: int) -> str:
+def basis(about: str, seen: Basis) -> str:
     """The start of a caption: what a chart is `about`, and how much was observed."""
-    return f"{about}: {counted(observations, 'observation')} in {counted(cases, 'case')}"
+    return f"{about}: {observations_in(seen)}"
 
 
 def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:

@@ -9,6 +9,8 @@ from stook.core.importing.study import Inputs
 from stook.core.model.block import END
 from stook.core.workspace.studies import import_into
 
+CLOSEST = "is the closest to the observations, with a typical error (RMSE) of"
+
 
 @pytest.fixture(scope="module")
 def url(serve, demo_workspace):
@@ -21,13 +23,13 @@ def cells(tab, panel, column):
 
 def test_the_fit_page_follows_thresholds_groups_and_clicks(tab, url):
     tab.open(f"{url}/fit")
-    assert "CERES has the lowest RMSE, 0.693 t/ha" in tab.panel("findings").inner_text()
-    assert "No model meets rRMSE ≤ 10%" in tab.panel("findings").inner_text()
+    assert f"CERES {CLOSEST} 0.693 t/ha" in tab.panel("findings").inner_text()
+    assert "rRMSE ≤ 10%. No model meets it" in tab.panel("findings").inner_text()
 
     tab.page.get_by_label("rRMSE (%) at most").fill("13")
     tab.page.wait_for_url("**accept-rrmse=13*")
-    assert "CERES meets rRMSE ≤ 13%" in tab.settle().panel("findings").inner_text()
-    assert sum(cell.startswith("Accept.") for cell in cells(tab, "indices", 4)) == 1
+    assert "rRMSE ≤ 13%. CERES meets it" in tab.settle().panel("findings").inner_text()
+    assert cells(tab, "indices", 4).count("Yes") == 1
 
     point = tab.traces("residuals")[2]
     tab.click_at("residuals", point["x"][0], point["y"][0])
@@ -43,6 +45,8 @@ def test_the_fit_page_follows_thresholds_groups_and_clicks(tab, url):
 
 def test_the_ensemble_page_predicts_through_the_season_with_the_clicked_size(tab, url):
     tab.open(f"{url}/ensemble?variable=biomass")
+    assert "so nothing can test it" in tab.panel("findings").inner_text()
+    tab.click("More findings")
     assert "no telling whether weighting helps" in tab.panel("findings").inner_text()
     tab.click_at("subsets", 2, 0)
     assert "The best 2 models in the one observed case" in tab.panel("findings").inner_text()
@@ -59,8 +63,9 @@ def test_thirty_models_are_ranked_and_seven_are_kept(tab, serve, workspace, refe
         workspace, Inputs([folder / "simulations.csv"], [folder / "observations.csv"]), "HSC"
     )
     tab.open(f"{serve(workspace)}/fit")
-    assert "LO has the lowest RMSE, 0.831 t/ha" in tab.panel("findings").inner_text()
+    assert f"LO {CLOSEST} 0.831 t/ha" in tab.panel("findings").inner_text()
     tab.click("Ensemble")
+    tab.click("More findings")
     kept = "EW, HE, IC, LO, NP, S2 and SA"  # five did worse than all 30 on left-out cases
     assert f"The best 7 models to keep: {kept}." in tab.panel("findings").inner_text()
     tab.click("Use only these 7 on all pages")

@@ -15,7 +15,7 @@ from stook.pages import ensemble, fit, report, season
 
 
 def findings(view):
-    return " ".join(view.by_id["findings"].sentences)
+    return " ".join([*view.by_id["findings"].sentences, *view.by_id["findings"].more])
 
 
 def methods(view):
@@ -43,8 +43,9 @@ def trial(workspace, make_study):
     "query",
     [
         "by=case&case=Pusa 2016&index=ef&model=CERES&keep=1&method=kept",
-        "by=rain_mm&index=me&accept-me=0.3&residuals=year&columns=more&keep=99&spread=amount",
-        "variable=lai&members=median&residuals=Date&index=slope&method=stacking",
+        "by=rain_mm&index=me&accept-me=0.3&residuals=year&columns=more&keep=99&spread=amount"
+        "&learn=site%3DPusa&independent=year",
+        "variable=lai&members=median&residuals=Date&index=slope&method=stacking&guide=show&columns=agreement",
         "variable=stage&without=CERES&without=NWheat&without=WOFOST",
     ],
 )
@@ -59,9 +60,10 @@ def test_every_choice_draws_and_downloads_on_the_demo(demo_workspace, show, page
 def test_findings_and_charts_follow_the_chosen_group(trial, show):
     workspace = trial({"tuned": [0.2, 2] * 6, "steady": [0.5, -0.5] * 6})
     first, second = (show(fit.PAGE, workspace, f"by=use&group={g}") for g in ("", "evaluation"))
-    assert "For use = calibration: tuned has the lowest RMSE, 0.200 t/ha" in findings(first)
-    assert "For use = evaluation: steady has the lowest RMSE, 0.500 t/ha" in findings(second)
-    assert "It stays first" in findings(second)
+    closest = "is the closest to the observations, with a typical error (RMSE) of"
+    assert f"For use = calibration: tuned {closest} 0.200 t/ha" in findings(first)
+    assert f"For use = evaluation: steady {closest} 0.500 t/ha" in findings(second)
+    assert "steady stays first" in findings(second)
     assert len(second.by_id["scatter"].numbers().query("model == 'tuned'")) == 6
     assert len(second.by_id["indices"].frame) == 8
 
@@ -78,7 +80,8 @@ def test_what_was_not_scored_is_said(trial, show):
     assert "can't be tested on fewer than 5 cases" in said
     by_use = show(fit.PAGE, workspace, "by=use").by_id
     assert set(by_use["indices"].frame["group"]) == {"calibration", "evaluation"}
-    assert show(fit.PAGE, workspace).by_id["distorted"].numbers()["observed"].tolist() == [5, 6, 7]
+    guide = show(fit.PAGE, workspace, "guide=show").by_id
+    assert guide["distorted"].numbers()["observed"].tolist() == [5, 6, 7]
     said = findings(show(ensemble.PAGE, workspace))
     assert 'Set aside with no weight, for lacking too many of the observations: "C"' in said
     assert 'the 2 of 3 observations that every model has. To use more, leave out "B"' in said
@@ -87,7 +90,8 @@ def test_what_was_not_scored_is_said(trial, show):
 def test_findings_name_the_indices_that_would_accept_a_rejected_model(trial, show):
     errors = {"high": [1.5] * 12, "wild": [9, -9] * 6, "good": [0.1] * 12}
     said = findings(show(fit.PAGE, trial(errors)))
-    assert said.endswith("good meets rRMSE ≤ 10%. R² or d alone would have accepted high.")
+    assert "That counts as a good fit. A good fit here means rRMSE ≤ 10%. good meets it." in said
+    assert said.endswith("R² or d alone would have accepted high.")
 
 
 def test_a_chosen_case_is_ringed_even_if_the_points_are_thinned(trial, show, monkeypatch):
@@ -132,10 +136,10 @@ def test_keeping_only_the_best_models_doesnt_pass_their_score_off_as_left_out(sh
     others = [f"without=M{m}" for m in range(12) if f"M{m}" not in best["models"].split("; ")]
     after = show(ensemble.PAGE, workspace, "&".join(["keep=2", *others]))
     expect = f"expect an error (CRPS) of {best['left_out']:.3f}"
-    assert expect in after.by_id["findings"].sentences[0]
+    assert expect in " ".join(after.by_id["findings"].sentences)
     assert expect in after.by_id["skill"].caption
     by_hand = show(ensemble.PAGE, workspace, "without=M0")
-    assert findings(by_hand).startswith("If these observations guided the choice of 11 of 12")
+    assert "If these observations guided the choice of 11 of 12" in findings(by_hand)
 
 
 def test_a_tie_for_the_best_single_model_is_broken_alike_in_both_charts(show, trial):
@@ -148,7 +152,7 @@ def test_a_tie_for_the_best_single_model_is_broken_alike_in_both_charts(show, tr
 def test_ties_are_reported_as_ties(show, trial):
     workspace = trial({"A": [0.3] * 6, "B": [-0.3] * 6, "C": [2.0] * 6})
     view = show(fit.PAGE, workspace)
-    assert findings(view).startswith("A and B tie for the lowest RMSE, 0.300 t/ha")
+    assert findings(view).startswith("A and B tie as the closest to the observations")
     assert view.by_id["ranking"].numbers()["rmse_rank"].dropna().tolist() == [1, 1, 3]
     alone = findings(show(ensemble.PAGE, trial({"A": [0.3, 1], "B": [-0.3, 1]}, ["0"]), "keep=1"))
     assert "It is a tie: B in place of A would do just as well." in alone
@@ -156,7 +160,7 @@ def test_ties_are_reported_as_ties(show, trial):
 
 def test_a_model_with_a_few_easy_values_does_not_lead(show, trial):
     said = findings(show(fit.PAGE, trial({"A": [1] * 6, "B": [2] * 6, "C": [0] + [np.nan] * 5})))
-    assert said.startswith("A has the lowest RMSE")
+    assert said.startswith("A is the closest")
     assert "Not compared, having under half the observations of the others: C." in said
 
 
@@ -171,7 +175,8 @@ def test_a_threshold_with_a_unit_stays_with_its_variable(show, demo_workspace):
 
 
 def test_the_distortions_have_an_rmse_and_a_mean_error(show, trial):
-    table = show(fit.PAGE, trial({"A": [0, 1]})).by_id["distortions"].frame.set_index("index")
+    table = show(fit.PAGE, trial({"A": [0, 1]}), "guide=show").by_id["distortions"].frame
+    table = table.set_index("index")
     assert table.loc["ME (t/ha)", "4: ×2.5"] == pytest.approx(1.5 * 5.5)
     assert table.loc["RMSE (t/ha)", "4: ×2.5"] == pytest.approx(1.5 * np.sqrt((25 + 36) / 2))
 
@@ -224,7 +229,7 @@ def test_a_model_that_a_group_lacks_is_not_called_constant(workspace, make_study
 
 @pytest.mark.parametrize(("limit", "said"), [(2000, "is of all."), (5, "is of the first;")])
 def test_a_report_says_which_groups_its_table_holds(trial, show, monkeypatch, limit, said):
-    monkeypatch.setattr("stook.pages.fit.tables.ROW_LIMIT", limit)
+    monkeypatch.setattr("stook.core.fit.assessment.MOST_ROWS", limit)
     monkeypatch.setattr("stook.pages.report.page._CHARTED_GROUPS", 1)
     view = show(report.PAGE, trial({"A": [0, 1] * 2, "B": [1, 0] * 2}), "by=use")
     assert f"The table of indices {said}" in view.files["report.html"].make()

@@ -32,11 +32,12 @@ from stook.components.figures.theme import (
 )
 from stook.components.selection import link
 from stook.components.text.sentences import rounded
+from stook.core.ensemble.methods import method_label
 from stook.core.ensemble.skill import BEST_SINGLE, MEDIAN
 from stook.core.model.arrays import Floats, Mask
 
 _MOST_SIZES = 40
-MOST_WEIGHTS = 40
+MOST_ROWS = 30
 
 
 def sizes_drawn(count: int, size: int) -> range:
@@ -57,7 +58,7 @@ def membership(
     order = np.lexsort(
         (-kept.sum(axis=0), np.zeros(len(names)) if chosen is None else -chosen, ~kept[size - 1])
     )
-    order = order[kept[:, order].any(axis=0)]
+    order = order[kept[:, order].any(axis=0)][:MOST_ROWS]
     names, (column, row) = [names[i] for i in order], np.nonzero(kept[:, order])
     current, large = column == size - 1, 16 if len(names) < 12 else 10
     style = marker([names[i] for i in row], palette) | {
@@ -91,11 +92,12 @@ def size_curve(curve: pd.DataFrame, size: int, label: str, judged: bool) -> Figu
         "random": ("random choice", GREY, "dot"),
         "best": ("best, on the same cases" if judged else "best", MUTED, "dash"),
         "left_out": ("best, on left-out cases", INK, "solid"),
+        "tested": ("best, on the test cases", ACCENT, "solid"),
     }
     traces, sizes = [], curve["size"].to_numpy()
     links = [link(keep=int(k)) for k in sizes]
     for key, (name, tint, dash) in styles.items():
-        if curve[key].notna().any():
+        if key in curve and curve[key].notna().any():
             texts = [
                 f"{k} kept, {name}: {rounded(v)}" for k, v in zip(sizes, curve[key], strict=True)
             ]
@@ -121,8 +123,8 @@ def _column(size: int) -> dict[str, object]:
 def weight_bars(
     names: Sequence[str], weights: Mapping[str, Floats], method: str, palette: Palette
 ) -> Figure:
-    """A subplot of bars a method, for the `MOST_WEIGHTS` heaviest models under the last one."""
-    order = np.argsort(-list(weights.values())[-1], kind="stable")[:MOST_WEIGHTS]
+    """A subplot of bars a method, for the `MOST_ROWS` heaviest models under the last one."""
+    order = np.argsort(-list(weights.values())[-1], kind="stable")[:MOST_ROWS]
     names, top = [names[i] for i in order], 100 * max(w.max() for w in weights.values())
     traces, axes = [], []
     for subplot, (name, values) in enumerate(weights.items()):
@@ -130,10 +132,13 @@ def weight_bars(
         numbers = [f"{x:.1f}" if len(names) > 12 else f"{x:.0f}" for x in percent]
         trace = _numbered_bars(percent, [palette.colour(model) for model in names], numbers)
         shares = zip(names, percent, strict=True)
-        trace |= hovering([f"{plain(model)}: {x:.1f}% under {name}" for model, x in shares])
+        trace |= hovering(
+            [f"{plain(model)}: {x:.1f}%, {method_label(name)}" for model, x in shares]
+        )
         trace["customdata"] = [link(method=name)] * len(names)
         traces.append(on(subplot, trace, shared_y=True))
-        axes.append(_headed(f"<b>{name}</b> (%)" if name == method else f"{name} (%)", 1.35 * top))
+        title = method_label(name).replace(" ", "<br>", 1) + " (%)"
+        axes.append(_headed(f"<b>{title}</b>" if name == method else title, 1.35 * top))
     return figure(
         traces,
         rows_height(len(names)),
@@ -151,7 +156,11 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
     links = [link(method=name) if can else None for name, can in zip(names, own, strict=True)]
     traces, axes = [], []
     in_unit = f" ({plain(unit)})" if unit else ""
-    titles = {"rmse": f"RMSE{in_unit}", "crps": f"CRPS{in_unit}", "coverage90": "In 90% band"}
+    titles = {
+        "rmse": f"Typical<br>error{in_unit}",
+        "crps": f"Overall<br>error{in_unit}",
+        "coverage90": "In 90%<br>band",
+    }
     for subplot, (key, title) in enumerate(titles.items()):
         texts = [f"{x:.0f}%" if key == "coverage90" else rounded(x) for x in table[key]]
         trace = _numbered_bars(table[key].to_numpy(), tints, texts)
@@ -160,14 +169,18 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
         )
         axes.append(_headed(title, 1.9 * table[key].max()) | {"side": "bottom"})
     gain, low, high = (table[key].to_numpy() for key in ("gain", "gain_low", "gain_high"))
-    texts = [f"{g:+.1f}% ({a:+.1f} to {b:+.1f})" for g, a, b in zip(gain, low, high, strict=True)]
+    texts = [
+        f"{g:+.1f}%" + f" ({a:+.1f} to {b:+.1f})" * (not np.isnan(a))
+        for g, a, b in zip(gain, low, high, strict=True)
+    ]
     dots = points(gain, y, {"color": tints, "size": 9}, texts, links)
     traces += [on(3, trace, shared_y=True) for trace in (segments(low, high, y, y), dots)]
     # The references' intervals can be far wider than those of the methods, which matter here.
     reach = 1.15 * np.nanmax(np.abs([1, *gain, *low[own], *high[own]]))
-    axes.append(titled("CRPS gain (%)", range=[-reach, reach], nticks=5, tickangle=0))
+    gains = {"title": {"text": "Gain (%)"}, "range": [-reach, reach], "nticks": 5, "tickangle": 0}
+    axes.append(gains)
     layout = side_by_side(axes, (3, 3, 3, 4.5)) | {"shapes": [upright(0) | {"xref": "x4"}]}
-    return figure(traces, 340, yaxis=name_axis(names), bargap=0.45, **layout)
+    return figure(traces, 380, yaxis=name_axis([*map(method_label, names)]), bargap=0.45, **layout)
 
 
 def _numbered_bars(values: Floats, colours: Sequence[str], texts: Sequence[str]) -> Trace:

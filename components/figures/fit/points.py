@@ -19,10 +19,12 @@ from stook.components.figures.marks import (
     segments,
 )
 from stook.components.figures.theme import (
+    ACCENT,
     CLEAR,
     GREY,
     INK,
     MUTED,
+    SEQUENTIAL,
     Figure,
     Palette,
     Trace,
@@ -74,7 +76,7 @@ def scatter(
         tips = np.concatenate([ends, o - cells.sd, o + cells.sd, *map(np.ravel, bands.values())])
         low, high = _span(np.array(ends), 0.2)
         ends = np.clip(_span(tips, 0), low, high).tolist()
-    traces, notes, font = [], [], {"size": 10, "color": MUTED}
+    traces = []
     for subplot, (name, s) in enumerate(simulated.items()):
         tint, score = colour(name, palette), scores.loc[name]
         own = [line(ends, ends, MUTED, 1, "dash")]
@@ -91,13 +93,45 @@ def scatter(
         ]
         own.append(points(o, s, one_marker(name, palette, 7 if bars else 4), texts, cells.links))
         traces += [on(subplot, trace) for trace in own + _rings(cells, o, s)]
-        words = {"rmse": f"RMSE {rounded(score['rmse'])}", "r2": f"R² {score['r2']:.2f}"}
-        defined = [text for key, text in words.items() if pd.notna(score[key])]
-        notes.append(in_subplot(subplot, "<br>".join(defined), 0.99, 0.01, font=font, **_CORNER))
+    return _against_observed(list(simulated), traces, ends, scores, label)
+
+
+def density(
+    middles: Floats, percent: Mapping[str, Floats], scores: pd.DataFrame, label: str
+) -> Figure:
+    """`scatter` for many observations: each name's (simulated, observed) percent in each square."""
+    half, traces = (middles[1] - middles[0]) / 2, []
+    ends = [middles[0] - half, middles[-1] + half]
+    hover = "observed %{x:.3~r}, simulated %{y:.3~r}: %{z:.2~r}%<extra></extra>"
+    for subplot, (name, z) in enumerate(percent.items()):
+        squares: Trace = {
+            "type": "heatmap",
+            "x": middles,
+            "y": middles,
+            "z": np.where(z > 0, z, np.nan),
+        }
+        squares |= {"coloraxis": "coloraxis", "hoverongaps": False, "hovertemplate": hover}
+        reach = middles[np.flatnonzero(z.any(axis=0))[[0, -1]]] if z.any() else np.array([])
+        fitted = line(reach, scores["intercept"][name] + scores["slope"][name] * reach, ACCENT, 1.8)
+        traces += [on(subplot, t) for t in (squares, line(ends, ends, MUTED, 1, "dash"), fitted)]
+    chart = _against_observed(list(percent), traces, ends, scores, label)
+    # Colours crowd toward the small shares, or only the peak would show.
+    colours = [[(i / 4) ** 3, tint] for i, (_, tint) in enumerate(SEQUENTIAL)]
+    chart["layout"]["coloraxis"] = {"colorscale": colours, "cmin": 0, "showscale": False}
+    return chart
+
+
+def _against_observed(
+    names: list[str], traces: list[Trace], ends: list[float], scores: pd.DataFrame, label: str
+) -> Figure:
+    """Square subplots from one end to the other, each with its name's scores in a corner."""
     axis = {"range": ends, "showgrid": False, "ticks": "outside", "ticklen": 3}
-    labels, height = (f"Observed {label}", f"Simulated {label}"), scatter_height(len(simulated))
-    chart = subplots(list(simulated), traces, axis, axis, labels, height, square=True)
-    chart["layout"]["annotations"] += notes
+    labels, font = (f"Observed {label}", f"Simulated {label}"), {"size": 10, "color": MUTED}
+    chart = subplots(names, traces, axis, axis, labels, scatter_height(len(names)), square=True)
+    for subplot, (rmse, r2) in enumerate(scores.loc[names, ["rmse", "r2"]].to_numpy()):
+        words = [f"RMSE {rounded(rmse)}"] * pd.notna(rmse) + [f"R² {r2:.2f}"] * pd.notna(r2)
+        note = in_subplot(subplot, "<br>".join(words), 0.99, 0.01, font=font, **_CORNER)
+        chart["layout"]["annotations"].append(note)
     return chart
 
 

@@ -46,9 +46,16 @@ _PARTS = {
 
 
 def ranking(
-    table: pd.DataFrame, key: str, threshold: float | None, palette: Palette, unit: str
+    table: pd.DataFrame,
+    key: str,
+    threshold: float | None,
+    palette: Palette,
+    unit: str,
+    groups: str,
+    height: int,
 ) -> Figure:
-    """A row for each model in `table`: its index with its interval, member spread and rank."""
+    """A row for each model in `table`: its index with its interval over `groups`, its members'
+    spread and its rank. It is at least `height` tall."""
     index, names, y = INDICES[key], table["model"].tolist(), np.arange(len(table), dtype=float)
     value, low, high, q05, q95 = (
         table[key + end].to_numpy() for end in ("", "_low", "_high", "_q05", "_q95")
@@ -60,7 +67,7 @@ def ranking(
     texts = estimate_texts(names, value, low, high)
     spans = {
         "90% of the members": segments(q05, q95, y, y, faded(GREY, 0.4), 9),
-        "90% interval over cases": segments(low, high, y, y, MUTED, 1.6),
+        f"90% interval over {groups}": segments(low, high, y, y, MUTED, 1.6),
     }
     # An empty span stays, unnamed: Plotly draws no axis, and so no names, without a trace on it.
     traces = [
@@ -79,7 +86,7 @@ def ranking(
     margin = 0.03 * (right - left or 1)
     return figure(
         traces,
-        rows_height(len(names)),
+        max(rows_height(len(names)), height - 40),
         xaxis=titled(index.titled(unit), range=[left - margin, right + margin]),
         yaxis=name_axis(names) | {"showgrid": True, "gridcolor": GRID},
         yaxis2=right_column(ranks, "Rank (90% interval)" if "(" in "".join(ranks) else "Rank"),

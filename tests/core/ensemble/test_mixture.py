@@ -49,7 +49,7 @@ def test_a_daily_variable_is_predicted_by_day_and_its_dispersion_averaged_by_cas
     study = make_study({"x": {"a": {"A": [[0], [0]], "B": [[2], [6]]}}})
     mixture = Mixture(("A", "B"), (0.5, 0.5))
     assert through_season(study, "x", "a", mixture, PAPER)["mean"].tolist() == [1, 3]
-    ends, spreads = by_case(study, "x", mixture, PAPER, "all")
-    assert ends.empty
-    assert spreads.values.tolist() == [["a", 0, 2]]
+    found = by_case(study, "x", mixture, PAPER, "all")
+    assert found.ends.empty
+    assert found.spreads.values.tolist() == [["a", 0, 2]]
     assert predicted(study, A=1)["date"].tolist() == ["0", "1"]

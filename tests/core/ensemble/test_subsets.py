@@ -6,6 +6,7 @@ from scipy import stats
 
 from stook.core.compute.work import Work
 from stook.core.energy.observed import PAPER
+from stook.core.ensemble.methods import USUAL
 from stook.core.ensemble.subsets import best_subset, best_subsets, stability
 from stook.core.ensemble.weighting import ensemble
 
@@ -52,7 +53,7 @@ def test_models_whose_errors_cancel_beat_the_two_best_and_a_copy_is_not_kept(har
     study = harvests({m: observed[:, None] + s for m, s in shifts.items()}, observed)
     found = best_subsets(ensemble(study, "x"))
     assert (found.models, found.of_size(2)) == (("high", "higher", "low"), ["high", "low"])
-    assert stability(study, "x", None, PAPER, None, 2).tolist() == [1, 0, 1]
+    assert stability(study, "x", None, PAPER, None, USUAL, 2).tolist() == [1, 0, 1]
 
 
 def test_without_observations_the_best_subset_is_nearest_the_whole_ensemble(harvests, trial):
@@ -82,5 +83,5 @@ def test_a_hundred_models_report_progress_and_still_beat_a_random_choice(harvest
     weighted = ensemble(harvests(*trial(1, cases=8, models=100)), "x", work=work)
     curve = best_subsets(weighted, work).curve[:-1]
     assert (curve["best"] < curve["random"]).all()
-    steps = ("Tuning the stacking weights", "Testing the calibration", "Choosing models")
+    steps = ("Testing on left-out cases", "Choosing models")
     assert min(map(labels.count, steps)) >= 8

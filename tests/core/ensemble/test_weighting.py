@@ -4,9 +4,12 @@ from scipy import optimize, stats
 
 from stook.core.ensemble.calibration import Simulated
 from stook.core.ensemble.formulas import best_mixture
-from stook.core.ensemble.matrices import Likeness, TrackRecord, WeightingInputs
+from stook.core.ensemble.matrices import WeightingInputs
 from stook.core.ensemble.methods import WEIGHTINGS
+from stook.core.ensemble.tally import Likeness
+from stook.core.ensemble.track_record import TrackRecord
 from stook.core.ensemble.weighting import ensemble, weigh
+from stook.core.fit.independence import Basis
 from stook.core.model.errors import StookError
 
 ADAPTIVE = ["dilution", "climwip", "stacking"]
@@ -158,16 +161,21 @@ def single_runs(errors):
         2 * gap,
         np.arange(cases),
         np.arange(cases),
+        np.arange(cases),
+        np.ones(cases),
         np.zeros(cases),
         Simulated(errors, squared.mean(axis=(1, 2)) / 2, np.zeros(cases, bool)),
         errors < 0,
         0 * errors,
+        Basis(cases, cases, cases),
         cases,
     )
     likeness = Likeness(
         squared.mean(axis=0), np.zeros(models), np.ones(models), np.ones(models), cases, cases
     )
-    return WeightingInputs(tuple(map(str, range(models))), (), (), likeness, record)
+    return WeightingInputs(
+        tuple(map(str, range(models))), np.arange(models), (), (), likeness, record
+    )
 
 
 def test_weighting_is_seldom_said_to_help_among_equal_models_and_mostly_among_unequal_ones():

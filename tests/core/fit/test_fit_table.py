@@ -4,21 +4,21 @@ import pytest
 import scoringrules
 
 from stook.core.energy.observed import PAPER, ErrorModel
-from stook.core.fit import matched as matching
+from stook.core.fit import members as matching
 from stook.core.fit.matched import matched
-from stook.core.fit.probabilistic import probabilistic_table, rank_histograms
+from stook.core.fit.probabilistic import probabilistic_fit
 from stook.core.fit.scored_pairs import paired
 from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
 from stook.core.fit.table import fit_table, interval_table, taylor_table
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
+from stook.core.model.design import Design, Groups
 from stook.core.model.errors import StookError
 from stook.core.storage.study import write_study
 
 
 def pairs_of(study, errors=PAPER, **scoring):
-    return paired(matched(study, "x", errors), study.cases, Scoring(**scoring))
+    return paired(matched(study, "x", errors), study.design, Scoring(**scoring))
 
 
 def table_of(study, errors=PAPER, **scoring):
@@ -84,8 +84,10 @@ def test_observations_that_no_model_has_change_no_interval(make_study):
     cases = {str(c): {m: random.normal(5, 1, 3) for m in "AB"} for c in range(6)}
     seen = [(str(c), "x", END, random.normal(5, 1)) for c in range(40)]
     few, many = (pairs_of(make_study({"x": cases}, rows)) for rows in (seen[:6], seen))
-    pd.testing.assert_frame_equal(interval_table(many), interval_table(few))
-    assert many.unscored == tuple(map(str, range(6, 40)))
+    pd.testing.assert_frame_equal(
+        *(interval_table(pairs, Groups(np.arange(6))) for pairs in (many, few))
+    )
+    assert sorted(map(int, many.strays["case"])) == list(range(6, 40))
 
 
 def test_replicates_count_once_as_their_mean_at_harvest_and_median_in_season(make_study):
@@ -159,10 +161,10 @@ def test_calibration_tells_a_right_spread_from_a_narrow_or_biased_one(harvests):
     draws = random.normal(size=(1500, 99))
     models = {"right": draws, "narrow": draws / 3, "high": draws + 1, "ties": draws[:, :4] * 0}
     pairs = pairs_of(harvests(models, random.normal(size=1500)))
-    table = probabilistic_table(pairs).set_index("model")
+    table = probabilistic_fit(pairs)[0].set_index("model")
     assert table.loc["right"].filter(like="coverage").tolist() == pytest.approx([50, 80, 90], abs=3)
     assert table.loc["narrow", "coverage90"] == pytest.approx(41.6, abs=3)  # 2Φ(1.645 / 3) − 1
-    bars = rank_histograms(pairs).groupby("model")["percent"].agg(list)
+    bars = probabilistic_fit(pairs)[1].groupby("model")["percent"].agg(list)
     assert bars["right"] == pytest.approx([10] * 10, abs=2.5)
     assert min(bars["narrow"][0], bars["narrow"][-1], bars["high"][0]) > 30
     assert bars["ties"] == pytest.approx([50, 0, 0, 0, 50], abs=3)
@@ -170,5 +172,7 @@ def test_calibration_tells_a_right_spread_from_a_narrow_or_biased_one(harvests):
 
 def test_single_runs_have_no_coverage_but_their_pool_does(harvests):
     pairs = pairs_of(harvests({m: np.full((3, 1), i) for i, m in enumerate("ABC")}, [1, 1.5, 9]))
-    np.testing.assert_allclose(probabilistic_table(pairs)["coverage90"], [np.nan] * 3 + [200 / 3])
-    assert rank_histograms(pairs)["percent"].tolist() == pytest.approx([0, 100 / 6, 50, 100 / 3])
+    np.testing.assert_allclose(probabilistic_fit(pairs)[0]["coverage90"], [np.nan] * 3 + [200 / 3])
+    assert probabilistic_fit(pairs)[1]["percent"].tolist() == pytest.approx(
+        [0, 100 / 6, 50, 100 / 3]
+    )

@@ -1,4 +1,4 @@
-"""The Fit page's warning: made-up bad models, and the indices that accept them."""
+"""The Fit page's guide: made-up bad models, the indices that accept them, and every formula."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ import pandas as pd
 from stook.components.figures.fit import points
 from stook.components.figures.marks import evenly
 from stook.components.text.fit_findings import about_distortions, limit
-from stook.components.ui.elements import Chart, Heading, Table
+from stook.components.ui.elements import Chart, Element, Heading, Table
 from stook.core.fit.distortions import distortion_table, fooled
 from stook.core.fit.indices import INDICES
 from stook.core.fit.verdicts import LEADING, Thresholds
@@ -16,10 +16,24 @@ from stook.core.model.block import Variable
 _MOST_DRAWN = 100
 
 
-def distorted_chart(
+def guide(
+    series: pd.DataFrame,
+    variable: Variable,
+    whose: str,
+    thresholds: Thresholds,
+    about: Mapping[str, str],
+) -> list[Element]:
+    """The guide for the made-up models in `series`. `whose` says what they distort."""
+    return [
+        _distorted_chart(series, variable, whose, about),
+        _fooled_table(series, thresholds, variable.unit, about),
+        _definitions_table(thresholds, variable.unit),
+    ]
+
+
+def _distorted_chart(
     series: pd.DataFrame, variable: Variable, whose: str, about: Mapping[str, str]
 ) -> Chart:
-    """The made-up models in `series`, from `distorted`. `whose` says what they distort."""
     return Chart(
         "distorted",
         "Six made-up models",
@@ -32,7 +46,7 @@ def distorted_chart(
     )
 
 
-def fooled_table(
+def _fooled_table(
     series: pd.DataFrame, thresholds: Thresholds, unit: str, about: Mapping[str, str]
 ) -> Table:
     """Each index of each made-up model in `series`, in red where the index is fooled."""
@@ -59,4 +73,29 @@ def fooled_table(
         caption=about_distortions(misled),
         wide=False,
         about=about,
+    )
+
+
+def _definitions_table(thresholds: Thresholds, unit: str) -> Table:
+    rows = [
+        {
+            "Index": index.titled("").removesuffix(" (%)"),
+            "Name": index.name,
+            "Formula": index.formula,
+            "Best": f"{index.best:g}",
+            "Sign": index.convention,
+            "Accepts": limit(key, thresholds[key], unit).removeprefix(index.label)
+            if key in thresholds
+            else None,
+        }
+        for key, index in INDICES.items()
+    ]
+    return Table(
+        "definitions",
+        "The indices",
+        "An index whose denominator is zero is undefined. Standard deviations divide by n. The "
+        "threshold of 10% for rRMSE is that of Saldaña-Villota and Cotes-Torres (2021); the others "
+        "are Stook's own conventions.",
+        pd.DataFrame(rows).dropna(axis=1, how="all"),
+        caption="s is simulated, o observed, e = s − o, and ō the mean of the observations.",
     )

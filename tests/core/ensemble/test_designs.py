@@ -1,0 +1,152 @@
+"""Fit and weights in studies with groups, areas, versions and test cases."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stook.core.energy.observed import PAPER
+from stook.core.ensemble.calibration import Simulated, calibrate
+from stook.core.ensemble.methods import Trial
+from stook.core.ensemble.subsets import best_subsets
+from stook.core.ensemble.weighting import ensemble
+from stook.core.fit.independence import group_choices
+from stook.core.fit.scoring import Scoring
+from stook.core.fit.study_fit import study_fit
+from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import Design
+from stook.core.model.errors import StookError
+from stook.core.model.operations import Operations
+from stook.core.storage.study import write_study
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A study of "x" from {model: (cases,) values}, the observations and the cases' attributes."""
+    folders = (tmp_path / str(number) for number in itertools.count())
+
+    def make(models, observed, cases, traits=None):
+        count, ones = len(observed), np.ones(len(models), int)
+        case, time = np.arange(count, dtype=np.int32), np.full(count, END, np.int32)
+        ids, values = np.full(len(models), "", object), np.column_stack([*models.values()])
+        block = Block(case, time, tuple(models), ones, ids, values)
+        seen = pd.DataFrame({"case": case, "variable": "x", "time": time, "value": observed})
+        design = Design(cases, models=pd.DataFrame(traits, list(models)))
+        return write_study(next(folders), [(Variable("x"), [block])], seen, design)
+
+    return make
+
+
+def trials(sites=3, years=4, rates=3, seed=0):
+    """Three models, the observations and the cases of a factorial trial."""
+    random = np.random.default_rng(seed)
+    site, year, rate = np.indices((sites, years, rates)).reshape(3, -1)
+    factors = {"site": [f"S{i}" for i in site], "year": 2001 + year, "nitrogen": 50 * rate}
+    cases = pd.DataFrame({name: pd.Categorical(levels) for name, levels in factors.items()})
+    observed = random.normal(6, 1, len(site))
+    models = {m: observed + random.normal(0.3, i + 0.5, len(site)) for i, m in enumerate("ABC")}
+    return models, observed, cases
+
+
+def test_whole_site_years_are_left_out_unless_another_grouping_is_chosen(stored):
+    study = stored(*trials())
+    assert group_choices(study.design) == ["site-year", "site", "year", "nitrogen", "case"]
+    usual = ensemble(study, "x").inputs.record
+    assert usual.fold.tolist() == np.repeat(range(12), 3).tolist()
+    by_year = ensemble(study, "x", trial=Trial(independent="Year")).inputs.record
+    assert by_year.fold.tolist() == study.design.cases["year"].cat.codes.tolist()
+    with pytest.raises(StookError, match='"soil" does not group these cases'):
+        ensemble(study, "x", trial=Trial(independent="soil"))
+
+
+def test_a_new_years_cases_fall_in_the_calibrated_interval_though_a_year_errs_together():
+    random, held = np.random.default_rng(0), []
+    for _ in range(60):
+        year = np.append(np.repeat(range(10), 10), range(10, 204))
+        truth = random.normal(8, 1.5, len(year))
+        means = truth[:, None] + random.normal(0, 0.3, (len(year), 3))
+        observed = truth + random.normal(0, 1, 204)[year] + random.normal(0, 0.4, len(year))
+        simulated, old = Simulated(means, np.full(len(year), 0.3), year < 0), year < 10
+        for group in (year[old], None):
+            fitted = calibrate(simulated.select(old), observed[old], np.arange(100), group)
+            low, high = fitted.predict(simulated.select(~old)).quantiles(np.array([0.05, 0.95])).T
+            held.append(np.mean((low <= observed[~old]) & (observed[~old] <= high)))
+    by_years, by_cases = np.mean(held[::2]), np.mean(held[1::2])
+    assert max(by_cases + 0.02, 0.86) < by_years < 0.94, (by_cases, by_years)
+
+
+def test_an_area_counts_as_so_many_repeats_of_a_case(stored):
+    models, observed, cases = trials()
+    area = np.arange(len(cases)) % 4
+    weighted = stored(models, observed, cases.assign(area=area.astype(float)))
+    rows = np.repeat(range(len(area)), area)
+    copies = cases.iloc[rows].reset_index(drop=True).assign(copy=pd.Categorical(range(len(rows))))
+    repeated = stored({m: v[rows] for m, v in models.items()}, observed[rows], copies)
+    (ours, notes), (plain, _) = (study_fit(s, PAPER, Scoring()) for s in (weighted, repeated))
+    scores = ["rmse", "me", "ef", "d1", "kge", "crps"]
+    np.testing.assert_allclose(ours[scores], plain[scores])
+    assert "Cases are weighted by area." in notes
+    ours, plain = (ensemble(study, "x") for study in (weighted, repeated))
+    np.testing.assert_allclose(ours.table()["weight"], plain.table()["weight"], atol=1e-9)
+    ours, plain = (e.skill.set_index("method").drop("calibrated") for e in (ours, plain))
+    np.testing.assert_allclose(ours, plain, atol=1e-7)
+
+
+def test_nothing_is_learnt_from_the_test_cases(stored):
+    models, observed, cases = trials()
+    late, trial = (cases["year"].astype(int) > 2002).to_numpy(), Trial(learn="year<=2002")
+    study = stored(models, observed, cases)
+    found = ensemble(study, "x", trial=trial)
+    others = stored(models | {"A": models["A"] + 3 * late}, observed - late, cases)
+    early = study.under(Operations.parse(["year<=2002"]))
+    for same in (ensemble(others, "x", trial=trial), ensemble(early, "x")):
+        pd.testing.assert_frame_equal(same.table(), found.table())
+        pd.testing.assert_frame_equal(same.skill, found.skill)
+        np.testing.assert_equal(same.calibration.coefficients, found.calibration.coefficients)
+    means = np.column_stack([*models.values()])[late] @ found.weights["stacking"]
+    tested = found.reported[0].set_index("method")["rmse"]["stacking"]
+    assert tested == pytest.approx(np.sqrt(np.mean((means - observed[late]) ** 2)))
+    assert not found.inputs.shared_groups
+    by_rate = ensemble(study, "x", trial=Trial(test="nitrogen=100"))
+    assert (by_rate.inputs.shared_groups, len(by_rate.inputs.test.case)) == ("12 site-years", 12)
+
+
+@pytest.mark.parametrize(
+    ("trial", "said"),
+    [
+        (Trial("year<=2002", "site=S0"), "can't be tested on cases that they were learnt on"),
+        (Trial("year<=2009"), "No case where year > 2009 has an observation"),
+        (Trial("model=A"), "tells models apart, not cases"),
+    ],
+)
+def test_a_split_that_tests_nothing_is_refused(stored, trial, said):
+    with pytest.raises(StookError, match=said):
+        ensemble(stored(*trials()), "x", trial=trial)
+
+
+def test_the_versions_of_a_model_count_as_one(stored):
+    models, observed, cases = trials()
+    versions = {"C old": models["C"] + 2, "C new": models["C"] - 2}
+    traits = {"version": [None, None, "old", "new"]}
+    study = stored({"A": models["A"], "B": models["B"]} | versions, observed, cases, traits)
+    ours, plain = (
+        study_fit(s, PAPER, Scoring())[0] for s in (study, stored(models, observed, cases))
+    )
+    np.testing.assert_allclose(ours["rmse"][-2:], plain["rmse"][-2:])
+    found = ensemble(study, "x")
+    assert found.weights["equal"] == pytest.approx([1 / 3, 1 / 3, 1 / 6, 1 / 6])
+    assert found.effective_models <= 3
+    assert found.weights["dilution"][2] == found.weights["dilution"][3]
+    median = found.skill.set_index("method")["rmse"]["multi-model median"]
+    assert median == pytest.approx(plain["rmse"].iloc[-1])
+    assert best_subsets(found).kept[:, 2:].sum(axis=1).max() == 1
+
+
+def test_past_the_limit_a_sample_of_cases_gives_nearly_the_same_weights(stored, monkeypatch):
+    study = stored(*trials(50, 10, 4))
+    whole = ensemble(study, "x")
+    monkeypatch.setattr("stook.core.ensemble.trial.SAMPLE", 800)
+    some = ensemble(study, "x")
+    assert (some.inputs.drawn_from, len(some.inputs.record.case)) == (2000, 800)
+    np.testing.assert_allclose(some.table()["weight"], whole.table()["weight"], atol=0.05)
