@@ -121,6 +121,9 @@ class Comparison:
         return replace(pieces[0], **arrays)
 
     def at(self, cases: Mask | Ints) -> "Comparison":
+        """Only those cases."""
+        if np.array_equal(every := np.arange(len(self.cases)), every[cases]):
+            return self
         return replace(self, **{name: getattr(self, name)[cases] for name in _ARRAYS})
 
     def placed_in(self, design: Design, most_groups: int | None = None) -> "Comparison":
@@ -135,10 +138,10 @@ class Comparison:
 
     def by_groups(self) -> "Comparison":
         """The weighted mean of each group. The cases must all have the same models."""
+        if (np.diff(self.group) > 0).all():
+            return self
         rows = self.at(np.argsort(self.group, kind="stable"))
         starts = starts_of(rows.group)
-        if len(starts) == len(rows.group):
-            return rows
         sums = {n: np.add.reduceat(getattr(rows, n), starts) for n in _SUMMED}
         total = np.where(sums["weights"] > 0, sums["weights"], 1)
         shares = rows.weights / np.repeat(total, np.diff(starts, append=len(rows.group)), axis=0)
@@ -231,7 +234,7 @@ class Comparison:
 
     def _over(self, cases: Ints, fair: bool, intervals: bool = True) -> Distances:
         """The distances pooled over these cases, with their intervals."""
-        each, members = self.squared[cases], self.members[cases]
+        each, members = self.at(cases).squared, self.members[cases]
         squared = pool(each, cells := self.pooling_weights(cases))
         with np.errstate(invalid="ignore"):
             within, bias = (
