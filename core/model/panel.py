@@ -18,6 +18,8 @@ MAX_CELLS = 150_000
 MAX_PREDICTORS = 2000
 SURVEYS = ("yield_kg_ha", "area_ha", "seeded_ha")
 """The columns of a panel's table that are no predictors."""
+CROP_MODELS = "crop models"
+"""The predictor that a study's ensemble gives."""
 PREVIOUS = "_prev"
 """Ends the name of a predictor whose weeks are those of the year before the harvest."""
 

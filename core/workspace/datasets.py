@@ -1,14 +1,16 @@
-"""Changes to a workspace's forecast data sets: an upload, or a crop that is renamed or removed."""
+"""Changes to a workspace's forecast data sets: an upload, a study as a predictor, or a crop's name."""
 
 from dataclasses import dataclass, field
 
 from stook.core.compute.work import LOCAL, Work
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.importing.dataset.corrections import Corrections
+from stook.core.importing.dataset.crop_models import stored_with, with_crop_models
 from stook.core.importing.dataset.pipeline import DataSetImport
 from stook.core.importing.dataset.review.changes import summary_of
 from stook.core.importing.dataset.review.preview import Preview, preview_of, review
 from stook.core.model.errors import StookError
+from stook.core.prairies import demo
 from stook.core.storage.store import Draft, RevisionStore
 
 from .life_cycle import Upload
@@ -40,6 +42,34 @@ class DataSetUpload(Upload[Preview]):
     def _import(self) -> DataSetImport:
         base = self.workspace.dataset(self.into) if self.into else None
         return DataSetImport(self.paths(), self.corrections, base)
+
+
+def add_crop_models(
+    workspace: Workspace,
+    id: str,
+    crop: str,
+    study_id: str,
+    variable: str,
+    week: int | None,
+    *,
+    work: Work = LOCAL,
+) -> str:
+    """Make a study's ensemble a predictor of a data set, and return the data set's id.
+
+    With no id, a copy of the bundled data set gets it. An empty crop or variable is the first.
+    """
+    data, study = workspace.dataset(id) if id else demo.DEMO, workspace.study(study_id)
+    name, variable = workspace.studies.get(study_id).name, variable or study.leading_variables()[0]
+    work.progress("Reading the study", 0)
+    panel = with_crop_models(data.panel(crop or data.crops[0]), data.regions, study, variable, week)
+    note = f'the mean {variable} of the models in the study "{name}", as it was when added.'
+    contents = stored_with(DataSetContents.of(data), panel, week, note)
+    entry = workspace.datasets.get(id) if id else None
+    with workspace.datasets.drafting(f"Prairies with {name}", entry) as draft:
+        work.progress("Saving", 0.5)
+        draft.change = f'Added the crop models of "{name}"' if id else ""
+        write_dataset(draft.folder, contents)
+    return draft.id
 
 
 def change_crop(

@@ -20,7 +20,7 @@ from stook.pages.shared.forms import Click
 from stook.pages.shared.management import leftovers, management
 from stook.pages.shared.uploads import start_saving
 
-from . import crops
+from . import crop_models, crops
 from .header import Chosen
 from .upload import FORM, upload_in
 
@@ -68,6 +68,9 @@ def show(view: View, chosen: Chosen) -> None:
     if own:
         with suppress(DamagedError):  # which the card above reports
             crops.show(view, chosen.data, own)
+    if own or not chosen.entry:
+        with suppress(DamagedError):
+            crop_models.show_card(view, chosen)
     leftovers(view, view.workspace.datasets)
 
 
@@ -108,5 +111,7 @@ def _act(click: Click) -> None:
         case ["discard"]:
             workspace.uploads.discard(selection.text("batch"))
             navigate(f"forecast{link(view='data', data=selection.text('data'))}")
+        case ["add-models", id]:
+            crop_models.add(workspace, id, selection)
         case ["change-crop", id]:
             crops.change(workspace, id, name, selection)
