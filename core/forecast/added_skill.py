@@ -28,7 +28,7 @@ class AddedSkill:
 
     @property
     def verdict(self) -> Literal["better", "worse", "unclear"]:
-        """By a paired t-test of the years' mean squared errors, as a year's regions err together."""
+        """By a paired t-test of the years' squared errors, as a year's regions err together."""
         squares = self.years[["without_models", "with_models"]].to_numpy() ** 2
         gains = self.years["n"].to_numpy() * (squares[:, 0] - squares[:, 1])
         if len(gains) < _FEWEST_YEARS:

@@ -1,4 +1,4 @@
-"""Changes to a workspace's forecast data sets: an upload, a study as a predictor, or a crop's name."""
+"""Changes to a workspace's forecast data sets: an upload, a study as a predictor, a crop."""
 
 from dataclasses import dataclass, field
 

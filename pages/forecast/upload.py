@@ -36,12 +36,14 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "dates": ("day-first", "month-first"),
     "decimal": ("point", "comma"),
     "numbered": ("weeks", "months"),
+    "split-years": ("first", "second"),
     "encoding": tuple(CODE_PAGES),
 }
 _LABELS = {key: key.replace("-", " ").capitalize() for key in (*_COLUMNS, *_CHOICES, "crop")}
 _CONTROLS = {key: f"with {label}, under Corrections" for key, label in _LABELS.items()}
 _CONTROLS["season"] = "under Corrections"
 _LABELS["numbered"] = "The 7 of rain_7 counts"
+_LABELS["split-years"] = "Harvest of 2019/20"
 _CROPS = ("spring wheat", "durum wheat", "winter wheat", "canola", "barley", "oats", "peas", "corn")
 _DRAWN = {"outlines": "Outlines", "points": "Cells around the centre points"}
 _MOST_UNDATED, _MOST_DOUBTS = 24, 12
@@ -81,6 +83,7 @@ def upload_in(workspace: Workspace, selection: Selection) -> DataSetUpload:
         dates=said("dates"),
         season=said("season") and parse_season(said("season")),
         seasons=seasons,
+        split_years=said("split-years"),
     )
     batch, into = selection.text("batch"), selection.text("into")
     return DataSetUpload(workspace, batch, into, corrections=corrections).stamped()

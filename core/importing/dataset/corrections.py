@@ -7,6 +7,7 @@ from stook.core.model.seasons import Season
 from stook.core.tables.cells import DateOrder, Decimal, Dialect
 
 Numbered = Literal["weeks", "months"]
+SplitYears = Literal["first", "second"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Corrections:
     """The growing season of every crop."""
     seasons: dict[str, Season] = field(default_factory=dict)
     """By crop, a growing season of its own."""
+    split_years: SplitYears | None = None
+    """Which year of a `2019/20` is the harvest's."""
 
     @property
     def dialect(self) -> Dialect:

@@ -17,6 +17,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.levels import level_text, plain
 from stook.core.model.panel import CROP_MODELS, Panel, name_predictors
 from stook.core.model.regions import Regions
+from stook.core.model.run_ends import extended
 from stook.core.model.spelling import fold
 from stook.core.model.words import quoted
 from stook.core.model.yield_copies import copies_in
@@ -25,7 +26,7 @@ from stook.core.storage.study import Study
 
 from .contents import DataSetContents
 
-_YEAR_IN_LABEL = r"^(?P<before>.*?)[ _/-]*(?<!\d)(?P<year>(?:19|20)\d\d)(?!\d)[ _/-]*(?P<after>\D*)$"
+_YEAR_IN_LABEL = r"^(?P<before>.*?)[ _/-]*(?<!\d)(?P<year>(?:19|20)\d\d)(?:[ _/-]+(?P<after>.*))?$"
 
 
 def with_crop_models(
@@ -52,7 +53,9 @@ def with_crop_models(
     return replace(own, predictors=(*own.predictors, added), values=np.dstack([own.values, values]))
 
 
-def stored_with(contents: DataSetContents, panel: Panel, week: int | None, note: str) -> DataSetContents:
+def stored_with(
+    contents: DataSetContents, panel: Panel, week: int | None, note: str
+) -> DataSetContents:
     """Return a data set's contents with the `CROP_MODELS` of one crop's panel, in place of any."""
     table, about = contents.table, contents.about
     if CROP_MODELS in table:
@@ -78,10 +81,14 @@ def _prediction(study: Study, variable: str, wanted: Sequence[str], regions: Reg
     A region takes only the models that cover the most of its years: one that came and went would
     move the mean.
     """
-    design, parts = study.design, []
-    for block in study.blocks(variable):
+    design, rule, parts = study.design, study.variable(variable).after_end, []
+    for given in study.blocks(variable):
+        cases = given.cases[given.starts]
+        block = extended(given, rule, cases, np.full(len(cases), END, np.int32))
         sums, counts = (final := block.at(block.times == END)).totals()
-        parts.append(pd.DataFrame(sums / np.where(counts, counts, np.nan), final.cases, final.models))
+        parts.append(
+            pd.DataFrame(sums / np.where(counts, counts, np.nan), final.cases, final.models)
+        )
     if (means := pd.concat(parts)).empty:
         raise StookError(f'The study has no value of "{variable}" at the end of the season.')
     keys = _regions_and_years(design, wanted, regions).reindex(means.index)
@@ -99,17 +106,16 @@ def _regions_and_years(design: Design, wanted: Sequence[str], regions: Regions) 
     """Each case's region and year: from its columns, its label or where it lies."""
     cases, year = design.cases, design.column("year")
     candidates = [cases[name] for name in cases if name != year]
-    if year:
-        years = pd.to_numeric(plain(cases[year]), errors="coerce")
+    years = pd.to_numeric(plain(cases[year]), errors="coerce") if year else pd.Series()
     if LABEL in cases:
         parts = cases[LABEL].str.extract(_YEAR_IN_LABEL)
-        candidates.append((parts["before"] + " " + parts["after"]).str.strip())
+        candidates.append((parts["before"] + " " + parts["after"].fillna("")).str.strip())
         years = years if year else pd.to_numeric(parts["year"])
-    if not (year or LABEL in cases) or years.isna().all():
+    if years.isna().all():
         raise StookError("The study's cases have no year. Give them a column called year.")
     spelt = {fold(regions.names[i]): regions.ids[i] for i in regions.positions(wanted)}
     spelt |= {fold(region): region for region in wanted}
-    matches = [_matched(column, spelt) for column in candidates if column.dtype.kind != "f"]
+    matches = [_matched(column, spelt) for column in candidates if _may_name(column)]
     found = max([*matches, _located(design, wanted, regions)], key=lambda own: own.nunique())
     if found.isna().all():
         raise StookError(
@@ -117,6 +123,11 @@ def _regions_and_years(design: Design, wanted: Sequence[str], regions: Regions) 
             "no case lies in one. Give the cases a column called region."
         )
     return pd.DataFrame({"region": found, "year": years})
+
+
+def _may_name(column: pd.Series) -> bool:
+    """Whether a column may hold regions' ids, as a measurement with decimals can't."""
+    return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
 
 
 def _matched(column: pd.Series, spelt: dict[str, str]) -> pd.Series:

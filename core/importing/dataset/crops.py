@@ -69,9 +69,13 @@ def _sown(text: str) -> str:
 
 
 def _kind(name: str) -> str | None:
-    return "durum" if "durum" in name.lower() else crop_in(name)
+    return "durum" if "durum" in name.lower() else crop_in(_one_word_a_crop(name))
+
+
+def _one_word_a_crop(name: str) -> str:
+    return re.sub(r"(?<![a-z])corn(?![a-z])", "maize", name.lower())
 
 
 def _words(name: str) -> set[str]:
-    spaced = re.sub("(spring|winter)", r" \1 ", name.lower())
+    spaced = re.sub("(spring|winter)", r" \1 ", _one_word_a_crop(name))
     return {crop_in(word) or word for word in re.findall(r"[^\W_]+", spaced)}

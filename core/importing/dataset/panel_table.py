@@ -28,7 +28,9 @@ from .rain_traces import frame_with_traces
 _YEARS = 1800, 2200
 # No region averages more than this in t/ha of any grain, or less than that in kg/ha.
 _SURELY_TONNES, _SURELY_KILOGRAMS = 15, 300
+_SPLIT_YEAR = re.compile(r"(\d{4}) ?[/–-] ?(\d\d|\d{4})")
 _ROLES = ("region", "year", "crop", "season", "week", "dekad", "month", "yields", "seeded", "area")
+_WHICH_YEAR = Remedy("Say which", "split-years", {"first": "The first", "second": "The second"})
 UNSTATED = Corrections()
 
 
@@ -71,9 +73,17 @@ def read_table(
     """Return a file's panel table. The data set that it adds to has `held` columns and `crops`."""
     table = formats.read_table(source, said.dialect)
     found = find_columns(table, said)
-    numbers = [found.year, found.week, found.dekad, found.yields, found.area, found.seeded]
+    split = any(_SPLIT_YEAR.fullmatch(cell) for cell in table.sample(found.year))
+    numbers = [
+        None if split else found.year,
+        found.week,
+        found.dekad,
+        found.yields,
+        found.area,
+        found.seeded,
+    ]
     numbers = list(dict.fromkeys([*numbers, *found.predictors]))
-    texts = [found.region, found.crop, found.season, found.month]
+    texts = [found.region, found.crop, found.season, found.month, found.year if split else None]
     cells = frame_with_traces(table, list(filter(None, numbers)), (), list(filter(None, texts)))
     reading = _Reading(place := str(table.place), cells, found, said)
 
@@ -151,7 +161,7 @@ class _Reading:
             {
                 "crop": crop_names(cells[found.crop]) if found.crop else crop,
                 "region": one_spelling(cells[found.region]),
-                "year": self.whole(found.year, *_YEARS, "a year such as 2015"),
+                "year": self.years(),
             }
         )
         if found.season:
@@ -162,6 +172,19 @@ class _Reading:
                 return keys.assign(crop=with_season(keys["crop"], seasons))
             self.found = replace(found, season=None)
         return keys
+
+    def years(self) -> pd.Series:
+        """The harvest years. The user says which of its two years a `2019/20` means."""
+        column = self.found.year
+        if self.cells[column].dtype.kind != "f":
+            texts = self.cells[column]
+            parts = texts.str.extract(rf"^{_SPLIT_YEAR.pattern}$").astype(float)
+            self.refuse((parts[0] + 1 - parts[1]) % 100 != 0, column, "is not like 2019/20")
+            if not self.said.split_years:
+                cause = f'the harvest of "{texts.iloc[0]}" may be in either year.'
+                raise InputError(self.place, cause, column=column, remedy=_WHICH_YEAR)
+            self.cells[column] = parts[0] + (self.said.split_years == "second")
+        return self.whole(column, *_YEARS, "a year such as 2015")
 
     def period(self, keys: pd.DataFrame) -> tuple[str, pd.Series] | None:
         """Whether a row is a week, dekad or month, and the number of each in its year."""
@@ -256,7 +279,8 @@ class _Reading:
 
 def crop_names(column: pd.Series) -> pd.Series:
     """Return a column's crops, each in one spelling. CY-Bench's `winter_wheat` gets its space."""
-    return one_spelling(column.str.replace("_", " ") if column.name == "crop_name" else column)
+    spaced = str(column.name).lower().endswith("name")
+    return one_spelling(column.str.replace("_", " ") if spaced else column)
 
 
 def one_spelling(names: pd.Series, known: Iterable[str] = ()) -> pd.Series:

@@ -101,6 +101,8 @@ class DataSetImport:
 
         rows = joined(self._found["rows"], self.before.table)
         table = pd.concat([self.before.table, rows])
+        if (grown := crops_in(table)) and (idle := sorted(set(rows["crop"]) - set(grown))):
+            self.notes.append(f"There are no yields of {quoted(idle)}, so those rows are not used.")
         known = list(table["region"].unique())
         days, ndvi, spots = (self._all(name, known) for name in ("weather", "ndvi", "places"))
         wanted = known or [r for raw in (days, ndvi) if len(raw) for r in raw["region"].unique()]

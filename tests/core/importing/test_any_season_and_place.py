@@ -168,6 +168,13 @@ def test_rows_of_a_calendar_year_give_their_autumn_to_the_next_harvest(folder):
     assert sorted(panel.values[panel.years == 2015][0, 0]) == expected
 
 
+def test_a_year_written_as_two_is_asked_about(folder):
+    files = folder(y=yields().assign(year=lambda t: t["year"].map(lambda y: f"{y}/{y - 1999}")))
+    with pytest.raises(StookError, match='"2013/14" may be in either year'):
+        read_panel([files])
+    assert read_panel([files], Corrections(split_years="second"))[0].years[0] == 2014
+
+
 def test_one_more_dekad_joins_its_series(folder, tmp_path):
     rows = dated(STEPS["dekad"][:-18], ndvi=(0, 1))
     contents = DataSetImport([folder(y=yields(), n=rows)], Corrections()).read()

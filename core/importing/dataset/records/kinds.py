@@ -57,4 +57,4 @@ def series_in(table: Table, records: Collection[str], said: Corrections) -> list
 
 def _is_held(roles: dict[str, str], role: str, held: DataSetContents) -> bool:
     """Whether the data set has this column as a dated predictor, as one new date can't show."""
-    return role in roles and split_unit(roles[role])[0] in held.about.periods
+    return role in roles and bool(series.held_as(split_unit(roles[role])[0], held.about.periods))

@@ -32,7 +32,7 @@ def is_about_regions(table: Table, said: Corrections) -> bool:
     keys = key_columns(table, said)
     if has_yields(table, said) or is_dated(table):
         return False
-    if "year" in keys and table.holds_numbers(keys["year"]):
+    if _has_years(table, keys):
         return False
     if "region" not in keys:
         return bool(_calendar_columns(table, said))
@@ -68,7 +68,7 @@ def read_calendar(table: Table, said: Corrections) -> pd.DataFrame:
     found, keys = _calendar_columns(table, said), key_columns(table, said)
     if not found:
         return pd.DataFrame()
-    if "year" in keys and not table.holds_numbers(keys["year"]):
+    if "year" in keys and not _has_years(table, keys):
         keys["season"] = keys["year"]
     texts = {role: keys[role] for role in ("crop", "season", "region") if role in keys}
     first, last = found.values()
@@ -87,6 +87,11 @@ def read_calendar(table: Table, said: Corrections) -> pd.DataFrame:
     return pd.DataFrame(rows).dropna().drop_duplicates()
 
 
+def _has_years(table: Table, keys: dict[str, str]) -> bool:
+    """Whether there is a column of years, and not only one of seasons' names."""
+    return "year" in keys and any(re.search(r"\d{4}", cell) for cell in table.sample(keys["year"]))
+
+
 def _named(table: Table) -> dict[str, str]:
     plain = {re.sub(r"[\W_]", "", name.lower()): name for name in reversed(table.header)}
     return {
@@ -99,8 +104,8 @@ def _named(table: Table) -> dict[str, str]:
 
 def _calendar_columns(table: Table, said: Corrections) -> dict[str, str]:
     """The columns of a season's start and end. Days that come by year are predictors instead."""
-    named, year = _named(table), key_columns(table, said).get("year")
-    for unit in ("month",) if year and table.holds_numbers(year) else ("day", "month"):
+    named, keys = _named(table), key_columns(table, said)
+    for unit in ("month",) if _has_years(table, keys) else ("day", "month"):
         if named.keys() >= set(roles := (f"first {unit}", f"last {unit}")):
             return {role: named[role] for role in roles}
     return {}

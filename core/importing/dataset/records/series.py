@@ -14,6 +14,7 @@ from stook.core.importing.dataset.rain_traces import frame_with_traces
 from stook.core.model.errors import InputError, Remedy
 from stook.core.model.panel import Predictor
 from stook.core.model.periods import Period
+from stook.core.model.spelling import fold
 from stook.core.tables.header import split_unit
 from stook.core.tables.table import Table
 
@@ -48,6 +49,11 @@ def adds_to_records(column: str) -> bool:
     return is_index or bool(_MORE_WEATHER.fullmatch(name))
 
 
+def held_as(variable: str, held: Collection[str]) -> str | None:
+    """Return the data set's spelling of a variable, if it holds it."""
+    return next((name for name in held if fold(name) == fold(variable)), None)
+
+
 def read_series(
     table: Table, columns: Collection[str], said: Corrections, held: Mapping[str, Period]
 ) -> Series:
@@ -77,8 +83,8 @@ def read_series(
     parts, periods, roles = [], {}, {name: (role, "") for role, name in keys.items()}
     for column in columns:
         names = cells[naming] if naming else pd.Series(split_unit(column)[0], cells.index)
-        for variable, own in rows.assign(value=cells[column]).dropna().groupby(names):
-            own = _once(table, own)
+        for name, given in rows.assign(value=cells[column]).dropna().groupby(names):
+            variable, own = held_as(name, held) or name, _once(table, given)
             periods[variable] = period = held.get(variable) or Period.of(own["date"])
             parts.append(as_predictors(own, variable, period))
             roles[column] = "predictor", str(period)
