@@ -43,6 +43,12 @@ class Regions:
         known = set(self.ids)
         return tuple(region for region in wanted if region not in known)
 
+    def unplaced(self, wanted: Iterable[str]) -> tuple[str, ...]:
+        """Those of these regions that are known, but have no place on the map."""
+        empty = shapely.is_empty(shapely.from_geojson(self.outlines))
+        nowhere = {region for region, lacking in zip(self.ids, empty, strict=True) if lacking}
+        return tuple(region for region in wanted if region in nowhere)
+
     def positions(self, wanted: Sequence[str]) -> list[int]:
         if missing := self.missing(wanted):
             raise InputError(

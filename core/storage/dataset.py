@@ -126,8 +126,8 @@ def crop_panel(
     rows = rows[~rows["region"].isin(missing)]
     if rows.empty:
         raise NotFoundError(f"No region that grows {crop} has an outline in the GeoJSON.")
-    lack = "they have no centre" if regions.kind == "points" else "the GeoJSON has no outline"
-    notes = [f"The map and the totals leave out {quoted(missing)}: {lack}."] * bool(missing)
+    note = f"The map and the totals leave out {quoted(missing)}: the GeoJSON has no outline."
+    notes = [note] * bool(missing)
     notes += about_unsettled(table.columns, about.known_from)
     panel = replace(Panel.from_frame(rows, about.known_from, crop), notes=tuple(notes))
     return without_copies(panel, about.known_from)

@@ -70,3 +70,14 @@ def about_season(crop: str, season: Season) -> str:
         f"By the crop calendar, {crop} grows in weeks {season_text(season)}, from {first}"
         f"{' of the year before' * (season[0] < 1)} to {last}."
     )
+
+
+def about_no_season(
+    crops: Collection[str], dated: Collection[str], records: Season | None
+) -> list[str]:
+    """Return a note on which weeks count, of `dated` predictors and of weather or NDVI records."""
+    parts = [f"{quoted(dated)} from January to December"] * bool(dated)
+    if records:
+        parts.append("weather and NDVI records from {} to {}".format(*map(month_of, records)))
+    note = f"No season is given for {quoted(crops)}, so forecasts use {', and '.join(parts)}."
+    return [f"{note} Give one, or add a crop calendar."] * bool(parts)

@@ -65,8 +65,7 @@ def geojson_of_places(places: pd.DataFrame, earlier: str = "") -> str:
         feature["properties"] |= facts
         if None not in point:
             feature["geometry"] = {"type": "Point", "coordinates": point}
-    placed = [feature for feature in features.values() if feature["geometry"]]
-    return _collection(placed or list(features.values()), from_tables=True)
+    return _collection(list(features.values()), from_tables=True)
 
 
 def is_from_tables(geojson: str) -> bool:

@@ -192,14 +192,10 @@ class DataSetImport:
             self.understood.append(
                 (name, "", self.regions.kind, f"{len(self.regions.ids)} regions")
             )
-        if (
-            self.regions.kind == "none"
-            and not self.base
-            and any(map(crops_in, self._found["rows"]))
-        ):
-            self.notes.append(
-                "There are no outlines or centre points, so there is no map, and no region learns "
-                "more from one than from another."
+        grown = (f.dropna(subset="yield_kg_ha") for f in self._found["rows"] if crops_in(f))
+        if not self.base:
+            self.notes += _about_unplaced(
+                self.regions, [r for f in grown for r in f["region"].unique()]
             )
         return geojson
 
@@ -217,11 +213,10 @@ class DataSetImport:
         self.seasons = {crop: seasons.get(crop, usual if raw else None) for crop in crops}
         if raw or self._periods:
             growing_seasons.require_seasons(crops, seasons)
-        if self._periods != before.periods and (lacking := [c for c in crops if c not in seasons]):
-            self.notes.append(
-                f"No season is given for {quoted(lacking)}, so {quoted(self._periods)} count from "
-                "January to December of the harvest year. Give one, or add a crop calendar."
-            )
+        if lacking := [crop for crop in crops if crop not in seasons]:
+            dated = [name for name in self._periods if name not in before.periods]
+            records = usual if raw and not self.base else None
+            self.notes += growing_seasons.about_no_season(lacking, dated, records)
         return replace(
             before,
             known_from=self._known_from,
@@ -229,6 +224,14 @@ class DataSetImport:
             seasons=seasons,
             periods=self._periods,
         )
+
+
+def _about_unplaced(regions: Regions, grown: Sequence[str]) -> list[str]:
+    if not (unplaced := regions.unplaced(dict.fromkeys(grown))):
+        return []
+    if regions.kind == "none":
+        return ["There are no outlines or centre points, so there is no map and no neighbour."]
+    return [f"These regions are forecast, but have no place on the map: {quoted(unplaced)}."]
 
 
 def _by_variable(roles: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
