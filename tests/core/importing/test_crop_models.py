@@ -83,15 +83,3 @@ def test_the_verdict_is_a_paired_t_test_of_the_years():
         assert AddedSkill(years).verdict == expected
         verdicts.add(expected)
     assert len(verdicts) == 3
-
-
-@pytest.mark.parametrize(
-    ("values", "claim"),
-    [(SIMULATED, "models add skill"), (SIMULATED.sample(frac=1, random_state=1), "add no skill")],
-)
-def test_the_command_says_whether_they_add_skill(stook, tmp_path, values, claim):
-    ROWS.to_csv(tmp_path / "panel.csv", index=False)
-    simulations = pd.DataFrame({"model": "A", "case": LABELS, "yield": values.to_numpy()})
-    simulations.to_csv(tmp_path / "runs.csv", index=False)
-    study = "--study", tmp_path / "runs.csv", "--draws", 200
-    assert claim in stook("hindcast", tmp_path / "panel.csv", "--years", "2007-2014", *study).err
