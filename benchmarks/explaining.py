@@ -10,8 +10,8 @@ from SALib.analyze import delta
 from statsmodels.stats.anova import anova_lm
 from timing import best_time, report
 
-from stook.core.explain.parameters import first_order
-from stook.core.explain.sources import source_shares
+from stook.core.explain.statistics.parameters import first_order
+from stook.core.explain.statistics.sources import source_shares
 
 LEVELS = {"model": 10, "climate": 5, "scenario": 4, "site": 10, "year": 10, "member": 5}
 FACTORS = list(LEVELS)[1:-1]

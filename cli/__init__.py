@@ -9,7 +9,7 @@ import typer
 
 from stook.core.model.errors import StookError
 
-from . import forecasting, judging, reporting, server, similarity, studies
+from . import explaining, forecasting, judging, reporting, server, similarity, studies
 from .errors import for_terminal
 from .terminal import note
 
@@ -21,6 +21,7 @@ for command in (
     studies.convert,
     studies.import_,
     judging.fit,
+    explaining.explain,
     judging.weights,
     reporting.report,
     forecasting.forecast,

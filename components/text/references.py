@@ -1,6 +1,10 @@
 """The works that a report's methods may cite."""
 
 REFERENCES = {
+    "Anderson 2001": (
+        "Anderson, M. J. (2001). A new method for non-parametric multivariate analysis of "
+        "variance. Austral Ecology 26, 32–46."
+    ),
     "Gneiting and Raftery 2007": (
         "Gneiting, T., and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and "
         "estimation. Journal of the American Statistical Association 102, 359–378. "
@@ -11,10 +15,23 @@ REFERENCES = {
         "probabilistic forecasting using ensemble model output statistics and minimum CRPS "
         "estimation. Monthly Weather Review 133, 1098–1118. doi:10.1175/MWR2904.1"
     ),
+    "Holm 1979": (
+        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
+        "Journal of Statistics 6, 65–70."
+    ),
     "Knutti et al. 2017": (
         "Knutti, R., Sedláček, J., Sanderson, B. M., Lorenz, R., Fischer, E. M., and Eyring, V. "
         "(2017). A climate model projection weighting scheme accounting for performance and "
         "interdependence. Geophysical Research Letters 44, 1909–1918. doi:10.1002/2016GL072012"
+    ),
+    "Lindeman et al. 1980": (
+        "Lindeman, R. H., Merenda, P. F., and Gold, R. Z. (1980). Introduction to Bivariate and "
+        "Multivariate Analysis. Scott, Foresman."
+    ),
+    "Plischke 2010": (
+        "Plischke, E. (2010). An effective algorithm for computing global sensitivity indices "
+        "(EASI). Reliability Engineering and System Safety 95, 354–360. "
+        "doi:10.1016/j.ress.2009.11.005"
     ),
     "Rizzo and Székely 2010": (
         "Rizzo, M. L., and Székely, G. J. (2010). DISCO analysis: a nonparametric extension of "

@@ -21,6 +21,8 @@ STARTS = [
     ("season", "variable=lai"),
     ("fit", ""),
     ("fit", "variable=lai"),
+    ("explain", ""),
+    ("explain", "variable=lai"),
     ("ensemble", ""),
     ("ensemble", "variable=lai"),
 ]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from stook.core.explain.parameters import first_order
+from stook.core.explain.statistics.parameters import first_order
 
 
 def ishigami(x):

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
-from stook.core.explain.sources import source_shares
+from stook.core.explain.statistics.sources import source_shares
 
 
 def runs(members=3, **levels):

@@ -112,7 +112,7 @@ class _Layout:
         return MODEL not in (outer, inner) and self.count(outer, inner) == self.count(inner)
 
     def total(self, squares: Floats) -> Floats:
-        return np.bincount(self.sets, self.weights * _row_sums(squares), self.size)
+        return np.bincount(self.sets, self.weights * _row_sums(squares), self.size).astype(float)
 
     def means(self, values: Floats, names: Collection[str]) -> tuple[Floats, Ints, Floats]:
         """The means by group (and model, if named), the cases' groups, and the sum of squares."""
@@ -120,7 +120,7 @@ class _Layout:
         shape = len(groups.sets), values.shape[1] if MODEL in names else 1
         means = np.zeros(shape)
         squares = _group_means(values, self.weights, groups.code, means)
-        return means, groups.code, np.bincount(groups.sets, squares, self.size)
+        return means, groups.code, np.bincount(groups.sets, squares, self.size).astype(float)
 
     def remove_means(self, values: Floats, names: Collection[str]) -> Floats:
         """Subtract the groups' means in place, and return the sum of squares that this removes."""
@@ -151,7 +151,7 @@ def _main_effects(
 
     known = {frozenset([name]): squares for name, squares in alone.items()}
     known |= {frozenset(): np.zeros(layout.size), frozenset(names): together}
-    effects = {name: np.zeros(layout.size) for name in names}
+    effects: dict[str, Floats] = {name: np.zeros(layout.size) for name in names}
     for (before, name), share in _entries(layout, names).items():
         for some in {before, before | {name}} - set(known):
             known[some] = fit(some)[0]

@@ -1,0 +1,1 @@
+"""The findings and methods of the Explain page."""

@@ -1,0 +1,142 @@
+"""What separates two groups of models, in plain words."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from stook.components.text.sentences import amount, counted, listed, rounded
+from stook.core.explain.groups import Separation, Split
+from stook.core.explain.statistics.estimates import CHANCE
+from stook.core.model.levels import level_text
+
+from .phrases import Subject, chance, estimate, share
+
+
+def side_names(split: Split, models: int, most: int = 8) -> tuple[str, str]:
+    """The two groups in words. `models` is how many there are in all."""
+    rest = len(split.models) == models and len(split.second) > 3
+    second = f"the other {len(split.second)} models" if rest else listed(split.second, most)
+    return listed(split.first, most), second
+
+
+def about_branch(split: Split, between: float, models: int) -> str:
+    """The dendrogram's main split, for the findings of Similarity."""
+    first, second = side_names(split, models)
+    return (
+        f"The dendrogram's main split parts {first} from {second}, and holds {share(between)} of "
+        "the squared distances between the models."
+    )
+
+
+def about_left_out(asked: Sequence[str], compared: Sequence[str]) -> list[str]:
+    """A sentence on the models that the distances lack, if any."""
+    aside = [model for model in asked if model not in compared]
+    return [f"Left out, for having few values or none: {listed(aside, 8)}."] if aside else []
+
+
+def about_separation(found: Separation, sides: tuple[str, str], subject: Subject) -> list[str]:
+    """The condition that goes with the difference, if any does, and where the groups part most."""
+    sure = found.conditions[found.conditions["p"] < CHANCE]
+    cases = _about_cases(found, sides, subject, with_condition=not sure.empty)
+    if sure.empty:
+        return [cases, *_about_mean(found, sides, subject), *_no_condition(found, subject)]
+    others = list(sure["condition"].unique()[1:])
+    also = f" The difference also goes with {listed(others)}." if others else ""
+    leading = _about_condition(found, sides, subject)
+    caution = (
+        f"The link with {sure['condition'].iloc[0]} is an association, and need not be the cause."
+    )
+    return [leading, cases, caution + also, *_about_mean(found, sides, subject)]
+
+
+def _about_condition(found: Separation, sides: tuple[str, str], subject: Subject) -> str:
+    best, tried = found.conditions.iloc[0], int(found.conditions["p"].count())
+    sign = math.copysign(1, best["effect"])
+    way, ends = "higher" if sign > 0 else "lower", sorted(sign * best[["low", "high"]])
+    unit = subject.step if best["level"] else f"{subject.step} a unit".strip()
+    basis = subject.basis(best["cases"], best["groups"]), chance(best["p"], tried, "test")
+    size = estimate(abs(best["effect"]), ends[0], ends[1], unit, *basis)
+    what = f"the {subject.name} of {sides[0]} relative to {sides[1]}"
+    if best["level"]:
+        where = f"Where {best['condition']} is {best['level']}"
+        return f"{where}, {what} is {way} than elsewhere, by {size}."
+    return f"The higher the {best['condition']}, the {way} {what}: by {size}."
+
+
+def _about_cases(
+    found: Separation, sides: tuple[str, str], subject: Subject, with_condition: bool
+) -> str:
+    def values(case: pd.Series) -> str:
+        where = case["case"]
+        if with_condition and pd.notna(case["condition"]):
+            value = case["condition"]
+            text = f"{value:.4g}" if isinstance(value, float) else level_text(value)
+            if f" {text} " not in f" {where} ":
+                where += f" ({found.conditions['condition'].iloc[0]} {text})"
+        return (
+            f"{where}, with {rounded(case['first'])} against {amount(case['second'], subject.unit)}"
+        )
+
+    widest, narrowest = found.cases.iloc[0], found.cases.iloc[-1]
+    who = "They" if with_condition else f"In {subject.name}, {sides[0]}"
+    if not widest["gap"] > 0:
+        return f"{sides[0]} can't be told from {sides[1]} in {subject.name}, in any case."
+    parts = "part" if with_condition or " and " in sides[0] else "parts"
+    versus = "" if with_condition else f" from {sides[1]}"
+    if len(found.cases) == 1:
+        return f"{who} {parts}{versus} in {values(widest)}."
+    if math.isclose(widest["gap"], narrowest["gap"]):
+        return f"{who} {parts}{versus} equally in every case, as in {values(widest)}."
+    return f"{who} {parts} most{versus} in {values(widest)}, and least in {values(narrowest)}."
+
+
+def _about_mean(found: Separation, sides: tuple[str, str], subject: Subject) -> list[str]:
+    mean = found.difference.iloc[0]
+    if mean["cases"] < 2:
+        return []
+    basis = subject.basis(int(mean["cases"]), int(mean["groups"]))
+    size = estimate(mean["value"], mean["low"], mean["high"], subject.step, basis)
+    return [f"The mean of {sides[0]} less that of {sides[1]} is {size}."]
+
+
+def _no_condition(found: Separation, subject: Subject) -> list[str]:
+    if found.difference["cases"].iloc[0] < 2:
+        return []
+    if found.conditions.empty:
+        return [
+            "To learn under which conditions they part, add a table of the cases with their "
+            "temperature, rain, soil or the like."
+        ]
+    if not (tried := int(found.conditions["p"].count())):
+        return [f"No condition could be tested. {subject.too_few}"]
+    best = found.conditions.iloc[0]
+    return [
+        f"No condition goes with their difference beyond chance. {best['condition']} comes "
+        f"nearest ({chance(best['p'], tried, 'test')})."
+    ]
+
+
+def about_variables(table: pd.DataFrame) -> list[str]:
+    """The variables in which the groups differ most and least."""
+    if len(table) < 2:
+        return []
+    most, least = table.iloc[0], table.iloc[-1]
+    size = estimate(most["value"], most["low"], most["high"], "standard deviations")
+    return [
+        f"Of {counted(len(table), 'variable')}, the groups differ most in {most['variable']}, by "
+        f"{size}, and least in {least['variable']}, by {rounded(least['value'])}."
+    ]
+
+
+def about_days(days: pd.DataFrame, variable: str, unit: str) -> list[str]:
+    """When in the season the gap opens, and when it is widest."""
+    if len(days) < 2 or not days["gap"].max() > 0:
+        return []
+    widest = days.loc[days["gap"].idxmax()]
+    half = days["day"][days["gap"] >= widest["gap"] / 2].iloc[0]
+    reached = f", and first reaches half of that on day {half}" * bool(half < widest["day"])
+    return [
+        f"Through the season, their gap in {variable} is widest on day {widest['day']:.0f}, at "
+        f"{amount(widest['gap'], unit)}{reached}."
+    ]

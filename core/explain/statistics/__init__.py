@@ -1,0 +1,1 @@
+"""The statistics behind the explanations, on plain arrays."""

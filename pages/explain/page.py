@@ -1,0 +1,88 @@
+"""Explain: why the models differ, and under which conditions. It answers one question at a time."""
+
+from typing import cast
+
+from dash import html
+
+from stook.components.selection import link
+from stook.components.text.explain.phrases import Subject
+from stook.components.ui.context import address
+from stook.components.ui.elements import Findings, Notice
+from stook.components.ui.view import Page, View
+from stook.core.energy.comparison import usual_time
+from stook.core.energy.distances import ComparisonSpec, Moment
+from stook.core.model.block import Variable
+from stook.pages.shared.study_header import EVERY_CASE, Scope, error_model, study_scope
+
+from . import change, errors, groups, parameters, response, sources, traits, versions
+from .question import Asked, Lack
+
+QUESTIONS = {
+    "groups": groups.QUESTION,
+    "response": response.QUESTION,
+    "change": change.QUESTION,
+    "sources": sources.QUESTION,
+    "parameters": parameters.QUESTION,
+    "traits": traits.QUESTION,
+    "versions": versions.QUESTION,
+    "errors": errors.QUESTION,
+}
+
+
+def show(view: View) -> None:
+    opening = not QUESTIONS[view.selection.one_of("question", QUESTIONS)].all_levels
+    if (scope := study_scope(view, opening=opening)) is None:
+        return
+    labels = {key: question.label for key, question in QUESTIONS.items()}
+    default = next((key for key, each in QUESTIONS.items() if not each.lacks(scope)), None)
+    question = QUESTIONS[view.toggle("question", "Question", labels, default)]
+    if lack := question.lacks(scope):
+        _say_what_lacks(view, scope, question.title, lack)
+        return
+
+    when = _when(view, scope.variable) if question.timed else usual_time(scope.variable)
+    spec = ComparisonSpec((scope.variable.name,), when, scope.models, error_model(view))
+    view.about["case"] = EVERY_CASE
+    top = len(view.elements)
+    answer = question.answer(
+        Asked(view, scope, spec, Subject.of(scope.study, scope.variable.name, when))
+    )
+    title = f"Findings: {question.title}"
+    findings = Findings(answer.sentences, title, methods=answer.methods, more=answer.more)
+    view.elements.insert(top, findings)
+
+
+def answerable(scope: Scope) -> dict[str, str]:
+    """The questions that a report can answer for a study: each one's label and `link`."""
+    return {
+        question.label: link(question=key)
+        for key, question in QUESTIONS.items()
+        if question.reported(scope) and not question.lacks(scope)
+    }
+
+
+def _say_what_lacks(view: View, scope: Scope, title: str, lack: Lack) -> None:
+    may_add = view.workspace.studies.may_change(scope.entry)
+    whose = " Only the study's owner can add to it." * (lack.by_adding and not may_add)
+    view.add(Notice(f"This study can't yet show {title}", lack.advice + whose, id="lacking"))
+    if lack.by_adding and may_add:
+        adding = address(f"import{link(into=scope.entry.id)}")
+        view.controls["lacking"].append(
+            html.A("Add a table", href=adding, className="button inside")
+        )
+
+
+def _when(view: View, variable: Variable) -> Moment:
+    """Show the choice of time for a daily variable. A click on a season's chart adds its day."""
+    if not variable.clock:
+        return "end"
+    asked, options = view.selection.text("day"), {"season": "Season's mean"}
+    if variable.final or asked == "end":
+        options = {"end": "End of season"} | options
+    if (day := view.selection.number("day", -9999, 9999)) is not None and asked == str(int(day)):
+        options[asked] = f"Day {asked}"
+    time = view.select("day", "When", options, str(usual_time(variable)), width=150)
+    return cast(Moment, time if time.isalpha() else int(time))
+
+
+PAGE = Page("explain", "Explain", show, of_study=True)

@@ -1,0 +1,100 @@
+"""What a question of the Explain page is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from stook.components.text.explain import methods
+from stook.components.text.explain.phrases import Subject
+from stook.components.text.sentences import with_unit
+from stook.components.ui.view import View
+from stook.core.energy.comparison import compare
+from stook.core.energy.distances import ComparisonSpec, Distances
+from stook.core.explain.change import baselines
+from stook.core.explain.versions import version_pairs
+from stook.core.model.design import Design
+from stook.core.model.operations import Operations
+from stook.pages.shared.distances import well_covered
+from stook.pages.shared.study_header import Scope, fair_estimator
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Asked:
+    """One selection."""
+
+    view: View
+    scope: Scope
+    spec: ComparisonSpec
+    subject: Subject
+
+    @property
+    def design(self) -> Design:
+        return self.scope.study.design
+
+    @property
+    def label(self) -> str:
+        """The subject with its unit, for an axis."""
+        return with_unit(self.subject.name, self.subject.unit)
+
+    def result(self, function: Callable[..., R], *more: object) -> R:
+        """The result of a function of the study, the spec and `more`."""
+        return self.view.workspace.result(function, self.scope.study, self.spec, *more)
+
+    def versions_once(self) -> list[str]:
+        """The sentence of the methods on versions, if any model has several."""
+        return [methods.VERSIONS_ONCE] if version_pairs(self.design, self.scope.models) else []
+
+    def distances(self) -> Distances:
+        """The pooled distances, as the Similarity page has them."""
+        spec, _ = well_covered(self.view, self.scope, self.spec, None)
+        comparison = self.view.workspace.result(compare, self.scope.study, spec)
+        return comparison.pooled(fair_estimator(self.view))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The findings of a question, which go above the charts that it has added."""
+
+    sentences: Sequence[str]
+    methods: Sequence[str]
+    more: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Lack:
+    """What a question needs that the study doesn't have."""
+
+    advice: str
+    by_adding: bool = True
+    """Whether adding a table to the study supplies it."""
+
+
+@dataclass(frozen=True)
+class Question:
+    label: str
+    title: str
+    """It goes on from "This shows"."""
+    lacks: Callable[[Scope], Lack | None]
+    answer: Callable[[Asked], Answer]
+    all_levels: bool = False
+    """Whether it looks past the filter that a study opens with."""
+    timed: bool = True
+    """Whether it can be asked of a chosen time of the season."""
+    reported: Callable[[Scope], bool] = lambda _: True
+
+
+def choose_baseline(asked: Asked) -> Asked:
+    """The same selection as changes: from the bar's baseline, or else from one chosen here."""
+    scope = asked.scope
+    if scope.study.operations.baseline:
+        return asked
+    offered = {str(each): each for each in baselines(scope.study.whole.design)}
+    labels = {key: f"{each.name} {each.levels[0]}" for key, each in offered.items()}
+    chosen = Operations(
+        baseline=offered[asked.view.select("since", "Change from", labels, width=190)]
+    )
+    study = scope.study.under(chosen)
+    subject = Subject.of(study, scope.variable.name, asked.spec.when)
+    return replace(asked, scope=replace(scope, study=study), subject=subject)
