@@ -32,6 +32,7 @@ def _cell(view: View, element: Element) -> Any:
             if element.more:
                 further = html.Ul([html.Li(sentence) for sentence in element.more])
                 parts.append(html.Details([html.Summary("More findings"), further]))
+            parts += view.controls[element.id]
             return html.Section(parts, id=id, className="findings wide")
         case Notice(title, text, "prose"):
             paragraphs = [html.P(line) for line in text.splitlines()]

@@ -64,7 +64,9 @@ def branches(distances: Distances) -> dict[Split, float]:
     fork often parts only an outlier from the rest, and so is not always the main one.
     """
     models = distances.models
-    count, squared = len(models), distances.distance[: len(models), : len(models)] ** 2
+    if (count := len(models)) < 2:
+        return {}
+    squared = distances.distance[:count, :count] ** 2
     clades = [*tree(distances.distance).clades, *({leaf} for leaf in range(count))]
     inside = np.array([[leaf in clade for leaf in range(count)] for clade in clades])
     sizes = inside.sum(axis=1)

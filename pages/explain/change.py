@@ -61,7 +61,7 @@ def _answer(plain: Asked) -> Answer:
     said = about_change(found, level, baseline, asked.subject)
     used = [methods.CHANGE, *asked.versions_once(), *methods.of_intervals(asked.subject)]
     used += [methods.PERIODS] * found.between_periods
-    return Answer(said[:3], used, said[3:])
+    return Answer(said[:3], used, [*said[3:], *asked.scope.study.notes])
 
 
 def _years_chart(found: Change, level: str, start: str, label: str) -> Chart:

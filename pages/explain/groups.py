@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
+from dash import html
 
 from stook.components.figures.explain import lines, rows
 from stook.components.figures.theme import ACCENT, MUTED
@@ -12,7 +13,10 @@ from stook.components.text.explain import groups as words
 from stook.components.text.explain import methods
 from stook.components.text.explain.phrases import share
 from stook.components.text.sentences import counted, listed, with_unit
+from stook.components.ui.context import address
 from stook.components.ui.elements import Chart, Heading, Table
+from stook.components.ui.view import View
+from stook.core.energy.distances import Distances
 from stook.core.explain import groups
 from stook.core.explain.groups import SIDES, Separation, Split
 from stook.core.explain.statistics.estimates import CHANCE
@@ -42,6 +46,23 @@ class _Sides:
 def link_to(first: Sequence[str], second: Sequence[str], **more: str | None) -> str:
     """The `link` to what separates these two groups."""
     return link(question="groups", branch=_OWN, first=first, second=second, **more)
+
+
+def offer_main_split(view: View, distances: Distances, as_here: bool) -> list[str]:
+    """For another page's findings: a link to this question, and a sentence on the main split.
+
+    `as_here` says that the distances are of one variable over all cases, as they are here.
+    """
+    if not (ranked := groups.branches(distances)):
+        return []
+    (split, between), models = next(iter(ranked.items())), len(distances.models)
+    named = {"branch": _OWN, "first": split.first, "second": split.second}
+    chosen = dict.fromkeys(named) if as_here else named
+    day = str(view.values.get("day", "")).replace("curve", "season")
+    href = view.pinned.changed(question="groups", day=day, **chosen).at(address("explain"))
+    label = "What separates the groups?" if models > 2 else "What separates them?"
+    view.controls["findings"].append(html.A(label, href=href, className="button inside"))
+    return [words.about_branch(split, between, models)] if len(split.first) > 1 else []
 
 
 def _lacks(scope: Scope) -> Lack | None:

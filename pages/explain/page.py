@@ -12,7 +12,7 @@ from stook.components.ui.view import Page, View
 from stook.core.energy.comparison import usual_time
 from stook.core.energy.distances import ComparisonSpec, Moment
 from stook.core.model.block import Variable
-from stook.pages.shared.study_header import EVERY_CASE, Scope, error_model, study_scope
+from stook.pages.shared.study_header import Scope, error_model, study_scope
 
 from . import change, errors, groups, parameters, response, sources, traits, versions
 from .question import Asked, Lack
@@ -30,8 +30,9 @@ QUESTIONS = {
 
 
 def show(view: View) -> None:
-    opening = not QUESTIONS[view.selection.one_of("question", QUESTIONS)].all_levels
-    if (scope := study_scope(view, opening=opening)) is None:
+    named = QUESTIONS[view.selection.one_of("question", QUESTIONS)]
+    scope = study_scope(view, all_cases=not named.by_case, opening=not named.all_levels)
+    if scope is None:
         return
     labels = {key: question.label for key, question in QUESTIONS.items()}
     default = next((key for key, each in QUESTIONS.items() if not each.lacks(scope)), None)
@@ -42,13 +43,13 @@ def show(view: View) -> None:
 
     when = _when(view, scope.variable) if question.timed else usual_time(scope.variable)
     spec = ComparisonSpec((scope.variable.name,), when, scope.models, error_model(view))
-    view.about["case"] = EVERY_CASE
     top = len(view.elements)
     answer = question.answer(
         Asked(view, scope, spec, Subject.of(scope.study, scope.variable.name, when))
     )
     title = f"Findings: {question.title}"
-    findings = Findings(answer.sentences, title, methods=answer.methods, more=answer.more)
+    more = [*answer.more, *(note for note in scope.study.notes if note not in answer.more)]
+    findings = Findings(answer.sentences, title, methods=answer.methods, more=more)
     view.elements.insert(top, findings)
 
 

@@ -145,4 +145,4 @@ def _constraints_table(found: Drivers) -> Table:
     )
 
 
-QUESTION = Question("Parameters", "the parameters' effects", _lacks, _answer)
+QUESTION = Question("Parameters", "the parameters' effects", _lacks, _answer, by_case=True)

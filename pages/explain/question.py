@@ -80,6 +80,8 @@ class Question:
     answer: Callable[[Asked], Answer]
     all_levels: bool = False
     """Whether it looks past the filter that a study opens with."""
+    by_case: bool = False
+    """Whether it can be asked of one case."""
     timed: bool = True
     """Whether it can be asked of a chosen time of the season."""
     reported: Callable[[Scope], bool] = lambda _: True

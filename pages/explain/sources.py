@@ -40,7 +40,7 @@ def _answer(asked: Asked) -> Answer:
     shares = asked.result(variation).iloc[0].sort_values(ascending=False)
     said = about_sources(shares, asked.subject)
     used = [methods.SOURCES, *[methods.CHANGE] * bool(of), *methods.of_weights(asked.subject)]
-    answer = Answer(said[:2], used, said[2:])
+    answer = Answer(said[:2], used, [*said[2:], *asked.scope.study.notes])
     if shares.isna().all():
         return answer
     year = asked.design.column("year")

@@ -23,6 +23,7 @@ from stook.pages.shared.distances import (
     merges,
 )
 from stook.pages.shared.study_header import EVERY_CASE
+from stook.pages.shared.trait_strips import with_trait_strips
 
 from .centre import centre_chart
 from .chart_inputs import ChartInputs
@@ -65,7 +66,7 @@ def groups_chart(shown: ChartInputs) -> Chart:
     groups = 1 if shown.case else shown.comparison.group_count()
     if groups >= FEWEST_CASES and len(shown.distances.names) > 2:
         support = result(pooled_support, shown.scope.study, shown.spec, shown.fair)
-    return dendrogram_chart(
+    chart = dendrogram_chart(
         shown.distances,
         shown.tree,
         shown.scope.palette,
@@ -73,6 +74,7 @@ def groups_chart(shown: ChartInputs) -> Chart:
         support,
         groups=shown.comparison.groups,
     )
+    return with_trait_strips(chart, shown.distances, shown.tree, shown.scope.study.design.models)
 
 
 def multiples_chart(shown: ChartInputs) -> Chart | None:

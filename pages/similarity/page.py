@@ -14,6 +14,7 @@ from stook.components.text.distance_findings import (
     about_misses,
     rows_in_words,
 )
+from stook.components.text.explain.methods import MAIN_SPLIT
 from stook.components.text.pair_findings import about_difference, about_test
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Findings
@@ -26,6 +27,7 @@ from stook.core.energy.distances import ComparisonSpec, Moment
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import END, OBSERVED, Variable, season_days, time_labels
+from stook.pages.explain import offer_main_split
 from stook.pages.shared.distances import omitted, root_unit, well_covered
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
@@ -74,7 +76,8 @@ def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) 
     design = shown.scope.study.design
     gaps = [] if shown.spec.joint else about_gaps(distances, shown.scope.quantity, shown.unit)
     found = gaps + about_distances(distances, root_unit(shown.unit), shown.fair)
-    found += [*omissions, *about_misses(comparison, case, shown.fair, design), *tested]
+    split = offer_main_split(shown.view, distances, case is None and not shown.spec.joint)
+    found += [*split, *omissions, *about_misses(comparison, case, shown.fair, design), *tested]
     subject = f"{listed(shown.spec.variables, MOST_VARIABLES)} ({shown.when})"
     methods = similarity_methods.of_distances(
         subject, shown.spec, comparison, distances, case, shown.fair, design
@@ -82,7 +85,12 @@ def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) 
     pooled = comparison.count()
     where = "all cases" if pooled == len(shown.scope.cases) else counted(pooled, "case")
     title = f"Findings in {shown.case}" if shown.case else f"Findings over {where}"
-    methods += [*[GAP] * len(gaps), *omissions, *filter(None, tested.values())]
+    methods += [
+        *[GAP] * len(gaps),
+        *[MAIN_SPLIT] * len(split),
+        *omissions,
+        *filter(None, tested.values()),
+    ]
     return Findings(found, title, more=[GAP] * len(gaps), methods=methods)
 
 

@@ -36,7 +36,7 @@ def about_sources(shares: pd.Series, subject: Subject) -> list[str]:
 
 
 def about_shares_apart(shares: pd.DataFrame) -> list[str]:
-    """The largest source early and late in the years or the season, or how often it is among places."""
+    """The largest source early and late in the years or the season, or in most places."""
     if len(shares) < 2 or shares.empty:
         return []
     if (apart := shares.index.name) == "place":
