@@ -64,7 +64,7 @@ def misses(
     return Misses(
         when,
         mean - found.observed[cells, None],
-        sample_of(study.design, found.numbers[found.case[cells]]),
+        sample_of(study.design, found.case[cells]),
     )
 
 
