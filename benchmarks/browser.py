@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 
 import psutil
 from playwright.sync_api import sync_playwright
-from studies import SIZES, generate
+from studies import SIZES, generate, wide_study
 
 from stook.core.workspace.demo import add_demo
 from stook.core.workspace.workspace import open_workspace
@@ -27,6 +27,20 @@ VIEWS = {
     "Season": ("season", "lai"),
     "Fit": ("fit", "yield"),
     "Ensemble": ("ensemble", "yield"),
+}
+# On the wide study: each step's name, and its changes of selection, of which the median is given.
+BOX = "where=latitude>={0}&where=latitude<={1}&where=longitude>=-10&where=longitude<=40"
+WIDE = {
+    "Maps, another layer": [f"?layer={layer}" for layer in ("disagreement", "error", "best")],
+    "Maps, one model": [f"?layer=&of=Model+{n}" for n in (1, 2, 3)],
+    "Maps, a place": [f"?of=&place={latitude},10.25" for latitude in (40.25, 45.25, 50.25)],
+    "Maps, one year": [f"?place=&where=year={year}" for year in (1990, 1991, 1992)],
+    "Maps, half the years": [f"?where=year>={year}" for year in (1995, 1996, 1997)],
+    "Maps, an area": ["?" + BOX.format(south, south + 25) for south in (30, 35, 40)],
+    "Similarity, first view": ["similarity"],
+    "Similarity, one year": [f"?where=year={year}" for year in (1993, 1994, 1995)],
+    "Similarity, half the years": [f"?where=year<={year}" for year in (1995, 1996, 1997)],
+    "Similarity, finding a case": [f"?where=&case={year}+49.25" for year in (1990, 1991, 1992)],
 }
 # For a change of selection: milliseconds until the last thing is redrawn, the bytes received, and
 # milliseconds until the charts in sight are painted.
@@ -92,7 +106,7 @@ def measure(browser, folder, size):
         with workspace.studies.adding(size) as draft:
             generate(draft.folder, *SIZES[size])
         id = draft.id
-    cases = workspace.study(id).cases_of("yield")[:7]
+    cases = (study := workspace.study(id)).design.labels(study.cases_of("yield")[:7])
     began = time.perf_counter()
     with serving(folder) as (url, memory):
         print(f"{size}: listening after {time.perf_counter() - began:.1f} s")
@@ -110,9 +124,29 @@ def measure(browser, folder, size):
         page.close()
 
 
+def measure_wide(browser, folder):
+    """12 models × 67,000 cells × 30 years: filters and maps."""
+    with open_workspace(folder).studies.adding("wide") as draft:
+        wide_study(draft.folder)
+    with serving(folder) as (url, memory):
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(f"{url}/maps?study={draft.id}", wait_until="domcontentloaded")
+        print(f"wide: first map {page.evaluate(TIMED, None)[0] / 1e3:.1f} s")
+        for name, changes in WIDE.items():
+            targets = [c if c.startswith("?") else f"/{c}?study={draft.id}" for c in changes]
+            clicks = [page.evaluate(TIMED, target) for target in targets]
+            done, sent, seen = map(statistics.median, zip(*clicks, strict=True))
+            print(f"  {name:<28} {seen:5.0f} ms in sight, {done:5.0f} ms all, {sent / 1e3:5.0f} kB")
+        print(f"  peak memory of the server and its jobs {memory.peak / 1e9:.2f} GB")
+        page.close()
+
+
 if __name__ == "__main__":
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for size in sys.argv[1:] or ["demo", *SIZES]:
+        for size in sys.argv[1:] or ["demo", *SIZES, "wide"]:
             with tempfile.TemporaryDirectory() as folder:
-                measure(chromium, Path(folder), size)
+                if size == "wide":
+                    measure_wide(chromium, Path(folder))
+                else:
+                    measure(chromium, Path(folder), size)

@@ -68,6 +68,16 @@ class Tab:
         self.panel(panel).evaluate("(card) => card.scrollIntoView({block: 'center'})")
         self._click(*self.page.evaluate(_PLACE, [panel, x, y]))
 
+    def drag(self, panel, start, end):
+        """Drag over a chart, between two places given in its data's units."""
+        self.panel(panel).evaluate("(card) => card.scrollIntoView({block: 'center'})")
+        start, end = (self.page.evaluate(_PLACE, [panel, *place]) for place in (start, end))
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
+        self.settle()
+
     def click_on(self, shape):
         """Click the middle of a shape in a chart, which Plotly covers with a layer of its own."""
         shape.evaluate("(shape) => shape.scrollIntoView({block: 'center'})")

@@ -55,10 +55,11 @@ def about_change(
     known = ~np.isnan(change)
     if not known.any():
         return []
-    falls, rises = (f"{moved.sum():,}" for moved in (change < 0, change > 0))
+    falls, rises = (change < 0).sum(), (change > 0).sum()
     mean = np.average(change[known], weights=weights[known] if weights[known].any() else None)
+    moves = [f"{verb} in {n:,}" for verb, n in (("falls", falls), ("rises", rises)) if n]
     found = [
-        f"{subject} falls in {falls} and rises in {rises} of {counted(known.sum(), noun)}.",
+        f"{subject} {listed(moves or ['changes in none'])} of {counted(known.sum(), noun)}.",
         f"The mean of the mapped changes is {'+' * bool(mean > 0)}{amount(mean, unit)}.",
     ]
     return found + about_agreement(agreed, noun, enough) * bool(agreed["models"].max() > 1)

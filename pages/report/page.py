@@ -34,7 +34,7 @@ from stook.core.model.errors import StookError
 from stook.core.storage.provenance import MAPPING, mappings, recorded
 from stook.core.workspace import demo
 from stook.core.workspace.workspace import Workspace
-from stook.pages import ensemble, fit, season, similarity
+from stook.pages import ensemble, fit, maps, season, similarity
 from stook.pages.shared.bar import KEYS, asked_for
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
@@ -119,7 +119,8 @@ def _sections(view: View, scope: Scope, variables: list[str]) -> Iterator[_Secti
     """Each page for each variable. Season shows the first daily one if none asked for is daily."""
     daily = [name for name in scope.study.leading_variables() if scope.study.variables[name].clock]
     seasons = [name for name in variables if name in daily] or daily[:1]
-    for page in (similarity.PAGE, season.PAGE, fit.PAGE, ensemble.PAGE):
+    mapped = [maps.PAGE] if scope.study.design.places else []
+    for page in (similarity.PAGE, season.PAGE, *mapped, fit.PAGE, ensemble.PAGE):
         for variable in seasons if page is season.PAGE else variables:
             selection = view.selection.changed(study=scope.entry.id, variable=variable)
             for group, elements in _by_group(page, view.workspace, selection).items():

@@ -6,13 +6,12 @@ from stook.pages import (
     fit,
     forecast,
     importing,
+    maps,
     report,
     season,
     similarity,
     studies,
 )
 
-PAGES = tuple(
-    module.PAGE
-    for module in (similarity, season, fit, explain, ensemble, report, forecast, studies, importing)
-)
+_OF_A_STUDY = similarity, season, maps, fit, explain, ensemble, report
+PAGES = tuple(module.PAGE for module in (*_OF_A_STUDY, forecast, studies, importing))

@@ -14,6 +14,7 @@ from stook.core.storage.store import Entry
 from stook.core.storage.study import Study
 from stook.core.workspace import demo
 from stook.pages.shared import management
+from stook.pages.shared.study_header import first_page
 
 FORMATS = (
     "DSSAT, APSIM, STICS, AgMIP, Expert-N, WOFOST, AquaCrop, MONICA, NetCDF, or any CSV, Excel or "
@@ -54,11 +55,12 @@ def _changed(view: View, entry: Entry) -> str:
 def _card(view: View, entry: Entry) -> html.Div:
     store = view.workspace.studies
     try:
-        contents = _contents(view.workspace.study(entry.id), entry)
+        study = view.workspace.study(entry.id)
+        contents, page = _contents(study, entry), first_page(study)
     except DamagedError as error:  # it stays in the list, to be undone or deleted
         contents, buttons = [html.P(str(error), role="alert", className="damaged")], []
     else:
-        buttons = [page_button("Open", f"similarity{link(study=entry.id)}", "primary")]
+        buttons = [page_button("Open", f"{page}{link(study=entry.id)}", "primary")]
         if store.may_change(entry):
             buttons.append(page_button("Add files", f"import{link(into=entry.id)}"))
     return html.Div(

@@ -19,7 +19,7 @@ from stook.core.model.arrays import Floats, Ints, Mask
 from .ground import Ground
 from .raster import Raster
 from .scales import Scale
-from .world import CREDIT, Window, outlines, svg_path
+from .world import CREDIT, Window, paths, svg_path
 
 HELP = f"Click a place to choose it, or drag over an area to keep only that. {CREDIT}"
 _MOST_PIXELS = 720, 400
@@ -28,6 +28,8 @@ _EXACT_PIXELS = 5_000
 """A larger image has its values rounded, to travel lighter."""
 _WIDEST = 1650
 """The pixels of the widest card that a map's land has to fill."""
+_SHEET_WIDTH, _TITLE = 940, 32
+"""Pixels of a sheet of small maps, and over each for its name."""
 _HATCH = "#30343b"
 
 
@@ -54,7 +56,8 @@ def value_map(
         trace = _image(raster, raster.means(values))
         trace["hovertemplate"] = hover + "%{z:,.3~r}<extra></extra>"
         if hatched is not None:
-            shapes = [_stroke(raster.hatching(hatched), raster.step[1] / 8, _HATCH, 0.7)]
+            path = svg_path(raster.hatching(hatched), raster.step[1] / 8)
+            shapes = [_stroke(path, _HATCH, 0.7)] if path else []
     else:
         known = ~np.isnan(values)
         trace = _sites(ground, known, {"color": values[known], "coloraxis": "coloraxis"})
@@ -114,11 +117,12 @@ def map_sheet(
     shape = across / (up * stretch)
     columns = min(len(layers), 3 if shape > 1.8 else 4 if len(layers) <= 12 else 6)
     rows, detail = -(-len(layers) // columns), across * columns / 900
-    land, borders = outlines(window, detail)
     coarse = 1100 // columns, 500 // columns
     raster = ground.raster(coarse)
     row, column = np.divmod(np.arange(len(layers)), columns)
-    shifts = np.column_stack([column * across * 1.04, -row * up * 1.16])
+    tall = min(_SHEET_WIDTH / columns / shape, 260)  # pixels
+    title = up * _TITLE / tall
+    shifts = np.column_stack([column * across * 1.04, -row * (up + title)])
     traces: list[Trace] = []
     for values, (dx, dy) in zip(layers.values(), shifts, strict=True):
         known = ground.located & ~np.isnan(values)
@@ -132,19 +136,23 @@ def map_sheet(
     names = list(labels(layers, 26).values())
     x, y = (shifts + np.array([window.west + across / 2, window.south])).T
     buttons = {"type": "bar", "x": x, "y": [up] * len(x), "base": y, "width": across}
-    buttons |= {"marker": {"color": CLEAR}, "customdata": list(links), "showlegend": False}
-    traces += [texts_at(x, y + 1.07 * up, names, 12, INK)]
+    buttons |= {
+        "marker": {"color": CLEAR, "line": {"color": GRID, "width": 1}},
+        "customdata": list(links),
+        "showlegend": False,
+    }
+    traces += [texts_at(x, y + up + 0.4 * title, names, 12, INK)]
     traces += [buttons | {"hovertext": names, "hoverinfo": "text"}]
-    land, borders = ([line + s for s in shifts for line in lines] for lines in (land, borders))
+    land, borders = paths(window, detail, tuple(map(tuple, shifts.tolist())))
     hidden = {"visible": False, "fixedrange": True}
-    upwards = [window.south + shifts[-1, 1], window.north + 0.14 * up]
+    upwards = [window.south + shifts[-1, 1], window.north + title]
     return figure(
         traces,
-        int(rows * min(1.16 * 1000 / columns / shape, 300)) + 24,
+        max(int(rows * (tall + _TITLE)) + 24, 200),
         xaxis=hidden | {"range": [window.west, window.east + shifts[:, 0].max()]},
         yaxis=hidden | {"range": upwards, "scaleanchor": "x", "scaleratio": stretch},
-        shapes=_land(land, borders, detail, ground.places.is_grid, 0.4),
-        coloraxis=scale.axis(),
+        shapes=_land(land, borders, ground.places.is_grid, 0.4),
+        coloraxis=scale.axis(170),
         barmode="overlay",
     )
 
@@ -193,7 +201,7 @@ def _framed(
         xaxis=axis | {"range": [window.west, window.east]},
         yaxis=axis
         | {"range": [window.south, window.north], "scaleanchor": "x", "scaleratio": stretch},
-        shapes=_land(*outlines(Window(*around), detail), detail, ground.places.is_grid),
+        shapes=_land(*paths(Window(*around), detail), ground.places.is_grid),
         dragmode="select",
         selectdirection="d",
         legend=FIXED_LEGEND,
@@ -201,17 +209,14 @@ def _framed(
     )
 
 
-def _land(
-    land: list[Floats], borders: list[Floats], detail: float, over: bool, width: float = 0.7
-) -> list[dict[str, Any]]:
-    """Shapes: the land behind the values, and its lines `over` or under them."""
-    fill = _stroke(land, detail, CLEAR, 0) | {"fillcolor": GRID, "opacity": 0.55, "layer": "below"}
-    lines = _stroke([*land, *borders], detail, INK, width) | {"opacity": 0.7 if over else 0.4}
-    return [
-        shape for shape in (fill, lines | {"layer": "above" if over else "below"}) if shape["path"]
-    ]
+def _land(land: str, borders: str, over: bool, width: float = 0.7) -> list[dict[str, Any]]:
+    """Shapes from `paths`: the land behind the values, and its lines `over` or under them."""
+    fill = _stroke(land, CLEAR, 0) | {"fillcolor": GRID, "opacity": 0.55, "layer": "below"}
+    lines = _stroke(land + borders, INK, width)
+    lines |= {"opacity": 0.7, "layer": "above"} if over else {"opacity": 0.4, "layer": "below"}
+    return [shape for shape in (fill, lines) if shape["path"]]
 
 
-def _stroke(lines: list[Floats], detail: float, colour: str, width: float) -> dict[str, Any]:
+def _stroke(path: str, colour: str, width: float) -> dict[str, Any]:
     style = {"line": {"color": colour, "width": width}, "fillcolor": CLEAR, "fillrule": "evenodd"}
-    return {"type": "path", "path": svg_path(lines, detail), "xref": "x", "yref": "y"} | style
+    return {"type": "path", "path": path, "xref": "x", "yref": "y"} | style

@@ -48,9 +48,9 @@ class Scale:
             title, colours, low, high, (bool((values < low).any()), bool((values > high).any()))
         )
 
-    def axis(self) -> dict[str, Any]:
+    def axis(self, pixels: int = 240) -> dict[str, Any]:
         """The scale as a layout's `coloraxis`. An end that values run beyond says so."""
-        bar = colour_bar(self.title) | {"len": 0.8}
+        bar = colour_bar(self.title) | {"lenmode": "pixels", "len": pixels}
         if any(self.beyond):
             step = _round_step(self.high - self.low, 6)
             inner = np.arange(np.ceil(self.low / step + 0.4), self.high / step - 0.4) * step

@@ -9,6 +9,7 @@ import numpy as np
 from stook.core.model.arrays import Floats
 
 CREDIT = "Coasts and borders are Natural Earth's."
+Shifts = tuple[tuple[float, float], ...]
 _FILE = Path(__file__).parents[3] / "data" / "world" / "outlines.npz"
 
 
@@ -22,6 +23,15 @@ class Window(NamedTuple):
 
 
 @functools.lru_cache(maxsize=16)
+def paths(window: Window, detail: float, shifts: Shifts = ((0, 0),)) -> tuple[str, str]:
+    """The `outlines` of the land and of the borders as paths, once at each of the `shifts`."""
+    land, borders = (
+        svg_path([line + shift for shift in shifts for line in lines], detail)
+        for lines in outlines(window, detail)
+    )
+    return land, borders
+
+
 def outlines(window: Window, detail: float) -> tuple[list[Floats], list[Floats]]:
     """The rings of the land and the lines of the borders, without what is finer than `detail`."""
     import shapely

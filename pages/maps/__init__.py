@@ -1,0 +1,5 @@
+"""The Maps screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]
