@@ -7,7 +7,7 @@ import numpy as np
 
 from stook.components.text.sentences import rounded
 from stook.core.fit.probabilistic import POOL
-from stook.core.fit.scored_pairs import REFERENCES
+from stook.core.fit.references import REFERENCES
 from stook.core.model.arrays import Floats, Ints
 
 from .theme import INK, MUTED, PAPER, Palette, Trace, plain

@@ -3,7 +3,7 @@
 from stook.core.fit.assessment import Assessment
 from stook.core.fit.bootstrap import LEVEL
 from stook.core.fit.independence import Basis
-from stook.core.fit.scored_pairs import ABOUT_VERSIONS
+from stook.core.fit.references import ABOUT_VERSIONS
 from stook.core.fit.scoring import IN_WORDS, Scoring
 from stook.core.fit.verdicts import Thresholds
 from stook.core.model.block import Variable

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.means import group_means
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.fit.matched import is_observed, matched
 from stook.core.fit.scoring import When
-from stook.core.fit.seasons import is_in, parts_of, whole_seasons
+from stook.core.fit.seasons import AT_END, is_in, parts_of, whole_seasons
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END, Clock, time_labels
+from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
 from .calibration import Calibration, Simulated
@@ -153,6 +155,32 @@ def by_case(
     if study.design.weights is not None:
         spread["weight"] = study.design.weights[spread["case"].to_numpy()]
     return ByCase(_labelled(end, study), _labelled(spread, study), bool(cases.drawn_from))
+
+
+@cached(title="Predicting at every place")
+def by_place(
+    study: Study, variable: str, mixture: Mixture, errors: ErrorModel, *, work: Work = LOCAL
+) -> pd.DataFrame:
+    """latitude, longitude, predicted and method, for each of the design's places.
+
+    The centre of a prediction is linear in the models, so it follows from their means there.
+    """
+    if (places := study.design.places) is None:
+        raise StookError("These cases have no latitude and longitude.")
+    found = group_means(study, variable, "end", places.names, study.models, errors, work=work)
+    means = found.mean[:, [found.names.index(model) for model in mixture.models]]
+    weights = ~np.isnan(means) * np.array(mixture.weights)
+    known, centre = weights.any(axis=1), np.full(len(means), np.nan)
+    calibration = mixture.calibration if AT_END in mixture.parts else None
+    if calibration:
+        none = np.zeros(known.sum())
+        corrected = calibration.predict(Simulated(means[known], none, none > 0))
+        centre[known] = np.maximum(corrected.centre, corrected.floor)
+    else:
+        centre[known] = np.average(np.nan_to_num(means[known]), 1, weights[known])
+    where = {"latitude": places.latitude, "longitude": places.longitude}
+    method = CALIBRATED if calibration else mixture.method
+    return pd.DataFrame(where | {"predicted": centre, "method": method})
 
 
 @cached(title="Predicting the season")

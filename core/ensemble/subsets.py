@@ -190,44 +190,48 @@ def best_subset(gram: Floats, size: int) -> Mask:
 def _search(gram: Floats, size: int, starts: Ints) -> Mask:
     """From each start in turn, add the best model until there are enough, and then swap one for
     another for as long as that helps."""
-    count = len(gram)
+    count, own = len(gram), np.array([gram[i, i] for i in range(len(gram))])
     best, least = np.zeros(count, np.bool_), np.inf
     for start in starts:
-        kept, pull = np.zeros(count, np.bool_), np.zeros(count)  # pull is gram @ kept
+        kept, cost = np.zeros(count, np.bool_), own.copy()  # what each would add to the sum
         total, new = 0.0, start
         for _ in range(size):
-            total += _flip(gram, kept, pull, new)
-            new = _best_addition(gram, kept, pull)[0]
+            total += _flip(gram, kept, cost, new)
+            new = _best_addition(kept, cost)
         unchanged, old = 0, 0
         while unchanged < count:
             unchanged, old = unchanged + 1, (old + 1) % count
-            if kept[old]:
-                saved = -_flip(gram, kept, pull, old)
-                new, cost = _best_addition(gram, kept, pull)
-                better = new != old and cost < saved - 1e-12 * (abs(total) + gram[old, old])
-                total += _flip(gram, kept, pull, new if better else old) - saved
-                unchanged = 0 if better else unchanged
+            if not kept[old]:
+                continue
+            limit = cost[old] - 2 * gram[old, old] - 1e-12 * (abs(total) + gram[old, old])
+            better = 0
+            for other in range(count):
+                better += (cost[other] - 2 * gram[old, other] < limit) & (not kept[other])
+            if better:
+                total += _flip(gram, kept, cost, old)
+                new = _best_addition(kept, cost)
+                total += _flip(gram, kept, cost, new)
+                unchanged = unchanged if new == old else 0
         if start == starts[0] or total < least - 1e-12 * abs(least):
             best, least = kept, total
     return best
 
 
 @kernel
-def _best_addition(gram: Floats, kept: Mask, pull: Floats) -> tuple[int, float]:
+def _best_addition(kept: Mask, cost: Floats) -> int:
     best, least = 0, np.inf
     for model in range(len(kept)):
-        cost = 2 * pull[model] + gram[model, model]
-        if not kept[model] and cost < least:
-            best, least = model, cost
-    return best, least
+        if cost[model] < least and not kept[model]:
+            best, least = model, cost[model]
+    return best
 
 
 @kernel
-def _flip(gram: Floats, kept: Mask, pull: Floats, model: int) -> float:
+def _flip(gram: Floats, kept: Mask, cost: Floats, model: int) -> float:
     """Take a model in or out. Returns the change in the subset's sum."""
     sign = -1.0 if kept[model] else 1.0
-    change: float = 2 * sign * pull[model] + gram[model, model]
+    change: float = 2 * gram[model, model] - cost[model] if kept[model] else cost[model]
     kept[model] = not kept[model]
-    for other in range(len(pull)):
-        pull[other] += sign * gram[model, other]
+    for other in range(len(cost)):
+        cost[other] += 2 * sign * gram[model, other]
     return change

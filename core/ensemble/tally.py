@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stook.core.compute.kernel import one_blas_thread
 from stook.core.energy.summary import Summary
 from stook.core.fit.bootstrap import renumbered
 from stook.core.fit.independence import Basis, independent_groups
@@ -62,6 +63,7 @@ class Tally:
         self.cells: list[Ints] = []
         self.gaps: list[Floats] = []
 
+    @one_blas_thread()
     def enter(self, summary: Summary, wanted: Ints) -> None:
         """Add a summary's shared cells, for the models at the slots `wanted`."""
         cell = np.full(len(summary.case), -1)
@@ -76,20 +78,18 @@ class Tally:
         if not len(slots):
             return
         rows = np.flatnonzero(counted & (summary.count[:, slots].min(axis=1) > 0))
-        shared, cell = summary.select(rows), cell[rows]
+        shared, cell = summary if len(rows) == len(cell) else summary.select(rows), cell[rows]
         squared, weight = shared.squared, self.weights[shared.case]
         if len(slots) < squared.shape[1] - 1:
-            squared = squared[:, slots[:, None], np.append(slots, -1)]
-        else:
-            squared = squared[:, :-1]
+            squared = squared[:, *np.ix_(*[np.append(slots, -1)] * 2)]
         self.shared, self.weight = self.shared + len(rows), self.weight + weight.sum()
-        self.squared += np.tensordot(weight, squared, 1)[:, :-1]
+        self.squared += np.tensordot(weight, squared, 1)[:-1, :-1]
         self.each += [weight @ x[:, slots] for x in (shared.within, shared.count, abs(shared.mean))]
         if (seen := cell >= 0).any():
             squared, cell = squared if seen.all() else squared[seen], cell[seen]
             in_fold = np.equal.outer(np.arange(_MOST_FOLDS), self.fold[cell]) * weight[seen]
-            self.by_fold += np.tensordot(in_fold, squared, 1)
-            between = np.einsum("cij,i,j->c", squared[:, :, :-1], self.shares, self.shares) / 2
+            self.by_fold += np.tensordot(in_fold, squared, 1)[:, :-1]
+            between = squared[:, :-1, :-1] @ self.shares @ self.shares / 2
             self.gaps.append(shared.within[seen][:, slots] @ self.shares + between)
             self.cells.append(cell)
 

@@ -13,7 +13,7 @@ from stook.core.storage.study import Study
 
 from .methods import Trial
 
-SAMPLE = 20_000
+SAMPLE = 10_000
 """The most observed cases, and the most others, that weights are learnt or tested on."""
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 

@@ -173,6 +173,7 @@ def _count(
 ) -> None:
     for cell in range(len(simulated)):
         for name in range(len(mass)):
-            if (value := simulated[cell, name]) == value:
-                row = int(min(max((value - low) / step, 0), mass.shape[1] - 1))
+            value = simulated[cell, name]
+            if not np.isnan(value):
+                row = int(min(max((value - low) / step, 0.0), mass.shape[1] - 1.0))
                 mass[name, row, column[cell]] += weights[cell]

@@ -7,21 +7,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from stook.core.compute.kernel import in_slices
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import Clock, time_labels
 from stook.core.model.design import Design
 from stook.core.model.errors import StookError
-from stook.core.model.versions import lineages, one_per_lineage
+from stook.core.model.versions import lineages
 
 from .bootstrap import renumbered
 from .groups import grouped
 from .matched import Matched
+from .references import REFERENCES, with_references
 from .scoring import Scoring
 from .sums import Sets, Sums, sums
-
-REFERENCES = ("multi-model mean", "multi-model median")
-ABOUT_VERSIONS = "The versions of a model count as one in the multi-model mean and median."
 
 
 @dataclass(frozen=True)
@@ -134,23 +131,3 @@ def paired(found: Matched, design: Design, scoring: Scoring) -> ScoredPairs:
         weight=None if design.weights is None else design.weights[own.case],
         simulated=simulated,
     )
-
-
-def with_references(values: Floats, lineage: Ints) -> Floats:
-    """(cells, models) values, and then their `REFERENCES`, over the models that have a value.
-
-    The versions of a model count as one, at their mean.
-    """
-    found = np.empty((len(values), values.shape[1] + len(REFERENCES)))
-
-    def fill(cells: slice) -> None:
-        found[cells, :-2] = values[cells]
-        each = np.sort(one_per_lineage(values[cells], lineage))
-        missing = np.isnan(each)
-        count, start = np.einsum("ij->i", ~missing, dtype=int), np.arange(len(each)) * each.shape[1]
-        each[missing] = 0
-        found[cells, -2] = np.einsum("ij->i", each) / count
-        found[cells, -1] = (each.take(start + (count - 1) // 2) + each.take(start + count // 2)) / 2
-
-    in_slices(fill, len(values), values.shape[1])
-    return found

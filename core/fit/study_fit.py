@@ -17,7 +17,8 @@ from .groups import BY_SEASON
 from .independence import Basis, independent_groups
 from .indices import INDICES
 from .matched import Matched, is_observed, matched
-from .scored_pairs import ABOUT_VERSIONS, ScoredPairs, paired
+from .references import ABOUT_VERSIONS
+from .scored_pairs import ScoredPairs, paired
 from .scoring import Scoring
 from .table import fit_table, interval_table
 from .verdicts import Thresholds, thresholds_by_variable

@@ -77,6 +77,7 @@ def _findings(shown: ChartInputs) -> tuple[list[str], list[str]]:
         *shown.hindsight,
         *ensemble_findings.about_trial(weighted),
         *omissions(weighted.inputs),
+        *shown.scope.study.notes,
     ]
     more = ensemble_findings.about_calibration(weighted, unit) * bool(weighted.reported)
     asked = shown.view.selection.number("keep") is not None

@@ -1,15 +1,19 @@
 """The Ensemble page's charts of what the ensemble predicts, and how surely."""
 
+import numpy as np
 import pandas as pd
 
 from stook.components.figures.ensemble import prediction
 from stook.components.figures.marks import evenly
+from stook.components.figures.places import maps
+from stook.components.figures.places.ground import Ground
+from stook.components.figures.places.scales import Scale
 from stook.components.text.ensemble_methods import of_prediction
 from stook.components.text.sentences import counted
 from stook.components.ui.elements import Chart
 from stook.core.ensemble.methods import CALIBRATED, method_label
-from stook.core.ensemble.mixture import Mixture, dated
-from stook.pages.shared.judging import subject
+from stook.core.ensemble.mixture import Mixture, by_place, dated
+from stook.pages.shared.judging import PATIENCE, subject
 
 from .chart_inputs import ChartInputs
 
@@ -40,16 +44,35 @@ def prediction_chart(shown: ChartInputs) -> Chart | None:
         "prediction",
         title + " at the end of the season" * bool(variable.clock),
         reading,
-        prediction.by_case(drawn, variable.label, scope.chosen_case),
+        prediction.by_case(drawn, scope.label, scope.chosen_case),
         lambda: dated(ends, variable.clock),
-        f"{variable.name}{caption}{thinned}",
+        f"{scope.quantity}{caption}{thinned}",
         wide=not shown.weighted.inputs.record,
         methods=methods,
     )
 
 
 def prediction_map(shown: ChartInputs) -> Chart | None:
-    return None
+    scope, mixture, ground = shown.scope, shown.mixture, Ground.of(shown.scope.study.design)
+    if ground is None or ground.located.sum() < 2 or shown.by_case.ends.empty:
+        return None
+    question = scope.study, scope.variable.name, mixture, shown.errors
+    table = shown.view.workspace.result(by_place, *question, patience=PATIENCE)
+    values = table["predicted"].to_numpy()
+    if np.isnan(values).all():
+        return None
+    scale = Scale.around_zero if scope.study.operations.baseline else Scale.of_amounts
+    how = "; calibrated" if table["method"].iloc[0] == CALIBRATED else _weights(mixture)
+    return Chart(
+        "prediction-map",
+        "The prediction at each place",
+        "The centre of the ensemble's prediction, from the models' means over each place's cases. "
+        f"Choose a year in the bar above to see that year alone. {maps.HELP}",
+        maps.value_map(ground, values, scale(values, scope.label)),
+        lambda: table.dropna(subset="predicted"),
+        f"{subject(scope, 'end')}, averaged over each place's cases{how}.",
+        wide=True,
+    )
 
 
 def sources_chart(shown: ChartInputs) -> Chart | None:
@@ -70,7 +93,7 @@ def sources_chart(shown: ChartInputs) -> Chart | None:
 
 
 def season_chart(shown: ChartInputs) -> Chart | None:
-    scope, variable, table = shown.scope, shown.scope.variable, shown.season
+    scope, table = shown.scope, shown.season
     if table.empty:
         return None
     days, axis = _days(shown)
@@ -80,9 +103,9 @@ def season_chart(shown: ChartInputs) -> Chart | None:
         "season",
         f"{title} through {scope.case}",
         reading,
-        prediction.through_season(table, days, (axis, variable.label)),
+        prediction.through_season(table, days, (axis, scope.label)),
         table.copy,
-        f"{variable.name}{caption}{another}",
+        f"{scope.quantity}{caption}{another}",
         wide=True,
         methods=methods,
         about={"case": scope.case},
@@ -90,7 +113,8 @@ def season_chart(shown: ChartInputs) -> Chart | None:
 
 
 def season_sources_chart(shown: ChartInputs) -> Chart | None:
-    case, variable, table = shown.scope.case, shown.scope.variable, shown.season
+    scope, table = shown.scope, shown.season
+    case, variable = scope.case, scope.variable
     if table.empty or not _varies(table):
         return None
     days, axis = _days(shown)
@@ -100,7 +124,7 @@ def season_sources_chart(shown: ChartInputs) -> Chart | None:
         _SOURCES,
         prediction.sources_through_season(table, days, shown.shares, variable.unit, axis),
         lambda: prediction.with_shares(table[["case", "date", "within", "between"]]),
-        f"{variable.name}{_weights(shown.mixture)}.",
+        f"{scope.quantity}{_weights(shown.mixture)}.",
         about={"case": case},
     )
 

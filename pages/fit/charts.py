@@ -47,7 +47,7 @@ def scatter_chart(shown: ChartInputs) -> Chart:
         f"{_LINES} Upright bars hold 90% of the members, and level bars are the observation ± 1 "
         "sd. Click a point to ring its case in all the charts. Click a model in the table to give "
         "it a subplot.",
-        points.scatter(cells, simulated, bands, indices, scope.palette, scope.variable.label),
+        points.scatter(cells, simulated, bands, indices, scope.palette, scope.label),
         lambda: _with_bars_and_lines(shown.numbers(), indices).reset_index(drop=True),
         caption + note,
         about=shown.about,
@@ -74,7 +74,7 @@ def _density_chart(
         "Simulated against observed",
         f"{_LINES} The darker a square, the more observations it holds; the outermost squares also "
         "hold the few that lie beyond. Click a model in the table to give it a subplot.",
-        points.density(middles, by_name, indices, scope.variable.label),
+        points.density(middles, by_name, indices, scope.label),
         numbers,
         f"{caption} Darker squares hold more of them.",
         about=shown.about,
@@ -185,7 +185,7 @@ def residuals_chart(shown: ChartInputs) -> Chart:
     against = shown.view.select("residuals", "Against", list(axes), where="residuals")
     simulated = dict(zip(pairs.models, pairs.simulated[rows].T, strict=False))
     labels = (
-        f"Observed {scope.variable.label}" if against == "Observed" else against,
+        f"Observed {scope.label}" if against == "Observed" else against,
         with_unit("Simulated − observed", scope.variable.unit),
     )
 

@@ -81,6 +81,7 @@ def _findings(shown: ChartInputs) -> Findings:
     first, *rest = fit_findings.about_best(table, fit.basis, thresholds, shown.scope.variable.unit)
     rest += fit_findings.about_noise(table, thresholds, fit.observed_sd)
     rest += about_gaps(table, fit.unscored, [m for m in shown.scope.models if m not in scored])
+    rest += shown.scope.study.notes
     more = fit_findings.about_flattered(table, thresholds)
     more += about_other_dates(shown.when, fit.other_dates)
     return Findings(

@@ -57,7 +57,7 @@ def choose_when(view: View, options: list[When]) -> When:
 def subject(scope: Scope, when: When) -> str:
     """The variable and, if it has dates, the part of the season."""
     part = scope.variable.clock and when != "all"
-    return f"{scope.variable.name} {IN_WORDS[when]}" if part else scope.variable.name
+    return f"{scope.quantity} {IN_WORDS[when]}" if part else scope.quantity
 
 
 def basis(about: str, seen: Basis) -> str:

@@ -26,7 +26,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.core.fit.scored_pairs import REFERENCES
+from stook.core.fit.references import REFERENCES
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
 

@@ -7,6 +7,7 @@ from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.fit import members as matching
 from stook.core.fit.matched import matched
 from stook.core.fit.probabilistic import probabilistic_fit
+from stook.core.fit.references import with_references
 from stook.core.fit.scored_pairs import paired
 from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
@@ -176,3 +177,13 @@ def test_single_runs_have_no_coverage_but_their_pool_does(harvests):
     assert probabilistic_fit(pairs)[1]["percent"].tolist() == pytest.approx(
         [0, 100 / 6, 50, 100 / 3]
     )
+
+
+@pytest.mark.parametrize("models", [1, 2, 3, 7, 12, 33])
+def test_the_references_agree_with_numpy(models):
+    random = np.random.default_rng(models)
+    values = random.normal(size=(300, models)).round(1)
+    values[:, 1:][random.random((300, models - 1)) < 0.2] = np.nan
+    found = with_references(values, np.arange(models))
+    expected = [*values.T, np.nanmean(values, axis=1), np.nanmedian(values, axis=1)]
+    np.testing.assert_allclose(found.T, expected, atol=1e-12)
