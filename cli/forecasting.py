@@ -11,6 +11,7 @@ from stook.core.forecast.registry import (
     DEFAULT_METHOD,
     DEFAULT_SCHEME,
     METHODS,
+    RESTS,
     SCHEMES,
     USUAL_DRAWS,
 )
@@ -29,9 +30,10 @@ if TYPE_CHECKING:
     _MethodName = str
     _SchemeName = str
     _ComparisonName = str
+    _RestName = str
 else:
-    _MethodName, _SchemeName, _ComparisonName = (
-        Literal[*registry] for registry in (METHODS, SCHEMES, COMPARISONS)
+    _MethodName, _SchemeName, _ComparisonName, _RestName = (
+        Literal[*registry] for registry in (METHODS, SCHEMES, COMPARISONS, RESTS)
     )
 
 _ABOUT_METHODS = " ".join(f"{name}: {method.about}." for name, method in METHODS.items())
@@ -73,6 +75,9 @@ def _forecasting(
             help="Use the predictors up to this week only. 0 is the last of the year before.",
         ),
     ] = None,
+    rest: Annotated[
+        _RestName | None, Option(help="Suppose that the season goes on as such past years did.")
+    ] = None,
     predictor: Annotated[
         list[str] | None, Option(metavar="V", help="Only this variable; may be repeated.")
     ] = None,
@@ -108,7 +113,9 @@ def _forecasting(
         if not (match := re.fullmatch(r"(.+?) *= *(-?\d\d?)", pair)):
             raise StookError(f'--known-from takes a column and a week (enso=10), not "{pair}".')
         weeks[match[1]] = int(match[2])
-    options = Options(method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws)
+    options = Options(
+        method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws, rest=rest
+    )
     columns = region_column, year_column, yield_column, area_column
     every, each = parse_seasons(season or ())
     said = Corrections(
@@ -152,7 +159,8 @@ def forecast(
     inputs: "tuple[Panel, Regions, Options]",
     year: Annotated[int, Option(metavar="Y", help="It is forecast from the years before it.")],
     table: Annotated[
-        Literal["regions", "totals", "drivers"], Option(help="Which table to write.")
+        Literal["regions", "totals", "drivers", "why"],
+        Option(help="Which table to write."),
     ] = "regions",
     out: Out = None,
 ) -> None:
@@ -163,7 +171,7 @@ def forecast(
     result = forecaster.forecast(panel, regions, year, options, work=terminal_work())
     note(*result.notes)
     tables = {"regions": result.table(), "totals": result.totals(), "drivers": result.drivers}
-    write_table([tables[table]], out)
+    write_table([result.why() if table == "why" else tables[table]], out)
 
 
 @sharing(_forecasting)

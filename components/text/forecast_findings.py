@@ -2,25 +2,25 @@
 
 import pandas as pd
 
+from stook.core.forecast.briefing.summaries import Threshold, YieldUnit
 from stook.core.forecast.registry import SCHEMES
-from stook.core.forecast.results import WHOLE_AREA
 from stook.core.forecast.scores import summarise
-from stook.core.forecast.summaries import Threshold, YieldUnit
+from stook.core.storage.issued import IssuedForecast
 
 
 def forecast_name(issue: str) -> str:
     """What a sentence calls the forecast of this name.
 
-    >>> forecast_name("July"), forecast_name("End of season"), forecast_name("Week 28")
-    ('July forecast', 'end-of-season forecast', 'week-28 forecast')
+    >>> forecast_name("July"), forecast_name("End of season"), forecast_name("15 July")
+    ('July forecast', 'end-of-season forecast', '15 July forecast')
     """
-    return f"{issue if issue.isalpha() else issue.lower().replace(' ', '-')} forecast"
+    return f"{issue.lower().replace(' ', '-') if issue.endswith('season') else issue} forecast"
 
 
 def about_threshold(threshold: Threshold, unit: YieldUnit) -> str:
     if threshold.relative:
         return f"{threshold.value:g}% of the five-year mean"
-    return _amount(threshold.value, unit)
+    return yield_text(threshold.value, unit)
 
 
 def is_partial(surveyed_percent: float) -> bool:
@@ -37,51 +37,69 @@ def about_share(surveyed_percent: float) -> str:
     return "over 99%" if surveyed_percent > 99 else f"{surveyed_percent:.0f}%"
 
 
-def about_outlook(
-    totals: pd.DataFrame, regions: pd.DataFrame, usual: float, unit: YieldUnit
-) -> list[str]:
-    """Sentences on the whole area's forecast, its latest change, and the best and worst regions.
-
-    `totals` is in the unit already; `usual` is the percent of the five-year mean.
-    """
-    whole, form = totals[totals["total"] == totals["total"].iloc[0]], unit.format
-    now = whole.iloc[-1]
-    place = "all regions together" if now["total"] == WHOLE_AREA else f"the {now['total']}"
-    against = f", {_relative(usual - 100)} the five-year mean" if pd.notna(usual) else ""
-    sentences = [
-        f"The {forecast_name(now['forecast'])} for {place} in {now['year']} is "
+def headline(now: pd.Series, crop: str, place: str, unit: YieldUnit) -> str:
+    """The sentence on a total's forecast. `now` is its row of the outlook, in the unit already."""
+    form, percent = unit.format, now["from_five_year_mean_percent"]
+    against = f", {_relative(percent)} the five-year mean" if pd.notna(percent) else ""
+    return (
+        f"The {forecast_name(now['forecast'])} for {crop} in {place} in {now['year']} is "
         f"{now['mean']:{form}} {unit.name} (80% interval {now['q10']:{form}} to "
         f"{now['q90']:{form}}){against}."
+    )
+
+
+def about_survey(now: pd.Series, unit: YieldUnit) -> list[str]:
+    """A sentence on what was harvested, once that is known. `now` is as for `headline`."""
+    if pd.isna(now["observed"]):
+        return []
+    share, there = now["surveyed_percent"], f"{now['mean_where_surveyed']:{unit.format}}"
+    part = f" on {about_share(share)} of the area, where the forecast is {there}"
+    departure = now["departure_percent"]
+    side = "high" if departure > 0 else "low"
+    off = f"{abs(departure):.1f}% too {side}" if round(departure, 1) else "right to within 0.1%"
+    found = f"{now['observed']:{unit.format}} {unit.name}{part * is_partial(share)}"
+    return [f"The survey later found {found}: the forecast was {off}."]
+
+
+def about_issued(issued: IssuedForecast, then: float, now: float, unit: YieldUnit) -> str:
+    """A sentence that compares a forecast, `now`, with what was issued `then`; both in kg/ha."""
+    gap = f"{yield_text(abs(now - then), unit)} {'above' if now > then else 'below'}"
+    gap = gap if round((now - then) / unit.kg_ha, unit.digits) else "level with"
+    return (
+        f"The forecast is {gap} the {forecast_name(issued.name)} as issued on "
+        f"{issued.issued:%Y-%m-%d} ({yield_text(then, unit)})."
+    )
+
+
+def about_range(regions: pd.DataFrame) -> list[str]:
+    """A sentence on the best and the worst region, against their five-year means."""
+    if len(ranked := regions.dropna(subset="percent_of_mean").sort_values("percent_of_mean")) < 2:
+        return []
+    worst, best = ranked.iloc[0], ranked.iloc[-1]
+    below, others = int((ranked["percent_of_mean"] < 100).sum()), len(regions) - len(ranked)
+    rest = f" The other {others} had too few surveys for a mean." * (others > 0)
+    return [
+        f"Against their five-year means, regions run from {worst['percent_of_mean']:.0f}% "
+        f"({worst['name']}) to {best['percent_of_mean']:.0f}% ({best['name']}); "
+        f"{below or 'none'} of {len(ranked)} {'is' if below < 2 else 'are'} below.{rest}"
     ]
-    if pd.notna(now["observed"]):
-        share = now["surveyed_percent"]
-        there = f"{now['mean_where_surveyed']:{form}}"
-        part = f" on {about_share(share)} of the area, where the forecast is {there}"
-        part *= is_partial(share)
-        sentences[0] += (
-            f" The survey found {now['observed']:{form}}{part}: a departure of "
-            f"{now['departure_percent']:+z.1f}%."
-        )
-    if len(whole) > 1:
-        change, before = now["mean"] - whole["mean"].iloc[-2], whole["forecast"].iloc[-2]
-        moved = f"{'up' if change > 0 else 'down'} {abs(change):{form}} {unit.name}"
-        moved = moved if round(change, unit.digits) else "unchanged"
-        most = regions.loc[regions["change"].abs().idxmax()]
-        largest = f"; {most['name']} moved most ({most['change'] / unit.kg_ha:+z{form}})"
-        largest = largest if round(most["change"]) else ""
-        sentences.append(f"It is {moved} since the {forecast_name(before)}{largest}.")
-    if len(ranked := regions.dropna(subset="percent_of_mean").sort_values("percent_of_mean")) > 1:
-        worst, best = ranked.iloc[0], ranked.iloc[-1]
-        below = int((ranked["percent_of_mean"] < 100).sum())
-        others = len(regions) - len(ranked)
-        sentences.append(
-            f"Against their five-year means, regions run from {worst['percent_of_mean']:.0f}% "
-            f"({worst['name']}) to {best['percent_of_mean']:.0f}% ({best['name']}); "
-            f"{below or 'none'} of {len(ranked)} {'is' if below < 2 else 'are'} below."
-            + f" The other {others} had too few surveys for a mean."
-            * (others > 0)
-        )
-    return sentences
+
+
+def about_crops(crops: pd.DataFrame, place: str) -> list[str]:
+    """Sentences on several crops against their five-year means; none if under two have one."""
+    column = "from_five_year_mean_percent"
+    if len(ranked := crops.dropna(subset=column).sort_values(column)) < 2:
+        return []
+    worst, best, below = ranked.iloc[0], ranked.iloc[-1], int((ranked[column] < 0).sum())
+    rest = f" The other {len(crops) - len(ranked)} had too few surveys for a mean."
+    return [
+        f"In {place} in {worst['year']}, {below or 'none'} of {len(ranked)} crops "
+        f"{'is' if below < 2 else 'are'} forecast below the five-year mean."
+        + rest
+        * (len(crops) > len(ranked)),
+        f"The weakest is {worst['crop'].lower()}, {_relative(worst[column])} its mean, and the "
+        f"strongest {best['crop'].lower()}, {_relative(best[column])} its mean.",
+    ]
 
 
 def about_scheme(scheme: str, when: str = "", left_out: str = "one year") -> str:
@@ -96,11 +114,11 @@ def about_scheme(scheme: str, when: str = "", left_out: str = "one year") -> str
 
 def about_record(record: pd.DataFrame, unit: YieldUnit) -> list[str]:
     """Sentences on the hindcasts' errors, their intervals and their skill over the trend."""
-    scores = summarise(record).iloc[0]
-    span = f"{scores['n']:,.0f} region-years from {record['year'].min()} to {record['year'].max()}"
+    scores, years = summarise(record).iloc[0], record.dropna(subset="observed")["year"]
+    span = f"{scores['n']:,.0f} region-years from {years.min()} to {years.max()}"
     sentences = [
-        f"Over {span}, the RMSE is {_amount(scores['rmse'], unit)} against the trend's "
-        f"{_amount(scores['trend_rmse'], unit)}; the MAPE is {scores['mape']:.1f}%.",
+        f"Over {span}, the RMSE is {yield_text(scores['rmse'], unit)} against the trend's "
+        f"{yield_text(scores['trend_rmse'], unit)}; the MAPE is {scores['mape']:.1f}%.",
         f"The 80% intervals held {scores['coverage80']:.0f}% of the surveyed yields, and the 90% "
         f"intervals {scores['coverage90']:.0f}%.",
     ]
@@ -109,17 +127,25 @@ def about_record(record: pd.DataFrame, unit: YieldUnit) -> list[str]:
     return sentences
 
 
-def about_method(method: str, record: pd.DataFrame | None, tested: str, unit: YieldUnit) -> str:
-    """A paragraph on the forecast, and one on the method's record."""
-    past = (
-        ["The method's record in past years is missing: there were no finished hindcasts."]
-        if record is None
-        else [tested, *about_record(record, unit)]
+def about_typical_error(record: pd.DataFrame, scheme: str, unit: YieldUnit) -> str:
+    """The record in one sentence."""
+    scores, years = summarise(record).iloc[0], record.dropna(subset="observed")["year"]
+    learnt = "from earlier years only" if SCHEMES[scheme].forward else "from later years too"
+    return (
+        f"In hindcasts of {years.min()} to {years.max()} as of the same week, which learn "
+        f"{learnt}, a region's typical error (RMSE) was {yield_text(scores['rmse'], unit)}, "
+        f"against a trend line's {yield_text(scores['trend_rmse'], unit)}."
     )
-    return f"Method: {method}. This forecast is fitted to earlier years only.\n{' '.join(past)}"
 
 
-def _amount(kg_ha: float, unit: YieldUnit) -> str:
+def about_method(record: pd.DataFrame | None, tested: str, unit: YieldUnit) -> str:
+    """A paragraph on the method's record."""
+    if record is None:
+        return "The method's record in past years is missing: there were no finished hindcasts."
+    return " ".join([tested, *about_record(record, unit)])
+
+
+def yield_text(kg_ha: float, unit: YieldUnit) -> str:
     return f"{kg_ha / unit.kg_ha:{unit.format}} {unit.name}"
 
 

@@ -45,3 +45,8 @@ def amount(value: float, unit: str) -> str:
 def shortened(text: str, limit: int) -> str:
     """The text cut to `limit` characters in its middle, since names tend to differ at the ends."""
     return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+
+
+def capitalised(text: str) -> str:
+    """The text with a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stook.core.model.months import MONTH_ENDS
+from stook.core.model.months import month_ends
 
 from .registry import DEFAULT_METHOD, METHODS
 
@@ -67,7 +67,7 @@ def _each_predictor_set(panel: Panel, options: Options) -> list[Run]:
 def _each_month(panel: Panel, options: Options) -> list[Run]:
     """Runs as of the last five ends of a month in the season, the season's own end among them."""
     weeks = [p.week for p in panel.predictors]
-    ends = [*(end for end in MONTH_ENDS if min(weeks) <= end < max(weeks)), max(weeks)]
+    ends = [*month_ends(min(weeks), max(weeks) - 1), max(weeks)]
     return [Run("week", str(week), replace(options, week=week)) for week in ends[-5:]]
 
 

@@ -7,79 +7,93 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.arrays import Floats
-from stook.core.model.panel import Panel
+from stook.core.model.panel import LAST_WEEK, Panel
 from stook.core.storage.dataset import DataSet
 
 from .comparisons import COMPARISONS, predictor_sets
 from .inputs import MIN_YEARS
 from .options import Options
 from .registry import SCHEMES
-from .results import Forecast
+from .results import WHOLE_AREA, Forecast, weights_of
 from .run import forecast, hindcast, step_of
 from .validation import compare
 
 HINDCAST_YEARS = 21
-LEVELS = np.linspace(0, 1, 201)
+LEVELS = np.linspace(0, 1, 101)
 
 
 @dataclass(frozen=True)
-class IssuedForecast:
-    """The forecast as of one week."""
+class ForecastSummary:
+    """A `Forecast` as of one week, without its draws."""
 
+    year: int
     week: int
     table: pd.DataFrame
-    """`Forecast.table`, with sd, observed, and the two areas that totals weigh by."""
+    """`Forecast.table`, with province, sd, observed, and the areas that totals weigh by."""
     quantiles: Floats
     """(regions, `LEVELS`)."""
     totals: pd.DataFrame
     drivers: pd.DataFrame
+    """`Forecast.named_drivers`."""
     notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, week: int, result: Forecast) -> "IssuedForecast":
-        sd = result.draws.std(axis=0, dtype=float)
+    def of(cls, week: int, result: Forecast) -> "ForecastSummary":
         table = result.table().assign(
-            sd=sd,
+            province=result.provinces,
+            sd=result.draws.std(axis=0, dtype=float),
             observed=result.observed,
             last_known_area_ha=result.areas,
+            area_is_seeded=np.isin(result.regions, result.seeded),
             observed_area_ha=result.observed_areas,
         )
         quantiles = np.quantile(result.draws, LEVELS, axis=0).T.astype(np.float32)
-        return cls(week, table, quantiles, result.totals(), result.drivers, result.notes)
+        tables = table, quantiles, result.totals(), result.named_drivers
+        return cls(result.year, week, *tables, result.notes)
+
+    @property
+    def means(self) -> pd.Series:
+        """The yield of each total."""
+        return self.totals.query("quantity == 'yield'").set_index("total")["mean"]
+
+    def weights(self, total: str) -> pd.Series:
+        """What each region of a province, or of the whole area, counts for in its total."""
+        weights = pd.Series(weights_of(self.table["last_known_area_ha"]), self.table["region"])
+        return weights[(self.table["province"] == total).to_numpy() | (total == WHOLE_AREA)]
+
+
+Request = tuple[str, int, Options]
+"""A crop, a year, and options that name a week."""
+
+
+@cached()
+def forecast_summary(
+    data: DataSet, crop: str, year: int, options: Options, *, work: Work = LOCAL
+) -> ForecastSummary:
+    """The crop's forecast for the year, as of `options.week`."""
+    made = forecast(data.panel(crop), data.regions, year, options, work=work)
+    return ForecastSummary.of(LAST_WEEK if options.week is None else options.week, made)
 
 
 @cached(title="Forecast")
-def season_forecasts(
-    data: DataSet,
-    crop: str,
-    year: int,
-    options: Options,
-    weeks: tuple[int, ...],
-    *,
-    work: Work = LOCAL,
-) -> tuple[IssuedForecast, ...]:
-    """The year's forecast as of each of the weeks."""
-    issues, inputs = [], (data.panel(crop), data.regions, year)
-    for done, week in enumerate(weeks):
-        step = step_of(work, f"Forecasting {year} as of week {week}", done, len(weeks))
-        issues.append(
-            IssuedForecast.of(week, forecast(*inputs, replace(options, week=week), work=step))
-        )
-    return tuple(issues)
+def forecast_summaries(
+    data: DataSet, requests: tuple[Request, ...], *, work: Work = LOCAL
+) -> tuple[ForecastSummary, ...]:
+    """Several forecasts as one job. Each is also cached by itself."""
+    made = []
+    for done, (crop, year, options) in enumerate(requests):
+        label = f"Forecasting {crop} in {year}: {done + 1} of {len(requests)}"
+        step = step_of(work, label, done, len(requests))
+        made.append(forecast_summary(data, crop, year, options, work=step))
+    return tuple(made)
 
 
-@cached(title="Forecast by NUTS", lengthy=True)
-def nuts_forecasts(
-    data: DataSet,
-    crop: str,
-    year: int,
-    options: Options,
-    weeks: tuple[int, ...],
-    *,
-    work: Work = LOCAL,
-) -> tuple[IssuedForecast, ...]:
-    """`season_forecasts` by NUTS. Only this one is `lengthy`: maps mustn't wait for hindcasts."""
-    return season_forecasts(data, crop, year, replace(options, nuts=True), weeks, work=work)
+@cached(title="Forecasts", lengthy=True)
+def lengthy_summaries(
+    data: DataSet, requests: tuple[Request, ...], *, work: Work = LOCAL
+) -> tuple[ForecastSummary, ...]:
+    """`forecast_summaries` by NUTS or of many crops, which other maps mustn't wait for."""
+    return forecast_summaries(data, requests, work=work)
 
 
 @cached(title="Forecasts from each set of predictors")

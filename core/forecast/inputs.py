@@ -12,6 +12,7 @@ from stook.core.model.panel import Panel
 
 MIN_YEARS = 4
 MAX_YEARS_AHEAD = 10
+_RECENT_YEARS = 10
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,18 @@ class ForecastInputs:
         """(years, regions): the last known area in each year or, before any, the first known."""
         areas = pd.DataFrame(self.panel.areas)
         return np.asarray(areas.ffill().bfill())
+
+    @property
+    def expected_areas(self) -> Floats:
+        """(regions,): the area that will be harvested in the forecast year.
+
+        That is the seeded area, times the region's median share harvested in the years before; or,
+        where no seeded area is given, the last known area.
+        """
+        seeded, past = self.panel.seeded, slice(max(self.now - _RECENT_YEARS, 0), self.now)
+        shares = pd.DataFrame(self.panel.areas[past] / np.where(seeded > 0, seeded, np.nan)[past])
+        expected = seeded[self.now] * shares.median().fillna(1).clip(upper=1).to_numpy()
+        return np.asarray(np.where(seeded[self.now] > 0, expected, self.areas[self.now]))
 
 
 @dataclass(frozen=True)

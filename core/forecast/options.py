@@ -8,7 +8,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.months import FIRST_WEEK
 from stook.core.model.panel import LAST_WEEK
 
-from .registry import DEFAULT_METHOD, METHODS
+from .registry import DEFAULT_METHOD, METHODS, RESTS
 
 _RANGES = {
     "week": (FIRST_WEEK, LAST_WEEK),
@@ -47,6 +47,7 @@ class Options:
         max_predictors: The most predictors in a region's regression (`iccyf`).
         max_correlation: A predictor more correlated with an earlier one is dropped (`iccyf`).
         trim: The share of the largest errors that choosing predictors ignores (`iccyf`).
+        rest: Suppose that the rest of the season is "dry", "normal" or "wet".
 
     >>> Options("iccyf", week=30).size
     1000
@@ -61,10 +62,13 @@ class Options:
     max_predictors: int = 5
     max_correlation: float = 0.95
     trim: float = 0.04
+    rest: str | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise StookError(f'"{self.method}" is not a method. Choose {", ".join(METHODS)}.')
+        if self.rest not in (None, *RESTS):
+            raise StookError(f'"{self.rest}" is no rest of a season. Choose {", ".join(RESTS)}.')
         if self.nuts and not METHODS[self.method].nuts:
             sampled = " or ".join(name for name, method in METHODS.items() if method.nuts)
             raise StookError(f"NUTS samples the {sampled} method only, not {self.method}.")

@@ -78,3 +78,6 @@ DEFAULT_SCHEME = "leave-one-year-out"
 """Of `hindcast`: the forecast paper's validation."""
 RECORD_SCHEME = "forward"
 """Of the record that is shown beside a forecast, which must not flatter it."""
+
+RESTS = {"dry": "driest", "normal": "middle", "wet": "wettest"}
+"""The rests of the season that a forecast can suppose, with the third of the years behind each."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
 
+from .drivers import mean_effects
 from .inputs import Convergence
 from .options import Options
 from .scores import crps, summarise
@@ -32,14 +33,23 @@ class Forecast:
     draws: Floats
     """(draws, regions). A row is one possible harvest, so sums over regions are draws too."""
     areas: Floats
-    """The last known before this forecast."""
+    """What totals weigh by: from the year's seeded area if given, or else the last known."""
     observed: Floats
     """The surveyed yields, which the forecast never saw; NaN where there are none yet."""
     observed_areas: Floats
-    drivers: pd.DataFrame
-    """region, driver, effect: what each predictor adds this year to the region's usual yield."""
+    named_drivers: pd.DataFrame
+    """region, driver, effect and variable: what "July rain" and the like add to the yield that the
+    region would have in a usual season."""
     convergence: Convergence | None = None
     notes: tuple[str, ...] = ()
+    seeded: tuple[str, ...] = ()
+    """The regions whose area follows from the year's seeded area."""
+
+    @property
+    def drivers(self) -> pd.DataFrame:
+        """region, driver, effect: the `named_drivers` summed by variable, under its own name."""
+        sums = self.named_drivers.groupby(["variable", "region"], sort=False)["effect"].sum()
+        return sums.rename_axis(["driver", "region"]).swaplevel().reset_index()
 
     def table(self) -> pd.DataFrame:
         """Summarise each region's draws.
@@ -64,16 +74,24 @@ class Forecast:
             (of the area), departure_percent, and mean_where_surveyed: the forecast for the
             surveyed regions alone, which is what departs from the survey.
         """
+        return pd.concat([self._total(*g) for g in self._groups().items()], ignore_index=True)
+
+    def why(self) -> pd.DataFrame:
+        """area, driver, effect and variable, for each province, the whole area and each region."""
+        weights, rows = pd.Series(weights_of(self.areas), self.regions), self.named_drivers
+        each = {t: mean_effects(rows, weights[own]) for t, own in self._groups().items()}
+        totals = pd.concat(each, names=["area", None]).droplevel(1).reset_index()
+        return pd.concat([totals, rows.rename(columns={"region": "area"})], ignore_index=True)
+
+    def _groups(self) -> dict[str, Mask]:
+        """The regions of each province, and of the whole area."""
         provinces = np.array(self.provinces)
         groups = {name: provinces == name for name in sorted(set(self.provinces) - {""})}
-        groups[WHOLE_AREA] = np.ones(len(provinces), bool)
-        return pd.concat([self._total(*group) for group in groups.items()], ignore_index=True)
+        return groups | {WHOLE_AREA: np.ones(len(provinces), bool)}
 
     def _total(self, name: str, members: Mask) -> pd.DataFrame:
         """The rows of `totals` for the regions that are `members`."""
-        known = np.isfinite(self.areas)
-        typical = np.median(self.areas[known]) if known.any() else 1.0
-        weights = np.where(known, self.areas, typical) * members
+        known, weights = np.isfinite(self.areas), weights_of(self.areas) * members
         surveyed = members & np.isfinite(self.observed)
         actual = np.where(np.isfinite(self.observed_areas), self.observed_areas, weights) * surveyed
 
@@ -143,6 +161,12 @@ class Hindcast:
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(note for f in self.forecasts for note in f.notes))
+
+
+def weights_of(areas: Floats) -> Floats:
+    """What each region counts for in a total: its area or, if that is unknown, a typical one."""
+    known = np.isfinite(areas)
+    return np.where(known, areas, np.median(areas[known]) if known.any() else 1.0)
 
 
 def _summary(draws: Floats) -> dict[str, Floats]:

@@ -18,10 +18,12 @@ from stook.core.model.regions import Regions
 from stook.core.model.words import quoted
 
 from .anomalies import without_wild_values
+from .drivers import drivers_of
 from .implausible_yields import without_implausible
 from .inputs import ForecastInputs, Prediction, check_year, inputs_for
 from .options import Options
 from .registry import BASELINE_METHOD, DEFAULT_SCHEME, METHODS, SCHEMES
+from .rest_of_season import with_rest
 from .results import Forecast, Hindcast
 
 T = TypeVar("T")
@@ -154,6 +156,10 @@ class _Folds:
         screened, set_aside = without_implausible(inputs.panel, inputs.neighbours)
         screened, wild = without_wild_values(screened)
         inputs = replace(inputs, panel=screened)
+        remarks = _notes(inputs, options)
+        if options.rest:
+            inputs, supposed = with_rest(inputs, options.rest)
+            remarks.append(supposed)
         rng = np.random.default_rng([options.seed, year])
         predict = resolve_name(METHODS[options.method].predict)
         prediction: Prediction = predict(inputs, options, rng, work)
@@ -161,10 +167,9 @@ class _Folds:
         kept = np.isfinite(prediction.draws).all(axis=0)
         names = np.array(screened.regions, object)
         forecast_for = np.isin(np.array(panel.regions, object), names[kept])
-        drivers = pd.DataFrame(prediction.effects, pd.Index(names, name="region"), dtype=float)
-        drivers = drivers[kept].reset_index().melt("region", var_name="driver", value_name="effect")
+        drivers = drivers_of(prediction.effects, screened.predictors, screened.regions)
         survey, unscored = self._survey(year)
-        notes = [*set_aside.values(), *unscored, *wild, *_notes(inputs, options), *prediction.notes]
+        notes = [*set_aside.values(), *unscored, *wild, *remarks, *prediction.notes]
         if not forecast_for.all():
             lost = quoted(panel.with_regions(~forecast_for).regions)
             notes.append(f"{year}: there are no yields to go on, so no forecast, for {lost}.")
@@ -176,12 +181,13 @@ class _Folds:
             tuple(names[kept]),
             tuple(np.array(self.provinces, object)[forecast_for]),
             np.maximum(prediction.draws[:, kept], 0).astype(np.float32),
-            inputs.areas[inputs.now, kept],
+            inputs.expected_areas[kept],
             survey.yields[0, forecast_for],
             survey.areas[0, forecast_for],
-            drivers.dropna().reset_index(drop=True),
+            drivers[drivers["region"].isin(names[kept])].reset_index(drop=True),
             prediction.convergence,
             tuple(notes),
+            tuple(names[kept & (screened.seeded[inputs.now] > 0)]),
         )
 
     def _survey(self, year: int) -> tuple[Panel, list[str]]:
@@ -192,10 +198,10 @@ class _Folds:
 
 def _notes(inputs: ForecastInputs, options: Options) -> list[str]:
     """Notes on what the forecast would have used, had the panel held it."""
-    panel, notes = inputs.panel, []
+    panel, week, notes = inputs.panel, options.week, []
     if not METHODS[options.method].uses_predictors:
         return []
-    due = [p.variable for p in panel.predictors if p.week <= (options.week or p.week)]
+    due = [p.variable for p in panel.predictors if week is None or p.week <= week]
     held = {p.variable for p, has in zip(panel.predictors, inputs.held, strict=True) if has}
     if absent := [variable for variable in dict.fromkeys(due) if variable not in held]:
         notes.append(f"{inputs.year} has no values of {quoted(absent)}; it is forecast without.")
@@ -212,8 +218,9 @@ def _about_gaps(inputs: ForecastInputs) -> list[str]:
     gaps = np.isnan(panel.values[inputs.now])
     latest: dict[str, int] = {}
     for p, absent in zip(panel.predictors, gaps.all(axis=0), strict=True):
-        latest[p.variable] = max(latest.get(p.variable, -1), -1 if absent else p.week)
-    gaps = gaps[:, [p.week <= latest[p.variable] for p in panel.predictors]]
+        if not absent:
+            latest[p.variable] = max(latest.get(p.variable, p.week), p.week)
+    gaps = gaps[:, [p.week <= latest.get(p.variable, -np.inf) for p in panel.predictors]]
     if not gaps.any():
         return []
     worst = gaps.mean(axis=1).argmax()

@@ -14,10 +14,9 @@ import pandas as pd
 from stook.core.agronomy.agroclimate import SEASON
 from stook.core.compute import codec
 from stook.core.compute.work import call_key
-from stook.core.forecast.dataset_results import hindcast_rows, season_forecasts
-from stook.core.forecast.issue_weeks import Calendar
+from stook.core.forecast.dataset_results import forecast_summary, hindcast_rows
 from stook.core.forecast.options import Options
-from stook.core.forecast.registry import RECORD_SCHEME
+from stook.core.forecast.registry import RECORD_SCHEME, RESTS
 from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.storage.dataset import DataSet, Metadata
 
@@ -48,6 +47,7 @@ _CREDIT = (
     "census divisions (Statistics Canada Open Licence), by way of canadamaps. None of these "
     "publishers endorses Stook or its forecasts."
 )
+_WEEKS = (22, 26, 29, WEEK)
 _RESULTS = geography.FOLDER / "results"
 
 
@@ -59,11 +59,17 @@ def bundled(function: Callable[..., R], *args: object) -> R | None:
 
 def opening_calls() -> dict[str, Call]:
     """What the Forecast page asks for at first sight, by the name of the file with its result."""
-    record = DEMO, CROPS[0], Options(week=WEEK), RECORD_SCHEME
-    calls: dict[str, Call] = {f"{CROPS[0]} hindcasts week {WEEK}": (hindcast_rows, record)}
-    weeks = Calendar(YEAR, *SEASON, SEASON[1]).issues(WEEK)
+    calls: dict[str, Call] = {}
     for crop in CROPS:
-        calls[f"{crop} {YEAR}"] = season_forecasts, (DEMO, crop, YEAR, Options(), weeks)
+        for week in _WEEKS:
+            request = DEMO, crop, YEAR, Options(week=week)
+            calls[f"{crop} {YEAR} week {week}"] = forecast_summary, request
+    for rest in RESTS:
+        request = DEMO, CROPS[0], YEAR, Options(week=WEEK, rest=rest)
+        calls[f"{CROPS[0]} {YEAR} week {WEEK} {rest}"] = forecast_summary, request
+    for crop in CROPS[:2]:  # a record takes 21 fits, so those of the lesser crops follow as jobs
+        record = DEMO, crop, Options(week=WEEK), RECORD_SCHEME
+        calls[f"{crop} hindcasts week {WEEK}"] = hindcast_rows, record
     return {f"{name.replace(' ', '-')}.msgpack": call for name, call in calls.items()}
 
 

@@ -16,6 +16,7 @@ from stook.core.model.errors import InputError, StookError
 from stook.core.storage import checksums
 from stook.core.storage.export import LABEL, is_export
 from stook.core.storage.files import is_disk_full
+from stook.core.storage.issued import ISSUED, issued_from, keep_issued
 from stook.core.storage.revision import FORMAT
 from stook.core.storage.store import Entry, RevisionStore
 from stook.core.storage.study import Study, write_study
@@ -27,6 +28,7 @@ SUFFIX = ".stook"
 FILE_LIMIT = 1_000_000
 _PACKED = (".parquet", ".arrow")
 """Files that are compressed already, and so are not deflated."""
+_ISSUED, _ISSUED_BYTES = "issued/", 2**24
 
 
 class _Label(BaseModel):
@@ -69,6 +71,8 @@ def _zipped(store: RevisionStore, entry: Entry, folder: Path) -> Iterator[bytes]
                 while piece := source.read(2**20):
                     target.write(piece)
                     yield pipe.drain()
+        for forecast in issued_from(store, entry.id)[0]:
+            archive.writestr(f"{_ISSUED}{forecast.id}.json", ISSUED.dump_json(forecast))
         if not folder.is_dir():
             raise StookError(f"The {store.noun} was changed or deleted meanwhile. Export it again.")
     yield pipe.drain()
@@ -87,6 +91,11 @@ def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LO
                 "study": (workspace.studies, _rewrite_study),
                 "data set": (workspace.datasets, _rewrite_dataset),
             }[label.kind]
+            issued = [
+                ISSUED.validate_json(archive.open(member).read(_ISSUED_BYTES))
+                for member in archive.infolist()
+                if member.filename.startswith(_ISSUED) and not member.is_dir()
+            ]
             with store.adding(name or label.name) as draft:
                 _unpack(archive, label, unpacked := draft.folder / "unpacked", work)
                 if found := checksums.damage_anywhere(unpacked):
@@ -97,6 +106,7 @@ def restore(workspace: Workspace, file: Path, name: str = "", *, work: Work = LO
                 for uploads in filter(Path.is_dir, list(unpacked.iterdir())):
                     uploads.rename(draft.folder / uploads.name)
                 shutil.rmtree(unpacked)
+            keep_issued(store, draft.id, issued)
     except Exception as error:  # damage shows as any error that zipfile or Arrow has
         if isinstance(error, StookError | MemoryError) or is_disk_full(error):
             raise

@@ -75,7 +75,7 @@ def _results(scope: Scope, what: str, scores: pd.DataFrame) -> None:
         "The method without each variable in turn." if what == "sensitivity" else comparison.about,
         about=about,
     )
-    scope.add(boxes, _table(scope, boxes, runs))
+    scope.view.add(boxes, _table(scope, boxes, runs))
     if len(settings):
         pairs = zip(settings["setting"], settings["value"], strict=True)
         settings = settings.assign(default=[is_default(scope.options.method, *p) for p in pairs])
@@ -91,9 +91,11 @@ def _results(scope: Scope, what: str, scores: pd.DataFrame) -> None:
         )
         table = _table(scope, lines, settings)
         caption = f"{table.caption} The defaults are in italics."
-        scope.add(lines, replace(table, marked=table.frame["default"].tolist(), caption=caption))
-    if what == "predictors":
-        scope.add(_maps(scope, runs))
+        scope.view.add(
+            lines, replace(table, marked=table.frame["default"].tolist(), caption=caption)
+        )
+    if what == "predictors" and scope.data.regions.kind != "none":
+        scope.view.add(_maps(scope, runs))
 
 
 def _label(text: str) -> str:
@@ -162,7 +164,7 @@ def _maps(scope: Scope, scores: pd.DataFrame) -> Chart:
         "All maps share one scale, and paler is better. The uncertainty (CV) is the forecast's "
         "standard deviation as a percentage of its mean. For other sets, choose Predictors under "
         "More options. Click a region to see it in detail.",
-        side_by_side(outlines, values, names, scale, scope.stamp),
+        side_by_side(outlines, values, names, scale),
         lambda: rows,
         caption,
         wide=True,

@@ -3,11 +3,13 @@
 from stook.components.figures.forecast import skill
 from stook.components.text.forecast_findings import about_record
 from stook.components.ui.elements import Chart, Findings
+from stook.core.forecast.briefing.summaries import by_month
 from stook.core.forecast.registry import SCHEMES
 from stook.core.forecast.scores import summarise
-from stook.core.forecast.summaries import by_month
+from stook.core.model.months import week_words
 
 from . import comparisons
+from .briefing import region
 from .header import Scope
 
 _MOST_VARIABLES = 12
@@ -27,12 +29,12 @@ def _record(scope: Scope) -> None:
     how = scope.tested + other * (not SCHEMES[scope.scheme].forward)
     scope.view.add(Findings([*about_record(record, unit), how]))
     scope.view.download(
-        scope.file_name("hindcasts.csv"),
+        "hindcasts.csv",
         "Hindcasts as CSV",
-        lambda: scope.marked(unit.convert(record).assign(hindcasts=scope.scheme)),
+        lambda: unit.convert(record).assign(hindcasts=scope.scheme),
     )
     about = {"as of": f"week {scope.week}", "hindcasts": scope.scheme}
-    scope.add(
+    scope.view.add(
         Chart(
             "errors",
             "Error by year",
@@ -54,6 +56,7 @@ def _record(scope: Scope) -> None:
             scope.tested,
             about={"unit": "%", **about},
         ),
+        *region.diagnostics(scope, record),
     )
 
 
@@ -66,7 +69,7 @@ def _predictors(scope: Scope) -> None:
         )
         panel = panel.with_variables(shown)
     table = by_month(panel, year, scope.week)
-    scope.add(
+    scope.view.add(
         Chart(
             "monthly",
             "The predictors by month",
@@ -77,7 +80,7 @@ def _predictors(scope: Scope) -> None:
             skill.monthly(table, year),
             lambda: table,
             f"Weekly values, averaged by month; {panel.years[0]} to {panel.years[-1]}. "
-            f"{year} has a dot where all of a month was known by week {scope.week}.",
+            f"{year} has a dot where all of a month was known by {week_words(scope.week)}.",
             wide=True,
             about={"method": "", "unit": ""},
         )

@@ -16,7 +16,7 @@ from stook.core.workspace.jobs.queue import Pending
 from stook.core.workspace.workspace import Workspace
 from stook.pages.forecast.page import PAGE
 
-LAYERS = ("forecast", "usual", "chance", "cv", "change", "rmse", "skill")
+LAYERS = ("forecast", "usual", "chance", "cv", "change", "rmse", "skill", "normal-GDD")
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +65,7 @@ def errors(view):
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_every_layer_of_the_demo_has_a_value_for_every_region(show, workspace, layer):
-    view = show(PAGE, workspace, f"layer={layer}")
+    view = show(PAGE, workspace, f"crop=canola&layer={layer}")
     assert len(view.by_id["regional-map"].figure["data"][0]["z"]) == 37
 
 
@@ -83,8 +83,8 @@ def test_the_files_hold_the_maps_numbers_in_the_chosen_unit(show, workspace):
 
 def test_an_earlier_forecast_shows_nothing_of_the_later_ones(show, workspace, store, rows):
     store(rows)
-    view = show(PAGE, workspace, "year=2025&week=26&method=trend")
-    assert view.by_id["totals"].frame["week"].tolist() == [26]
+    view = show(PAGE, workspace, "year=2025&week=26&method=trend&view=why")
+    assert view.by_id["season"].frame["week"].tolist() == [26]
 
 
 def test_a_comparison_waits_to_be_asked_for_and_then_stays(show, workspace, store, rows):
@@ -113,8 +113,9 @@ def test_a_map_by_predictor_set_is_the_outlooks_map_from_those_predictors(
 
 @pytest.mark.parametrize(("series", "column"), [("observed", "observed"), ("", "residual")])
 def test_the_autocorrelation_is_of_the_residuals_or_of_the_yields(show, workspace, series, column):
-    cards = show(PAGE, workspace, f"lagged={series}").by_id
-    expected = acf(cards["history"].numbers()[column], nlags=8, missing="conservative")[1:]
+    cards = show(PAGE, workspace, f"view=validation&lagged={series}").by_id
+    past = show(PAGE, workspace).by_id["history"].numbers()
+    expected = acf(past[column], nlags=8, missing="conservative")[1:]
     assert cards["autocorrelation"].figure["data"][0]["y"] == pytest.approx(expected)
 
 
@@ -204,11 +205,11 @@ def test_grey_regions_and_a_clipped_scale_are_explained(show, workspace, store, 
         cards = show(PAGE, workspace, f"method=trend&year=2025&layer={layer}").by_id
         chart = cards["regional-map"]
         ticks = chart.figure["layout"]["coloraxis"]["colorbar"]["ticktext"]
-        return chart.caption, ticks, cards["findings"].sentences[-1]
+        return chart.caption, ticks, cards["findings"].more[0]
 
     rows = under_way().query("region < '4604' and year >= 2012").iloc[:, :4]
     rows.loc[(rows["region"] == "4601") & rows["year"].between(2021, 2023), "yield_kg_ha"] = None
-    rows.loc[(rows["region"] == "4602") & (rows["year"] == 2025), "yield_kg_ha"] = 9000
+    rows.loc[(rows["region"] == "4602") & (rows["year"] == 2025), "yield_kg_ha"] = 4500
     store(rows)
     caption, ticks, finding = shown("usual")
     assert "Grey regions have fewer than three surveys" in caption
@@ -309,5 +310,5 @@ def test_a_partial_survey_is_named_wherever_it_is_compared(show, workspace, stor
     rows.loc[(rows["region"] == "4601") & (rows["year"] == 2025), "yield_kg_ha"] = None
     store(rows)
     cards = show(PAGE, workspace, "method=trend&year=2025").by_id
-    assert "on 67% of the area" in cards["findings"].sentences[0]
+    assert "on 67% of the area" in cards["findings"].sentences[1]
     assert all("All regions 67%" in cards[id].caption for id in ("totals", "production"))

@@ -137,7 +137,7 @@ def test_a_likely_slip_is_asked_about_and_can_be_undone(wheat, workspace, rows, 
 
 def test_a_week_that_is_still_to_come_is_asked_about(wheat, monkeypatch):
     today = type("Today", (date,), {"today": staticmethod(lambda: date(2021, 7, 14))})
-    monkeypatch.setattr("stook.core.importing.dataset.questions.date", today)
+    monkeypatch.setattr("stook.core.importing.dataset.review.questions.date", today)
     cards = wheat.drop({"new.csv": "region,year,Rain29\nA,2021,4"})
     assert "week 29 of 2021, which is still to come" in cards["doubts"].text
 
@@ -331,4 +331,4 @@ def test_a_partial_survey_stands_beside_the_forecast_that_it_is_compared_with(ne
     assert survey == pytest.approx(regions["observed"] @ regions["observed_area_ha"] / 1000)
     assert total["production_departure_percent"] == pytest.approx(100 * (forecast / survey - 1))
     there = f"where the forecast is {1000 * forecast / regions['last_known_area_ha'].sum():,.0f}"
-    assert there in cards["findings"].sentences[0]
+    assert there in cards["findings"].sentences[1]

@@ -19,6 +19,7 @@ from stook.components.figures.theme import (
     colour_bar,
     faded,
     figure,
+    placeholder,
     plain,
 )
 from stook.components.selection import link
@@ -52,10 +53,16 @@ POOR_TO_GOOD: Colours = [
     [0, "#7a4308"], [0.2, "#c48a3a"], [0.38, "#ecd7a5"], [0.5, "#f6f5ef"], [0.62, "#b3e0d8"],
     [0.8, "#3f9e95"], [1, "#015a52"],
 ]  # fmt: skip
+HARSH_TO_MILD: Colours = [
+    [0, "#b2182b"], [0.25, "#ef8a62"], [0.5, "#f7f4ee"], [0.75, "#67a9cf"], [1, "#2166ac"],
+]  # fmt: skip
+LESS_TO_MORE: Colours = [
+    [0, "#542788"], [0.25, "#998ec3"], [0.5, "#f7f4ee"], [0.75, "#7fbf7b"], [1, "#1b7837"],
+]  # fmt: skip
 # Not the theme's neutrals: these lie on fills that stay as they are on a dark screen.
 _DARK, _LIGHT, _BLANK, _PAPER = "#111111", "#ffffff", "#c3c7cd", "#f6f5ef"
 HEIGHT = 470
-_MOST_LABELS = 60
+_MOST_LABELS, _MOST_NAMES = 60, 50
 _DIGITS = 5
 _MARK = 0.19
 """The share of a colour bar that the mark at its end needs."""
@@ -109,36 +116,35 @@ def choropleth(
     tips: pd.Series,
     scale: Scale,
     chosen: str = "",
-    stamp: str = "",
     height: int = HEIGHT,
 ) -> Figure:
-    """A map coloured by `values`, with the region `chosen` outlined and `stamp` in a corner.
+    """A map coloured by `values`, with the region `chosen` outlined.
 
     `values` and the hover texts `tips` are indexed by region.
     """
+    smaller = HEIGHT / height
     picked = [base.outlines[chosen]] if chosen in base.outlines else []
     traces = [
-        *_shaded(base, values, tips, scale, lambda region: link(region=region), HEIGHT / height),
+        *_shaded(base, values, tips, scale, lambda region: link(region=region), smaller),
         _lines(picked, _LIGHT, 6),
         _lines(picked, COLOURS[0], 3),
         _province_names(base),
     ]
-    return _framed(traces, values, scale, stamp, height, [], geo=_geo(base))
+    traces += [_towns(base, values, scale)] if base.towns and smaller <= 1 else []
+    return _framed(traces, values, scale, height, [], geo=_geo(base))
 
 
-def key_map(base: BaseMap, numbers: pd.Series, names: pd.Series, stamp: str = "") -> Figure:
+def key_map(base: BaseMap, numbers: pd.Series, names: pd.Series) -> Figure:
     """Each region with its number; on a crowded map, those that have room for it."""
     plain_land = Scale("", [[0, _PAPER], [1, _PAPER]], 0, 1, "")
-    drawn = choropleth(base, numbers, names.map(plain), plain_land, stamp=stamp)
+    drawn = choropleth(base, numbers, names.map(plain), plain_land)
     texts = numbers[numbers.index.isin(list(base.spots))].astype(str)
     texts = texts if len(texts) <= _MOST_LABELS else _with_room(base, texts, 1)
     drawn["data"].append(_texts(base, texts, {"size": 11, "color": _DARK}))
     return drawn
 
 
-def side_by_side(
-    base: BaseMap, values: pd.DataFrame, names: pd.Series, scale: Scale, stamp: str = ""
-) -> Figure:
+def side_by_side(base: BaseMap, values: pd.DataFrame, names: pd.Series, scale: Scale) -> Figure:
     """A map for each column, two to a row and on one scale. A click opens a region's outlook."""
     rows, traces, titles, geos = math.ceil(values.shape[1] / 2), [], [], dict[str, Any]()
     for place, title in enumerate(values):
@@ -152,7 +158,7 @@ def side_by_side(
         traces += [trace | {"geo": geo} for trace in shaded]
         titles.append({"text": plain(title), "x": x + 0.25, "y": top, "font": {"size": 13}})
     titles = [title | {"xanchor": "center", "yanchor": "top"} for title in titles]
-    return _framed(traces, values, scale, stamp, 60 + 320 * rows, titles, **geos)
+    return _framed(traces, values, scale, 60 + 320 * rows, titles, **geos)
 
 
 def _geo(base: BaseMap) -> dict[str, Any]:
@@ -171,21 +177,17 @@ def _framed(
     traces: list[Trace],
     values: pd.Series | pd.DataFrame,
     scale: Scale,
-    stamp: str,
     height: int,
     titles: list[Any],
     **geos: Any,
 ) -> Figure:
-    """The figure of one or more maps, with their colour bar, titles and stamp."""
+    """The figure of one or more maps, with their colour bar and titles."""
     bar = colour_bar(scale.title)
     bar |= {"orientation": "h", "y": 0, "yanchor": "top", "len": 0.55}
     ticks = scale.ticks(values.min(axis=None), values.max(axis=None))
     bar |= {"tickvals": list(ticks), "ticktext": list(ticks.values()), "tickangle": 0}
     bar["title"]["side"] = "top"
     shading = {"colorscale": scale.colours, "cmin": scale.low, "cmax": scale.high, "colorbar": bar}
-    corner = {"text": stamp, "x": 1, "y": 1, "font": {"color": MUTED, "size": 13}}
-    corner |= {"y": 0, "yanchor": "top"} if titles else {}
-    notes = [*titles, corner] if stamp else titles
     return figure(
         traces,
         height,
@@ -193,7 +195,7 @@ def _framed(
         dragmode=False,
         showlegend=False,
         margin={"l": 0, "r": 0, "t": 0, "b": 56 if scale.title else 0},
-        annotations=[note | {"xref": "paper", "yref": "paper"} for note in notes],
+        annotations=[note | {"xref": "paper", "yref": "paper"} for note in titles],
         **geos,
     )
 
@@ -283,3 +285,40 @@ def _province_names(base: BaseMap) -> Trace:
                 spots[plain(name, 24)] = foot, south - 0.045
     x, y = ([spot[axis] for spot in spots.values()] for axis in (0, 1))
     return _overlay(x, y, mode="text", text=list(spots), textfont={"size": 12, "color": MUTED})
+
+
+def _towns(base: BaseMap, values: pd.Series, scale: Scale) -> Trace:
+    """A dot and a name for each town."""
+    x, y, regions = zip(*base.towns.values(), strict=True)
+    inks = [_LIGHT if scale.is_dark(value) else _DARK for value in values.reindex(list(regions))]
+    font = {"size": 9, "color": inks, "style": "italic"}
+    named = {"text": list(base.towns), "textposition": "top center", "textfont": font}
+    return _overlay(x, y, mode="markers+text", marker={"size": 4, "color": inks}, **named)
+
+
+def ranked_bars(values: pd.Series, names: pd.Series, tips: pd.Series, scale: Scale) -> Figure:
+    """In place of a map, for regions that have no geography: a bar for each, the highest first."""
+    values = values.dropna().sort_values(ascending=False)
+    if values.empty:
+        return placeholder("No region has a value.")
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": values.tolist(),
+        "y": list(range(len(values))),
+        "marker": {"color": values.tolist(), "line": {"color": MUTED, "width": 0.5}}
+        | {"colorscale": scale.colours, "cmin": scale.low, "cmax": scale.high},
+        "customdata": [link(region=region) for region in values.index],
+        "hovertext": tips[values.index].tolist(),
+        "hoverinfo": "text",
+    }
+    named = range(0, len(values), math.ceil(len(values) / _MOST_NAMES))
+    labels = [plain(names[values.index[i]], 28) for i in named]
+    yaxis = {
+        "tickvals": list(named),
+        "ticktext": labels,
+        "autorange": "reversed",
+        "showgrid": False,
+    }
+    xaxis = {"title": {"text": plain(scale.title)}, "tickformat": ",~f"}
+    return figure([bars], max(260, 70 + 15 * len(named)), xaxis=xaxis, yaxis=yaxis)

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,15 @@ import pandas as pd
 import shapely
 
 from stook.core.model.regions import Regions
+from stook.core.prairies.landmarks import farmland_of, towns_in
 
 _DETAIL = 1 / 700
 """What is smaller than this share of the map's size is smoothed away."""
 _VAST = 5
 """Times the median area."""
 _MARGIN = 0.3
+_LETTER = 0.014
+"""The width of a letter in a town's name, on a wide map."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class BaseMap:
     bounds: tuple[float, float, float, float]
     cropped: bool
     """Whether some regions run on beyond the bounds."""
+    towns: dict[str, tuple[float, float, str]] = field(default_factory=dict)
+    """Each one's x, y and region."""
+    farmland_only: bool = False
+    """Whether regions are drawn only as far as they lie in a farm belt."""
 
 
 @functools.lru_cache(maxsize=8)
@@ -36,7 +43,11 @@ def base_map(regions: Regions, wanted: tuple[str, ...]) -> BaseMap:
     """The `wanted` regions, projected, simplified and framed for drawing."""
     places = regions.positions(wanted)
     shapes = shapely.from_geojson([regions.outlines[i] for i in places])
-    shapes = shapely.buffer(shapely.transform(shapes, _flattened), 0)  # which leaves polygons only
+    farmed = farmland_of(shapes)
+    shapes = shapes if farmed is None else farmed
+    towns = {} if farmed is None else towns_in(farmed)
+    flat = shapely.transform(np.array([*shapes, *towns.values()]), _flattened)
+    shapes, dots = shapely.buffer(flat[: len(shapes)], 0), flat[len(shapes) :]  # polygons only
     if shapely.is_empty(shapes).all():
         return BaseMap({}, {}, {}, (-1, -1, 1, 1), cropped=False)
     frame = _frame(shapes[~shapely.is_empty(shapes)])
@@ -50,8 +61,28 @@ def base_map(regions: Regions, wanted: tuple[str, ...]) -> BaseMap:
     drawn = {r: s for r, s in zip(wanted, shapes, strict=True) if s.intersects(window)}
     members = pd.Series(shapes).groupby([regions.provinces[i] for i in places])
     provinces = {name: _dissolved(own.to_numpy()) for name, own in members if name}
-    spots = {region: _spot(shape & window) for region, shape in drawn.items()}
-    return BaseMap(drawn, provinces, spots, (west, south, east, north), cropped)
+    points = dict(zip(towns, (shapely.get_coordinates(dots) - middle) / half, strict=True))
+    placed = {name: _town(xy, drawn) for name, xy in points.items()}
+    # A region's number keeps clear of the towns' names, which stand above their dots.
+    letter = _LETTER * max(1, north - south)
+    clear = window.difference(
+        shapely.union_all(
+            [
+                shapely.box(
+                    x - len(n) * letter / 2, y - letter, x + len(n) * letter / 2, y + 3 * letter
+                )
+                for n, (x, y, _) in placed.items()
+            ]
+        )
+    )
+    spots = {region: _spot(shape & clear) for region, shape in drawn.items()}
+    bounds = west, south, east, north
+    return BaseMap(drawn, provinces, spots, bounds, cropped, placed, farmed is not None)
+
+
+def _town(xy: np.ndarray, outlines: dict[str, Any]) -> tuple[float, float, str]:
+    x, y = xy.tolist()
+    return x, y, min(outlines, key=lambda region: outlines[region].distance(shapely.Point(x, y)))
 
 
 def _frame(shapes: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.core.forecast.summaries import YieldUnit
+from stook.core.forecast.briefing.summaries import YieldUnit
 
 from .yields import CHART_HEIGHT, FORECAST, HINDCAST, YEAR_AXIS, band, guide, xy
 

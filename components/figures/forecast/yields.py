@@ -18,7 +18,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.core.forecast.summaries import YieldUnit
+from stook.core.forecast.briefing.summaries import YieldUnit
 
 from .choropleth import POOR_TO_GOOD
 
@@ -29,16 +29,19 @@ YEAR_AXIS = {"showgrid": False, "tickformat": "d"}
 _SURVEY = {"symbol": "diamond", "color": INK, "size": 7}
 
 
-def drivers(effects: pd.DataFrame, unit: YieldUnit, height: int) -> Figure:
-    """A bar for each predictor's effect. `effects` has driver and effect, the largest first."""
+def drivers(
+    effects: pd.DataFrame, unit: YieldUnit, height: int, what: str = "Effect on yield"
+) -> Figure:
+    """A bar for each driver's effect. `effects` has driver, effect and perhaps state."""
     if effects.empty:
         return placeholder("No predictor enters this forecast.", height)
-    reach = 1.45 * effects["effect"].abs().max() or 1
+    labels = effects.reindex(columns=["driver", "state"]).astype(object).fillna("").to_numpy()
+    reach = 1.6 * effects["effect"].abs().max() or 1
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": effects["effect"].tolist(),
-        "y": [plain(name) for name in effects["driver"]],
+        "y": [f"{plain(name, 40)}{f', {state}' * bool(state)}" for name, state in labels],
         "marker": {"color": [_UP if effect > 0 else _DOWN for effect in effects["effect"]]},
         "text": [format(effect, f"+z{unit.format}") for effect in effects["effect"]],
         "textposition": "outside",
@@ -50,7 +53,7 @@ def drivers(effects: pd.DataFrame, unit: YieldUnit, height: int) -> Figure:
         -reach * (0.05 + (effects["effect"] < 0).any()),
         reach * (0.05 + (effects["effect"] > 0).any()),
     ]
-    xaxis = {"title": {"text": f"Effect on yield ({unit.name})"}, "range": ends, "zeroline": True}
+    xaxis = {"title": {"text": f"{what} ({unit.name})"}, "range": ends, "zeroline": True}
     yaxis = {"type": "category", "range": [max(len(effects), 6) - 0.5, -0.5], "showgrid": False}
     return figure([bars], height, xaxis=xaxis | {"zerolinecolor": MUTED}, yaxis=yaxis)
 
@@ -100,7 +103,7 @@ def narrowing(issues: pd.DataFrame, names: Sequence[str], usual: float, unit: Yi
     ]
     for trace in traces[:3]:
         trace["showlegend"] = False
-    ticks = [name.replace(" of ", " of<br>") for name in names]
+    ticks = [name[:3] if name.isalpha() else name.replace(" of ", " of<br>") for name in names]
     xaxis = {"tickvals": weeks.tolist(), "ticktext": ticks, "showgrid": False, "range": ends}
     return figure(traces, CHART_HEIGHT, xaxis=xaxis, yaxis=_axis("Yield", unit))
 

@@ -18,7 +18,9 @@ def test_forecast_writes_regions_totals_or_drivers(stook, files):
     totals = stook(*command, "--table", "totals").table()
     assert totals["mean"][0] == pytest.approx(table["mean"] @ [1010, 2010, 3010, 4010] / 10040)
     drivers = stook(*command, "--table", "drivers", "--predictor", "rain").table()
-    assert set(drivers["driver"]) == {"rain"}
+    assert (list(drivers), set(drivers["driver"])) == (["region", "driver", "effect"], {"rain"})
+    why = stook(*command, "--table", "why", "--predictor", "rain").table().set_index("area")
+    assert "June rain" in set(why.loc["All regions", "driver"])
 
 
 def test_hindcast_writes_rows_scores_or_comparisons(stook, files):

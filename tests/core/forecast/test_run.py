@@ -97,7 +97,7 @@ def test_known_effects_are_recovered(simulate, method):
         moved = forecast(Panel.from_frame(frame), regions, 2026, Options(method))
         assert moved.draws.mean() - base.draws.mean() == pytest.approx(effect, abs=60), name
 
-    rain = base.drivers[base.drivers["driver"].isin(["rain", "rain Jun"])]
+    rain = base.drivers[base.drivers["driver"] == "rain"]
     truth = 300 * panel.to_frame().query("year == 2026")["rain26"].to_numpy()
     assert (
         np.sqrt(((rain["effect"].to_numpy() - truth) ** 2).mean()) < 0.4 * np.abs(truth).mean() + 40

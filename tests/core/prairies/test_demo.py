@@ -35,8 +35,8 @@ def test_the_results_folder_holds_just_the_opening_views():
 
 
 def test_the_bundled_forecasts_are_the_forecasters():
-    function, args = opening_calls()["lentils-2012.msgpack"]
-    kept = bundled(function, *args)[2]
+    function, args = opening_calls()["lentils-2012-week-30.msgpack"]
+    kept = bundled(function, *args)
     fresh = forecast(DEMO.panel("lentils"), DEMO.regions, 2012, Options(week=kept.week))
     np.testing.assert_allclose(kept.table["q10"], fresh.table()["q10"], 0.01, err_msg=REBUILD)
     np.testing.assert_allclose(kept.table["mean"], fresh.table()["mean"], 0.003, err_msg=REBUILD)

@@ -5,12 +5,13 @@ from prairie_rows import under_way
 from scipy import stats
 from statsmodels.tsa.stattools import acf
 
-from stook.core.forecast import Options, forecast, summaries
-from stook.core.forecast.dataset_results import IssuedForecast
+from stook.core.forecast import Options, forecast
+from stook.core.forecast.briefing import summaries
+from stook.core.forecast.briefing.totals import through_the_season
+from stook.core.forecast.dataset_results import ForecastSummary
 from stook.core.forecast.issue_weeks import Calendar
 from stook.core.model.panel import Panel
 from stook.core.prairies.demo import DEMO
-from stook.core.prairies.geography import area_names
 
 PANEL = DEMO.panel("spring wheat")
 
@@ -21,7 +22,9 @@ def result():
 
 
 def regional(result, threshold):
-    return summaries.regional(PANEL, DEMO.regions, [IssuedForecast.of(30, result)], threshold, None)
+    return summaries.regional(
+        PANEL, DEMO.regions, [ForecastSummary.of(30, result)], threshold, None
+    )
 
 
 def test_layers_follow_from_the_draws_and_the_five_years_before(result):
@@ -47,10 +50,10 @@ def test_a_threshold_beyond_all_draws_is_never_or_always_missed(result, kg_ha, c
 
 def test_production_in_bushels_is_yield_in_bushels_times_acres(result):
     unit = summaries.units_for("spring wheat")["bu/ac"]
-    issues, calendar = [IssuedForecast.of(30, result)], Calendar.of(PANEL, 2012)
-    whole = summaries.totals(issues, calendar, unit, area_names()).iloc[0]
+    issues, calendar = [ForecastSummary.of(30, result)], Calendar.of(PANEL, 2012)
+    whole = through_the_season(issues, calendar, unit).iloc[0]
     assert whole[["total", "forecast", "production_unit"]].tolist() == [
-        "Prairies",
+        "All regions",
         "August",
         "million bu",
     ]
@@ -97,11 +100,21 @@ def test_a_months_running_means_are_those_known_when_it_ends():
 
 
 def test_a_season_is_forecast_monthly_as_far_as_its_data_go():
-    assert Calendar.of(PANEL, 2012).issues(28) == (22, 26, 28, 30, 35, 39)
-    assert Calendar.of(Panel.from_frame(under_way()), 2026).issues(30) == (22, 26, 30)
+    assert Calendar.of(PANEL, 2012).so_far(28) == (22, 26, 27, 28)
+    assert Calendar.of(Panel.from_frame(under_way()), 2026).held == 30
     assert list(Calendar.of(PANEL, 2027).choices) == [17]
 
 
 def test_a_running_maximum_does_not_end_the_season():
     rows = pd.DataFrame({"year": [2020, 2021], "NDVI24": 1, "NDVI30": [1, np.nan], "NDVI_MAX": 1})
     assert Calendar.of(Panel.from_frame(rows.assign(region="A")), 2021).held == 24
+
+
+def test_a_season_that_crosses_the_new_year_is_labelled_by_its_dates():
+    rows = pd.DataFrame({"year": [2020], **{f"NDVI{w}": 1 for w in ("44_prev", "50_prev", 6, 20)}})
+    calendar = Calendar.of(Panel.from_frame(rows.assign(region="A")), 2020)
+    assert calendar.so_far(8) == (-4, -2, 0, 4, 8)
+    assert [calendar.label(week) for week in (-2, 0)] == [
+        "Data to 15 Dec 2019",
+        "January forecast (data to 29 Dec 2019)",
+    ]

@@ -1,26 +1,24 @@
-"""Tables that summarise forecasts and hindcasts for the screen. Nothing here fits a model."""
+"""Tables that summarise forecasts and hindcasts for the screen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from stook.core.forecast.dataset_results import LEVELS, ForecastSummary
+from stook.core.forecast.results import QUANTILES
+from stook.core.forecast.scores import summarise
 from stook.core.model.months import month_of
 from stook.core.model.panel import Panel
 from stook.core.model.regions import Regions
 from stook.core.model.units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
 
-from .dataset_results import LEVELS, IssuedForecast
-from .issue_weeks import Calendar
-from .results import QUANTILES, WHOLE_AREA
-from .scores import summarise
-
 # The columns, in any table here, whose numbers are yields.
 _YIELDS = [
     "mean", *QUANTILES, "sd", "observed", "five_year_mean", "threshold", "change", "effect",
     "residual", "rmse", "bias", "crps", "trend_rmse", "trend_mean", "trend_crps",
-    "mean_where_surveyed",
+    "mean_where_surveyed", "last_year", "previous",
 ]  # fmt: skip
 
 
@@ -65,32 +63,33 @@ class Threshold:
     """Whether the value is a percentage of each region's five-year mean, not kg/ha."""
 
 
-def five_year_means(panel: Panel, year: int) -> pd.Series:
-    """Each region's mean yield in the five years before `year`; NaN with under three surveys."""
-    past = pd.DataFrame(panel.yields, panel.years, panel.regions).loc[year - 5 : year - 1]
+def five_year_mean(yields: pd.DataFrame, year: int) -> pd.Series:
+    """Each column's mean in the five years before `year`; NaN with under three surveys."""
+    past = yields.loc[year - 5 : year - 1]
     return past.mean().where(past.count() >= 3)
 
 
 def regional(
     panel: Panel,
     regions: Regions,
-    issues: Sequence[IssuedForecast],
+    forecasts: Sequence[ForecastSummary],
     threshold: Threshold,
     record: pd.DataFrame | None,
 ) -> pd.DataFrame:
-    """The last of `issues`, a row a region, with every layer of the map.
+    """The last of `forecasts`, a row a region, with every layer of the map.
 
     rmse and skill come from the hindcast rows `record`, and are NaN without them.
     """
-    table = issues[-1].table.set_index("region")
-    usual = five_year_means(panel, int(table["year"].iloc[0])).reindex(table.index)
+    table = forecasts[-1].table.set_index("region")
+    yields = pd.DataFrame(panel.yields, panel.years, panel.regions)
+    usual = five_year_mean(yields, forecasts[-1].year).reindex(table.index)
     limit = usual * threshold.value / 100 if threshold.relative else threshold.value
-    table = table.assign(week=issues[-1].week, five_year_mean=usual, threshold=limit)
+    table = table.assign(week=forecasts[-1].week, five_year_mean=usual, threshold=limit)
     below = [
         np.interp(x, q, LEVELS)
-        for x, q in zip(table["threshold"], issues[-1].quantiles, strict=True)
+        for x, q in zip(table["threshold"], forecasts[-1].quantiles, strict=True)
     ]
-    before = issues[-2].table.set_index("region")["mean"] if len(issues) > 1 else np.nan
+    before = forecasts[-2].table.set_index("region")["mean"] if len(forecasts) > 1 else np.nan
     table = table.assign(
         percent_of_mean=_percent(table["mean"], usual),
         chance_below_percent=100 * np.array(below),
@@ -103,49 +102,9 @@ def regional(
     )
     if record is not None:
         table.update(summarise(record, "region").set_index("region")[["rmse", "skill"]])
-    places = pd.DataFrame({"name": regions.names, "province": regions.provinces}, regions.ids)
-    return places.loc[table.index].join(table).reset_index(names="region")
-
-
-def totals(
-    issues: Sequence[IssuedForecast],
-    calendar: Calendar,
-    unit: YieldUnit,
-    names: Mapping[frozenset[str], str],
-) -> pd.DataFrame:
-    """Yield, then production, of the whole area and of each province: a row for each forecast.
-
-    `names` has the whole area's name for the sets of provinces that have one.
-    """
-    rows = pd.concat(i.totals.assign(week=i.week, forecast=calendar.name(i.week)) for i in issues)
-    keys = ["total", "year", "week", "forecast"]
-    numbers = ["mean", *QUANTILES, "mean_where_surveyed", "observed"]
-    yields, harvests = (
-        rows[rows["quantity"] == quantity].set_index(keys)[[*numbers, "departure_percent"]]
-        for quantity in ("yield", "production")
-    )
-    name, tonnes = unit.of_production(harvests["mean"].max())
-    harvests[numbers] /= tonnes
-    about = rows.drop_duplicates(keys).set_index(keys)[["area_ha", "surveyed_percent"]]
-    parts = [harvests.assign(unit=name).add_prefix("production_"), about]
-    table = unit.convert(yields).join(parts).reset_index()
-    table = table.sort_values(
-        "total", key=lambda names: names.replace(WHOLE_AREA, ""), kind="stable"
-    )
-    whole = names.get(frozenset(table["total"]) - {WHOLE_AREA}, WHOLE_AREA)
-    table["total"] = table["total"].replace(WHOLE_AREA, whole)
-    return table.reset_index(drop=True)
-
-
-def percent_of_usual(table: pd.DataFrame) -> float:
-    """A `regional` table's forecasts in percent of their five-year means, weighted by area."""
-    areas = table["last_known_area_ha"]
-    weights = areas.fillna(areas.median() if areas.notna().any() else 1) * table["five_year_mean"]
-    return (
-        float((table["percent_of_mean"] * weights).sum() / weights.sum())
-        if weights.any()
-        else np.nan
-    )
+    table.insert(0, "province", table.pop("province"))
+    table.insert(0, "name", pd.Series(regions.names, regions.ids))
+    return table.reset_index()
 
 
 def history(panel: Panel, region: str, record: pd.DataFrame | None) -> pd.DataFrame:
@@ -175,7 +134,7 @@ def by_month(panel: Panel, year: int, week: int) -> pd.DataFrame:
     over the regions in `year`, for the months that had ended by `week`."""
     months: dict[tuple[str, str], list[int]] = {}
     for i, p in sorted(enumerate(panel.predictors), key=lambda item: item[1].week):
-        month = month_of((p.first + p.week) // 2) if p.first else "Season"
+        month = month_of((p.first + p.week) // 2) if p.first is not None else "Season"
         months.setdefault((p.variable, month), []).append(i)
     levels, rows = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}, []
     for (variable, month), spans in months.items():

@@ -1,58 +1,80 @@
-"""The Forecast page's cards about one region."""
+"""The Forecast page's cards about one region, and the drivers of any area."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from stook.components.figures.forecast import yields
 from stook.components.figures.forecast.choropleth import HEIGHT
+from stook.components.text.forecast_findings import yield_text
+from stook.components.text.sentences import capitalised
 from stook.components.ui.elements import Chart
-from stook.core.forecast import summaries
+from stook.core.forecast.briefing import summaries
 from stook.core.forecast.results import QUANTILES
+from stook.core.forecast.scores import summarise
+from stook.pages.forecast.header import Scope
 
-from .header import ChosenForecast
+from .chosen_forecast import ChosenForecast
 
+DRIVERS_HEIGHT = 340
 _MOST_DRIVERS = 12
 _SERIES = {"residual": "Residuals", "observed": "Yields"}
 
 
-def choose(forecast: ChosenForecast) -> str:
+def names(scope: Scope, regions: Sequence[str]) -> dict[str, str]:
+    """What a menu calls these regions. Namesakes also have their ids."""
+    known = pd.Series(scope.data.regions.names, scope.data.regions.ids)[list(regions)]
+    return dict(known.mask(known.duplicated(keep=False), known + " (" + known.index + ")"))
+
+
+def choose(scope: Scope, regions: Sequence[str], where: str) -> str:
     """Add the menu of regions, and return the chosen one: at first, that with the most crop."""
-    scope, table = forecast.scope, forecast.table
-    names = table["name"].mask(
-        table["name"].duplicated(keep=False), table["name"] + " (" + table["region"] + ")"
-    )
     areas = pd.DataFrame(scope.panel.areas, columns=scope.panel.regions).mean()
-    largest = areas[table["region"]].fillna(0).idxmax()
-    options = dict(zip(table["region"], names, strict=True))
-    return scope.view.select("region", "Region", options, largest, where="drivers", width=230)
+    largest = areas[list(regions)].fillna(0).idxmax()
+    options = names(scope, regions)
+    return scope.view.select("region", "Region", options, largest, where=where, width=230)
+
+
+def drivers(
+    forecast: ChosenForecast, weights: pd.Series, place: str, id: str, height: int = DRIVERS_HEIGHT
+) -> Chart:
+    """The largest drivers of these regions together, and the sum of the others."""
+    unit, mean = forecast.scope.unit, forecast.mean(weights)
+    rows = forecast.drivers(weights)
+    usual = (
+        f" A usual season would give {(mean - rows['effect'].sum()) / unit.kg_ha:{unit.format}}."
+    )
+    caption = f"{capitalised(place)}: {yield_text(mean, unit)}.{usual * bool(len(rows))}"
+    if len(others := rows[_MOST_DRIVERS - 1 :]) > 1:
+        rest = {"driver": [f"{len(others):,} others"], "effect": others["effect"].sum()}
+        rows = pd.concat([rows[: _MOST_DRIVERS - 1], pd.DataFrame(rest)])
+    effects = unit.convert(rows)
+    return Chart(
+        id,
+        "What drives it",
+        "The bars add up to the forecast's difference from that for a season with every predictor "
+        "at its usual value. Predictors go together (a hot month is also a dry one), so the bars "
+        "are how the method shares the credit, and no proof of cause.",
+        yields.drivers(effects, unit, height),
+        lambda: effects,
+        caption,
+    )
 
 
 def charts(forecast: ChosenForecast, region: str) -> list[Chart]:
     """The region's drivers, its history, and its forecasts through the season."""
-    scope, table, issues = forecast.scope, forecast.table, forecast.issues
+    scope, table = forecast.scope, forecast.table
     unit, calendar = scope.unit, scope.calendar
     now = unit.convert(table[table["region"] == region])
     name, usual = now[["name", "five_year_mean"]].iloc[0]
-    mean, low, high = (format(x, unit.format) for x in now[["mean", "q10", "q90"]].iloc[0])
-    effects = unit.convert(issues[-1].drivers[issues[-1].drivers["region"] == region])
-    effects = effects.sort_values("effect", key=abs, ascending=False)
     past = unit.convert(summaries.history(scope.panel, region, forecast.record))
-    so_far = pd.concat(issue.table.assign(week=issue.week) for issue in issues)
+    so_far = pd.concat(made.table.assign(week=made.week) for made in forecast.monthly)
     so_far = unit.convert(so_far[so_far["region"] == region]).assign(five_year_mean=usual)
     this_forecast = now.set_index("year")[["mean", *QUANTILES]].add_prefix("forecast_")
-    names = [calendar.name(week) for week in so_far["week"]]
+    labels = [calendar.name(week) for week in so_far["week"]]
     shown = [
-        Chart(
-            "drivers",
-            "What drives it",
-            "How much each predictor, as it has been this season, moves the forecast from what it "
-            "would be had that predictor been as usual. Predictors go together (a dry month is "
-            "also a brown one), so the bars share the credit and are not causes.",
-            yields.drivers(effects[:_MOST_DRIVERS], unit, HEIGHT - 50),
-            lambda: effects,
-            f"{name}: {mean} {unit.name} (80% interval {low} to {high}).",
-        ),
+        drivers(forecast, pd.Series(1.0, [region]), name, "drivers", HEIGHT - 50),
         Chart(
             "history",
             f"History of {name}",
@@ -70,7 +92,7 @@ def charts(forecast: ChosenForecast, region: str) -> list[Chart]:
             "Through the season",
             "The forecast as it stood at the start of each month, with its 80% and 90% intervals, "
             "which narrow as the season's weather becomes known. Click a point to go back to it.",
-            yields.narrowing(so_far, names, usual, unit),
+            yields.narrowing(so_far, labels, usual, unit),
             lambda: so_far,
             f"{name}, {calendar.year}.",
         ),
@@ -78,13 +100,13 @@ def charts(forecast: ChosenForecast, region: str) -> list[Chart]:
     return _named(shown, region)
 
 
-def diagnostics(forecast: ChosenForecast, region: str) -> list[Chart]:
-    """Charts of the errors of the region's hindcasts; none until it has some."""
-    scope, unit = forecast.scope, forecast.scope.unit
-    name, rmse = forecast.table.set_index("region").loc[region, ["name", "rmse"]]
-    past = unit.convert(summaries.history(scope.panel, region, forecast.record))
-    if (scored := past.dropna(subset="residual")).empty:
-        return []
+def diagnostics(scope: Scope, record: pd.DataFrame) -> list[Chart]:
+    """Charts of the errors of one region's hindcasts, with the menu that chooses it."""
+    unit, errors = scope.unit, summarise(record, "region").set_index("region")["rmse"]
+    region = choose(scope, errors.index.tolist(), where="agreement")
+    name, rmse = names(scope, [region])[region], errors[region]
+    past = unit.convert(summaries.history(scope.panel, region, record))
+    scored = past.dropna(subset="residual")
     series = scope.view.toggle("lagged", "Of", _SERIES, where="autocorrelation")
     lags = summaries.autocorrelation(past[series])
     shown = [

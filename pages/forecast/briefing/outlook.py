@@ -1,0 +1,62 @@
+"""The Outlook view: a headline figure, then the provinces, then the regions."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from stook.components.figures.forecast.outlines import feature_collection
+from stook.components.text.forecast_findings import about_range, about_typical_error
+from stook.components.text.forecast_reasons import about_weather
+from stook.components.ui.elements import Findings, Notice
+from stook.core.prairies.demo import CAVEAT
+from stook.pages.forecast import data
+from stook.pages.forecast.header import Scope
+
+from . import bulletin, maps, region, tables
+from .chosen_forecast import ChosenForecast, chosen_forecast, with_record
+
+
+def show(scope: Scope) -> None:
+    view = scope.view
+    forecast, instead = with_record(chosen_forecast(scope))
+    layer, threshold = maps.controls(forecast)
+    forecast = replace(forecast, threshold=threshold)
+    chosen = region.choose(scope, forecast.table["region"].tolist(), where="drivers")
+
+    view.add(_findings(forecast))
+    if scope.chosen.is_bundled:
+        view.add(Notice("Bundled data", CAVEAT, id="bundled"))
+        view.controls["bundled"].append(data.fetch_button("Bring it up to date"))
+    view.add(tables.totals(forecast), maps.chart(forecast, layer, chosen))
+    view.add(*region.charts(forecast, chosen), *instead)
+    if forecast.notes:
+        view.add(Notice("Notes on this forecast", "\n".join(forecast.notes), id="notes"))
+    view.add(*tables.production(forecast), tables.regions(forecast))
+    _downloads(forecast)
+
+
+def _findings(forecast: ChosenForecast) -> Findings:
+    scope, record = forecast.scope, forecast.record
+    sentences = [forecast.headline, *forecast.about_survey, *forecast.about_predictors]
+    why, more = forecast.about_drivers(forecast.weights), about_range(forecast.table)
+    sentences += [" ".join(why[:2])] * bool(why) + forecast.about_changes
+    if record is not None:
+        sentences.append(about_typical_error(record, scope.scheme, scope.unit))
+    more += [*why[2:], *about_weather(forecast.season, forecast.weights)]
+    return Findings(sentences, more=more)
+
+
+def _downloads(forecast: ChosenForecast) -> None:
+    scope, options = forecast.scope, forecast.scope.options
+    about = {"crop": scope.panel.crop, "method": options.method}
+    about |= {"predictors": ", ".join(options.variables)} if options.variables else {}
+    about |= {"hindcasts": scope.scheme} if forecast.record is not None else {}
+
+    def rows() -> pd.DataFrame:
+        return maps.layers(forecast).assign(**about)
+
+    scope.view.download("forecast.csv", "CSV", rows)
+    scope.view.download(
+        "forecast.geojson", "GeoJSON", lambda: feature_collection(rows(), scope.data.regions)
+    )
+    bulletin.offer([forecast], "Bulletin")
