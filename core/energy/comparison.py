@@ -1,8 +1,7 @@
 """Comparing a study's models, case by case."""
 
-from collections.abc import Iterable
+import functools
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from stook.core.storage.study import Study
 
 from .cells import has_many_cases, has_single_runs
 from .distances import Comparison, ComparisonSpec, Moment, is_at
-from .grouped import by_group, folded, single_runs
+from .grouped import Placing, by_group, ensembles, single_runs
 from .joint import compare_jointly
 from .members import pairing
 from .statistics.scalar import bias
@@ -39,20 +38,21 @@ def compare(
     clock, many = study.variable(variable).clock, has_many_cases(study, variable)
     if case is not None and not many:
         return compare(study, spec, work=work)
-    cases: Iterable[Comparison]
+    of_summary = functools.partial(by_case, spec=spec, clock=clock)
     if spec.joint:
         cases = compare_jointly(study, spec, spreads(study, spec, work=work), case, work)
+        if many and case is None:
+            return by_group(
+                study, map(Placing.of(study.cases_of(variable), study, spec).piece, cases)
+            )
     elif case is not None:
-        cases = [by_case(case_summary(study, variable, case, spec.errors, work=work), spec, clock)]
+        cases = map(of_summary, [case_summary(study, variable, case, spec.errors, work=work)])
     elif many and _is_plain(study, spec):
         return by_group(study, single_runs(study, spec, work))
-    else:  # the summaries of very many cases would only crowd the cache
-        pieces = summaries(
-            study, variable, spec.errors, work=replace(work, cache=None) if many else work
-        )
-        cases = (by_case(piece, spec, clock) for piece in pieces)
-    if many and case is None:
-        return by_group(study, folded(cases, study, spec))
+    elif many:
+        return by_group(study, ensembles(study, spec, of_summary, work))
+    else:
+        cases = map(of_summary, summaries(study, variable, spec.errors, work=work))
     return Comparison.joined(list(cases)).placed_in(study.design)
 
 

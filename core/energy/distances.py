@@ -126,10 +126,10 @@ class Comparison:
             return self
         return replace(self, **{name: getattr(self, name)[cases] for name in _ARRAYS})
 
-    def placed_in(self, design: Design, most_groups: int | None = None) -> "Comparison":
+    def placed_in(self, design: Design) -> "Comparison":
         """The same cases with the weights and groups that their design gives them."""
         weight = 1.0 if design.weights is None else design.weights[self.cases, None]
-        group = design.groups.codes[self.cases] % (most_groups or design.groups.count)
+        group = design.groups.codes[self.cases]
         return replace(self, weights=self.cells * weight, group=group).named_by(design)
 
     def named_by(self, design: Design, by_group: bool = False) -> "Comparison":

@@ -1,8 +1,8 @@
 """Comparing models over very many cases. Only the sums of each independent group are kept."""
 
 import functools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from stook.core.storage.study import Study
 from .cells import cells_in, read_only
 from .distances import NO_SHARED_CASE, NO_SHARED_VALUE, Comparison, ComparisonSpec
 from .statistics.single_runs import add_distances, count_given
+from .summary import PARTS_AT_ONCE, CaseBlocks, Summary, case_blocks, pieces_of, summarise
 
 _FEWEST_ROWS, _MOST_ROWS, _PAIRS = 30, 1000, 2_000_000
 
@@ -23,14 +24,22 @@ Piece = tuple[Comparison | None, Mask]
 """The rows of the cases that have all the models of some part, and which models those are."""
 
 
-def row_count(study: Study, spec: ComparisonSpec) -> int:
+def _row_count(study: Study, spec: ComparisonSpec) -> int:
     """How many rows to keep. If the groups are more, several share a row."""
     room = np.clip(_PAIRS // (len(spec.models) + 1) ** 2, _FEWEST_ROWS, _MOST_ROWS)
     return min(int(room), study.design.groups.count)
 
 
 def by_group(study: Study, pieces: Iterable[Piece]) -> Comparison:
-    """Join pieces. A piece that lacks one of the models met anywhere has no complete case."""
+    """The comparison that the pieces add up to."""
+    total, present = _merged(pieces)
+    if total is None:
+        raise UnsharedError(NO_SHARED_CASE if present.any() else NO_SHARED_VALUE)
+    return total.named_by(study.design, by_group=True)
+
+
+def _merged(pieces: Iterable[Piece]) -> Piece:
+    """A piece that lacks one of the models met anywhere has no complete case."""
     total: Comparison | None = None
     met: Mask = np.zeros(1, bool)
     for rows, present in pieces:
@@ -38,27 +47,64 @@ def by_group(study: Study, pieces: Iterable[Piece]) -> Comparison:
             total, met = None, met | present
         if rows and np.array_equal(present, met):
             total = Comparison.joined([total, rows]).by_groups() if total else rows
-    if total is None:
-        raise UnsharedError(NO_SHARED_CASE if met.any() else NO_SHARED_VALUE)
-    return total.named_by(study.design, by_group=True)
+    return total, met
 
 
-def folded(
-    comparisons: Iterable[Comparison], study: Study, spec: ComparisonSpec
+@dataclass(frozen=True)
+class Placing:
+    """The weights and rows of some cases, so that a worker needs no design."""
+
+    cases: Ints
+    """Rising."""
+    weight: Floats
+    row: Ints
+
+    @staticmethod
+    def of(cases: Ints, study: Study, spec: ComparisonSpec) -> "Placing":
+        weights, groups = study.design.weights, study.design.groups
+        weight = np.ones(len(cases)) if weights is None else weights.take(cases)
+        return Placing(cases, weight, groups.codes.take(cases) % np.int32(_row_count(study, spec)))
+
+    def piece(self, found: Comparison) -> Piece:
+        """A comparison of some of the cases, by group."""
+        at, present = self.cases.searchsorted(found.cases), found.members[:, :-1].any(axis=0)
+        found = replace(found, weights=found.cells * self.weight[at, None], group=self.row[at])
+        complete = found.at(found.complete)
+        return complete.by_groups() if len(complete.cases) else None, np.asarray(present)
+
+
+def ensembles(
+    study: Study, spec: ComparisonSpec, by_case: Callable[[Summary], Comparison], work: Work
 ) -> Iterator[Piece]:
-    """Comparisons by case as pieces for `by_group`."""
-    for cases in filter(lambda some: len(some.cases), comparisons):
-        cases = cases.placed_in(study.design, row_count(study, spec))
-        present = np.asarray(cases.members[:, :-1].any(axis=0))
-        yield cases.at(cases.complete).by_groups() if cases.complete.any() else None, present
+    """The pieces of any one variable, from summaries that are not kept."""
+    (variable,) = spec.variables
+    label, load = f"Comparing the models' {variable}", functools.partial(_load_members, spec)
+    compute = functools.partial(_compare_members, by_case)
+    return map_parts(label, study, study.parts(variable), load, compute, work, PARTS_AT_ONCE)
+
+
+def _load_members(
+    spec: ComparisonSpec, study: Study, part: int
+) -> tuple[Placing, list[CaseBlocks]]:
+    (variable,) = spec.variables
+    cases = np.flatnonzero(study.outline(variable).part == part)
+    blocks, ends = study.part(variable, part), pieces_of(study, variable, cases)
+    loaded = [case_blocks(study, variable, spec.errors, blocks, *each) for each in ends]
+    return Placing.of(cases, study, spec), loaded
+
+
+def _compare_members(
+    by_case: Callable[[Summary], Comparison], part: tuple[Placing, list[CaseBlocks]]
+) -> Piece:
+    placing, loaded = part
+    return _merged(placing.piece(by_case(summarise(some))) for some in loaded if some.blocks)
 
 
 def single_runs(study: Study, spec: ComparisonSpec, work: Work) -> Iterator[Piece]:
     """The pieces of single runs at one time, straight from their values."""
     (variable,) = spec.variables
     label, load = f"Comparing the models' {variable}", functools.partial(_load, spec)
-    for pieces in map_parts(label, study, study.parts(variable), load, _compare, work):
-        yield from pieces
+    return map_parts(label, study, study.parts(variable), load, _compare, work)
 
 
 @dataclass(frozen=True)
@@ -66,43 +112,38 @@ class _Runs:
     """Cases with one cell each, and all that it takes to compare them."""
 
     models: tuple[str, ...]
-    rows: int
-    case: Ints
-    row: Ints
-    weight: Floats
+    placing: Placing
     values: Floats
     observed: Floats
     sd: Floats
 
 
 def _load(spec: ComparisonSpec, study: Study, part: int) -> list[_Runs]:
-    (variable,), design, rows, loaded = spec.variables, study.design, row_count(study, spec), []
+    (variable,), loaded = spec.variables, []
     for cells in cells_in(study, variable, part, spec.when, spec.models):
-        case = cells.case
-        weight = np.ones(len(case)) if design.weights is None else design.weights.take(case)
-        row = design.groups.codes.take(case) % np.int32(rows)
         observed = cells.observed(study, variable, spec.errors)
-        loaded.append(_Runs(spec.models, rows, case, row, weight, cells.mean, *observed))
+        loaded.append(
+            _Runs(spec.models, Placing.of(cells.case, study, spec), cells.mean, *observed)
+        )
     return loaded
 
 
-def _compare(part: list[_Runs]) -> list[Piece]:
-    return [_compare_runs(runs) for runs in part]
+def _compare(part: list[_Runs]) -> Piece:
+    return _merged(map(_compare_runs, part))
 
 
 def _compare_runs(runs: _Runs) -> Piece:
     present = count_given(read_only(runs.values))[0] > 0
     values = read_only(runs.values if present.all() else runs.values[:, present])
-    used, row = np.flatnonzero(np.bincount(runs.row)), runs.row
-    if len(used) < runs.rows:
-        row = used.searchsorted(row).astype(np.int32)
+    used = np.flatnonzero(occurs := np.bincount(runs.placing.row))
+    row = (np.cumsum(occurs > 0, dtype=np.int32) - 1).take(runs.placing.row)
     size, rows = values.shape[1] + 1, len(used)
     sums, mean, totals = (
         np.zeros((rows, size, size)),
         np.zeros((rows, size)),
         np.zeros((rows, 2, 2)),
     )
-    add_distances(values, runs.observed, runs.sd, runs.weight, row, sums, mean, totals)
+    add_distances(values, runs.observed, runs.sd, runs.placing.weight, row, sums, mean, totals)
     cells, weights = totals[:, 0].astype(np.int64), totals[:, 1]
     if not (present.any() and cells.any()):
         return None, present
@@ -121,7 +162,7 @@ def _compare_runs(runs: _Runs) -> Piece:
     members = np.zeros((rows, len(names)), np.int64)
     members[:, slots] = cells[:, side] > 0
     first = np.zeros(rows, np.int32)
-    first[row[::-1]] = runs.case[::-1]
+    first[row[::-1]] = runs.placing.cases[::-1]
     found = Comparison(
         names,
         cases=first,

@@ -22,7 +22,7 @@ from .statistics.scalar import bias, gaps_to_observed, less_bias, scalar_statist
 BAND = np.array([0.05, 0.5, 0.95])
 SKETCH = 100
 _PAIRS = 2_000_000
-_PARTS_AT_ONCE = 2  # a part can be 100 MB, and its kernels use all cores anyway
+PARTS_AT_ONCE = 2  # a part can be 100 MB, and its kernels use all cores anyway
 
 
 @dataclass(frozen=True)
@@ -95,15 +95,33 @@ def case_summary(
 
 
 def _pieces(study: Study, variable: str) -> list[tuple[int, int, int]]:
-    """Each piece's part, and its first and last case. Its pairs of models bound its size."""
-    outline, cases, pieces = study.outline(variable), study.cases_of(variable), []
-    cases = cases[np.argsort(outline.part[cases], kind="stable")]
-    for own in np.split(cases, starts_of(outline.part[cases])[1:]):
-        cells = outline.cells[own]
-        pairs = (np.cumsum(cells, dtype=np.int64) - cells) * (len(study.models) + 1) ** 2
-        for some in np.split(own, starts_of(pairs // _PAIRS)[1:]):
-            pieces.append((int(outline.part[some[0]]), int(some[0]), int(some[-1])))
-    return pieces
+    """Each piece's part, and its first and last case."""
+    part, cases = study.outline(variable).part, study.cases_of(variable)
+    cases = cases[np.argsort(part[cases], kind="stable")]
+    by_part = np.split(cases, starts_of(part[cases])[1:])
+    return [
+        (int(part[own[0]]), *ends) for own in by_part for ends in pieces_of(study, variable, own)
+    ]
+
+
+def pieces_of(study: Study, variable: str, cases: Ints) -> list[tuple[int, int]]:
+    """The first and last of each stretch of these cases whose pairs of models fit one summary."""
+    cells = study.outline(variable).cells[cases]
+    pairs = (np.cumsum(cells, dtype=np.int64) - cells) * (len(study.models) + 1) ** 2
+    return [
+        (int(some[0]), int(some[-1])) for some in np.split(cases, starts_of(pairs // _PAIRS)[1:])
+    ]
+
+
+def case_blocks(
+    study: Study, variable: str, errors: ErrorModel, part: list[Block], first: int, last: int
+) -> CaseBlocks:
+    """The cases of a part from `first` to `last`, with their observations."""
+    blocks = [cut for block in part if len((cut := block.between(first, last)).cases)]
+    seen = study.observations_of(variable)
+    return CaseBlocks(
+        study.models, blocks, distributions(seen[seen["case"].between(first, last)], errors)
+    )
 
 
 def _summaries(
@@ -112,14 +130,11 @@ def _summaries(
     read = functools.lru_cache(1)(functools.partial(study.part, variable))
 
     def load(part: int, first: int, last: int) -> CaseBlocks:
-        blocks = [cut for b in read(part) if len((cut := b.between(first, last)).cases)]
-        seen = study.observations_of(variable)
-        seen = distributions(seen[seen["case"].between(first, last)], errors)
-        return CaseBlocks(study.models, blocks, seen)
+        return case_blocks(study, variable, errors, read(part), first, last)
 
     key = functools.partial(fingerprint, "summary", study, variable, errors)
     items = {key(*piece[1:]): functools.partial(load, *piece) for piece in pieces}
-    return work.map_cached(f"Comparing the models' {variable}", summarise, items, _PARTS_AT_ONCE)
+    return work.map_cached(f"Comparing the models' {variable}", summarise, items, PARTS_AT_ONCE)
 
 
 def summarise(part: CaseBlocks) -> Summary:

@@ -1,13 +1,17 @@
 """Work on every part of a study, on this machine's cores or on a cluster."""
 
 import functools
+import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
+from stook.core.compute.executor import LocalExecutor
+from stook.core.compute.kernel import CORES
 from stook.core.compute.work import Work
 
 from .revision import MANIFEST
 from .study import Study
+from .study_files.reading import WIDE
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,14 +24,33 @@ def map_parts(
     load: Callable[[Study, int], T],
     compute: Callable[[T], R],
     work: Work,
+    at_once: int = CORES,
 ) -> Iterator[R]:
     """Yield `compute(load(study, part))` for each part, in order. Both functions must pickle.
 
     Workers that can see the study's folder load their own parts. Others are sent what is loaded.
     """
-    if (study.folder / MANIFEST).exists() and work.executor.sees(study.folder / MANIFEST):
-        return work.map(label, functools.partial(_loaded_there, study, load, compute), parts)
-    return work.map(label, compute, (load(study, part) for part in parts), len(parts))
+    if _is_seen(study, work):
+        there = functools.partial(_loaded_there, study, load, compute)
+        return work.map(label, there, parts, at_once=at_once)
+    return work.map(label, compute, (load(study, part) for part in parts), len(parts), at_once)
+
+
+def on_cluster(label: str, call: Callable[..., R], study: Study, *args: object, work: Work) -> R:
+    """Return `call(study, *args, work=…)`, from one of a cluster's workers if the study is wide.
+
+    It is for work that needs all the values at once, and so can't go part by part.
+    """
+    here = isinstance(work.executor, LocalExecutor) or len(study.design.cases) <= WIDE
+    if here or not _is_seen(study, work):
+        return call(study, *args, work=work)
+    (result,) = work.map(label, operator.call, [functools.partial(call, study, *args)])
+    return cast(R, result)
+
+
+def _is_seen(study: Study, work: Work) -> bool:
+    """Whether the workers can read the study. A temporary one has no manifest to read."""
+    return (study.folder / MANIFEST).exists() and work.executor.sees(study.folder / MANIFEST)
 
 
 def _loaded_there(

@@ -21,7 +21,7 @@ from .layout import BLOCKS, DESIGN_TABLES, OBSERVATIONS, StudyManifest, observat
 
 _KEPT_PARTS = 24
 """About 400 MB. Every new filter of a wide study needs its values again, so these stay."""
-_WIDE = 5000
+WIDE = 5000
 """A study with more cases than this is wide."""
 
 
@@ -51,7 +51,7 @@ class StudyFiles(Contents):
         return every if own.all() else every[own]
 
     def raw_part(self, variable: str, part: int) -> list[Block]:
-        read = _kept if len(self.design.cases) > _WIDE else _blocks
+        read = _kept if len(self.design.cases) > WIDE else _blocks
         return read(self.paths[variable], part, self.manifest.digest)
 
     def _outline(self, variable: str) -> Outline:
