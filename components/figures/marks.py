@@ -13,6 +13,7 @@ from stook.core.model.arrays import Floats, Ints
 from .theme import INK, MUTED, PAPER, Palette, Trace, plain
 
 _REFERENCE_SYMBOLS = dict(zip((*REFERENCES, POOL), ("square", "cross", "square"), strict=True))
+_EXACT_CELLS = 5_000
 NO_HOVER = {"hoverinfo": "skip"}
 
 
@@ -106,6 +107,12 @@ def estimate_texts(names: Sequence[str], *values: Floats) -> list[str]:
         f"{plain(name)}: {rounded(v)}" + ("" if np.isnan(a) else f" ({rounded(a)} to {rounded(b)})")
         for name, v, a, b in zip(names, *values, strict=True)
     ]
+
+
+def lightened(image: Floats) -> Floats:
+    """A large heatmap's values with four significant digits of the largest, to travel lighter."""
+    top = np.nanmax(np.abs(image), initial=0) if image.size > _EXACT_CELLS else 0
+    return image.round(3 - int(np.log10(top) // 1)) if top else image
 
 
 def evenly(count: int, most: int) -> Ints:

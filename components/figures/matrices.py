@@ -14,7 +14,7 @@ from stook.core.model.block import OBSERVED
 
 from .axes import name_axis, rows_height, titled
 from .labels import abridged
-from .marks import estimate_texts, hovering, line, points, segments, texts_at
+from .marks import estimate_texts, hovering, lightened, line, points, segments, texts_at
 from .theme import (
     ACCENT,
     PAPER,
@@ -29,8 +29,6 @@ from .theme import (
 )
 
 _MOST_COLUMN_NAMES, _MOST_NUMBERED = 36, 10
-_EXACT_CELLS = 5_000
-"""A larger heatmap has its values rounded, to travel lighter."""
 _SIDES = {
     "top center": (0, 1),
     "bottom center": (0, -1),
@@ -66,7 +64,7 @@ def cells(values: Floats, rows: Sequence[str], columns: Sequence[str], title: st
     top, few = float(np.nanmax(values, initial=0)) or 1, max(values.shape) < 16
     image = {
         "type": "heatmap",
-        "z": values if values.size < _EXACT_CELLS else values.round(3 - int(np.log10(top) // 1)),
+        "z": lightened(values),
         "zmin": 0,
         "zmax": top,
         "colorscale": SEQUENTIAL,

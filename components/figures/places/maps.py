@@ -4,7 +4,6 @@ A map lies on plain axes of longitude and latitude, so it needs no base map in t
 assets/plot.js turns a drag on it into a filter, and a click into a choice of place.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from stook.components.figures.axes import FIXED_LEGEND
 from stook.components.figures.labels import labels
-from stook.components.figures.marks import NO_HOVER, named, points, texts_at
+from stook.components.figures.marks import NO_HOVER, lightened, named, points, texts_at
 from stook.components.figures.theme import CLEAR, GRID, INK, MUTED, Figure, Trace, figure, plain
 from stook.core.model.arrays import Floats, Ints, Mask
 
@@ -24,8 +23,6 @@ from .world import CREDIT, Window, paths, svg_path
 HELP = f"Click a place to choose it, or drag over an area to keep only that. {CREDIT}"
 _MOST_PIXELS = 720, 400
 _MOST_TEXTS = 20_000
-_EXACT_PIXELS = 5_000
-"""A larger image has its values rounded, to travel lighter."""
 _WIDEST = 1650
 """The pixels of the widest card that a map's land has to fill."""
 _SHEET_WIDTH, _TITLE = 940, 32
@@ -158,11 +155,14 @@ def map_sheet(
 
 
 def _image(raster: Raster, z: Floats) -> Trace:
-    if z.size > _EXACT_PIXELS and (top := np.nanmax(np.abs(z), initial=0)):
-        z = z.round(3 - math.floor(math.log10(top)))
     (x0, y0), (dx, dy) = raster.origin, raster.step
     place = {"x0": x0, "y0": y0, "dx": dx, "dy": dy}
-    return {"type": "heatmap", "z": z, "coloraxis": "coloraxis", "hoverongaps": False} | place
+    return {
+        "type": "heatmap",
+        "z": lightened(z),
+        "coloraxis": "coloraxis",
+        "hoverongaps": False,
+    } | place
 
 
 def _sites(ground: Ground, shown: Mask, style: Trace, size: float = 1) -> Trace:

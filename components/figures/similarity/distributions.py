@@ -62,7 +62,7 @@ def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height
         sketch = cell.sketch[0, cell.names.index(name)].astype(float)
         values, sd = sketch[~np.isnan(sketch)], cell.sd[0] * (name == OBSERVED)
         if sd or (np.ptp(values) and len(values) >= _FEW):
-            x, density = _density(values, sd)
+            x, density = _density(values, sd, 120 if len(names) < 16 else 48)
             outline = [*zip(x, (row - 0.85 * density).round(3), strict=True), (np.nan, np.nan)]
             outlines[palette.colour(name)] += outline
         elif np.ptp(values):
@@ -95,11 +95,11 @@ def ridges(cell: Summary, names: list[str], palette: Palette, label: str, height
     )
 
 
-def _density(values: Floats, sd: float) -> tuple[Floats, Floats]:
+def _density(values: Floats, sd: float, steps: int) -> tuple[Floats, Floats]:
     """A Gaussian of `sd`, or else a kernel density with Silverman's bandwidth; its peak is 1."""
     low, high = np.quantile(values, [0.25, 0.75])
     width = sd or 0.9 * min(values.std(), (high - low) / 1.34 or np.inf) * len(values) ** -0.2
-    x = np.linspace(values[0] - 3 * width, values[-1] + 3 * width, 120)
+    x = np.linspace(values[0] - 3 * width, values[-1] + 3 * width, steps)
     density = np.exp(-0.5 * ((x[:, None] - values) / width) ** 2).sum(axis=1)
     return x, density / density.max()
 

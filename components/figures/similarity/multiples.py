@@ -9,7 +9,7 @@ import numpy as np
 
 from stook.components.figures.axes import FIXED_LEGEND
 from stook.components.figures.labels import labels
-from stook.components.figures.marks import bars, hovering, line, texts_at
+from stook.components.figures.marks import bars, hovering, lightened, line, texts_at
 from stook.components.figures.matrices import branches, markers
 from stook.components.figures.theme import (
     CLEAR,
@@ -45,7 +45,7 @@ def heatmaps(
     edges = np.linspace(0, _FILLED, pitch)
     cells = {
         "type": "heatmap",
-        "z": z.astype(np.float32),
+        "z": lightened(z),
         "x": np.add.outer(np.arange(column.max() + 1), edges).ravel(),
         "y": np.add.outer(np.arange(row.max() + 1), edges).ravel(),
         "zmin": 0,
