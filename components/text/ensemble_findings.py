@@ -23,43 +23,37 @@ _NO_SIGNAL = (
 def unseen(record: TrackRecord, weighted: Ensemble) -> str:
     """The cases that a score is of, as in "on left-out years"."""
     if record is weighted.inputs.test:
-        return f"on the test cases ({record.where})"
+        return f"on the test cases ({record.basis.where})"
     return f"on left-out {record.basis.plural}"
 
 
 def recommendation(weighted: Ensemble, unit: str) -> list[str]:
-    """The one way to predict that is advised, and how well it does; then any doubt about that."""
+    """The one way to predict that is advised, and how well it does; then a comparison."""
+    alone, method = len(weighted.inputs.models) == 1, weighted.advised
+    plain = "the model as it is" if alone else "the models' plain mean"
     if not (learnt := weighted.inputs.record):
-        use = (
-            "use the models' plain mean"
-            if len(weighted.inputs.models) > 1
-            else "use the model as it is"
-        )
-        return [f"With no observations, {use}. The range of the runs may well miss the field."]
-    method = weighted.advised
-    use = "Use the calibrated prediction, which corrects the models by the observations"
-    if method != CALIBRATED:
-        use = (
-            "Use equal weights"
-            if method == BASELINE
-            else f"Use the weights “{method_label(method)}”"
-        )
+        return [f"With no observations, use {plain}. The range of the runs may miss the field."]
+    names = {CALIBRATED: "the calibrated prediction", BASELINE: plain}
+    use = "Use " + names.get(method, f"the weights “{method_label(method)}”")
+    use += ", which corrects the models by the observations" * (method == CALIBRATED)
     if not weighted.reported:
         return [f"{use}. It rests on one observed {learnt.basis.noun}, so nothing can test it."]
     table, record = weighted.reported
-    skill = table.set_index("method")
-    other, whose = (
-        BASELINE,
-        "the models' plain mean" if len(weighted.inputs.models) > 1 else "the model as it is",
-    )
-    if method == BASELINE:
-        other, whose = CALIBRATED, "the calibrated prediction"
+    skill, other = table.set_index("method"), CALIBRATED if method == BASELINE else BASELINE
     rmse = skill["rmse"].round(6) if skill["rmse"][BASELINE] == 0 else skill["rmse"]
+    held, banded = skill["coverage90"], record.simulated.gap.any()
+
+    def scores(method: str) -> str:
+        band = f", and its 90% band holds {held[method]:.0f}% of the observations"
+        band *= bool(banded or method == CALIBRATED)
+        return f"is typically off by {amount(rmse[method], unit)} (RMSE){band}."
+
     sentences = [
-        f"{use}. O{unseen(record, weighted)[1:]} the typical error (RMSE) is "
-        f"{amount(rmse[method], unit)}, against {rounded(rmse[other])} for {whose}.",
-        f"Its 90% band holds {skill['coverage90'][method]:.0f}% of those observations.",
+        f"{use}. O{unseen(record, weighted)[1:]} it {scores(method)}",
+        f"By comparison, {names[other]} {scores(other)}",
     ]
+    if method != CALIBRATED:
+        sentences.append("The advised band is the models' range, and no promise about the field.")
     return sentences + about_signal(weighted)
 
 

@@ -15,7 +15,7 @@ def of_ensemble(weighted: Ensemble, daily: bool) -> list[str]:
     models = f"{counted(len(found.models), 'model')} ({listed(found.models, 12)})"
     basis = "the simulations alone"
     if record:
-        basis = f"{observations_in(record.basis)} {record.where}".strip()
+        basis = observations_in(record.basis)
     when = f", {IN_WORDS[found.when]}" * daily
     sentences = [f"The prediction by {models} rested on {basis}{when}."]
     if found.drawn_from:
@@ -55,7 +55,7 @@ def of_skill(weighted: Ensemble) -> list[str]:
     if record is weighted.inputs.test:
         grouped = f"; intervals rest on whole {seen.plural}" * (seen.groups < seen.cases)
         return [
-            f"Predictions were scored on {observations_in(seen)} {record.where}, which had no part "
+            f"Predictions were scored on {observations_in(seen)}, which had no part "
             f"in any fitting or tuning{grouped}."
         ]
     how = f"in {folds} folds of whole {seen.plural}"

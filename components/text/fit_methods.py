@@ -20,7 +20,8 @@ OF_MEMBERS = (
 def observations_in(seen: Basis) -> str:
     """How many observations in how many cases, and how those are weighted."""
     weighted = f", weighted by {seen.weighted_by}" * bool(seen.weighted_by)
-    return f"{counted(seen.observations, 'observation')} in {counted(seen.cases, 'case')}{weighted}"
+    cases = f"{counted(seen.cases, 'case')} {seen.where}".strip()
+    return f"{counted(seen.observations, 'observation')} in {cases}{weighted}"
 
 
 def of_intervals(seen: Basis) -> str:

@@ -123,9 +123,8 @@ class Tally:
             simulated=Simulated(found.mean[:, self.slots], np.concatenate(self.gaps), dated),
             below=below,
             equal=equal,
-            basis=Basis.of(found.case, self.design, self.groups),
+            basis=Basis.of(found.case, self.design, self.groups, self.cases.where),
             cells=int(present.any(axis=1).sum()),
             parts=tuple(sorted(parts)),
-            where=self.cases.where,
             drawn_from=self.cases.drawn_from,
         )

@@ -36,8 +36,6 @@ class TrackRecord:
     """How many observed cells any of the models has."""
     parts: tuple[int, ...] = (AT_END,)
     """The `PARTS` of the season that the observations speak for."""
-    where: str = ""
-    """Which cases these are, in words, if they are not all."""
     drawn_from: int = 0
     """How many cases they are a sample of; 0 if they are no sample."""
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from stook.core.compute.kernel import one_blas_thread
 from stook.core.compute.work import LOCAL, Work
 from stook.core.energy.uncertainty import students_t
 from stook.core.model.arrays import Floats, Ints, Mask
@@ -42,7 +41,6 @@ class Interval:
     rank_high: Floats
 
 
-@one_blas_thread()  # its products are too small to gain from threads
 def bootstrap_intervals(
     simulated: Floats,
     observed: Floats,

@@ -26,13 +26,15 @@ class Basis:
     """What one group is."""
     plural: str = "cases"
     weighted_by: str = ""
+    where: str = ""
+    """Which of the study's cases these are, as in "where year ≤ 2005"; empty for all."""
 
     @staticmethod
-    def of(case: Ints, design: Design, groups: Groups) -> "Basis":
+    def of(case: Ints, design: Design, groups: Groups, where: str = "") -> "Basis":
         """Of observations in these cases."""
         cases, count = (np.count_nonzero(np.bincount(c)) for c in (case, groups.codes[case]))
         words = (groups.noun, groups.plural) if count < cases else (CASE, "cases")
-        return Basis(len(case), int(cases), int(count), *words, design.weighted_by)
+        return Basis(len(case), int(cases), int(count), *words, design.weighted_by, where)
 
 
 def group_choices(design: Design) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from stook.core.compute.kernel import one_blas_thread
 from stook.core.model.arrays import Floats, Ints, Mask
 
 from .sums import Sets, Sums, sums
@@ -73,6 +74,7 @@ class Resampler:
         edges = np.concatenate([[0], ends[np.cumsum(sizes) - 1]])
         return sums(*self.pairs, Sets(self.groups.rows[rows], edges), self.weights)
 
+    @one_blas_thread()  # its products are too small to gain from threads
     def _from_groups(self, drawn: Ints, sizes: Ints) -> Sums:
         count = self.terms.shape[1]
         places = np.repeat(np.arange(len(sizes)), sizes) * count + drawn

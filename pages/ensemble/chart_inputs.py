@@ -40,7 +40,7 @@ class ChartInputs:
         """What is judged, and on how many observations, for a caption."""
         about = subject(self.scope, self.weighted.inputs.when)
         if record := self.weighted.inputs.record:
-            return f"{basis(about, record.basis)}{f' {record.where}' * bool(record.where)}."
+            return f"{basis(about, record.basis)}."
         return f"{about}: the simulations alone."
 
     @cached_property

@@ -120,7 +120,7 @@ def skill_chart(shown: ChartInputs) -> Chart | None:
         figure = weights.skill(table, shown.method, shown.scope.variable.unit)
         title = unseen(record, weighted).removeprefix("on ").partition(" (")[0]
         if record is not learnt:
-            tested = f"Tested on {observations_in(record.basis)} {record.where}."
+            tested = f"Tested on {observations_in(record.basis)}."
             caption = f"{caption} {tested}"
     return Chart(
         "skill",

@@ -147,7 +147,7 @@ def _described(shown: ChartInputs, table: pd.DataFrame) -> tuple[str, str, str, 
     if not calibrated.any():
         caption = f"{_weights(mixture)}.{elsewhere * bool(mixture.calibration)}"
         return "The models' range", _RANGE, caption + _inside(table), of_prediction(False, mixture)
-    where = found.record.where if found.record else ""
+    where = found.record.basis.where if found.record else ""
     remark = f"; it was fitted to those {where}" if where else ", to which it was fitted"
     fitted = _inside(table, remark) if calibrated.all() else ""
     partly = f" on {calibrated.sum():,} of {len(table):,} days; the rest show the models' range"

@@ -7,7 +7,7 @@ from stook.components.figures.places import maps
 from stook.components.figures.places.ground import Ground
 from stook.components.figures.places.scales import Scale
 from stook.components.figures.theme import GREY
-from stook.components.text.sentences import with_unit
+from stook.components.text.sentences import listed, with_unit
 from stook.components.ui.elements import Chart
 from stook.core.fit.bootstrap import TIE
 from stook.core.model.arrays import Floats, Mask
@@ -49,6 +49,8 @@ def best_map(shown: ChartInputs) -> Chart | None:
     colours = {model: palette.colour(model) for model in models if palette.stands_out(model)}
     colours |= {_OTHER: GREY, _TIED: "#e3e5e9"}
     codes = np.array([[*colours].index(name if name in colours else _OTHER) for name in names])
+    wins = pd.Series(names[best[known]]).value_counts().drop(_TIED, errors="ignore")
+    most = listed([f"{model} at {count:,}" for model, count in wins[:3].items()] or ["none"])
     return Chart(
         "best-map",
         "The best model at each place",
@@ -56,7 +58,7 @@ def best_map(shown: ChartInputs) -> Chart | None:
         f"chance, so trust whole regions of one colour only. {maps.HELP}",
         maps.category_map(ground, np.where(known, codes[best], -1), colours),
         lambda: _table(ground, known, model=names[best], rmse=least),
-        shown.caption,
+        f"{shown.caption} Best most often, of {known.sum():,} places: {most}.",
         wide=True,
         about=shown.about,
     )
