@@ -19,6 +19,8 @@ from stook.core.model.design import Design
 from stook.core.model.errors import StookError
 from stook.core.model.operations import Operations
 from stook.core.storage.study import write_study
+from stook.pages import ensemble as ensemble_page
+from stook.pages import fit
 
 
 @pytest.fixture
@@ -26,14 +28,14 @@ def stored(tmp_path):
     """A study of "x" from {model: (cases,) values}, the observations and the cases' attributes."""
     folders = (tmp_path / str(number) for number in itertools.count())
 
-    def make(models, observed, cases, traits=None):
+    def make(models, observed, cases, traits=None, folder=None):
         count, ones = len(observed), np.ones(len(models), int)
         case, time = np.arange(count, dtype=np.int32), np.full(count, END, np.int32)
         ids, values = np.full(len(models), "", object), np.column_stack([*models.values()])
         block = Block(case, time, tuple(models), ones, ids, values)
         seen = pd.DataFrame({"case": case, "variable": "x", "time": time, "value": observed})
         design = Design(cases, models=pd.DataFrame(traits, list(models)))
-        return write_study(next(folders), [(Variable("x"), [block])], seen, design)
+        return write_study(folder or next(folders), [(Variable("x"), [block])], seen, design)
 
     return make
 
@@ -150,3 +152,78 @@ def test_past_the_limit_a_sample_of_cases_gives_nearly_the_same_weights(stored, 
     some = ensemble(study, "x")
     assert (some.inputs.drawn_from, len(some.inputs.record.case)) == (2000, 800)
     np.testing.assert_allclose(some.table()["weight"], whole.table()["weight"], atol=0.05)
+
+
+@pytest.mark.parametrize("operation", ["filter", "change", "spread"])
+def test_a_view_is_judged_like_a_study_that_was_transformed_by_hand(stored, make_study, operation):
+    models, observed, cases = trials(rates=2)
+    study, fertilised = stored(models, observed, cases), cases[1::2].reset_index(drop=True)
+    if operation == "filter":
+        view = study.under(Operations.parse(["nitrogen=50"]))
+        by_hand = stored({m: v[1::2] for m, v in models.items()}, observed[1::2], fertilised)
+    elif operation == "change":
+        view = study.under(Operations.parse(baseline="nitrogen=0"))
+        changes = {m: np.diff(v)[::2] for m, v in models.items()}
+        by_hand = stored(changes, np.diff(observed)[::2], fertilised)
+    else:
+        view = study.under(Operations.parse(members_over=["nitrogen"]))
+        runs = {str(c): {m: v[2 * c : 2 * c + 2] for m, v in models.items()} for c in range(12)}
+        by_hand = make_study(
+            {"x": runs}, [(str(i // 2), "x", END, y) for i, y in enumerate(observed)]
+        )
+    ours, theirs = (study_fit(s, PAPER, Scoring(), (), True)[0] for s in (view, by_hand))
+    pd.testing.assert_frame_equal(ours, theirs)
+    ours, theirs = (ensemble(s, "x") for s in (view, by_hand))
+    pd.testing.assert_frame_equal(ours.table(), theirs.table())
+    pd.testing.assert_frame_equal(ours.skill, theirs.skill)
+
+
+def test_the_pages_of_a_grid_show_a_density_maps_and_the_groups(stored, workspace, show):
+    random = np.random.default_rng(0)
+    north, east, year = np.indices((12, 15, 6)).reshape(3, -1)
+    factors = {"latitude": 40.25 + north / 2, "longitude": east / 2, "year": 2001 + year}
+    cases = pd.DataFrame({name: pd.Categorical(levels) for name, levels in factors.items()})
+    observed = random.normal(6, 1, len(year))
+    models = {"West": observed + east / 7, "East": observed - (14.5 - east) / 7}
+    with workspace.studies.adding("grid") as draft:
+        stored(models, observed, cases, folder=draft.folder)
+    fitted = show(fit.PAGE, workspace, "model=West").by_id
+    assert "weighted by the size of the cell" in fitted["scatter"].caption
+    assert "Intervals resample the 6 years" in fitted["ranking"].caption
+    shares = fitted["scatter"].numbers().groupby("model")["percent"].sum()
+    np.testing.assert_allclose(shares, 100, rtol=1e-5)
+    errors, best = fitted["error-map"].numbers(), fitted["best-map"].numbers()
+    np.testing.assert_allclose(errors["me"], errors["longitude"] * 2 / 7, atol=1e-6)
+    assert ((best["model"] == "West") == (best["longitude"] < 3.75)).all()
+
+    view = show(ensemble_page.PAGE, workspace, "method=equal&learn=year<=2003")
+    assert "On the test cases (where year > 2003)" in view.by_id["findings"].sentences[0]
+    means = ((models["West"] + models["East"]) / 2).reshape(-1, 6).mean(axis=1)
+    np.testing.assert_allclose(view.by_id["prediction-map"].numbers()["predicted"], means)
+    assert show(ensemble_page.PAGE, workspace).by_id["skill"].title == "Skill on left-out years"
+
+
+def test_the_command_learns_on_some_cases_and_tests_on_others(stook, tmp_path):
+    models, observed, cases = trials()
+    cases = cases.assign(case=[f"c{i}" for i in cases.index])
+    cases["use"] = np.where(cases["site"] == "S0", "evaluation", "calibration")
+    runs = pd.concat(
+        cases[["case"]].assign(model=m, variable="x", value=v) for m, v in models.items()
+    )
+    tables = {
+        "runs": runs,
+        "seen": cases[["case"]].assign(variable="x", value=observed),
+        "cases": cases,
+    }
+    for name, table in tables.items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    files = tmp_path / "runs.csv", "--observations", tmp_path / "seen.csv"
+    files += "--cases", tmp_path / "cases.csv"
+    result = stook("weights", *files, "--variable=x", "--learn-on=use=calibration", "--show=skill")
+    errors = (sum(models.values()) / 3 - observed)[:12]
+    assert result.table()["rmse"][0] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert "On the test cases (where use is not calibration)" in result.err
+    assert "resample 12 site-years" in stook("fit", *files, "--intervals").err
+    assert (
+        stook("fit", *files, "--intervals", "--independent=site").table()["rmse_low"].isna().all()
+    )
