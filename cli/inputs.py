@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 from stook.core.model.errors import StookError
 
-from .options import Dates, Decimal, Encoding, Files, sharing
+from .options import HOME, Dates, Decimal, Encoding, Files, WorkspaceFolder, sharing
 from .terminal import note, terminal_work
 from .views import viewed, with_view
 
@@ -20,12 +20,18 @@ if TYPE_CHECKING:
 
 
 def _inputs(
-    files: Files,
+    files: Files = None,
     observations: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Field observations; may be repeated.")
     ] = None,
     cases: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Covariates of the cases.")
+        list[Path] | None, Option(metavar="FILE", help="Factors and covariates of the cases.")
+    ] = None,
+    members: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Parameters, by model and member.")
+    ] = None,
+    models: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Traits of the models, such as family.")
     ] = None,
     mapping: Annotated[
         Path | None, Option(metavar="FILE", help="Choices saved from the import screen.")
@@ -49,21 +55,41 @@ def _inputs(
     tables = () if names is None else (Rule(names=names),)
     choices = Mapping(tables=tables, units=units, dates=dates, decimal=decimal, encoding=encoding)
     saved = read_mapping(mapping) if mapping else Mapping()
-    return Inputs(files, observations or (), cases or (), saved.overlaid(choices))
+    inputs = Inputs(files or (), observations or (), cases or (), saved.overlaid(choices))
+    return replace(inputs, members=members or (), models=models or ())
+
+
+def _with_saved(
+    inputs: "Inputs",
+    study: Annotated[
+        str, Option(metavar="NAME", help="A saved study, by name or id, in place of files.")
+    ] = "",
+    workspace: WorkspaceFolder = HOME,
+) -> "Inputs":
+    if not study:
+        if not inputs.files:
+            raise BadParameter("Give one, or a saved study with --study.", param_hint="FILE...")
+        return inputs
+    from stook.core.storage.store import find
+    from stook.core.workspace.workspace import open_workspace
+
+    opened = open_workspace(workspace)
+    entry = find(study, opened.studies)[1]
+    return replace(inputs, base=opened.study(entry.id), name=entry.name)
 
 
 imports_files = sharing(_inputs)
-reads_files = sharing(imports_files(with_view))
+reads_files = sharing(sharing(imports_files(_with_saved))(with_view))
 
 
 @contextmanager
 def opened_study(
     inputs: "Inputs", variables: list[str] | None = None, opening: bool = True
 ) -> Iterator["Study"]:
-    """Import the files as a temporary study, print any warnings, and give the view asked for."""
-    from stook.core.importing.study import temporary_study
+    """Open the study or import the files, print any warnings, and give the view asked for."""
+    from stook.core.workspace.given_study import given_study
 
     inputs = replace(inputs, variables=variables or ())
-    with temporary_study(inputs, work=terminal_work()) as (study, report):
-        note(*report.remarks())
+    with given_study(inputs, terminal_work()) as (study, remarks):
+        note(*remarks)
         yield viewed(study, inputs.view, opening)

@@ -22,7 +22,8 @@ Encoding = Annotated[
     str | None, Option(metavar="NAME", help="Of text that is not Unicode, such as windows-1250.")
 ]
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="Model outputs in any format, folders or zips.")
+    list[Path] | None,
+    Argument(metavar="FILE...", help="Model outputs in any format, folders, zips or an export."),
 ]
 Variables = Annotated[
     list[str] | None, Option("--variable", metavar="V", help="Only this variable; may be repeated.")

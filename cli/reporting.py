@@ -35,6 +35,7 @@ def report(
 ) -> None:
     """Findings, charts, tables and methods, in one file that opens offline."""
     from stook.components.selection import Selection
+    from stook.core.workspace.given_study import export_as_base
     from stook.core.workspace.studies import import_into
     from stook.core.workspace.workspace import open_workspace
     from stook.pages.report.page import HTML, WORKBOOK, report_file
@@ -42,8 +43,9 @@ def report(
 
     with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as folder:
         workspace, work = open_workspace(Path(folder)), terminal_work()
-        title = title or inputs.files[0].resolve().stem
-        id, imported = import_into(workspace, inputs, title, work=work)
+        title = title or inputs.title
+        with export_as_base(inputs, work) as given:
+            id, imported = import_into(workspace, given, title, work=work)
         note(*imported.remarks())
         names = [workspace.study(id).variable(name).name for name in variables or ()]
         selection = asking(Selection(view.rpartition("?")[2]), inputs.view).changed(study=id)

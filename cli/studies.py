@@ -4,7 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+
+from stook.core.model.operations import Operations
 
 from .inputs import imports_files, opened_study, reads_files
 from .options import HOME, Out, Variables, WorkspaceFolder
@@ -35,6 +37,10 @@ def import_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only say what would be read and changed; save nothing.")
     ] = False,
+    opens_with: Annotated[
+        list[str] | None,
+        Option(metavar="CONDITION", help="The cases to show at first, such as warming=0."),
+    ] = None,
     variables: Variables = None,
     workspace: WorkspaceFolder = HOME,
 ) -> None:
@@ -46,7 +52,12 @@ def import_(
 
     opened = open_workspace(workspace)
     inputs = replace(inputs, variables=variables or (), replacing=replacing)
-    name = name or inputs.files[0].resolve().stem
+    if not (inputs.files or (into and (any(inputs.stated.values()) or opens_with))):
+        raise BadParameter("Give one; or, with --into, a table to add.", param_hint="FILE...")
+    if opens_with:
+        Operations.parse(opens_with, (), None)
+        inputs = replace(inputs, mapping=replace(inputs.mapping, opens_with=tuple(opens_with)))
+    name = name or inputs.title
     into = into and find(into, opened.studies)[1].id
     if dry_run:
         id, report = "", rehearse(opened, inputs, into, work=terminal_work())

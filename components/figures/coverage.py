@@ -45,14 +45,3 @@ def coverage_map(coverage: pd.DataFrame, variable: str | None) -> Figure:
     }
     height = 130 + len(models) * (30 if len(models) < 12 else 15)
     return figure([cells], height, xaxis=across, yaxis=name_axis(models))
-
-
-def by_variable(coverage: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
-    """A row a variable: its unit, and how many models, cases and observations have it."""
-    observed = coverage["model"] == OBSERVED
-    simulated = coverage[~observed].groupby("variable", observed=False)
-    seen = coverage[observed].groupby("variable", observed=False)["members"].sum()
-    table = simulated.agg(models=("model", "nunique"), cases=("case", "nunique"))
-    table = table.assign(observations=seen).reset_index().astype({"variable": str})
-    table.insert(1, "unit", table["variable"].map(units).fillna(""))
-    return table

@@ -5,10 +5,10 @@ from typing import Literal
 
 from stook.core.tables.table import Table
 
-Kind = Literal["simulations", "observations", "cases"]
+Kind = Literal["simulations", "observations", "cases", "members", "models"]
 Role = Literal[
-    "model", "case", "site", "year", "member", "variable", "date", "days", "doy", "month", "day",
-    "value", "sd", "unit", "covariate", "ignore",
+    "model", "case", "site", "year", "factor", "member", "variable", "date", "days", "doy", "month",
+    "day", "value", "sd", "unit", "covariate", "parameter", "trait", "ignore",
 ]  # fmt: skip
 
 
@@ -42,6 +42,10 @@ class Sheet:
     columns: tuple[Column, ...] = ()
     constants: dict[Role, str] = field(default_factory=dict)
     """Roles that have no column, such as a model named in the file's banner."""
+    factors: dict[str, str] = field(default_factory=dict)
+    """The levels that hold throughout, such as a scenario in the file's name."""
+    describing: frozenset[str] = frozenset()
+    """In a table of cases: the columns that describe a case, though their role may be factor."""
     failed: tuple[str, ...] = ()
     """Runs that the model itself reported as failed, which `table` leaves out."""
     notes: tuple[str, ...] = ()

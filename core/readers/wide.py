@@ -175,13 +175,23 @@ def pick(key: Sequence[str], rows: Mask | Ints) -> list[str]:
 
 
 def facts(
-    source: Source, cases: Sequence[str], covariates: Mapping[str, Sequence[str] | Floats]
+    source: Source,
+    cases: Sequence[str],
+    covariates: Mapping[str, Sequence[str] | Floats],
+    factors: Collection[str] = (),
 ) -> Sheet:
-    """Return a sheet of what a file tells about its cases."""
+    """Return a sheet of what a file tells about its cases. Some of it may be `factors`."""
     told, rows = {"case": cases, **covariates}, np.arange(len(cases)) + 1
     table = ArrowTable(source, [*told], map(_array, told.values()), lambda: rows, sheet="cases")
-    columns = (Column("case", "case"), *(Column(name, "covariate") for name in covariates))
-    return Sheet(table, "cases", columns)
+    columns = (Column(name, "factor" if name in factors else "covariate") for name in covariates)
+    return Sheet(table, "cases", (Column("case", "case"), *columns), describing=frozenset(factors))
+
+
+def traits(source: Source, models: Sequence[str], told: Mapping[str, Sequence[str]]) -> Sheet:
+    """Return a sheet of what a file tells about its models."""
+    rows, arrays = np.arange(len(models)) + 1, map(_array, (models, *told.values()))
+    table = ArrowTable(source, ["model", *told], arrays, lambda: rows, sheet="models")
+    return Sheet(table, "models", (Column("model", "model"), *(Column(n, "trait") for n in told)))
 
 
 def by_season(names: Sequence[str], days: Any) -> list[str]:

@@ -44,6 +44,8 @@ class Study(RevisionFolder[StudyManifest]):
     """Whether the baselines stand in place of the changes from them."""
     subset: bytes = b""
     """What `only` was given, as bits."""
+    kept: tuple[str, ...] = ()
+    """The only variables to show, if any are named."""
 
     def under(self, operations: Operations) -> Self:
         """Return a view with these operations added to its own. Bad ones raise `StookError`."""
@@ -64,12 +66,12 @@ class Study(RevisionFolder[StudyManifest]):
 
     @property
     def is_view(self) -> bool:
-        return bool(self.operations or self.subset)
+        return bool(self.operations or self.subset or self.kept)
 
     @property
     def whole(self) -> Self:
         """The study itself, under no operation."""
-        return replace(self, operations=Operations(), of_baselines=False, subset=b"")
+        return replace(self, operations=Operations(), of_baselines=False, subset=b"", kept=())
 
     def baselines(self) -> Self:
         """Return the view in which each change is replaced by the baseline that it is from."""
@@ -79,7 +81,7 @@ class Study(RevisionFolder[StudyManifest]):
     def digest(self) -> str:
         """A hash of the content, and of the operations."""
         stored, view = self.manifest.digest, (self.operations, self.of_baselines, self.subset)
-        return fingerprint(stored, *view) if self.is_view else stored
+        return fingerprint(stored, *view, self.kept) if self.is_view else stored
 
     def __getstate__(self) -> dict[str, object]:
         """A study travels as its place and its operations, without what it has read."""
@@ -123,7 +125,8 @@ class Study(RevisionFolder[StudyManifest]):
     @property
     def variables(self) -> dict[str, Variable]:
         """The simulated variables, by name."""
-        return self._contents.variables
+        every = self._contents.variables
+        return {name: every[name] for name in every if name in self.kept} if self.kept else every
 
     def variable(self, name: str) -> Variable:
         """Return a simulated variable, or raise `NotFoundError`."""

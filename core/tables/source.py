@@ -44,6 +44,8 @@ class Source:
     """A table from Python, in place of a file."""
     sown: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     """The sowing date (ISO) of each case of the study that the file is added to."""
+    levels: Mapping[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
+    """And the levels of that study's factors."""
 
     def chunks(self, size: int) -> Iterator[tuple[bytes, int]]:
         """The content, unpacked if it is gzip, each chunk with the bytes read from disk so far."""

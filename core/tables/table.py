@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,7 @@ class Piece:
     share: float = 1
     """How much of the file has been read with this piece."""
     _names: dict[str, Coded] = field(default_factory=dict)
+    _wholes: dict[str, Ints | None] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -53,11 +54,11 @@ class Piece:
             text = cells.text_of(self.columns[column][at].as_py())
             raise self.fault(at, column, f"is not {what}.", value=text[:60])
 
-    def without(self, unwanted: Mask) -> Self:
+    def without(self, unwanted: Mask) -> "Piece":
         """Return the piece with these rows left out."""
         kept = pa.array(~unwanted)
         columns = {name: column.filter(kept) for name, column in self.columns.items()}
-        return replace(self, columns=columns, rows=lambda: self.rows()[~unwanted], _names={})
+        return Piece(self.table, columns, lambda: self.rows()[~unwanted], self.share)
 
     @contextmanager
     def _cells(self, column: str) -> Iterator[pa.Array]:
@@ -75,6 +76,14 @@ class Piece:
                 if not name.isascii() and (doubt := self.table.source.doubt(name)):
                     raise self.fault(names.first(code), column, *doubt)
         return self._names[column]
+
+    def whole_numbers(self, column: str) -> Ints | None:
+        """Return a column as integers, if row after row has another: texts would then cost most."""
+        if column not in self._wholes:
+            given = self.columns[column]
+            many = len({text for text in map(str, given[:40].to_pylist()) if text.isdecimal()}) > 20
+            self._wholes[column] = cells.whole_numbers(given) if many else None
+        return self._wholes[column]
 
     def numbers(self, column: str, small: bool = False) -> Floats:
         """Return a column as floats, NaN where missing. `small` ones never have thousands."""
@@ -132,6 +141,10 @@ class Table:
     def pieces(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
         """Yield the named columns. Telling which will be read as numbers only makes it faster."""
         raise NotImplementedError
+
+    def arrays(self, texts: Collection[str], numbers: Collection[str]) -> Pieces:
+        """As `pieces`, but an array's columns keep its dimensions, and broadcast."""
+        return self.pieces(texts, numbers)
 
     @property
     def place(self) -> Place:

@@ -26,7 +26,7 @@ from stook.core.storage.store import Draft, RevisionStore
 from .life_cycle import Upload, preview
 from .workspace import Workspace
 
-_ZONES = ("files", "observations", "cases")
+_ZONES = ("files", "observations", "cases", "members", "models")
 """The folders of an upload that hold data. Another, `mapping`, holds mapping files."""
 
 
@@ -89,8 +89,9 @@ class StudyUpload(Upload[Report]):
         return self.folder.with_suffix(".checked") / codec.fingerprint(self)
 
     def _inputs(self) -> Inputs:
-        files, observations, cases = map(self.dropped, _ZONES)
+        files, observations, cases, members, models = map(self.dropped, _ZONES)
         inputs = Inputs(files, observations, cases, self.mapping, replacing=self.replacing)
+        inputs = replace(inputs, members=members, models=models)
         return _added_to(self.workspace, self.into, inputs)
 
 
@@ -119,12 +120,12 @@ def rehearse(workspace: Workspace, inputs: Inputs, into: str = "", *, work: Work
 
 
 def _added_to(workspace: Workspace, into: str, inputs: Inputs) -> Inputs:
-    return replace(inputs, base=workspace.study(into) if into else None)
+    return replace(inputs, base=workspace.study(into)) if into else inputs
 
 
 def _record(draft: Draft, inputs: Inputs, report: Report, work: Work) -> None:
     """Note in a revision what the import changed, and what would reproduce it."""
     work.progress("Saving", 0)
     draft.change = in_one_line(report.changes)
-    given = {"": inputs.files, "observations": inputs.observations, "cases": inputs.cases}
+    given = {"": inputs.files, **{str(kind): paths for kind, paths in inputs.stated.items()}}
     provenance.record(draft.sources, given, inputs.mapping.to_json())

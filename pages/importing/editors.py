@@ -18,13 +18,19 @@ FORM = Form("import")
 KINDS = {
     "simulations": "Simulations",
     "observations": "Observations",
-    "cases": "Covariates of cases",
+    "cases": "Attributes of cases",
+    "members": "Parameters of members",
+    "models": "Traits of models",
     "skip": "Nothing: leave out",
 }
 _CONSTANTS: tuple[Role, ...] = ("model", "case", "variable")
 _DETAILS = ("variable", "unit", "model", "member", "case")
 _OF_VALUES = "params.data.role == 'value' || params.data.role == 'sd'"
 _OF_VARIABLE = "params.data.sort == 'variable'"
+_ROLE_TIP = (
+    "A factor tells cases apart, and a covariate describes them. A parameter belongs to a member, "
+    "and a trait to a model."
+)
 _MOST_NAMES = 3000
 _SAMPLE = 36  # characters
 _ROW_HEIGHT, _ROWS_IN_SIGHT = 32, 12
@@ -88,9 +94,7 @@ def table_editor(group: Group, mapping: Mapping) -> html.Div:
     columns = [
         {"field": "name", "headerName": "Column", "flex": 3},
         {"field": "sample", "headerName": "First cells", "flex": 4},
-        _editable(
-            "role", "Role", "Several columns may make up the model or the case.", minWidth=104
-        )
+        _editable("role", "Role", _ROLE_TIP, minWidth=104)
         | {"cellEditor": "agSelectCellEditor", "cellEditorParams": {"values": get_args(Role)}},
         _editable("variable", "Variable", "What the column's values are.", _OF_VALUES, flex=3),
         _editable("unit", "Unit", "The unit that the file's numbers are in.", _OF_VALUES),

@@ -36,10 +36,18 @@ _ANSWERS = {
 _ZONES = {
     "files": ("Model outputs", FORMATS),
     "observations": ("Observations", "Read as field observations, whatever the files are named."),
-    "cases": ("Covariates of cases", "One row a case, with such columns as rain or sowing date."),
+    "cases": ("Attributes of cases", "One row a case, with such columns as rain or scenario."),
+    "members": ("Parameters", "One row a member of a model, and a column a parameter."),
+    "models": ("Traits of models", "One row a model, with such columns as family or version."),
     "mapping": ("A mapping", "Corrections, downloaded from an earlier import."),
 }
-_REMARKS = {"observations": "(observations)", "cases": "(covariates)", "mapping": "(corrections)"}
+_REMARKS = {
+    "observations": "(observations)",
+    "cases": "(cases)",
+    "members": "(parameters)",
+    "models": "(traits)",
+    "mapping": "(corrections)",
+}
 
 
 def show(view: View) -> None:

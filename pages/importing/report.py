@@ -6,12 +6,13 @@ from dataclasses import replace
 import pandas as pd
 from dash import html
 
-from stook.components.figures.coverage import MOST_CASES, by_variable, coverage_map
+from stook.components.figures.coverage import MOST_CASES, coverage_map
 from stook.components.selection import link
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Card, Chart, Findings, Heading, Notice, Table
 from stook.components.ui.view import View
 from stook.core.importing.study import Report
+from stook.core.importing.study.assembly.coverage import LISTED_CASES
 from stook.core.importing.study.changes import described
 from stook.core.importing.study.layout.paths import bare
 from stook.core.importing.study.report import shortened, together
@@ -19,6 +20,7 @@ from stook.core.model.block import OBSERVED
 from stook.core.storage.store import NAME_LIMIT
 from stook.pages.shared import uploads
 
+from .design import show_design
 from .editors import FORM
 
 _CONTROLS = {
@@ -41,14 +43,12 @@ def show_problem(view: View, report: Report) -> None:
 
 def show_summary(view: View, report: Report, target: str | None) -> None:
     """Add the card that saves, to the study named `target` if any, and what to check first."""
-    coverage = report.coverage
-    observed = coverage["model"] == OBSERVED
-    simulated, seen = coverage[~observed], int(coverage["members"][observed].sum())
-    models = simulated["model"].unique().tolist()
+    models, variables = list(report.design.models), report.variables
+    seen = int(variables["observations"].sum())
     sentence = (
         f"{counted(len(models), 'model')} ({listed(models)}), "
-        f"{counted(simulated['case'].nunique(), 'case')} and "
-        f"{counted(simulated['variable'].nunique(), 'variable')}. "
+        f"{counted(report.design.cases, 'case')} and "
+        f"{counted(int((variables['models'] > 0).sum()), 'variable')}. "
     ) + (
         f"{report.matched:,} of {counted(seen, 'observation')} match a simulation."
         if seen
@@ -76,6 +76,7 @@ def show_summary(view: View, report: Report, target: str | None) -> None:
     if report.notes:
         view.add(Findings(shortened(report.notes, _MOST_LINES), "Notes", "notes"))
 
+    show_design(view, report.design)
     _show_coverage(view, report)
 
 
@@ -96,8 +97,7 @@ def _suggested_name(report: Report) -> str:
 
 
 def _show_coverage(view: View, report: Report) -> None:
-    coverage = report.coverage
-    variables = by_variable(coverage, report.units)
+    coverage, variables = report.coverage, report.variables
     options = {_ALL: "All"} | {name: name for name in variables["variable"]}
     wide = coverage["case"][coverage["model"] != OBSERVED].nunique() > 16
     chosen = view.select("covering", "Variable", options, where="coverage")
@@ -107,7 +107,7 @@ def _show_coverage(view: View, report: Report) -> None:
             "Coverage",
             "For all variables, how many each model has in each case. For one variable, how many "
             "members it has, or how many observations there are. A blank is a gap. The chart "
-            f"shows up to {MOST_CASES} cases; the CSV has all.",
+            f"shows up to {MOST_CASES} cases; the CSV has up to {LISTED_CASES:,}.",
             coverage_map(coverage, None if chosen == _ALL else chosen),
             lambda: coverage,
             "How many variables each model has in each case."

@@ -1,25 +1,26 @@
 """What adding files does to a study, found by comparing its values before and after."""
 
-import functools
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import Work
-from stook.core.model.block import Block
+from stook.core.model.arrays import Floats, Ints
+from stook.core.model.block import Block, cell_keys, positions
+from stook.core.model.design import LABEL, Design
+from stook.core.model.levels import is_factor, plain
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 from stook.core.tables.cells import text_of
 
-from .tidy import all_blocks
+from .tidy import all_blocks, observations_of
 
 Verb = Literal["Adds", "Replaces", "Removes"]
-Noun = Literal["value", "observation", "covariate"]
+Noun = Literal["value", "observation", "covariate", "parameter", "trait"]
 VERBS: tuple[Verb, ...] = ("Adds", "Replaces", "Removes")
 _NAMED = 4
 
@@ -35,6 +36,8 @@ class Change:
     """Whose values they are."""
     variables: tuple[str, ...]
     cases: tuple[str, ...]
+    """The first of those that they are in; or the first models, for a parameter or a trait."""
+    case_count: int
 
     @property
     def what(self) -> str:
@@ -42,42 +45,79 @@ class Change:
         return f"{self.count:,} {self.noun}{'s' * (self.count != 1)}{owner}"
 
     def __str__(self) -> str:
-        cases = quoted(self.cases) if len(self.cases) <= _NAMED else f"{len(self.cases):,} cases"
-        return f"{self.verb} {self.what}: {quoted(self.variables, _NAMED)} in {cases}."
+        word, plural = ("of", "models") if self.noun in ("parameter", "trait") else ("in", "cases")
+        cases = quoted(self.cases) if self.case_count <= _NAMED else f"{self.case_count:,} {plural}"
+        return f"{self.verb} {self.what}: {quoted(self.variables, _NAMED)} {word} {cases}."
 
 
-class _Difference(NamedTuple):
-    noun: Noun
-    model: str
-    variable: str
-    case: str
-    counts: tuple[int, int, int]
-    """How many are added, replaced and removed."""
+@dataclass
+class _Tally:
+    count: int = 0
+    variables: dict[str, None] = field(default_factory=dict)
+    cases: list[Ints] = field(default_factory=list)
 
 
-def changes(before: Study, after: Study, work: Work) -> tuple[Change, ...]:
-    """The changes from one study to the next: additions, then replacements, then removals."""
-    differences: dict[tuple[str, str], list[_Difference]] = defaultdict(list)
-    for difference in itertools.chain(
-        _in_runs(before, after, work),
-        _in_observations(before, after),
-        _in_covariates(before, after),
-    ):
-        if any(difference.counts):
-            differences[difference.noun, difference.model].append(difference)
-    return tuple(
-        Change(
-            verb,
-            sum(one.counts[at] for one in some),
-            some[0].noun,
-            some[0].model,
-            tuple(dict.fromkeys(one.variable for one in some)),
-            tuple(dict.fromkeys(one.case for one in some)),
-        )
-        for at, verb in enumerate(VERBS)
-        for alike in differences.values()
-        if (some := [one for one in alike if one.counts[at]])
+class _Comparison:
+    """Counts the differences between two studies, under one numbering of cases and models.
+
+    That is the later study's, which goes on with the earlier one's cases and then other names.
+    """
+
+    def __init__(self, before: Study, after: Study, moved: Ints) -> None:
+        self.before, self.after, self.cases = before, after, len(after.design.cases)
+        self.moved = np.where(moved < 0, np.arange(len(moved)) + self.cases, moved)
+        self.names = pd.Index([], dtype="str")
+        self.tallies: dict[tuple[Verb, Noun, str], _Tally] = defaultdict(_Tally)
+
+    def note(
+        self, verb: Verb, noun: Noun, model: str, variable: str, cases: Ints, count: int = 0
+    ) -> None:
+        """Count a change in each of the cases, or `count` in all."""
+        if len(cases):
+            tally = self.tallies[verb, noun, model]
+            tally.count += count or len(cases)
+            tally.variables[variable] = None
+            tally.cases.append(pd.unique(cases))
+
+    def numbered(self, names: pd.Series) -> Ints:
+        """Numbers for what is no simulated case: the label of an unmatched one, or a model."""
+        names = names.astype("str")
+        self.names = self.names.union(pd.Index(names.unique()), sort=False)
+        return np.asarray(self.names.get_indexer(pd.Index(names)) + self.cases + len(self.moved))
+
+    def label(self, case: int) -> str:
+        if case < self.cases:
+            return self.after.design.label(case)
+        if case < self.cases + len(self.moved):
+            return self.before.design.label(case - self.cases)
+        return str(self.names[case - self.cases - len(self.moved)])
+
+    def changes(self) -> Iterator[Change]:
+        for (verb, noun, model), tally in sorted(
+            self.tallies.items(), key=lambda t: VERBS.index(t[0][0])
+        ):
+            cases = pd.unique(np.concatenate(tally.cases))
+            labels = tuple(map(self.label, cases[:_NAMED]))
+            yield Change(verb, tally.count, noun, model, tuple(tally.variables), labels, len(cases))
+
+
+def changes(before: Study, after: Study, moved: Ints, work: Work) -> tuple[Change, ...]:
+    """The changes from one study to the next: additions, then replacements, then removals.
+
+    `moved` has the later number of each earlier case, or −1.
+    """
+    comparison = _Comparison(before, after, moved)
+    earlier = np.full(comparison.cases, -1)
+    earlier[moved[moved >= 0]] = np.flatnonzero(moved >= 0)
+    _in_runs(comparison, "Adds", earlier, work)
+    _in_runs(comparison, "Removes", moved, work)
+    _in_observations(comparison)
+    _in_covariates(comparison)
+    _in_attributes_of_runs(
+        comparison, "parameter", lambda d: d.members.set_index(["model", "member"])
     )
+    _in_attributes_of_runs(comparison, "trait", lambda design: design.models)
+    return tuple(comparison.changes())
 
 
 def described(made: tuple[Change, ...]) -> list[str]:
@@ -96,78 +136,99 @@ def in_one_line(made: tuple[Change, ...]) -> str:
     return line[:1].upper() + line[1:]
 
 
-def _in_runs(before: Study, after: Study, work: Work) -> Iterator[_Difference]:
-    old_labels, new_labels = before.design.labels(), after.design.labels()
-    place = {
-        (name, old_labels[case]): before.part_of(name, case)
-        for name in before.variables
-        for case in before.cases_of(name)
+def _in_runs(comparison: _Comparison, verb: Verb, counterparts: Ints, work: Work) -> None:
+    """Note the values that only one study has and, with the additions, those that differ."""
+    own, other = comparison.before, comparison.after
+    if adding := verb == "Adds":
+        own, other = other, own
+    for variable, block in all_blocks(own, work, "Comparing with the study"):
+        theirs = _aligned(other, variable.name, block, counterparts[block.cases])
+        cases = block.cases if adding else comparison.moved[block.cases]
+        given, lacking = ~np.isnan(block.values), np.isnan(theirs)
+        found: dict[Verb, np.ndarray] = {verb: given & lacking}
+        if adding:
+            found["Replaces"] = given & ~lacking & (theirs != block.values)
+        for change, cells in (pair for pair in found.items() if pair[1].any()):
+            for model in block.models:
+                counts = cells[:, block.runs_of(model)].sum(axis=1)
+                total = int(counts.sum())
+                comparison.note(change, "value", model, variable.name, cases[counts > 0], total)
+
+
+def _aligned(study: Study, variable: str, block: Block, cases: Ints) -> Floats:
+    """A study's values in the cells and runs of another's block, whose cases it calls `cases`."""
+    values = np.full(block.values.shape, np.nan)
+    if variable not in study.variables:
+        return values
+    keys, runs = cell_keys(cases, block.times), _runs(block)
+    parts = np.unique(study.outline(variable).part[cases[cases >= 0]])
+    for its in (b for part in parts[parts >= 0] for b in study.raw_part(variable, int(part))):
+        cell, run = positions(keys, cell_keys(its.cases, its.times)), _runs(its).get_indexer(runs)
+        if (cell >= 0).any():
+            values[np.ix_(cell >= 0, run >= 0)] = its.values[cell[cell >= 0]][:, run[run >= 0]]
+    return values
+
+
+def _runs(block: Block) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([np.repeat(block.models, block.counts), block.members])
+
+
+def _in_observations(comparison: _Comparison) -> None:
+    """Note the differences in observations. Replicates have no names, so values are paired."""
+    tables, day = [], ["variable", "case", "time"]
+    for study, sign in ((comparison.after, 1), (comparison.before, -1)):
+        rows = observations_of(study)
+        case = rows["case"].to_numpy(np.int64, copy=True)
+        matched = case >= 0
+        case[matched] = case[matched] if sign > 0 else comparison.moved[case[matched]]
+        case[~matched] = comparison.numbered(rows["label"][~matched])
+        lost = matched & (case >= comparison.cases)  # they stay, under their case's label
+        labels = comparison.before.design.labels(case[lost] - comparison.cases)
+        case[lost] = comparison.numbered(pd.Series(labels))
+        tables.append(rows.assign(case=case, sign=sign).fillna({"sd": -1}))
+    balance = pd.concat(tables).groupby([*day, "value", "sd"], sort=False)["sign"].sum()
+    balance = balance[balance != 0]
+    come, gone = ((balance * s).clip(lower=0).groupby(day, sort=False).sum() for s in (1, -1))
+    replaced = come.clip(upper=gone)
+    for verb, counts in zip(VERBS, (come - replaced, replaced, gone - replaced), strict=True):
+        for variable, some in counts[counts > 0].groupby("variable", sort=False):
+            cases = some.index.get_level_values("case").to_numpy()
+            comparison.note(verb, "observation", "", str(variable), cases, int(some.sum()))
+
+
+def _in_covariates(comparison: _Comparison) -> None:
+    """Note the differences in the attributes of cases, but for the parts of their labels."""
+    old, new = comparison.before.design, comparison.after.design
+    old_cases = old.cases.set_axis(comparison.moved)
+    for name in dict.fromkeys([*new.cases, *old.cases]):
+        if name not in (LABEL, *old.naming, *new.naming):
+            was, now = old_cases.get(name), new.cases.get(name)
+            for verb, cases in _differences(was, now).items():
+                comparison.note(verb, "covariate", "", name, cases.to_numpy())
+
+
+def _in_attributes_of_runs(
+    comparison: _Comparison, noun: Noun, table: Callable[[Design], pd.DataFrame]
+) -> None:
+    old, new = table(comparison.before.design), table(comparison.after.design)
+    for name in dict.fromkeys([*new, *old]):
+        for verb, runs in _differences(old.get(name), new.get(name)).items():
+            models = comparison.numbered(runs.get_level_values(0).to_series())
+            comparison.note(verb, noun, "", name, models)
+
+
+def _differences(was: pd.Series | None, now: pd.Series | None) -> dict[Verb, pd.Index]:
+    """The rows in which a column gains, changes and loses its value. A new role changes all."""
+    if was is None or now is None:
+        only = now if was is None else was
+        return {} if only is None else {"Adds" if was is None else "Removes": only.dropna().index}
+    recast = is_factor(was) != is_factor(now) and now.nunique() == was.nunique()
+    was, now = plain(was).dropna(), plain(now).dropna()
+    if pd.api.types.is_numeric_dtype(was) != pd.api.types.is_numeric_dtype(now):
+        was, now = was.map(text_of), now.map(text_of)
+    shared = now.index.intersection(was.index)
+    return {
+        "Adds": now.index.difference(was.index),
+        "Replaces": shared[(now[shared] != was[shared]).to_numpy() | recast],
+        "Removes": was.index.difference(now.index),
     }
-
-    @functools.lru_cache(maxsize=2)  # both studies have their cases in one order
-    def old_part(variable: str, part: int) -> dict[str, Block]:
-        blocks = before.raw_part(variable, part)
-        return {old_labels[one.cases[0]]: one for block in blocks for one in block.each_case()}
-
-    def compared(variable: str, case: str, new: Block | None) -> Iterator[_Difference]:
-        part = place.pop((variable, case), None)
-        old = None if part is None else old_part(variable, part)[case]
-        for model in dict.fromkeys(model for b in (old, new) if b for model in b.models):
-            yield _Difference("value", model, variable, case, _counts(model, old, new))
-
-    for variable, block in all_blocks(after, work, "Comparing with the study"):
-        yield from compared(variable.name, new_labels[block.cases[0]], block)
-    for name, case in list(place):
-        yield from compared(name, case, None)
-
-
-def _counts(model: str, old: Block | None, new: Block | None) -> tuple[int, int, int]:
-    """How many of a model's values in one block are added, replaced and removed."""
-    (old_times, old_members, was), (times, members, now) = _runs(model, old), _runs(model, new)
-    sizes = [int(np.count_nonzero(~np.isnan(values))) for values in (was, now)]
-    if not (np.array_equal(old_times, times) and np.array_equal(old_members, members)):
-        _, old_steps, steps = np.intersect1d(old_times, times, True, return_indices=True)
-        old_runs = pd.Index(old_members).get_indexer(members)
-        runs = np.flatnonzero(old_runs >= 0)
-        was, now = was[np.ix_(old_steps, old_runs[runs])], now[np.ix_(steps, runs)]
-    shared = int(np.count_nonzero(~np.isnan(was + now)))
-    return sizes[1] - shared, shared - int(np.count_nonzero(was == now)), sizes[0] - shared
-
-
-def _runs(model: str, block: Block | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A model's times, members and values."""
-    if block is None or model not in block.models:
-        return np.empty(0, np.int32), np.empty(0, object), np.empty((0, 0))
-    runs = block.runs_of(model)
-    return block.times, block.members[runs], block.values[:, runs]
-
-
-def _in_observations(before: Study, after: Study) -> Iterator[_Difference]:
-    """The differences in observations. Replicates have no names, so they are paired by value."""
-
-    def by_day(study: Study) -> dict[tuple[str, str, int], Counter[tuple[float, float]]]:
-        rows = study.observations_by_label[["variable", "case", "time", "value", "sd"]].fillna(
-            {"sd": -1}
-        )
-        days: dict[tuple[str, str, int], Counter[tuple[float, float]]] = defaultdict(Counter)
-        for variable, case, time, value, sd in rows.itertuples(index=False):
-            days[variable, case, time][value, sd] += 1
-        return days
-
-    old, new = by_day(before), by_day(after)
-    for day in list(new | old):
-        gone, come = (old[day] - new[day]).total(), (new[day] - old[day]).total()
-        replaced = min(gone, come)
-        yield _Difference("observation", "", *day[:2], (come - replaced, replaced, gone - replaced))
-
-
-def _in_covariates(before: Study, after: Study) -> Iterator[_Difference]:
-    def by_case(study: Study, name: str) -> dict[str, str]:
-        return dict(study.cases[name].dropna().map(text_of).items()) if name in study.cases else {}
-
-    for name in dict.fromkeys([*after.cases, *before.cases]):
-        old, new = by_case(before, name), by_case(after, name)
-        for case in new | old:
-            was, now = old.get(case), new.get(case)
-            counts = (was is None, None not in (was, now) and was != now, now is None)
-            yield _Difference("covariate", "", name, case, counts)

@@ -36,7 +36,22 @@ class Inputs:
     frames: dict[Kind, pd.DataFrame] = field(default_factory=dict)
     """Tables from Python, beside the files."""
     view: Operations = field(default_factory=Operations)
-    """What a command or a function is to look at. The import itself takes every case."""
+    """For a command: the view of the study that it works on."""
+    members: Sequence[Path] = ()
+    models: Sequence[Path] = ()
+    name: str = ""
+    """Of the `base`, if it is a saved study."""
+
+    @property
+    def title(self) -> str:
+        """A name for the study: the saved one's, or the first file's."""
+        return self.name or next((file.resolve().stem for file in self.files), "")
+
+    @property
+    def stated(self) -> dict[Kind, Sequence[Path]]:
+        """The files whose kind the user has given."""
+        kinds: tuple[Kind, ...] = ("observations", "cases", "members", "models")
+        return {kind: getattr(self, kind) for kind in kinds}
 
 
 def input_files(
@@ -44,10 +59,10 @@ def input_files(
 ) -> tuple[list[InputFile], Mapping]:
     """The files of data, and the user's mapping laid over any mapping files among the files.
 
-    A file that is named as observations or cases is only that, though a given folder holds it.
+    A file that is named as observations or attributes is only that, though a given folder holds it.
     """
     lister = FileLister(scratch, work, inputs.mapping.skips)
-    stated = lister.files(inputs.observations, "observations") + lister.files(inputs.cases, "cases")
+    stated = [file for kind, paths in inputs.stated.items() for file in lister.files(paths, kind)]
     taken = {file.source.path.resolve() for file in stated}
     others = [
         file
@@ -65,4 +80,6 @@ def input_files(
     for kind, frame in inputs.frames.items():
         source = Source(Path(kind), kind, frame=frame)
         files.append(InputFile(source, None if kind == "simulations" else kind, True, frame.size))
+    if inputs.base:
+        found = Mapping(opens_with=inputs.base.design.opens_with).overlaid(found)
     return files, found.overlaid(inputs.mapping)

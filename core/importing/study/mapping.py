@@ -14,7 +14,9 @@ from stook.core.readers.sheet import Column, Kind, Role
 from stook.core.tables.cells import DateOrder, Decimal, Dialect
 from stook.core.tables.source import Source
 
-_AS_WRITTEN = re.compile(rb'\W*format\W+1\W+(tables|models|cases|variables|units|dates|decimal)"')
+_AS_WRITTEN = re.compile(
+    rb'\W*format\W+1\W+(tables|models|cases|variables|units|dates|decimal|opens_with)"'
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class Mapping:
     decimal: Decimal | None = None
     encoding: str | None = None
     """Of the text files that are not in Unicode."""
+    opens_with: tuple[str, ...] = ()
+    """Filters that choose the cases to show at first, such as "warming=0"."""
 
     @property
     def dialect(self) -> Dialect:
@@ -80,6 +84,7 @@ class Mapping:
             dates=later.dates or self.dates,
             decimal=later.decimal or self.decimal,
             encoding=later.encoding or self.encoding,
+            opens_with=later.opens_with or self.opens_with,
         )
 
     def skips(self, path: str) -> bool:
@@ -88,7 +93,9 @@ class Mapping:
         return kinds[-1:] == ["skip"]
 
     def to_json(self) -> str:
-        return TypeAdapter(Mapping).dump_json(self, indent=2, exclude_none=True).decode() + "\n"
+        unused = set() if self.opens_with else {"opens_with"}  # the first release refuses it
+        written = TypeAdapter(Mapping).dump_json(self, indent=2, exclude=unused, exclude_none=True)
+        return written.decode() + "\n"
 
 
 def is_mapping_file(source: Source) -> bool:

@@ -10,6 +10,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.spelling import fold
 
 NO_UNIT = "no unit"
+MAX_MODELS, MAX_MEMBERS, MAX_LEVELS = 1000, 2_000_000, 2_000_000
 
 
 def name_key(name: str) -> str:
@@ -69,6 +70,10 @@ class Numbering:
                 f'such as "{label}". Check which column names them.'
             )
         return number
+
+    def find(self, text: str) -> int | None:
+        """The number of a name in a file, if it has one yet."""
+        return self._by_name.get(name_key(self.renamed(text)))
 
     def alias(self, label: str, number: int) -> None:
         """Let a further name stand for a number."""

@@ -4,25 +4,35 @@ import itertools
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from natsort import natsorted
 
 from stook.core.compute.work import LOCAL, Work
-from stook.core.model.design import Design
+from stook.core.importing.sources import InputFile
+from stook.core.model.block import Block
 from stook.core.model.errors import InputError, NotFoundError, StookError
-from stook.core.model.factors import with_likely_factors
 from stook.core.model.variables import KNOWN
 from stook.core.model.words import quoted
+from stook.core.readers.plain.factors import meaning
+from stook.core.readers.sheet import Role
 from stook.core.storage.study import Study, write_study
 
 from .assembly import observations
-from .assembly.blocks import BlockAssembler, simulated_cases
+from .assembly.blocks import Assembled, BlockAssembler
 from .assembly.checks import BlockChecks
 from .assembly.conflicts import Conflict
-from .assembly.variables import merge_series
+from .assembly.coverage import Coverage
+from .assembly.variables import MergedVariable, Sowing, merge_series
 from .changes import changes
+from .design.attributes import study_design
+from .design.cases import number_cases
+from .design.constants import settle_open_columns
+from .design.factor_search import telling_columns
+from .design.matching import CaseMatcher
 from .inputs import Inputs, input_files
 from .reading import RowReader
 from .report import Report, ReportBuilder
@@ -33,62 +43,132 @@ from .rows.spill import Spill
 
 def import_study(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> tuple[Study, Report]:
     """Write a study into `folder`, and report what was found. Bad input raises `StookError`."""
-    return _run(folder, inputs, ReportBuilder(inputs.mapping), work)
+    return _Import(folder, inputs, ReportBuilder(inputs.mapping), work).run()
 
 
 @contextmanager
 def temporary_study(inputs: Inputs, *, work: Work = LOCAL) -> Iterator[tuple[Study, Report]]:
-    """Import the files as a study that is deleted afterwards."""
+    """Import the files as a study that is deleted afterwards. Its report has no coverage."""
     with tempfile.TemporaryDirectory(prefix="stook-", ignore_cleanup_errors=True) as folder:
-        yield _run(Path(folder), inputs, ReportBuilder(inputs.mapping), work, temporary=True)
+        yield _Import(Path(folder), inputs, ReportBuilder(inputs.mapping), work, True).run()
 
 
 def try_import(folder: Path, inputs: Inputs, *, work: Work = LOCAL) -> Report:
     """Import without raising: a fault is the report's `problem`, beside what was recognised."""
-    report = ReportBuilder(inputs.mapping)
+    attempt = _Import(folder, inputs, ReportBuilder(inputs.mapping), work)
     try:
-        return _run(folder, inputs, report, work)[1]
+        return attempt.run()[1]
     except StookError as error:
         file = error.file if isinstance(error, InputError) and error.place != STUDY else ""
-        return replace(report.build(), problem=error.statement, culprit=file, remedy=error.remedy)
+        report = attempt.report.build()
+        return replace(report, problem=error.statement, culprit=file, remedy=error.remedy)
 
 
-def _run(
-    folder: Path, inputs: Inputs, report: ReportBuilder, work: Work, temporary: bool = False
-) -> tuple[Study, Report]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch,
-        Path(scratch, "spill").open("w+b") as spill,
-    ):
-        files, report.mapping = input_files(inputs, Path(scratch), report.notes, work)
-        collected = CollectedRows(Spill(spill), report, inputs.variables)
-        base = BaseStudy(inputs.base, inputs.replacing, collected, work) if inputs.base else None
-        reader = RowReader(files, base, collected, work)
-        reader.collect()
-        try:
-            study, result = _store(folder, inputs, collected, work, temporary)
-        except Conflict as conflict:
-            raise conflict.as_error(reader.read_again(), collected) from None
-    return study, replace(result, changes=changes(inputs.base, study, work) if inputs.base else ())
+@dataclass
+class _Import:
+    folder: Path
+    inputs: Inputs
+    report: ReportBuilder
+    work: Work
+    temporary: bool = False
+
+    def run(self) -> tuple[Study, Report]:
+        """Import the files; and again, if rows conflict that some spare columns tell apart."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as scratch:
+            notes = self.report.notes
+            files, self.report.mapping = input_files(self.inputs, Path(scratch), notes, self.work)
+            notes, found = list(notes), dict[str, Role]()
+            while isinstance(result := self._attempt(files, found, Path(scratch)), dict):
+                found |= result
+                self.report = ReportBuilder(self.report.mapping)
+                self.report.notes += [*notes, *_on_telling_columns(found)]
+            return result
+
+    def _attempt(
+        self, files: list[InputFile], found: dict[str, Role], scratch: Path
+    ) -> tuple[Study, Report] | dict[str, Role]:
+        """The study, or else the roles of further columns that might settle a conflict."""
+        inputs, work = self.inputs, self.work
+        with tempfile.TemporaryFile(dir=scratch) as spill:
+            collected = CollectedRows(Spill(spill), self.report, inputs.variables)
+            base = inputs.base and BaseStudy(inputs.base, inputs.replacing, collected, work)
+            roles = {meaning(name): role for name, role in found.items()}
+            reader = RowReader(files, roles, base, collected, work)
+            reader.collect()
+            cases = number_cases(collected.book, collected.renamed_case, scratch)
+            matcher = CaseMatcher(cases, collected.renamed_case, self.report.notes)
+            try:
+                study, report = self._store(collected, matcher)
+            except Conflict as conflict:
+                if conflict.model and not conflict.cause:
+                    more = telling_columns(reader.with_spare_columns(), collected)
+                    if more.keys() - found.keys():
+                        for written in self.folder.glob("variable-*"):
+                            written.unlink()
+                        return more
+                raise conflict.as_error(reader.read_again(), collected, matcher) from None
+        if base:
+            report = replace(report, changes=changes(base.study, study, base.moved(matcher), work))
+        return study, report
+
+    def _store(self, collected: CollectedRows, matcher: CaseMatcher) -> tuple[Study, Report]:
+        """Bring the collected rows to common units and clocks, and write them block by block."""
+        simulated, rows = collected.spill.finish(), observations.observed_rows(collected)
+        _require_data(self.inputs, collected, bool(simulated), not rows.empty)
+        attributes = settle_open_columns(collected, matcher.cases)
+        gone = [n for series, n in collected.series.items() if series.variable in attributes]
+        if len(rows) and gone:
+            rows = rows[~rows["series"].isin(gone)].reset_index(drop=True)
+        summaries = {n: summary for n, summary in simulated.items() if n not in gone}
+        summaries |= observations.series_summaries(rows)
+        variables = list(merge_series(collected, summaries, Sowing(collected, matcher)))
+        seen = observations.settled(rows, collected, matcher, variables, self.inputs.replacing)
+        design = study_design(collected, matcher)
+        checks = BlockChecks(collected, matcher, seen)
+        coverage = None if self.temporary else Coverage(design, matcher)
+
+        def checked(made: tuple[MergedVariable, Assembled]) -> Block:
+            variable, assembled = made
+            checks.check(variable.stored, assembled)
+            if coverage:
+                coverage.count(variable.name, assembled.block)
+            return assembled.block
+
+        stored = natsorted(variables, key=lambda v: (v.name not in KNOWN, v.name.lower()))
+        assembler = BlockAssembler(collected, matcher.cases)
+        made = assembler.blocks([variable for variable in stored if variable.simulated], self.work)
+        by_variable = itertools.groupby(made, lambda pair: pair[0].stored)
+        simulations = ((variable, map(checked, blocks)) for variable, blocks in by_variable)
+        study = write_study(
+            self.folder, simulations, _labelled(seen, matcher), design, self.temporary
+        )
+        units = {variable.name: variable.unit for variable in variables}
+        report = checks.finish(units)
+        if coverage:
+            report = replace(
+                report,
+                coverage=coverage.by_case(seen),
+                variables=coverage.by_variable(seen, units),
+                design=coverage.outline(study.design),
+            )
+        return study, report
 
 
-def _store(
-    folder: Path, inputs: Inputs, collected: CollectedRows, work: Work, temporary: bool
-) -> tuple[Study, Report]:
-    """Bring the collected rows to common units and clocks, and write them block by block."""
-    simulated, rows = collected.spill.finish(), observations.observed_rows(collected)
-    _require_data(inputs, collected, bool(simulated), not rows.empty)
-    variables = list(merge_series(collected, simulated | observations.series_summaries(rows)))
-    seen = observations.settled(rows, collected, variables, inputs.replacing)
-    checks = BlockChecks(collected, seen)
-    stored = natsorted(variables, key=lambda v: (v.name not in KNOWN, v.name.lower()))
-    blocks = itertools.starmap(checks.checked, BlockAssembler(collected).blocks(stored, work))
-    simulations = ((v.stored, itertools.islice(blocks, len(v.cases))) for v in stored if v.cases)
-    labels = [collected.cases.labels[case] for case in simulated_cases(collected, stored)]
-    design = with_likely_factors(Design.of_labels(labels, collected.cases_table()))
-    study = write_study(folder, simulations, seen, design, temporary)
-    return study, checks.finish({variable.name: variable.unit for variable in variables})
+def _labelled(seen: pd.DataFrame, matcher: CaseMatcher) -> pd.DataFrame:
+    """The observations as a study stores them: by a label, where no model simulates the case."""
+    stray = seen["case"].to_numpy() - matcher.cases.count
+    if not (stray >= 0).any():
+        return seen
+    names = pd.Index(pd.array(matcher.strays, "str"))
+    labels = pd.Categorical.from_codes(np.maximum(stray, -1), names).remove_unused_categories()
+    return seen.assign(case=seen["case"].where(stray < 0, -1), label=labels)
+
+
+def _on_telling_columns(found: dict[str, Role]) -> Iterator[str]:
+    for role, what in (("factor", "cases"), ("member", "members")):
+        if names := [name for name in found if found[name] == role]:
+            yield f"Rows that would conflict are different {what}, told apart by {quoted(names)}."
 
 
 def _require_data(
@@ -109,12 +189,13 @@ def _require_data(
         raise NotFoundError(f"No model simulates {asked}. The files have: {', '.join(others)}.")
     report = collected.report
     if observed:
-        files = dict.fromkeys(file for rows in collected.observed for file in rows["file"][:1])
+        files = dict.fromkeys(str(rows.table) for rows in collected.observed)
         cause = f"There are observations ({quoted(files, most=5)}), but no simulations."
     elif report.files_of_values and not report.skipped:
         cause = f"{report.files_of_values[0]}: it has no rows with a value."
-    elif collected.described:
-        cause = 'These files hold only covariates of cases. Simulations need a column "model".'
+    elif collected.told or collected.described:
+        what = "covariates of cases" if collected.described else "attributes of models"
+        cause = f'These files hold only {what}. Simulations need a column "model".'
     else:
         cause = "" if report.skipped else "There are no simulations in these files."
     raise StookError(" ".join([cause, *report.skipped[:3]]).strip())

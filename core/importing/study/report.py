@@ -4,7 +4,7 @@ import difflib
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -13,14 +13,17 @@ import pandas as pd
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import Remedy
 from stook.core.model.words import quoted
+from stook.core.readers.plain.factors import meaning
 from stook.core.readers.sheet import Column, Kind, Role, Sheet
 
 from .changes import Change
 from .mapping import Mapping
-from .names import Numbering, name_key
+from .names import name_key
+from .outline import DesignOutline
 
 _REMARKS = 20
 _LISTED = 200
+_NAMED_CASES = 3000
 _SUGGESTED = 200
 """How many unmatched names get their nearest ones looked up."""
 
@@ -81,7 +84,7 @@ class Report:
     failed: tuple[str, ...]
     notes: tuple[str, ...]
     names: dict[str, tuple[str, ...]]
-    """Those in the files, under "model", "variable" and "case"."""
+    """Those in the files, under "model", "variable" and "case"; of the cases, only the first."""
     mapping: Mapping
     """With what any mapping among the files says."""
     unmatched: tuple[Unmatched, ...] = ()
@@ -89,7 +92,10 @@ class Report:
     """How many observations a simulation answers."""
     units: dict[str, str] = field(default_factory=dict)
     coverage: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """variable, case, model, members; the observations' members are their rows."""
+    """variable, case, model, members, for the first cases; the observations' members are rows."""
+    variables: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """variable, unit, and how many models, cases and observations have it."""
+    design: DesignOutline = field(default_factory=DesignOutline)
     changes: tuple[Change, ...] = ()
     """To the study that the files are added to."""
     problem: str = ""
@@ -152,10 +158,16 @@ class ReportBuilder:
         self.skipped: list[str] = []
         self.failed: list[str] = []
         self.notes: list[str] = []
-        self.names: dict[str, Numbering] = {}
+        self.names: dict[str, Collection[str]] = {}
+        self.case_labels: Callable[[int], Iterable[str]] = lambda most: ()
+        self.settled: dict[str, Role] = {}
+        """By their meaning, the roles that the rows have shown columns to have."""
+        self._unstated: dict[object, set[str]] = {}
+        """By group, the columns of a plain table whose roles are guesses."""
         self._last: list[str] = []
         self._groups: dict[object, tuple[Group, list[str]]] = {}
-        self._sorts: set[object] = set()
+        self._sorts: dict[object, object] = {}
+        """For each sort of plain table that is imported, the first group."""
 
     @property
     def files_of_values(self) -> list[str]:
@@ -171,6 +183,7 @@ class ReportBuilder:
         columns: tuple[Column, ...],
         names: str,
         constants: dict[Role, str],
+        stated: Collection[str] = (),
     ) -> None:
         """Note how a table is read, in the group of those that are read alike."""
         if kind != "skip":
@@ -184,22 +197,35 @@ class ReportBuilder:
             read = (columns, samples, names, dict(constants), table.sheet)
             group = Group(sheet.format, kind, "", path, 0, *read, by_sheet=sheet.several)
             self._groups[key] = group, []
+            self._unstated[key] = set() if sheet.native else {*table.header} - {*stated}
             if sort not in self._sorts:
-                self._sorts.add(sort)
-                self._remark_on(group, native=sheet.native)
+                self._sorts[sort] = None if sheet.native or kind == "skip" else key
+                if names:
+                    self.notes.append(
+                        f"{path} and files like it are named by their path, as {names}."
+                    )
         self._last = self._groups[key][1]
         self._last.append(path)
 
-    def _remark_on(self, group: Group, native: bool) -> None:
-        """Note the columns that a group leaves out, and the names that it takes from paths."""
-        filled = (c for c, cells in zip(group.columns, group.samples, strict=True) if cells)
-        ignored = [column.name for column in filled if column.role == "ignore"]
-        if ignored and not native and group.kind != "skip":
-            self.notes.append(f"{group.first}: left out the columns {quoted(ignored)}.")
-        if group.names:
-            self.notes.append(
-                f"{group.first} and files like it are named by their path, as {group.names}."
-            )
+    def _settled_columns(self, key: object) -> tuple[Column, ...]:
+        """A group's columns, with the roles that its rows have settled."""
+        group, _ = self._groups[key]
+        open_roles = {"cases": ("covariate",), "simulations": ("covariate", "value", "ignore")}
+        return tuple(
+            Column(c.name, role)
+            if c.name in self._unstated[key]
+            and c.role in open_roles.get(group.kind, ())
+            and (role := self.settled.get(meaning(c.name)))
+            else c
+            for c in group.columns
+        )
+
+    def _left_out(self) -> Iterator[str]:
+        for key in filter(None, self._sorts.values()):
+            group, _ = self._groups[key]
+            columns = zip(self._settled_columns(key), group.samples, strict=True)
+            if ignored := [c.name for c, cells in columns if cells and c.role == "ignore"]:
+                yield f"{group.first}: left out the columns {quoted(ignored)}."
 
     def recognised_alike(self, paths: Iterable[str]) -> None:
         """Note files that were read as the last one was."""
@@ -208,11 +234,13 @@ class ReportBuilder:
     def build(self) -> Report:
         """The report on what has been recognised so far."""
         skipped, failed, notes = (
-            tuple(dict.fromkeys(lines)) for lines in (self.skipped, self.failed, self.notes)
+            tuple(dict.fromkeys(lines))
+            for lines in (self.skipped, self.failed, [*self._left_out(), *self.notes])
         )
+        every = {**self.names, "case": dict.fromkeys(self.case_labels(_NAMED_CASES))}
         names = {
-            sort: tuple(name for name in numbering.met if name not in ("", OBSERVED))
-            for sort, numbering in self.names.items()
+            sort: tuple(name for name in every.get(sort, ()) if name not in ("", OBSERVED))
+            for sort in ("model", "variable", "case")
         }
         return Report(tuple(self._finished_groups()), skipped, failed, notes, names, self.mapping)
 
@@ -222,11 +250,12 @@ class ReportBuilder:
         headers = Counter(group.header for group in groups)
         sheets = Counter((group.header, group.sheet) for group in groups)
         firsts = Counter((group.header, group.first) for group in groups)
-        for group, paths in self._groups.values():
+        for key, (group, paths) in self._groups.items():
             by_sheet = group.by_sheet or firsts[group.header, group.first] > 1
             alike = sheets[group.header, group.sheet] if by_sheet else headers[group.header]
             yield replace(
                 group,
+                columns=self._settled_columns(key),
                 count=len(set(paths)),
                 paths=tuple(dict.fromkeys(paths))[:_LISTED],
                 files=_pattern(paths) if alike > 1 else "*",

@@ -22,7 +22,7 @@ _WORDS = Vocabulary(
     },
 )
 _EVENTS = {"ADAT_S": "anthesis", "MDAT_S": "maturity", "HADAT_S": "harvest"}
-_SCENARIO = ("CLIM_ID", "RAP_ID", "MAN_ID")
+_SCENARIO = {"CLIM_ID": "climate", "RAP_ID": "rap", "MAN_ID": "management"}
 _TEXTS = {"REG_ID": "region", "WST_ID": "station", "SOIL_ID": "soil", "CUL_NAME": "cultivar"}
 _NUMBERS = {
     "FL_LAT": "latitude",
@@ -38,7 +38,11 @@ def is_header(names: known_tables.Names) -> bool:
 
 def read(source: Source) -> Iterator[Sheet]:
     for grid in known_tables.grids(source, is_header, ragged=8, units_above=True):
-        models, cases = grid.labels(grid.need("CROP_MODEL")), _cases(source, grid)
+        models, scenario = grid.labels(grid.need("CROP_MODEL")), _scenario(source, grid)
+        trials = grid.labels(grid.need("EXNAME"))
+        cases = [
+            " ".join(filter(None, row)) for row in zip(trials, *scenario.values(), strict=True)
+        ]
         _check_widths(grid, models)
         sown = grid.days("PDATE") if "PDATE" in grid else None
         others = {
@@ -60,9 +64,9 @@ def read(source: Source) -> Iterator[Sheet]:
             yield seen.where(once).sheet("observations", keys, "observed", echo=True)
         told = {fact: grid.text(code) for code, fact in _TEXTS.items() if code in grid}
         sizes = {fact: grid.numbers(code) for code, fact in _NUMBERS.items() if code in grid}
-        yield facts(
-            source, cases, {**told, **sizes, **({} if sown is None else {"sowing": iso(sown)})}
-        )
+        factors = {"experiment": trials, **scenario} if scenario else {}
+        dates = {} if sown is None else {"sowing": iso(sown)}
+        yield facts(source, cases, {**factors, **told, **sizes, **dates}, factors)
 
 
 def _check_widths(grid: Grid, models: list[str]) -> None:
@@ -79,8 +83,8 @@ def _check_widths(grid: Grid, models: list[str]) -> None:
             raise short_row(grid.table.place, int(grid.rows()[at]))
 
 
-def _cases(source: Source, grid: Grid) -> list[str]:
-    """EXNAME, with whatever tells apart the scenarios that any one model ran."""
+def _scenario(source: Source, grid: Grid) -> dict[str, list[str]]:
+    """By factor, the ids that tell apart the scenarios that any one model ran."""
     runs = [run for other in source.among if (run := _first_run(other))]
     columns = {code: grid.text(code) for code in ("CROP_MODEL", *_SCENARIO) if code in grid}
     runs += [
@@ -91,11 +95,7 @@ def _cases(source: Source, grid: Grid) -> list[str]:
         for code in _SCENARIO:
             levels[code, run.get("CROP_MODEL")].add(run.get(code, ""))
     varied = {code for (code, _), found in levels.items() if len(found) > 1}
-    parts = [columns[code] for code in _SCENARIO if code in varied and code in columns]
-    return [
-        " ".join(filter(None, row))
-        for row in zip(grid.labels(grid.need("EXNAME")), *parts, strict=True)
-    ]
+    return {name: columns[code] for code, name in _SCENARIO.items() if code in varied & {*columns}}
 
 
 @remembered(2**16)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from stook.core.model.spelling import fold
 from stook.core.readers import known_tables
 from stook.core.readers.sheet import Sheet
-from stook.core.readers.wide import Vocabulary, Wide, facts
+from stook.core.readers.wide import Vocabulary, Wide, facts, pick, traits
 from stook.core.tables.days import iso
 from stook.core.tables.grid import Grid
 from stook.core.tables.source import NothingToImport, Source
@@ -46,7 +48,8 @@ def _simulated(grid: Grid, units: dict[str, str]) -> Iterator[Sheet]:
     model, version, sowing = grid.need("Model"), grid.find("Version"), grid.find(r"Planting\.date")
     models = grid.labels(model)
     if version:  # a version is a model of its own, never a member
-        pairs = zip(models, grid.text(version), strict=True)
+        families, versions = models, grid.text(version)
+        pairs = zip(families, versions, strict=True)
         models = [
             m if fold(v) in ("", "original") or m[:2] == "e." else f"{m} {v}" for m, v in pairs
         ]
@@ -63,6 +66,10 @@ def _simulated(grid: Grid, units: dict[str, str]) -> Iterator[Sheet]:
     sown = grid.days(sowing) if sowing else None
     wide = wide.plus_events(grid, events, sown)
     yield wide.sheet("simulations", {"model": models, "case": cases})
+    if version:
+        own = np.array([family[:2] != "e." for family in families], bool)
+        told = {"family": pick(families, own), "version": pick(versions, own)}
+        yield traits(grid.table.source, pick(models, own), told)
     if cases and sown is not None:
         yield facts(grid.table.source, cases, {"sowing": iso(sown)})
 

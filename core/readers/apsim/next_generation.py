@@ -147,7 +147,7 @@ def _database(source: Source, database: apsim_database.Database) -> Iterator[She
         raise NothingToImport(source.name, cause)
     if factors := database.factors():
         levels = {f: [own.get(s, "") for s in simulations.values()] for f, own in factors.items()}
-        yield facts(source, list(simulations), levels)
+        yield facts(source, list(simulations), levels, factors=levels)
 
 
 def _first_rows(sheet: Sheet) -> dict[str, int]:

@@ -137,9 +137,13 @@ def _measured(grid: Grid, words: Vocabulary, runs: Sequence[Run], rows: Ints) ->
 
 
 def _facts(grid: Grid, runs: Sequence[Run], rows: Ints) -> Sheet:
-    told = {"treatment": [run.title for run in runs], "sowing": iso([run.sown for run in runs])}
+    factors = {"treatment": [run.title or run.treatment for run in runs]}
+    if any(seasons := [run.case.removeprefix(run.plot).strip()[:4] for run in runs]):
+        factors["year"] = seasons
+    told = {**factors, "experiment": [run.experiment for run in runs]}
+    told["sowing"] = iso([run.sown for run in runs])
     place = {fact: grid.numbers(code)[rows] for code, fact in _PLACE.items() if code in grid}
-    return facts(grid.table.source, [run.case for run in runs], {**told, **place})
+    return facts(grid.table.source, [run.case for run in runs], {**told, **place}, factors)
 
 
 def _completed(source: Source, found: Output) -> list[Run]:

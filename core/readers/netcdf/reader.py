@@ -1,34 +1,37 @@
 """NetCDF with dimensions for model, member, case and time, read a piece at a time."""
 
-import functools
 import itertools
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
-from stook.core.model.arrays import Ints, Mask
 from stook.core.model.errors import InputError, StookError
 from stook.core.model.units import spelt
+from stook.core.model.variables import KNOWN
+from stook.core.readers.plain.factors import COORDINATES, IRRIGATION, is_factor_name, meaning
 from stook.core.readers.plain.headings import named_as_observations, variable_and_unit
 from stook.core.readers.sheet import Column, Kind, Role, Sheet
 from stook.core.tables.cells import day_of, text_of
 from stook.core.tables.days import as_dates
 from stook.core.tables.source import NothingToImport, Source
-from stook.core.tables.table import ArrowTable
 
-from . import time_axis
+from . import file_names, land_use, time_axis
+from .cube import Axis, Cube
+from .file_names import CROP, CROPS, RunName
 
 if TYPE_CHECKING:
     import xarray as xr
 
 PIECE = 2_000_000
 """Values read at a time."""
+MOST_CELLS = 400_000_000
+"""Cases that files may declare. A quarter of a global grid is land."""
 _LONGEST = 2_000_000
 """Of a dimension: no study has more members, or as many cases."""
 _MOST_PACKED = 2000
@@ -44,6 +47,8 @@ _ROLES: dict[Role, str] = {
     "ignore": "depths?|(soil_?)?layers?|lev(el)?s?|z|bnds|bounds|nv",
 }
 _NAMING: tuple[Role, ...] = ("model", "member", "site", "year", "case")
+_RUNS: set[Role] = {"model", "member"}
+_OF_CASES = ("site", "year", "case", "factor")
 _OBSERVED = re.compile(r"(?i)^(obs|observed|measured)[ _.]|[ _.](obs|observed|measured)$")
 _GRIDDED = {
     "yield": "yield",
@@ -53,22 +58,9 @@ _GRIDDED = {
 }
 """ISIMIP's and GGCMI's names, which go on with a crop and its watering: yield-swh-noirr."""
 _WITH_CROP = re.compile(
-    r"(yield|biom|anth-?day|maty-?day)[-_]([sw]wh|whe|mai|soy|ri[c12]|bar|bea|cas|cot|euc|mgr|mil"
-    r"|mis|nut|oat|pea|pop|pot|rap|rye|sg[bc]|sor|su[gn])([-_](firr|noirr))?"
+    rf"(yield|biom|anth-?day|maty-?day)[-_]({CROPS})([-_](firr|cirr|noirr))?(-\w+)?"
 )
-
-
-class _Axis(NamedTuple):
-    """A dimension's role, and its steps: dates, day numbers, or indices into `labels`."""
-
-    role: Role
-    steps: np.ndarray
-    labels: pa.Array | None = None
-
-    @classmethod
-    def named(cls, role: Role, names: Any) -> "_Axis":
-        labels, codes = np.unique(np.asarray(names, str), return_inverse=True)
-        return cls(role, codes.astype(np.min_scalar_type(-len(labels) - 1)), pa.array(labels))
+_AREA = re.compile(r"(?i)((harvested|crop|sown|cell)_?)?area(_?(ha|km2))?")
 
 
 def recognises(source: Source) -> bool:
@@ -115,34 +107,129 @@ def _check_size(source: Source, data: "xr.Dataset") -> None:
 
 def read(source: Source) -> Iterator[Sheet]:
     with _opened(source) as data:
-        if str(data.attrs.get("product")) == "input" and "isimip" in str(data.attrs.get("project")):
-            raise NothingToImport(source.name, "it is one of ISIMIP's inputs to the models.")
         axes = {str(dim): _axis(source, data, str(dim)) for dim in data.sizes}
-        figures = {str(name): v for name, v in data.data_vars.items() if v.dtype.kind in "fiu"}
-        roles = {name: {axes[str(dim)].role for dim in v.dims} for name, v in figures.items()}
-        layered = [name for name, own in roles.items() if "ignore" in own]
-        usable = [name for name, own in roles.items() if own and name not in layered]
-        if not any(figures[name].size for name in usable):
+        named = [name for other in source.among if (name := file_names.parsed(other.name))]
+        if land_use.is_input(data):
+            places = {dim: axes[dim] for dim in _map_of(axes)}
+            yield from land_use.areas(source, data, places, _crops(source, named))
+            return
+        _check_cases(source, data, axes, named)
+        constants, factors, notes = _told(source, data, named)
+        found = list(_columns(source, data, axes, notes))
+        if not any(data[column.name].size for _, column in found):
             cause = "no variable is laid out by model, member, case or time alone."
             raise NothingToImport(source.name, cause)
-        notes = tuple(f'"{name}" has layers or bounds, and is left out.' for name in layered)
-        by_run = any(own & {"model", "member"} for own in roles.values())
-        for name, meaning in _meanings(usable).items():
-            variable, within = variable_and_unit(_OBSERVED.sub("", meaning))
-            unit = spelt(str(figures[name].attrs.get("units", within)))
-            kind: Kind = "simulations"
-            column = Column(name, "value", variable, None if unit in ("", "1") else unit)
-            if _OBSERVED.search(name) or (not by_run and named_as_observations(source.path.name)):
-                kind = "observations"
-            elif by_run and not roles[name] & {"model", "member", "date", "days"}:
-                kind, column = "cases", Column(name, "covariate")
-            elif by_run and not roles[name] & {"model", "member"}:
-                notes += (f'"{name}" belongs to no model or member, and is left out.',)
-                continue
-            for table in _tables(source, figures[name], axes):
-                keys = (Column(dim, axes[dim].role) for dim in map(str, figures[name].dims))
-                yield Sheet(table, kind, (*keys, column), _constants(data), notes=notes)
-                notes = ()
+        for kind, column in found:
+            variable = data[column.name]
+            columns = (*(Column(str(dim), axes[str(dim)].role) for dim in variable.dims), column)
+            levels = factors if kind == "simulations" else {}
+            for table in _tables(source, variable, axes):
+                told = frozenset([column.name])
+                yield Sheet(table, kind, columns, constants, levels, told, notes=tuple(notes))
+                notes = []
+
+
+def _columns(
+    source: Source, data: "xr.Dataset", axes: dict[str, Axis], notes: list[str]
+) -> Iterator[tuple[Kind, Column]]:
+    """What each variable holds. One that is left out gets a note."""
+    given = {str(n): v for n, v in data.variables.items() if v.dims and v.dtype.kind in "fiuOSU"}
+    labels = {*axes, *(f"{dim}_name" for dim in axes)}
+    roles = {
+        n: {axes[str(dim)].role for dim in v.dims} for n, v in given.items() if n not in labels
+    }
+    figures = [name for name in roles if name in data.data_vars and given[name].dtype.kind in "fiu"]
+    layered = [name for name in figures if "ignore" in roles[name]]
+    notes += [f'"{name}" has layers or bounds, and is left out.' for name in layered]
+    meanings = _meanings(name for name in figures if name not in layered)
+    by_run = any(roles[name] & _RUNS for name in figures)
+    by_case = any(roles[name] & _RUNS and roles[name] - _RUNS for name in figures)
+    for name, own in ((name, own) for name, own in roles.items() if "ignore" not in own):
+        variable, within = variable_and_unit(_OBSERVED.sub("", meanings.get(name, name)))
+        unit = spelt(str(given[name].attrs.get("units", within)))
+        values = Column(name, "value", variable, None if unit in ("", "1") else unit)
+        placing = meaning(name) in COORDINATES
+        describes = name not in meanings or placing or bool(_AREA.fullmatch(name))
+        if own <= _RUNS and (describes or (by_case and variable not in KNOWN)):
+            yield (
+                ("members", Column(name, "parameter"))
+                if "member" in own
+                else ("models", Column(name, "trait"))
+            )
+        elif not describes and (
+            _OBSERVED.search(name) or (not by_run and named_as_observations(source.path.name))
+        ):
+            yield "observations", values
+        elif (by_run or describes) and not own & {*_RUNS, "date", "days"}:
+            # The cells of a grid that are listed along one dimension are still a grid.
+            yield "cases", Column(name, "factor" if placing and own == {"factor"} else "covariate")
+        elif by_run and not own & _RUNS and name in meanings:
+            notes.append(f'"{name}" belongs to no model or member, and is left out.')
+        elif name in meanings:
+            yield "simulations", values
+
+
+def _told(
+    source: Source, data: "xr.Dataset", named: Sequence[RunName]
+) -> tuple[dict[Role, str], dict[str, str], list[str]]:
+    """The names and levels that a file's own name and its scalar coordinates give; and notes."""
+    scalars = {str(n): text_of(coord.item()) for n, coord in data.coords.items() if not coord.dims}
+    constants = {
+        role: text for n, text in scalars.items() if (role := _role(n)) and role in _NAMING
+    }
+    factors = {
+        name: text
+        for name, text in scalars.items()
+        if not _role(name) and is_factor_name(name) and meaning(name) not in COORDINATES
+    }
+    if not (own := file_names.parsed(source.name)):
+        return constants, factors, []
+    telling, dims = file_names.telling_details(named), set(map(meaning, map(str, data.sizes)))
+    levels = own.factors | {
+        detail: own.details[detail] for detail in own.details if detail in telling
+    }
+    if not any(_role(str(dim)) == "model" for dim in data.sizes):
+        constants.setdefault("model", own.model)
+    notes = [
+        f"the files' names differ in their {detail}, which is not taken for a factor."
+        for detail in sorted(file_names.unlike_details(named) - telling)
+        if own is named[0]
+    ]
+    return constants, {f: level for f, level in levels.items() if f not in dims} | factors, notes
+
+
+def _crops(source: Source, named: Sequence[RunName]) -> set[tuple[str, str]]:
+    """The simulated crops and their watering: in the files, or in the study they are added to."""
+    saved = itertools.product(*(source.levels.get(factor, ()) for factor in (CROP, IRRIGATION)))
+    return {
+        *saved,
+        *((name.factors[CROP], name.factors.get(IRRIGATION, "noirr")) for name in named),
+    }
+
+
+def _check_cases(
+    source: Source, data: "xr.Dataset", axes: dict[str, Axis], named: Sequence[RunName]
+) -> None:
+    """Refuse more cases than a study can have, as this file and the others' names declare them."""
+    lengths = {d: len(axis.steps) for d, axis in axes.items() if axis.role in _OF_CASES}
+    declared = [math.prod(lengths.get(str(d), 1) for d in v.dims) for v in data.variables.values()]
+    seasons = {(*name.factors.values(), *name.years): name.years for name in named if name.years}
+    maps = sum(last - first + 1 for first, last in seasons.values())
+    cells = (
+        math.prod(lengths[dim] for dim in _map_of(axes)) if file_names.parsed(source.name) else 0
+    )
+    if (cases := max([*declared, maps * cells])) > MOST_CELLS:
+        cause = (
+            f"the files declare {cases:,} cases, the sea included, and the limit is "
+            f"{MOST_CELLS:,}. Import a part, such as some of the years or scenarios."
+        )
+        raise InputError(source.name, cause)
+
+
+def _map_of(dims: Iterable[str]) -> list[str]:
+    """The dimensions of latitude and longitude, if both are there."""
+    found = [dim for name in COORDINATES for dim in dims if meaning(dim) == name]
+    return found if len(found) == 2 else []
 
 
 def _meanings(names: Iterable[str]) -> dict[str, str]:
@@ -150,23 +237,16 @@ def _meanings(names: Iterable[str]) -> dict[str, str]:
     matches = {name: _WITH_CROP.fullmatch(name) for name in names}
     short = {name: _GRIDDED[m[1].replace("-", "")] if m else name for name, m in matches.items()}
     counts = Counter(short.values())
-    return {name: meaning if counts[meaning] == 1 else name for name, meaning in short.items()}
+    return {name: word if counts[word] == 1 else name for name, word in short.items()}
 
 
 def _role(name: str) -> Role | None:
     return next((r for r, names in _ROLES.items() if re.fullmatch(f"(?i){names}", name)), None)
 
 
-def _constants(data: "xr.Dataset") -> dict[Role, str]:
-    """Return the names that scalar coordinates give to a file of one model, member or case."""
-    scalars = {str(name): coord.item() for name, coord in data.coords.items() if not coord.dims}
-    roles = {_role(name): text_of(value) for name, value in scalars.items()}
-    return {role: roles[role] for role in _NAMING if role in roles}
-
-
-def _axis(source: Source, data: "xr.Dataset", dim: str) -> _Axis:
-    """A dimension's role and labels. An unknown one, such as latitude, is part of the case."""
-    role = _role(dim) or "case"
+def _axis(source: Source, data: "xr.Dataset", dim: str) -> Axis:
+    """A dimension's role and labels. An unknown one, such as latitude, is a factor."""
+    role = _role(dim) or "factor"
     named = (v for n, v in data.variables.items() if n in (dim, f"{dim}_name") and v.dims == (dim,))
     axis = next(named, None)
     values = np.arange(data.sizes[dim]) + 1 if axis is None else axis.to_numpy()
@@ -177,58 +257,47 @@ def _axis(source: Source, data: "xr.Dataset", dim: str) -> _Axis:
         if axis is None:
             raise InputError(source.name, f'the dimension "{dim}" has no dates or day numbers.')
         if values.dtype.kind not in "fiu":
-            return _Axis("date", as_dates([day_of(text_of(value)) for value in values]))
+            return Axis("date", pa.array(as_dates([day_of(text_of(value)) for value in values])))
         if not (role == "days" or re.match("(?i)d", units or dim)):
             cause = f'"{dim}" needs units such as "days since 2020-01-01" or "days after sowing".'
             raise InputError(source.name, cause)
-        return _Axis("days", values.astype(float))
+        return Axis("days", pa.array(values.astype(float)))
     if axis is None:
-        codes = (values - 1).astype(np.min_scalar_type(-len(values) - 1))
-        return _Axis(role, codes, pa.array(values).cast(pa.string()))
+        return Axis(role, pa.array(values).cast(pa.string()))
     if values.dtype.kind == "f":  # a label of 49.1, not of 49.099998474121094
         values = values.astype(str).astype(float)
-    return _Axis.named(role, [text_of(value) for value in values.tolist()])
+    return Axis(role, _labels(values.tolist()))
 
 
-def _times(source: Source, dim: str, values: Any, units: str, calendar: str) -> _Axis:
+def _times(source: Source, dim: str, values: Any, units: str, calendar: str) -> Axis:
     if (years := time_axis.years_of(values, units, source.path.name)) is not None:
-        return _Axis.named("year", years)
+        return Axis("year", _labels(years.tolist()))
     try:
-        return _Axis("date", time_axis.dates_of(values, units, calendar))
+        return Axis("date", pa.array(time_axis.dates_of(values, units, calendar)))
     except (ValueError, AttributeError) as error:
         raise InputError(source.name, f'"{dim}" does not hold real dates ({error}).') from None
 
 
-def _tables(
-    source: Source, variable: "xr.DataArray", axes: dict[str, _Axis]
-) -> Iterator[ArrowTable]:
-    """Yield long rows without the missing ones, each numbered by its place in the variable."""
-    dims, name, places = list(map(str, variable.dims)), str(variable.name), 0
+def _tables(source: Source, variable: "xr.DataArray", axes: dict[str, Axis]) -> Iterator[Cube]:
+    """Yield the boxes of a variable that hold a value."""
+    dims, before = list(map(str, variable.dims)), 0
     for window in _windows(variable.shape, variable.encoding.get("chunksizes")):
-        block = variable.variable[window].to_numpy()
-        values = block.ravel()
-        present = (
-            np.abs(values) < 9e19 if block.dtype.kind == "f" else np.ones(1, bool)
-        )  # fill values
-        kept = slice(None) if present.all() else present
-        arrays = []
-        for i, dim in enumerate(dims):
-            _, steps, labels = axes[dim]
-            along = steps[window[i]].reshape([-1 if j == i else 1 for j in range(len(dims))])
-            each = pa.array(np.broadcast_to(along, block.shape).ravel()[kept])
-            coded = labels is not None
-            arrays.append(
-                pa.DictionaryArray.from_arrays(each, labels, safe=False) if coded else each
-            )
-        arrays.append(pa.array(values[kept]))
-        rows = functools.partial(_places, places, block.size, kept)
-        places += block.size
-        if present.any():
-            yield ArrowTable(source, [*dims, name], arrays, rows, sheet=name)
+        values = variable.variable[window].to_numpy()
+        if values.dtype.kind in "OSU":
+            values = np.vectorize(text_of, [object])(values)
+        within = {
+            dim: Axis(axes[dim].role, axes[dim].steps[steps])
+            for dim, steps in zip(dims, window, strict=True)
+        }
+        places = _map_of(dims) if values.dtype.kind == "f" else []
+        cube = Cube(source, str(variable.name), values, within, before, places)
+        before += values.size
+        if cube.present.any():
+            yield cube
 
 
-def _places(before: int, size: int, kept: slice | Mask) -> Ints:
-    return np.arange(before + 1, before + 1 + size)[kept]
+def _labels(names: Iterable[object]) -> pa.Array:
+    return pa.array(list(map(text_of, names)), pa.string())
 
 
 def _windows(shape: Sequence[int], chunks: Sequence[int] | None) -> Iterator[tuple[slice, ...]]:

@@ -20,7 +20,7 @@ def is_time(units: str) -> bool:
 def years_of(values: Floats, units: str, file: str) -> Ints | None:
     """The year of each step, or None if the axis doesn't go by years.
 
-    ISIMIP counts growing seasons from 0, and GGCMI from 1. Both end a file's name with its
+    ISIMIP counts growing seasons from 0, and GGCMI from 1. Both name a file with its
     first and last year, which settles it; failing that, an axis that starts at 1 is GGCMI's.
 
     >>> years_of(np.array([1, 2]), "growing seasons since 1980-01-01", "yield.nc").tolist()
@@ -32,7 +32,7 @@ def years_of(values: Floats, units: str, file: str) -> Ints | None:
     years = epoch + np.floor(values).astype(int)
     if len(np.unique(years)) < len(years):
         return None
-    named = re.search(r"_(\d{4})_(\d{4})\.\w+$", file)
+    named = re.search(r"_(\d{4})_(\d{4})(?!\d)", file)
     first, last = map(int, named.groups()) if named else (0, 0)
     if (late := years.min() - first) in (0, 1) and years.max() - last == late:
         return np.asarray(years - late)

@@ -1,6 +1,7 @@
 """A first guess at what a plain table holds, and at what each of its columns is."""
 
 import re
+from collections.abc import Mapping
 
 from stook.core.model.block import OBSERVED
 from stook.core.model.variables import EVENTS, KNOWN
@@ -9,6 +10,7 @@ from stook.core.tables.cells import is_date
 from stook.core.tables.header import UNNAMED, is_year, split_unit
 from stook.core.tables.table import Table
 
+from .factors import COORDINATES, is_factor_name, meaning
 from .headings import (
     MODEL_NAMES,
     ROLES,
@@ -25,7 +27,7 @@ from .summaries import names_statistic
 from .titles import titled
 from .value_columns import value_columns
 
-_CASES: set[Role] = {"case", "site", "year"}
+_CASES: set[Role] = {"case", "site", "year", "factor"}
 _TIMES: set[Role] = {"date", "days", "doy", "month"}
 _EVENT_DATES = {f"{event} date" for event in EVENTS}
 _PLOT = re.compile(r"(plot)?(no|nr|number|id)|plot")
@@ -36,12 +38,16 @@ _WEATHER = {"tmin", "tmax", "srad", "mint", "maxt", "radn"}
 _CASES_FILE = re.compile(r"(?<![a-z])(cases|covariates?|sites|treatments)(?![a-z])", re.IGNORECASE)
 
 
-def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tuple[Column, ...]]:
+def guess(
+    table: Table, path: str, kind: Kind | None, learnt: Mapping[str, Role]
+) -> tuple[Kind | None, tuple[Column, ...]]:
     """The kind, unless it is given (None if nothing tells it), and every column's role.
 
-    `path` is the end of the table's path, with no extension.
+    `path` is the end of the table's path, with no extension. `learnt` has the roles that other
+    tables or the rows have shown, by the columns' meaning.
     """
-    roles = _key_roles(table)
+    roles = key_roles(table)
+    roles |= _design_roles(table, roles, learnt)
     found = set(roles.values())
     variable = None if "variable" in found else _variable_in(path)
     if variable in KNOWN:  # a sheet's name is nearer to the table than the file's
@@ -66,6 +72,26 @@ def guess(table: Table, path: str, kind: Kind | None) -> tuple[Kind | None, tupl
     return kind, _with_spreads([*columns.values()])
 
 
+def _design_roles(
+    table: Table, roles: dict[str, Role], learnt: Mapping[str, Role]
+) -> dict[str, Role]:
+    """The roles of coordinates, which name the place where no site does, and of what is learnt."""
+    free = {
+        name: meaning(name) for name in table.header if roles.get(name, "covariate") == "covariate"
+    }
+    found: dict[str, Role] = {}
+    places = [
+        name for name, word in free.items() if word in COORDINATES and table.holds_numbers(name)
+    ]
+    if len(places) == 2 and any(
+        role in ("case", "site") and meaning(n) != "scenario" for n, role in roles.items()
+    ):
+        found = dict.fromkeys(places, "covariate")
+    elif len(places) == 2:
+        found = dict.fromkeys(filter(is_factor_name, free), "factor")
+    return found | {name: learnt[word] for name, word in free.items() if word in learnt}
+
+
 def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
     """The columns, where one headed only "sd" among several variables is of the one before it.
 
@@ -83,7 +109,7 @@ def _with_spreads(columns: list[Column]) -> tuple[Column, ...]:
     return tuple(columns)
 
 
-def _key_roles(table: Table) -> dict[str, Role]:
+def key_roles(table: Table) -> dict[str, Role]:
     """The roles of the columns that say what a row is about."""
     names = {key(split_unit(name)[0]): name for name in reversed(table.header)}
     roles: dict[str, Role] = {}

@@ -47,7 +47,7 @@ _COMPARISON = re.compile(
     r"(?i)(?<![a-z])(diff(erence)?|dev(iation)?|err(or)?|resid(ual)?|bias|ratio|rank)s?(?![a-z])"
     r"|^n$|[ _.]([nr]?rmse|m[ab]e|nse|r2|version)$"
 )
-_KEYS = {*get_args(Role)} - {"value", "sd", "unit", "covariate", "ignore"}
+_KEYS = {*get_args(Role)} - {"value", "sd", "unit", "covariate", "parameter", "trait", "ignore"}
 """The roles of columns that say what a row is about."""
 _ROWS_COMPARED = 1000
 _VERDICTS: WeakKeyDictionary[Table, dict[str, set[str]]] = WeakKeyDictionary()

@@ -61,7 +61,7 @@ def value_columns(
     if not taken & {"year", "date", "doy"}:
         numeric = with_years(numeric, "model" in taken) or numeric
     columns = _wide(numeric, taken, variable, observed)
-    if not taken & {"case", "site"}:
+    if not taken & {"case", "site", "factor"}:
         named = variable != UNKNOWN or bool(titled_variable(table))
         candidates = numeric if variable is None and not columns else columns
         columns = by_site(candidates, variable, named) or columns

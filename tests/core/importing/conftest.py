@@ -37,11 +37,14 @@ def imported(tmp_path, write):
         inputs = Inputs(given, seen, (), Mapping(**mapping), variables, base, replacing, False)
         study, report = import_study(next(folders), inputs)
         table = pd.concat(frame.astype(object) for frame in tidy_rows(study))
+        table = table.drop(columns=list(study.design.factors))
         table["value"] = table["value"].map("{:.9g}".format)
         cells = table.fillna("").astype(str).to_numpy().tolist()
         rows = sorted("|".join(filter(None, row)) for row in cells)
         remarks = "\n".join(report.remarks())
-        return SimpleNamespace(study=study, report=report, rows=rows, remarks=remarks)
+        return SimpleNamespace(
+            study=study, report=report, design=study.design, rows=rows, remarks=remarks
+        )
 
     return run
 

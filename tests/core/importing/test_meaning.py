@@ -193,7 +193,8 @@ def test_models_and_observations_can_be_added_or_replaced(imported, refusal):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("long", [1, 20, 2000])
 def test_blocks_agree_with_a_pandas_pivot_in_any_order_of_rows(tmp_path, monkeypatch, seed, long):
-    monkeypatch.setattr("stook.core.importing.study.rows.spill._LONG", long)
+    monkeypatch.setattr("stook.core.importing.study.assembly.blocks._DAILY_RANGE", long * 50)
+    monkeypatch.setattr("stook.core.importing.study.rows.spill._IN_MEMORY", long * 1000)
     monkeypatch.setattr("stook.core.tables.delimited.CHUNK", 2**13)
     monkeypatch.setattr("stook.core.importing.study.rows.spill._BATCH", 500)
     rng, dates = np.random.default_rng(seed), pd.date_range("2020-01-01", periods=9).astype(str)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from stook.core.importing.study.design.matching import CaseMatcher
 from stook.core.importing.study.rows.coding import CodedRows
-from stook.core.importing.study.rows.collector import STUDY, CollectedRows
-from stook.core.importing.study.rows.keys import member_of, model_of
+from stook.core.importing.study.rows.collector import STUDY, CollectedRows, origin_of
 from stook.core.model.arrays import Floats, Mask
 from stook.core.model.block import END, time_labels
 from stook.core.model.errors import Place, Remedy, StookError
@@ -29,27 +29,27 @@ class Conflict(Exception):
 
     variable: MergedVariable
     case: int
-    run: int
+    model: int
+    member: int
     time: int
-    cases: tuple[int, ...] = ()
-    """Other numbers that the case had when it was read."""
     cause: str = ""
     """What is wrong, if it is not that there are two values."""
 
-    def as_error(self, read_again: Iterable[CodedRows], collected: CollectedRows) -> StookError:
+    def as_error(
+        self, read_again: Iterable[CodedRows], collected: CollectedRows, matcher: CaseMatcher
+    ) -> StookError:
         """The error for the user, with both places and what would settle it."""
-        variable, places = self.variable, self._places(read_again, collected)
-        here, value = next(places)
+        variable, places = self.variable, self._places(read_again, collected, matcher)
+        here, value = next(places, (Place("the files"), np.nan))
         if self.cause:
             return StookError(f"{here}: {self.cause}")
         others = (other for other in places if differ(np.array(other[1]), np.array(value)))
-        there, other = next(others, (Place(""), 0))
-        member = collected.members.labels[member_of(self.run)]
-        model = collected.models.labels[model_of(self.run)]
+        there, other = next(others, (here, np.nan))
+        model, member = collected.models.labels[self.model], collected.members.labels[self.member]
         day = time_labels(np.array([self.time]), variable.clock)[0]
         what = (
             f'{variable.name} of "{model}"{member and f", member {member},"} in '
-            f'"{collected.cases.labels[self.case]}"'
+            f'"{matcher.label(self.case)}"'
             + ("" if self.time == END else f" on {'day ' * (variable.clock == 'days')}{day}")
         )
         cause = f"{there}: the {what} is {other:.9g} here, but {value:.9g} in {here}."
@@ -57,7 +57,7 @@ class Conflict(Exception):
             return StookError(
                 cause, Remedy("To replace what the study holds, choose Replace", "replace")
             )
-        if not model_of(self.run):
+        if not self.model:
             cause += " Only repeats within one file, or numbered ones, are replicates."
             return StookError(cause)
         if (here.file, here.sheet) == (there.file, there.sheet):
@@ -68,20 +68,26 @@ class Conflict(Exception):
         return StookError(cause, Remedy(advice, "names", example="{member}/*"))
 
     def _places(
-        self, read_again: Iterable[CodedRows], collected: CollectedRows
+        self, read_again: Iterable[CodedRows], collected: CollectedRows, matcher: CaseMatcher
     ) -> Iterator[tuple[Place, float]]:
         """The values that the rows give for the cell, each with its place."""
-        variable, cases = self.variable, [self.case, *self.cases]
+        variable = self.variable
         for rows in (rows for rows in read_again if not rows.echo and rows.values.size):
-            at = collected.number(rows)
-            series, time = (np.broadcast_to(a, rows.values.shape) for a in (at.series, rows.time))
-            hits = np.isin(at.case, cases) & (at.run == self.run) & ~np.isnan(at.values)
-            for number in variable.factors.keys() & set(np.unique(at.series).tolist()):
-                cells = np.argwhere(hits & (series == number))
-                times = time[*cells.T]
+            series, at, _ = collected.number(rows)
+            hits = (at.model == self.model) & (at.member == self.member) & ~np.isnan(at.values)
+            if not (hits.any() and (numbers := variable.factors.keys() & set(series.flat))):
+                continue
+            listed = collected.book.listed(rows.case, origin_of(rows))
+            every = listed.at(np.arange(listed.simulated.size))
+            mentions, cases = matcher.pairs(every, not self.model, keeping=not self.model)
+            hits = hits & np.isin(at.case, mentions[cases == self.case])
+            time, values = np.broadcast_to(at.time, hits.shape).ravel(), at.values.ravel()
+            for number in numbers:
+                cells = np.flatnonzero(hits & (series == number))
+                times = time[cells]
                 if number in variable.from_days and len(cells):
-                    times = variable.as_dates(collected, number, self.case, times)
+                    times = variable.as_dates(number, np.array([self.case]), times)
                 cells = cells[times == self.time]
-                values = variable.converted(number, at.values[*cells.T])
-                for first in np.sort(np.unique(values, return_index=True)[1]):
-                    yield rows.place(*cells[first]), float(values[first])
+                found = variable.converted(number, values[cells])
+                for first in np.sort(np.unique(found, return_index=True)[1]):
+                    yield rows.place(*divmod(cells[first], hits[0].size)), float(found[first])

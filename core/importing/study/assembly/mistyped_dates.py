@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stook.core.model.arrays import Floats, Ints
+from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block, Clock, time_labels
 
 _FEW = 5
@@ -26,29 +26,42 @@ _FORTNIGHT, _LONG_STEP, _OTHER_SEASON, _LONGEST_STEP, _OTHER_YEAR = 14, 45, 90, 
 
 
 class Stray(NamedTuple):
+    cell: int
     run: int
-    """Its column in the block."""
-    time: int
+    """Its row and its column in the block."""
     cause: str
 
 
-def stray_in(block: Block, clock: Clock) -> Stray | None:
-    """The first time in any of the block's runs that seems mistyped."""
-    times = block.times[: np.searchsorted(block.times, END)].astype(np.int64)
-    if len(times) < 3:
-        return None
-    daily = block.values[: len(times)]
-    for run in _distinct_runs(times, daily):
-        given = ~np.isnan(daily[:, run])
-        if found := _stray(times[given], daily[given, run], clock):
-            labels = time_labels(np.array(found), clock)
-            day, meant = (f"day {label}" if clock == "days" else label for label in labels)
-            cause = (
-                f"{day} is far from the other rows of its run, which lack {meant}. Correct it; "
-                "or, if it is another season's, give it a case of its own."
-            )
-            return Stray(run, found[0], cause)
+def stray_in(block: Block, clock: Clock, typed: Mask) -> Stray | None:
+    """The first cell in any run of the `typed` cases whose time seems mistyped."""
+    starts = block.starts
+    stops = np.append(starts[1:], len(block.times))
+    stops -= block.times[stops - 1] == END
+    for at in np.flatnonzero(typed[block.cases[starts]] & _uneven(block, starts, stops)):
+        cells = slice(starts[at], stops[at])
+        times, daily = block.times[cells].astype(np.int64), block.values[cells]
+        for run in _distinct_runs(times, daily):
+            given = ~np.isnan(daily[:, run])
+            if found := _stray(times[given], daily[given, run], clock):
+                labels = time_labels(np.array(found), clock)
+                day, meant = (f"day {label}" if clock == "days" else label for label in labels)
+                cause = (
+                    f"{day} is far from the other rows of its run, which lack {meant}. Correct it; "
+                    "or, if it is another season's, give it a case of its own."
+                )
+                return Stray(int(starts[at] + times.searchsorted(found[0])), run, cause)
     return None
+
+
+def _uneven(block: Block, starts: Ints, stops: Ints) -> Mask:
+    """The cases of three days or more whose steps differ, or in which a run begins late."""
+    if len(starts) == 1:
+        return stops - starts >= 3
+    absent = np.isnan(block.values)
+    resumes = (absent[:-1] & ~absent[1:]).any(axis=1)
+    odd = np.cumsum(np.append(0, resumes[1:] | (np.diff(block.times.astype(np.int64), 2) != 0)))
+    long = stops - starts >= 3
+    return np.asarray(long & (odd[np.where(long, stops - 2, 0)] > odd[np.where(long, starts, 0)]))
 
 
 def _distinct_runs(times: Ints, values: Floats) -> list[int]:

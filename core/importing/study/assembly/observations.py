@@ -1,57 +1,79 @@
 """Observations from all files as one table, in which each counts once."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from stook.core.importing.study.names import name_key
+from stook.core.importing.study.design.matching import CaseMatcher
 from stook.core.importing.study.rows.collector import STUDY, CollectedRows
-from stook.core.importing.study.rows.keys import run_key
 from stook.core.importing.study.rows.spill import SeriesSummary
+from stook.core.model.arrays import Ints
 from stook.core.model.block import END
 
 from .conflicts import Conflict, differ
 from .variables import MergedVariable
 
 _KEY = ["variable", "case", "time"]
-_NUMBERS = dict.fromkeys(["series", "case", "member"], int)
-_COLUMNS = _NUMBERS | {"time": np.int32, "value": float, "sd": float}
+_COLUMNS = dict.fromkeys(["series", "case", "member", "time", "file"], "i4") | {
+    "value": "f8",
+    "sd": "f8",
+}
+_SAVED = 0
+"""The number of the study among the files."""
 
 
 def observed_rows(collected: CollectedRows) -> pd.DataFrame:
     """Every observed row, still under the import's numbers and in its file's unit."""
-    empty = pd.DataFrame(columns=[*_COLUMNS, "file"]).astype(_COLUMNS)
-    return pd.concat(collected.observed or [empty], ignore_index=True)
+    files, done = {STUDY: _SAVED}, 0
+    size = sum(len(rows.records.values) for rows in collected.observed)
+    columns = {name: np.empty(size, kind) for name, kind in _COLUMNS.items()}
+    for series, (case, _, member, time, values), sd, table in collected.observed:
+        given = series, case, member, time, files.setdefault(table, len(files)), values, sd
+        for column, cells in zip(columns.values(), given, strict=True):
+            column[done : done + len(values)] = cells
+        done += len(values)
+    return pd.DataFrame(columns, copy=False)
 
 
 def series_summaries(rows: pd.DataFrame) -> dict[int, SeriesSummary]:
-    times, values = rows["time"].to_numpy(), rows["value"].abs().to_numpy()
-    return {
-        series: SeriesSummary(times[at].min() != END, times[at].max() == END, values[at].max())
-        for series, at in rows.groupby("series").indices.items()
-    }
+    times, values = rows["time"].to_numpy(), rows["value"].to_numpy()
+    return {series: SeriesSummary.of(times[at], values[at]) for series, at in _by_series(rows)}
+
+
+def _by_series(rows: pd.DataFrame) -> Iterator[tuple[int, Ints | slice]]:
+    series = rows["series"].to_numpy()
+    if len(series) and (series == series[0]).all():
+        yield int(series[0]), slice(None)
+    else:
+        yield from rows.groupby("series").indices.items()
 
 
 def settled(
-    rows: pd.DataFrame, collected: CollectedRows, variables: list[MergedVariable], replacing: bool
+    rows: pd.DataFrame,
+    collected: CollectedRows,
+    matcher: CaseMatcher,
+    variables: list[MergedVariable],
+    replacing: bool,
 ) -> pd.DataFrame:
-    """The rows as `Study.observations` has them: under its names and units, each once."""
-    simulated = {case for variable in variables for case in variable.cases}
-    moved = {case: _simulated_case(collected, case, simulated) for case in collected.loose}
-    rows = rows.assign(read_as=rows["case"], case=rows["case"].replace(moved))
-    owner = {series: at for at, variable in enumerate(variables) for series in variable.factors}
+    """The rows under the study's names and units, each once. The cases are the matcher's."""
+    at, case = matcher.matched(rows["case"].to_numpy(), observed=True)
+    rows = rows if len(at) == len(rows) else rows.take(at).reset_index(drop=True)
+    owner = np.zeros(len(collected.series), np.int16)
+    for number, variable in enumerate(variables):
+        owner[list(variable.factors)] = number
     time, value, sd = (rows[name].to_numpy(copy=True) for name in ("time", "value", "sd"))
-    for series, at in rows.groupby("series").indices.items():
+    for series, its in _by_series(rows):
         variable = variables[owner[series]]
-        value[at], sd[at] = (variable.converted(series, column[at]) for column in (value, sd))
+        value[its], sd[its] = (variable.converted(series, column[its]) for column in (value, sd))
         if series in variable.from_days:
-            for case, within in rows.iloc[at].groupby("case").indices.items():
-                time[at[within]] = variable.as_dates(collected, series, case, time[at[within]])
-    rows = rows.assign(time=time, value=value, sd=sd, variable=rows["series"].map(owner))
-    rows["echo"] = rows["series"].isin(collected.echoes)
-    rows = _not_superseded(rows, collected, replacing)
-    if rows.duplicated(_KEY).any():
+            time[its] = variable.as_dates(series, case[its], time[its])
+    echoes = np.isin(np.arange(len(owner)), list(collected.echoes))
+    by_series = {"variable": owner.take(rows["series"]), "echo": echoes.take(rows["series"])}
+    given = {"case": case, "time": time, "value": value, "sd": sd, **by_series}
+    rows = pd.DataFrame(given | {name: rows[name] for name in ("member", "file")}, copy=False)
+    rows = _not_superseded(rows, matcher, replacing)
+    if _has_repeats(rows):
         rows = _without_copies(rows, variables)
         if repeats := int(rows.duplicated(_KEY).sum()):
             groups = len(rows[rows.duplicated(_KEY)].drop_duplicates(_KEY))
@@ -59,45 +81,39 @@ def settled(
                 f"{repeats + groups} observations share their case, variable and date with "
                 f"another. They count as replicates of {groups}."
             )
-    of = [variables[at] for at in rows["variable"]]
-    return pd.DataFrame(
-        {
-            "case": pd.array([collected.cases.labels[case] for case in rows["case"]], "str"),
-            "variable": pd.array([variable.name for variable in of], "str"),
-            **{name: rows[name].to_numpy() for name in ("time", "value", "sd")},
-            "unit": pd.array([variable.unit for variable in of], "str"),
-            "clock": pd.array([variable.clock or "" for variable in of], "str"),
-            "echo": rows["echo"].to_numpy(),
-        }
-    )
+    of, described = rows["variable"].to_numpy(), {}
+    for column, name in (("variable", "name"), ("unit", "unit"), ("clock", "clock")):
+        each = pd.Categorical(pd.array([getattr(v, name) or "" for v in variables], "str"))
+        used = np.bincount(of, minlength=len(variables)) > 0
+        each = each.set_categories(each[used].remove_unused_categories().categories)
+        described[column] = pd.Categorical.from_codes(
+            each.codes.take(of), dtype=each.dtype, validate=False
+        )
+    return rows.drop(columns=["member", "file"]).assign(**described).reset_index(drop=True)
 
 
-def _simulated_case(collected: CollectedRows, case: int, simulated: Collection[int]) -> int:
-    """The case of a file that names none: the only simulated one, or the one in its path."""
-    labels, path = collected.cases.labels, name_key(collected.cases.labels[case])
-    words = " ".join(path.replace("/", " ").replace("-", " ").split())
-    within = [c for c in simulated if f" {name_key(labels[c]).replace('-', ' ')} " in f" {words} "]
-    return max(
-        simulated if len(simulated) == 1 else within, key=lambda c: len(labels[c]), default=case
-    )
+def _has_repeats(rows: pd.DataFrame) -> bool:
+    once_a_case = np.bincount(rows["case"]).max(initial=0) < 2
+    return not once_a_case and bool(rows.duplicated(_KEY).any())
 
 
-def _not_superseded(rows: pd.DataFrame, collected: CollectedRows, replacing: bool) -> pd.DataFrame:
+def _not_superseded(rows: pd.DataFrame, matcher: CaseMatcher, replacing: bool) -> pd.DataFrame:
     """Settle what both a saved study and the files that are added to it have observed.
 
     When `replacing`, added observations take the place of the saved ones of their variable and
     case: those within the season, or those at its end. A model's echo of an observation takes
     the place only of another echo, in a case in which none of the study's runs stay.
     """
-    saved = rows["file"] == str(STUDY)
-    if not saved.any():
+    saved = rows["file"] == _SAVED
+    if not saved.any() or saved.all():
         return rows
 
     def shares(with_rows: pd.Series, when: pd.Series) -> pd.Series:
         return with_rows.groupby([rows["variable"], rows["case"], when]).transform("any")
 
+    kept = np.isin(rows["case"], np.flatnonzero(matcher.cases.having("saved")))
     replaced = saved & shares(~saved & ~rows["echo"], rows["time"] == END) & replacing
-    repeated = rows["echo"] & shares(saved, rows["time"]) & rows["case"].isin(collected.kept_cases)
+    repeated = rows["echo"] & shares(saved, rows["time"]) & kept
     return rows[~replaced & (saved | ~repeated)]
 
 
@@ -118,7 +134,6 @@ def _without_copies(rows: pd.DataFrame, variables: list[MergedVariable]) -> pd.D
     new = ~agrees.groupby(pairs["index"]).any()
     if (new & rivals).any():
         row = rows.loc[(new & rivals).idxmax()]
-        twins = rows[(rows[_KEY] == row[_KEY]).all(axis=1)]
-        run, cases = run_key(0, row["member"]), tuple(twins["read_as"])
-        raise Conflict(variables[row["variable"]], row["case"], run, row["time"], cases)
+        keys = int(row["case"]), 0, int(row["member"]), int(row["time"])
+        raise Conflict(variables[row["variable"]], *keys)
     return rows[kept | rows.index.isin(new.index[new])]

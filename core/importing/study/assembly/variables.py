@@ -1,14 +1,17 @@
 """Which series make up one variable, and the unit and clock that they are brought to."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from stook.core.importing.study.design.attributes import sowing_days
+from stook.core.importing.study.design.matching import CaseMatcher
 from stook.core.importing.study.names import NO_UNIT, name_key, with_unit
 from stook.core.importing.study.rows.collector import CollectedRows, Series
-from stook.core.importing.study.rows.covariates import sowing_day
 from stook.core.importing.study.rows.spill import SeriesSummary
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END, Clock, Variable
@@ -20,6 +23,25 @@ _ALIKE = 5
 """Values with no unit take the unit of others whose largest value is within this factor."""
 _UNLIKE = 50
 """Where no values have a unit, those that are this far apart are likely in different ones."""
+
+
+class Sowing:
+    """Turns days after sowing into dates, by each case's sowing date."""
+
+    def __init__(self, collected: CollectedRows, matcher: CaseMatcher) -> None:
+        self.collected, self.matcher = collected, matcher
+        self.days = functools.cache(lambda: sowing_days(collected, matcher))
+
+    def as_dates(self, variable: str, series: int, cases: Ints, days: Ints) -> Ints:
+        known = self.days()
+        at = known.index.get_indexer(pd.Index(cases))
+        if (at < 0).any():
+            cause = (
+                f'"{variable}" is given by days after sowing here, and by date elsewhere. Add a '
+                f'cases table with a "sowing" date for "{self.matcher.label(cases[at.argmin()])}".'
+            )
+            raise InputError(self.collected.origins[series], cause)
+        return np.where(days == END, END, days + known.to_numpy()[at]).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -35,34 +57,28 @@ class MergedVariable:
     """The series whose days after sowing must become dates."""
     stored: Variable
     """As its simulations alone have it."""
-    cases: list[int]
-    """Those that have simulations of it, in natural order."""
+    simulated: bool
+    sowing: Sowing
 
     def converted(self, series: int, values: Floats) -> Floats:
         """A series' values in the variable's unit."""
         scale = self.factors[series]
         if scale == 1:
             return values
+        values = values.astype(float, copy=False)
         # Dividing by 1000 rounds correctly; multiplying by 0.001 gives 4.521000000000001.
         return values * scale if scale > 1 else np.divide(values, 1 / scale)
 
-    def as_dates(self, collected: CollectedRows, series: int, case: int, days: Ints) -> Ints:
-        """A series' days after sowing as dates, by the case's sowing date."""
-        if (sowing := sowing_day(collected.covariates.get(case, {}))) is None:
-            cause = (
-                f'"{self.name}" is given by days after sowing here, and by date elsewhere. Add a '
-                f'cases table with a "sowing" date for "{collected.cases.labels[case]}".'
-            )
-            raise InputError(collected.origins[series], cause)
-        return np.where(days == END, END, days.astype(np.int64) + sowing).astype(np.int32)
+    def as_dates(self, series: int, cases: Ints, days: Ints) -> Ints:
+        """A series' days after sowing in these cases, as dates."""
+        return self.sowing.as_dates(self.name, series, cases, days)
 
 
 def merge_series(
-    collected: CollectedRows, summaries: dict[int, SeriesSummary]
+    collected: CollectedRows, summaries: dict[int, SeriesSummary], sowing: Sowing
 ) -> Iterator[MergedVariable]:
     """Group the series that have values into variables, each with one unit and one clock."""
     units, notes = collected.report.mapping.units, collected.report.notes
-    index, ranks = collected.spill.index, collected.cases.ranks()
     stated = {name_key(collected.variables.renamed(name)): unit for name, unit in units.items()}
     by_variable: dict[int, dict[int, Series]] = defaultdict(dict)
     for series, number in collected.series.items():
@@ -90,13 +106,19 @@ def merge_series(
             in_days = {n: members[n].in_days for n in factors if summaries[n].daily}
             clock: Clock | None = "days" if all(in_days.values()) else "date"
             from_days = frozenset(n for n, days in in_days.items() if days and clock == "date")
-            runs = [summaries[n] for n in factors if n in index]
+            runs = [summaries[n] for n in factors if n in collected.spill.batches]
             daily, final = any(s.daily for s in runs), any(s.final for s in runs)
             after_end = KNOWN[label].after_end if label in KNOWN else None
             stored = Variable(label, unit, clock if daily else None, final, after_end)
-            cases = sorted({c for n in factors for c in index.get(n, ())}, key=ranks.__getitem__)
             yield MergedVariable(
-                label, unit, clock if in_days else None, factors, from_days, stored, cases
+                label,
+                unit,
+                clock if in_days else None,
+                factors,
+                from_days,
+                stored,
+                bool(runs),
+                sowing,
             )
 
 

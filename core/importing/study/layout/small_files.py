@@ -13,12 +13,13 @@ import pyarrow as pa
 
 from stook.core.importing.sources import InputFile
 from stook.core.model.errors import InputError, Remedy
-from stook.core.readers.sheet import Column
+from stook.core.readers.sheet import Column, Role
 from stook.core.tables.delimited import Delimited, line_ends
 from stook.core.tables.table import Piece, Pieces
 
-from .paths import names_in
-from .planner import LayoutPlanner, TableLayout
+from .paths import PathReader
+from .planner import LayoutPlanner
+from .table_layout import TableLayout
 
 _SMALL = 2**19
 _BATCH = 2**21
@@ -32,7 +33,8 @@ def in_batches(
     for file in files:
         name = file.source.name
         rules = tuple(rule.covers(name, rule.header, rule.sheet) for rule in planner.mapping.tables)
-        families[re.sub(r"\d+", "0", name), file.kind, rules].append(file)
+        levels = tuple(planner.paths.factors(name).values())
+        families[re.sub(r"\d+", "0", name), file.kind, rules, levels].append(file)
     for waiting in families.values():
         while waiting:
             file = waiting.popleft()
@@ -40,21 +42,22 @@ def in_batches(
             first = next(layouts, None)
             yield itertools.chain(filter(None, [first]), layouts), file.size
             if first and first.kind == "simulations" and isinstance(first.table, Delimited):
-                while batch := list(_alike(waiting, first, first.table)):
-                    paths, bodies = zip(*batch, strict=True)
+                while batch := list(_alike(waiting, first, first.table, planner.paths)):
+                    paths, told, bodies = zip(*batch, strict=True)
                     planner.report.recognised_alike(paths)
-                    yield [_joined(first, first.table, paths, bodies)], sum(map(len, bodies))
+                    yield [_joined(first, first.table, paths, told, bodies)], sum(map(len, bodies))
 
 
 def _alike(
-    waiting: deque[InputFile], layout: TableLayout, table: Delimited
-) -> Iterator[tuple[str, bytes]]:
-    """Take the next files that begin just as the table's did, with what follows that."""
+    waiting: deque[InputFile], layout: TableLayout, table: Delimited, reader: PathReader
+) -> Iterator[tuple[str, dict[Role, str], bytes]]:
+    """Take the next files that begin as the table's did, with their paths' names and their rows."""
     preamble, size = table.preamble(table.source.start), 0
     if not preamble.endswith(b"\n"):
         return
     if layout.by_row or (layout.constants and not layout.pattern):  # names may be the file's own
         return
+    own = reader.told(table.file, layout.pattern, layout.guessed)
     while waiting and waiting[0].size < _SMALL and size < _BATCH:
         source = waiting[0].source
         data = source.path.read_bytes()
@@ -62,18 +65,22 @@ def _alike(
             return
         if not (data.isascii() or source.encoding == table.source.encoding == "utf_8"):
             return
-        if layout.pattern and names_in(source.name, layout.pattern) is None:
+        told = reader.told(source.name, layout.pattern, layout.guessed)
+        if not (own and told) or told[1] != own[1]:
             return
         waiting.popleft()
         size += len(data)
-        yield source.name, data[len(preamble) :] + b"\n" * (not data.endswith(b"\n"))
+        yield source.name, told[0], data[len(preamble) :] + b"\n" * (not data.endswith(b"\n"))
 
 
 def _joined(
-    layout: TableLayout, table: Delimited, paths: Sequence[str], bodies: Sequence[bytes]
+    layout: TableLayout,
+    table: Delimited,
+    paths: Sequence[str],
+    told: Sequence[dict[Role, str]],
+    bodies: Sequence[bytes],
 ) -> TableLayout:
     """One layout for a batch of files, in which what each path tells is a column."""
-    told = [names_in(path, layout.pattern) or {} for path in paths]
     roles = [role for role in told[0] if any(names[role] != told[0][role] for names in told)]
     extra = {f"{{{role}}}": [names[role] for names in told] for role in roles}
     columns = [replace(c, role="ignore") if c.role in roles else c for c in layout.columns]

@@ -1,42 +1,33 @@
-"""A piece of a table as coded rows: the same shape for long tables and wide ones."""
+"""A piece of a table as coded rows: the same shape for long tables, wide ones and arrays."""
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from stook.core.importing.study.layout.planner import TableLayout
+from stook.core.importing.study.layout.table_layout import VALUE_KINDS, TableLayout
+from stook.core.importing.study.names import MAX_MEMBERS
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, OBSERVED
 from stook.core.model.errors import InputError, Place
 from stook.core.model.units import factor, kg_ha_per
 from stook.core.model.variables import DAY_NUMBER, KNOWN
-from stook.core.readers.plain.case_headings import cases_in_headings
-from stook.core.readers.plain.headings import (
-    in_usual_order,
-    is_dssat_code,
-    means_observed,
-    variable_and_unit,
-)
+from stook.core.readers.plain.headings import is_dssat_code, means_observed, variable_and_unit
 from stook.core.readers.plain.labels import names_observations
 from stook.core.readers.plain.summaries import label_columns, without_summary_rows
 from stook.core.readers.sheet import Column, Role
-from stook.core.tables.cells import Coded, is_missing, whole_numbers
-from stook.core.tables.header import is_year
+from stook.core.tables.cells import Coded, is_missing, text_of
 from stook.core.tables.table import Piece, Pieces
 
-from .covariates import Covariates, covariates_in, sowing_in
-from .keys import MAX_MEMBERS
+from .attributes import Attribute, TwoValues, beside_values, in_own_table, sowing_in
+from .case_keys import CaseKeys
 from .replicates import refuse_false_replicates, without_repeats
+from .row_names import ROW, by_column, case_keys, constant, joined, name_of, where
 from .times import dates_of, days_of, time_of
 
 _APART = "\0"
-_ROW = "{row}"
-"""The column that numbers the rows of a table in which each is a case."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +36,7 @@ class CodedRows:
 
     table: Place
     model: Coded
-    case: Coded
+    case: CaseKeys
     member: Coded | Ints
     """Numbers stand for their digits."""
     series: list[tuple[str, str, bool]]
@@ -53,33 +44,36 @@ class CodedRows:
     series_codes: Ints
     time: Ints
     values: Floats
-    """(columns, rows)"""
+    """(columns, rows); or one column, and then an array's dimensions."""
     place: Callable[[int, int], Place]
-    """Where the value of a column and row stands."""
+    """Where the value of a column and row stands. An array's rows count through it."""
     sd: Floats | None = None
     echo: bool = False
     layout: TableLayout | None = None
     """None for the rows of a saved study."""
-    covariates: Covariates = field(default_factory=dict)
+    attributes: Sequence[Attribute] = ()
 
 
 @dataclass(frozen=True)
-class CodedCases:
-    """A piece of a table of cases."""
+class CodedAttributes:
+    """A piece of a table of cases, members or models. A blank model stands for every model."""
 
-    covariates: Covariates
-    native: bool
-    """Whether a model wrote it, and not the user."""
+    layout: TableLayout
+    case: CaseKeys | None
+    model: Coded
+    member: Coded
+    attributes: list[Attribute]
 
 
-def pieces(layout: TableLayout) -> Pieces:
-    """A table's pieces, with only the columns that the layout uses."""
+def pieces(layout: TableLayout, also: Sequence[str] = ()) -> Pieces:
+    """A table's pieces, with only the columns that the layout uses, and those named."""
     dated = {column.name for column in layout.columns if _holds_dates(layout, column)}
     numeric = layout.named("value", "sd", "days", "doy", "month", "day")
     numbers = dict.fromkeys(name for name in numeric if name not in dated)
     used = [c.name for c in layout.columns if c.role != "ignore"] + label_columns(layout.columns)
-    texts = [name for name in dict.fromkeys(used) if name not in numbers]
-    found = layout.table.pieces(texts, numbers)
+    texts = [n for n in dict.fromkeys([*used, *layout.open_columns, *also]) if n not in numbers]
+    as_arrays = layout.kind in VALUE_KINDS and not layout.attributes
+    found = (layout.table.arrays if as_arrays else layout.table.pieces)(texts, numbers)
     return _numbered(found) if layout.by_row else found
 
 
@@ -88,68 +82,81 @@ def _numbered(pieces: Pieces) -> Pieces:
     before = 0
     for parse in pieces:
         piece = parse()
-        given = [~_where(piece.names(column), is_missing) for column in piece.columns]
+        given = [~where(piece.names(column), is_missing) for column in piece.columns]
         filled = np.broadcast_to(functools.reduce(np.logical_or, given), len(piece))
         numbers = pa.array(before + np.cumsum(filled))
         before += int(filled.sum())
-        yield functools.partial(replace, piece, columns=piece.columns | {_ROW: numbers})
+        yield functools.partial(replace, piece, columns=piece.columns | {ROW: numbers})
 
 
-def _without_summaries(layout: TableLayout, piece: Piece, *roles: Role) -> Piece:
-    """The piece without the rows that columns with these roles name as a total or a mean."""
-    naming = layout.named(*roles)
+def without_summaries(layout: TableLayout, piece: Piece) -> Piece:
+    """The piece without the rows whose model, case or member is named as a total or a mean."""
+    roles: list[Role] = ["model", *layout.case_roles]
+    naming = layout.named(*roles) + layout.factor_columns
+    naming += [n for n in layout.named("member") if piece.whole_numbers(n) is None]
     return without_summary_rows(piece, naming, layout.columns, layout.renamed, layout.note)
 
 
-def code_cases(layout: TableLayout, piece: Piece) -> CodedCases:
-    piece = _without_summaries(layout, piece, *layout.case_roles)
-    case = _name(layout, piece, layout.case_roles)
-    named = np.broadcast_to(~_where(case, lambda text: not text), len(piece))
-    return CodedCases(covariates_in(layout, piece, case, named), layout.native)
+def code_attributes(layout: TableLayout, piece: Piece) -> CodedAttributes:
+    case = None
+    model = member = constant("")
+    if layout.kind == "cases":
+        case = case_keys(layout, piece)
+        subject, blank = case.codes(), case.blank().take(case.of_row)
+    else:
+        model, member = name_of(layout, piece, "model"), name_of(layout, piece, "member")
+        run = joined([model, member], " ")
+        subject, blank = run.codes, where(run, str.isspace)
+    subject, blank = (np.broadcast_to(array, len(piece)) for array in (subject, blank))
+    try:
+        attributes = in_own_table(layout, piece, subject, ~blank)
+    except TwoValues as error:
+        row, column, value = error.args
+        name = (
+            case.label(np.broadcast_to(case.of_row, len(piece))[row])
+            if case
+            else run.texts[subject[row]].strip()
+        )
+        cause = f'an earlier row gives "{name}" another value than {text_of(value)}.'
+        raise piece.fault(row, column, cause) from None
+    return CodedAttributes(layout, case, model, member, attributes)
 
 
 def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
     """Give each value in a piece its model, case, member, series and time."""
     columns = [column for column in layout.columns if column.role == "value"]
-    piece = _without_summaries(layout, piece, "model", *layout.case_roles)
-    member: Coded | Ints | None = _member_numbers(layout, piece, columns)
+    member: Coded | Ints | None = _member_numbers(layout, piece)
     if member is None:
-        piece = _without_summaries(layout, piece, "member")
-        member = _by_column(layout, piece, columns, "member")
+        member = by_column(layout, piece, columns, "member")
     arrays = [_numbers(layout, piece, column) for column in columns]
     values = arrays[0][None] if len(arrays) == 1 else np.stack(arrays)
-    needed: Mask = np.logical_or.reduce(~np.isnan(values))
-    case = _name(layout, piece, layout.case_roles, needed)
-    if layout.by_row:
-        case = _spaced([case, piece.names(_ROW)])
-    model = _by_column(layout, piece, columns, "model", needed)
+    needed: Mask = ~np.logical_and.reduce(np.isnan(values))
+    case = case_keys(layout, piece, needed)
+    model = by_column(layout, piece, columns, "model", needed)
     model = Coded([OBSERVED if names_observations(m) else m for m in model.texts], model.codes)
-    variable = _by_column(layout, piece, columns, "variable", needed)
+    variable = by_column(layout, piece, columns, "variable", needed)
     dates, days = dates_of(layout, piece), days_of(layout, piece)
     time, clock = time_of(dates, days)
-    series = _joined([variable, _by_column(layout, piece, columns, "unit"), clock], _APART)
+    series = joined([variable, by_column(layout, piece, columns, "unit"), clock], _APART)
     stated = {column.variable for column in columns}
     labels = [_series(text, stated, layout) for text in series.texts]
 
-    covariates: Covariates = {}
-    if headings := cases_in_headings(columns):
-        own = Coded(headings, np.arange(len(columns))[:, None])
-        case = _spaced([case, own] if is_year(headings[0][:4]) else [own, case])
-    else:
-        covariates = covariates_in(layout, piece, case, needed)
+    runs = member.codes if isinstance(member, Coded) else member
+    attributes: list[Attribute] = []
+    if case.of_row.ndim == 1 == needed.ndim:  # otherwise a row is about several cases
+        of_run = [codes for codes in (model.codes, runs) if codes.ndim == 1]
+        attributes += beside_values(layout, piece, case.of_row, of_run, needed)
         if dates is not None and days is not None:
-            for name, sowing in sowing_in(case, dates, days).items():
-                covariates[name] = covariates.get(name, {}) | sowing
+            attributes.append(sowing_in(case.of_row, dates, days))
 
-    observed = _where(model, means_observed)
+    observed = where(model, means_observed)
     if layout.kind == "observations":
-        values = np.where(observed, values, np.nan)
+        values = values if observed.all() else np.where(observed, values, np.nan)
     elif observed.any() and layout.named("model", "member"):
-        values = without_repeats(values, columns, case.codes, series.codes, time)
+        values = without_repeats(values, columns, case.codes(), series.codes, time)
     if observed.any() and not layout.native:
-        run = member.codes if isinstance(member, Coded) else member
         seen = observed & ~np.isnan(values)
-        refuse_false_replicates(layout, piece, seen, case.codes, series.codes, time, run)
+        refuse_false_replicates(layout, piece, seen, case, series.codes, time, runs)
 
     def place(column: int, row: int) -> Place:
         return piece.fault(row, columns[column].name if len(columns) > 1 else None, "").place
@@ -164,102 +171,20 @@ def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
         time,
         values,
         place,
-        sd=_spread(layout, piece, columns) if observed.any() else None,
+        sd=_spread(layout, piece, columns) if observed.any() and layout.named("sd") else None,
         echo=layout.echo,
         layout=layout,
-        covariates=covariates,
+        attributes=attributes,
     )
 
 
-def constant(text: str) -> Coded:
-    """One name for every row."""
-    return Coded([text], np.zeros(1, np.int32))
-
-
-def _where(names: Coded, test: Callable[[str], bool]) -> Mask:
-    """Which rows have a name that passes the test."""
-    hits = np.array([test(text) for text in names.texts], bool)
-    return hits[names.codes] if hits.any() else np.zeros(1, bool)
-
-
-def _joined(parts: Sequence[Coded], between: str) -> Coded:
-    """The combinations of the parts' texts. Some may be ones that no row has."""
-    first, *others = parts
-    for other in others:
-        width, size = len(other.texts), len(first.texts) * len(other.texts)
-        pairs: Sequence[int] = range(size)
-        if width == 1 or size == width:
-            codes = first.codes if width == 1 else other.codes
-        elif size <= 256:
-            codes = first.codes * np.int32(width) + other.codes
-        else:
-            mixed = first.codes.astype(np.int64) * width + other.codes
-            flat, distinct = pd.factorize(mixed.ravel())
-            codes, pairs = flat.reshape(mixed.shape), distinct.tolist()
-        texts = [first.texts[p // width] + between + other.texts[p % width] for p in pairs]
-        first = Coded(texts, codes)
-    return first
-
-
-def _name(
-    layout: TableLayout, piece: Piece, roles: Sequence[Role], needed: Mask | None = None
-) -> Coded:
-    """A name from all the columns that make it up. In the `needed` rows it may not be blank."""
-    parts = []
-    for role in roles:
-        if role in layout.constants:
-            parts.append(constant(layout.constants[role]))
-            continue
-        columns = layout.named(role) if layout.native else in_usual_order(layout.named(role))
-        for column in columns:
-            names = piece.names(column)
-            if role in ("year", "member"):  # spreadsheets and pandas write 2015 as 2015.0
-                names = Coded([text.removesuffix(".0") for text in names.texts], names.codes)
-            if needed is not None and "" in names.texts and not (role == "model" and parts):
-                blank = _where(names, lambda text: not text) & needed
-                if blank.any():
-                    cause = f"the cell is empty, so the row has no {role}."
-                    raise piece.fault(int(blank.argmax()), column, cause)
-            parts.append(names)
-    return _spaced(parts)
-
-
-def _spaced(parts: Sequence[Coded]) -> Coded:
-    """The parts' names, joined by spaces: only the combinations that some row has."""
-    if len(parts) < 2:
-        return parts[0] if parts else constant("")
-    joined = _joined(parts, " ")
-    used = np.bincount(joined.codes.ravel(), minlength=len(joined.texts)) > 0
-    texts = [text.strip() for text in itertools.compress(joined.texts, used)]
-    return Coded(texts, joined.codes if used.all() else (np.cumsum(used) - 1)[joined.codes])
-
-
-def _by_column(
-    layout: TableLayout, piece: Piece, columns: list[Column], role: Role, needed: Mask | None = None
-) -> Coded:
-    """A name that each value column may state for itself."""
-    own: list[str] = [getattr(column, role) or "" for column in columns]
-    each = np.arange(len(own))[:, None]
-    if role in layout.constants and role != "unit" and all(own) and OBSERVED not in own:
-        return constant(layout.constants[role])
-    if all(own):
-        return Coded(own, each) if len(set(own)) > 1 else constant(own[0])
-    shared = _name(layout, piece, [role], needed)
-    if not any(own):
-        return shared
-    stated = np.array([bool(text) for text in own])[:, None]
-    return Coded(shared.texts + own, np.where(stated, each + len(shared.texts), shared.codes))
-
-
-def _member_numbers(layout: TableLayout, piece: Piece, columns: list[Column]) -> Ints | None:
-    """The members as integers, if row after row has another: texts would then cost most."""
-    named = layout.named("member")
-    if len(named) == 1 and "member" not in layout.constants and not any(c.member for c in columns):
-        cells = piece.columns[named[0]]
-        if len({text for text in map(str, cells[:40].to_pylist()) if text.isdecimal()}) > 20:
-            numbers = whole_numbers(cells)
-            if numbers is not None and ((numbers >= 0) & (numbers < MAX_MEMBERS)).all():
-                return numbers
+def _member_numbers(layout: TableLayout, piece: Piece) -> Ints | None:
+    """The members as integers, if that is quicker."""
+    named, headed = layout.named("member"), any(column.member for column in layout.columns)
+    if len(named) == 1 and "member" not in layout.constants and not headed:
+        numbers = piece.whole_numbers(named[0])
+        if numbers is not None and ((numbers >= 0) & (numbers < MAX_MEMBERS)).all():
+            return numbers
     return None
 
 

@@ -1,31 +1,35 @@
-"""Gathering all files' rows under one numbering: simulations on disk, the rest in memory."""
+"""Gathering all files' rows under one numbering: simulations in the spill, the rest in memory."""
 
+import enum
 import re
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from stook.core.importing.study.names import Numbering, name_key
+from stook.core.importing.study.names import MAX_MEMBERS, MAX_MODELS, Numbering, name_key
 from stook.core.importing.study.report import ReportBuilder
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import Place
 from stook.core.model.variables import KNOWN
+from stook.core.readers.plain.factors import COORDINATES
 from stook.core.readers.plain.headings import means_observed, variable_and_unit
+from stook.core.readers.sheet import Role
 from stook.core.tables.cells import Coded
 from stook.core.tables.header import split_unit
 
-from .coding import CodedRows
-from .covariates import Covariates, cases_frame
-from .keys import MAX_MEMBERS, MAX_MODELS, member_of, model_of, pair_keys, run_key, split_pairs
-from .spill import Spill
+from .attributes import Attribute
+from .case_keys import CaseBook, Mentions, Origin
+from .coding import CodedAttributes, CodedRows
+from .keys import looked_up, narrowest, starts_of
+from .spill import Records, Spill
 
 STUDY = Place("the study")
 """The place of the rows of the study that files are added to."""
+ANY = -1
+"""The model or member of an attribute that is not one model's or member's."""
 _STATISTICS = re.compile(r"e[._ -]?(mean|median)", re.IGNORECASE)
 _SHORT_CODES = (-9, -9.9)
 """They are missing-value codes only where a variable can't be negative."""
@@ -44,63 +48,78 @@ class Series(NamedTuple):
     """Whether they are from the study that the files are added to."""
 
 
-@dataclass(frozen=True)
-class NumberedRows:
-    """Rows under the import's numbering. All arrays broadcast against the values."""
+class Authority(enum.IntEnum):
+    """Who gives an attribute. A later one's word counts more."""
 
-    series: Ints
+    REPLACED_STUDY = enum.auto()
+    ROWS_OF_VALUES = enum.auto()
+    MODEL_FILE = enum.auto()
+    STUDY = enum.auto()
+    OWN_TABLE = enum.auto()
+
+
+class Told(NamedTuple):
+    """An attribute's values, each with the mention of a case, the model and the member."""
+
+    name: str
+    role: Role | None
+    stated: bool
+    authority: Authority
     case: Ints
-    run: Ints
-    values: Floats
-    wanted: Mask
-    has_observations: bool
+    model: Ints
+    member: Ints
+    values: np.ndarray
 
 
-def _looked_up(table: np.ndarray, codes: Ints) -> np.ndarray:
-    """`table[codes]`, or the only entry, which broadcasts."""
-    return table[:1] if len(table) == 1 else table.take(codes)
+class Observed(NamedTuple):
+    series: Ints
+    records: Records
+    sd: Floats
+    table: Place
 
 
 class CollectedRows:
-    """All that an import has read so far: names, values, observations, covariates and notes."""
+    """All that an import has read so far: names, values, observations, attributes and notes."""
 
     def __init__(self, spill: Spill, report: ReportBuilder, only: Collection[str]) -> None:
         self.spill, self.report, mapping = spill, report, report.mapping
+        self.book = CaseBook()
+        self.renamed_case = Numbering("cases", 0, mapping.cases).renamed if mapping.cases else None
         self.models = Numbering("models", MAX_MODELS, mapping.models, _common_model)
-        self.cases = Numbering("cases", 1_000_000, mapping.cases)
         self.members = Numbering("members", MAX_MEMBERS)
         self.variables = Numbering("variables", 10_000, mapping.variables, _common_variable)
-        self.covariate_names = Numbering("covariates", 10_000)
-        report.names = {"model": self.models, "variable": self.variables, "case": self.cases}
+        report.names = {"model": self.models.met, "variable": self.variables.met}
+        report.case_labels = self._first_labels
         self.models.number_as_is(OBSERVED)  # so that model 0 is the observations
         self.only = {name_key(_common_variable(n)) for v in only for n in (v, split_unit(v)[0])}
         """The keys of the only variables to import, if there are any."""
         self.series: dict[Series, int] = {}
         self.saved_names: dict[int, dict[str, str]] = defaultdict(dict)
         """What the study that is added to calls each variable, by each unit that it has it in."""
-        self.kept_cases: set[int] = set()
-        """Those in which runs of that study stay."""
         self.origins: list[Place] = []
         """For each series, the first table that has it."""
-        self.observed: list[pd.DataFrame] = []
-        self.covariates: dict[int, dict[str, object]] = defaultdict(dict)
-        self.described: set[int] = set()
-        """The cases that a table of cases lists."""
-        self.loose: set[int] = set()
-        """The cases of observations that are named only by their file's path."""
-        self.by_year: set[int] = set()
-        """The cases whose names end in a year from a plain table's column."""
-        self.typed: set[int] = set()
-        """The cases that plain tables give simulations of, where a date may be mistyped."""
+        self.observed: list[Observed] = []
+        self.told: list[Told] = []
+        self.simulating = np.zeros(MAX_MODELS + 1, bool)
+        """By model, whether it has a row of simulations."""
+        self.results: set[int] = set()
+        """The variables that can't turn out to be attributes."""
+        self.unsteady: set[str] = set()
+        """The columns with an open role that have changed within a run."""
+        self.described: list[Ints] = []
+        """The mentions in tables of cases."""
         self.statistics: set[str] = set()
         """The names, such as e-mean, that stood among the models and were left out."""
-        self.empty: dict[int, set[int]] = defaultdict(set)
-        """By case, the runs that have a row with no value."""
+        self.empty: list[list[Ints]] = []
+        """The mention, model and member of rows with no value."""
 
     @property
     def echoes(self) -> set[int]:
         """The series that only repeat what other files may hold at another precision."""
         return {number for series, number in self.series.items() if series.echo}
+
+    def _first_labels(self, most: int) -> Iterable[str]:
+        return map(self.renamed_case or str, self.book.first_labels(most))
 
     def wants(self, variable: str) -> bool:
         """Whether a variable of a file is to be imported."""
@@ -109,22 +128,33 @@ class CollectedRows:
     def wants_number(self, variable: int) -> bool:
         return not self.only or name_key(self.variables.labels[variable]) in self.only
 
-    def describe(self, covariates: Covariates) -> None:
-        """Take in a table of cases, whose word counts more than other tables'."""
-        for case, values in covariates.items():
-            self.described.add(self.cases.number(case))
-            self.add_covariates(self.cases.number(case), values, overriding=True)
+    def describe(self, rows: CodedAttributes) -> None:
+        """Take in a piece of a table of cases, members or models. It names no new model."""
+        case = np.full(1, ANY)
+        if rows.case:
+            mentions = self.book.add(rows.case, Origin())
+            case = mentions.numbers_at(rows.case.of_row)
+            if not (rows.layout.native and COORDINATES[0] in mentions.codes):
+                self.described.append(mentions.numbers_at(np.flatnonzero(~rows.case.blank())))
+        model, member = (
+            np.array([names.number_as_is(names.renamed(t)) if t else ANY for t in coded.texts], int)
+            for names, coded in ((self.models, rows.model), (self.members, rows.member))
+        )
+        authority = Authority.MODEL_FILE if rows.layout.native else Authority.OWN_TABLE
+        keys = case, model[rows.model.codes], member[rows.member.codes]
+        self._tell(rows.attributes, authority, *keys)
 
-    def add_covariates(self, case: int, values: dict[str, object], overriding: bool) -> None:
-        names, known = self.covariate_names, self.covariates[case]
-        for name, value in values.items():
-            label = names.labels[names.number(name)]
-            known[label] = value if overriding else known.get(label, value)
-
-    def cases_table(self) -> pd.DataFrame:
-        """The covariates as `Study.cases` has them, in the order in which they were met."""
-        table = cases_frame({self.cases.labels[case]: row for case, row in self.covariates.items()})
-        return table[[label for label in self.covariate_names.labels if label in table]]
+    def _tell(self, attributes: Iterable[Attribute], authority: Authority, *keys: Ints) -> None:
+        for name, role, rows, values, stated in attributes:
+            if role is None and not len(rows):
+                self.unsteady.add(name)
+            elif role or name not in self.unsteady:
+                # A key that differs by column is no one row's.
+                by_row = (key if key.ndim == 1 else np.full(1, ANY) for key in keys)
+                case, model, member = (
+                    np.broadcast_to(looked_up(k, rows), len(rows)) for k in by_row
+                )
+                self.told.append(Told(name, role, stated, authority, case, model, member, values))
 
     def _series(self, rows: CodedRows, model: int | None) -> Ints:
         """The number of each value's series. `model` is given if all the rows have one."""
@@ -135,79 +165,101 @@ class CollectedRows:
             series = Series(number(variable), unit, in_days, rows.echo, whose, saved)
             numbers.append(self.series.setdefault(series, len(self.series)))
             self.origins += [rows.table] * (len(self.series) - len(self.origins))
-        return _looked_up(np.array(numbers, np.int64), rows.series_codes)
+        return looked_up(np.array(numbers, narrowest(len(self.series))), rows.series_codes)
 
-    def number(self, rows: CodedRows) -> NumberedRows:
-        """The rows with numbers for their names. A saved study's are not renamed or sifted."""
+    def number(self, rows: CodedRows) -> tuple[Ints, Records, Mask]:
+        """Each value's series, its record, and whether it is wanted. All broadcast.
+
+        The cases are still the piece's own. A saved study's rows are not renamed or sifted.
+        """
         saved = rows.table == STUDY
-        models, cases = (
-            np.fromiter(map(names.number_as_is, texts), np.int32) if saved else names.numbers(texts)
-            for names, texts in ((self.models, rows.model.texts), (self.cases, rows.case.texts))
-        )
+        number = self.models.number_as_is if saved else self.models.number
+        models = np.fromiter(map(number, rows.model.texts), np.int16)
+        model = looked_up(models, rows.model.codes)
         if isinstance(rows.member, Coded):
-            member = _looked_up(self.members.numbers(rows.member.texts), rows.member.codes)
+            member = looked_up(self.members.numbers(rows.member.texts), rows.member.codes)
         else:
             member = self.members.numbers_of_whole(rows.member)
-        run = run_key(_looked_up(models, rows.model.codes), member)
         series = self._series(rows, int(models[0]) if len(models) == 1 else None)
         if len(models) > 1 and 0 in models:
-            series = np.where(model_of(run), series, self._series(rows, 0))
+            series = np.where(model, series, self._series(rows, 0))
         values, wanted = (rows.values, np.ones(1, bool)) if saved else self._sifted(rows, models)
-        case = _looked_up(cases, rows.case.codes)
-        return NumberedRows(series, case, run, values, wanted, 0 in models)
+        return series, Records(rows.case.of_row, model, member, rows.time, values), wanted
 
     def _sifted(self, rows: CodedRows, models: Ints) -> tuple[Floats, Mask]:
         """The values with NaN for the short missing-value codes, and which of them to import."""
         wanted, values = np.ones(1, bool), rows.values
         if not all(usable := [self.wants(variable) for variable, *_ in rows.series]):
-            wanted = wanted & _looked_up(np.array(usable), rows.series_codes)
+            wanted = wanted & looked_up(np.array(usable), rows.series_codes)
         if any(posing := [bool(_STATISTICS.fullmatch(self.models.labels[m])) for m in models]):
             self.statistics.update(t for t, p in zip(rows.model.texts, posing, strict=True) if p)
-            wanted = wanted & ~_looked_up(np.array(posing), rows.model.codes)
+            wanted = wanted & ~looked_up(np.array(posing), rows.model.codes)
         if (values <= max(_SHORT_CODES)).any():
             known = [self.variables.renamed(variable) in KNOWN for variable, *_ in rows.series]
-            coded = _looked_up(np.array(known), rows.series_codes) & np.isin(values, _SHORT_CODES)
+            coded = looked_up(np.array(known), rows.series_codes) & np.isin(values, _SHORT_CODES)
             values = np.where(coded, np.nan, values)
         return values, wanted
 
     def add(self, rows: CodedRows) -> None:
         """Take in a piece of a table: simulations into the spill, and the rest in memory."""
-        numbered = self.number(rows)
-        for name, covariates in rows.covariates.items():
-            self.add_covariates(self.cases.number(name), covariates, overriding=False)
-        values, run = numbered.values, numbered.run
-        if (layout := rows.layout) and not layout.native:
-            named = self.cases.numbers(rows.case.texts).tolist()
-            self.typed.update(named)
-            if "year" in layout.case_roles and layout.named("year"):
-                self.by_year.update(named)
-
-        def where(mask: Mask, *arrays: np.ndarray) -> list[np.ndarray]:
-            full = [np.broadcast_to(array, values.shape) for array in arrays]
-            if mask.all():
-                return [array.reshape(-1) for array in full]
-            at = np.broadcast_to(mask, values.shape)
-            return [array[at] for array in full]
-
-        simulated = numbered.wanted
-        if numbered.has_observations:
-            simulated = simulated & (model_of(run) != 0)
+        series, records, wanted = self.number(rows)
+        mentions = self.book.add(rows.case, origin_of(rows))
+        first = np.array(mentions.numbers[0], np.promote_types(narrowest(self.book.count), "i4"))
+        self._tell(rows.attributes, Authority.ROWS_OF_VALUES, records.case + first, *records[1:3])
+        self._note_results(rows)
+        absent, simulated = np.isnan(records.values), wanted
+        if not records.model.all():
+            simulated = wanted & (records.model != 0)
             sd = np.full(1, np.nan) if rows.sd is None else rows.sd
-            arrays = (numbered.series, numbered.case, member_of(run), rows.time, values, sd)
-            seen = where(numbered.wanted & ~simulated & ~np.isnan(values), *arrays)
-            names = ("series", "case", "member", "time", "value", "sd")
-            table = pd.DataFrame(dict(zip(names, seen, strict=True)))
-            self.observed.append(table.assign(file=str(rows.table)))
-            if layout and layout.loose:
-                self.loose.update(numbered.case.tolist())
-        if (absent := np.isnan(values)).any():
-            pairs = pd.unique(pair_keys(*where(simulated & absent, numbered.case, run)))
-            for case, empty in np.transpose(split_pairs(pairs)).tolist():
-                self.empty[case].add(empty)
+            its, sd, *seen = _flat(wanted & ~simulated & ~absent, series, sd, *records)
+            found = Records._make([seen[0] + first, *seen[1:]])
+            self.observed += [Observed(its, found, sd, rows.table)] * bool(len(found.values))
+        if absent.any():
+            self._note_empty(rows, mentions, simulated & absent, records)
             simulated = simulated & ~absent
         if simulated.any():
-            keys = pair_keys(numbered.series, numbered.case)
-            self.spill.add(*where(simulated, keys, run, rows.time, values))
+            series, case, *rest = _flat(simulated, series, *records)
+            mentions.simulated.ravel()[case] = self.simulating[records.model] = True
+            self.spill.add(series, Records._make([case + first, *rest]))
+
+    def _note_results(self, rows: CodedRows) -> None:
+        layout, names = rows.layout, [variable for variable, *_ in rows.series]
+        if layout is None:
+            self.results.update(map(self.variables.number_as_is, names))
+            return
+        doubted = {c.variable for c in layout.columns if c.name in layout.open_columns}
+        self.results.update(self.variables.number(name) for name in names if name not in doubted)
+
+    def _note_empty(self, rows: CodedRows, mentions: Mentions, absent: Mask, keys: Records) -> None:
+        """Note the runs that may have failed. In an array or on a map, a gap is only the sea."""
+        if rows.layout and absent.ndim == 2 and COORDINATES[0] not in mentions.codes:
+            if all(key.ndim == 1 for key in keys[:3]):
+                absent = absent.all(axis=0, keepdims=True)
+            if absent.any():
+                runs = [np.broadcast_to(key, absent.shape)[absent] for key in keys[:3]]
+                case, *run = (key[starts_of(*runs)] for key in runs)
+                self.empty.append([mentions.numbers_at(case.astype(np.int64)), *run])
+
+
+def origin_of(rows: CodedRows) -> Origin:
+    if not (layout := rows.layout):
+        return Origin(saved=True)
+    by_year = "year" in layout.case_roles and bool(layout.named("year"))
+    return Origin(False, layout.loose, not layout.native, by_year and not layout.native)
+
+
+def _flat(kept: Mask, *arrays: np.ndarray) -> list[np.ndarray]:
+    """The arrays where they are kept, shaped as the last. Any other with one entry stays so."""
+    shape, whole = arrays[-1].shape, kept.all()
+    at = None if whole else np.broadcast_to(kept, shape)
+    return [
+        array.ravel()
+        if array.size == 1 and array is not arrays[-1]
+        else np.broadcast_to(array, shape).ravel()
+        if at is None
+        else np.broadcast_to(array, shape)[at]
+        for array in arrays
+    ]
 
 
 def _common_model(name: str) -> str:

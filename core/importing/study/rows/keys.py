@@ -1,43 +1,93 @@
-"""Two numbers packed into one key, so that NumPy sorts and groups by both at once.
+"""Numbering and matching whole-number keys: in a table where they are dense, else by hashing."""
 
-No other module knows how they are packed.
-"""
-
-from typing import TypeVar
+from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
 from stook.core.model.arrays import Ints
 
-MAX_MODELS, MAX_MEMBERS = 1000, 2_000_000
-"""Within these limits, a run's key fits in 32 bits."""
-_MODEL_BITS = 10
-_MODEL_MASK: int = 2**_MODEL_BITS - 1
-_Keys = TypeVar("_Keys", int, Ints)
+_SPARSE, _ALWAYS_DENSE = 8, 2**16
 
 
-def run_key(model: _Keys, member: _Keys) -> _Keys:
-    """The key of one member of one model.
+def narrowest(span: int) -> type[np.signedinteger]:
+    """The smallest type, of 16 bits or more, that holds the numbers from −1 to `span`."""
+    return np.int16 if span < 2**15 else np.int32 if span < 2**31 else np.int64
 
-    >>> model_of(run_key(3, 7)), member_of(run_key(3, 7))
-    (3, 7)
+
+def looked_up(table: np.ndarray, codes: Ints) -> np.ndarray:
+    """`table[codes]`, or the only entry, which broadcasts."""
+    return table[:1] if len(table) == 1 else table.take(codes)
+
+
+def starts_of(*keys: np.ndarray) -> Ints:
+    """Where each stretch of rows with equal keys begins."""
+    changes = np.ones(len(keys[0]), bool)
+    changes[1:] = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+    return np.flatnonzero(changes)
+
+
+class Distinct:
+    """The different keys in some arrays, which have about `size` keys from 0 to below `span`.
+
+    >>> found = Distinct([np.array([7, 3]), np.array([7])], span=10, size=3)
+    >>> found.keys.tolist(), found.index(np.array([7, 5])).tolist()
+    ([3, 7], [1, -1])
     """
-    return member << _MODEL_BITS | model
+
+    def __init__(self, arrays: Iterable[Ints], span: int, size: int) -> None:
+        self._table: Ints | pd.Index
+        if span <= _SPARSE * size + _ALWAYS_DENSE:
+            occurs = np.zeros(span, bool)
+            for array in arrays:
+                occurs[array] = True
+            self.keys: Ints = np.flatnonzero(occurs)
+            self._table = np.full(span, -1, np.int32)
+            self._table[self.keys] = np.arange(len(self.keys), dtype=np.int32)
+        else:
+            self.keys = np.zeros(0, np.int64)
+            waiting = [self.keys]
+            for array in arrays:
+                waiting.append(pd.unique(array.ravel()))
+                if sum(map(len, waiting)) > 4 * len(waiting[0]) + 2**24:
+                    waiting = [pd.unique(np.concatenate(waiting))]
+            self.keys = np.sort(pd.unique(np.concatenate(waiting)))
+            self._table = pd.Index(self.keys)
+
+    def index(self, keys: Ints) -> Ints:
+        """Each key's place among the distinct ones, or −1."""
+        if isinstance(self._table, pd.Index):
+            return self._table.get_indexer(pd.Index(keys.ravel())).reshape(keys.shape)
+        return self._table.take(keys)
 
 
-def model_of(run: _Keys) -> _Keys:
-    return run & _MODEL_MASK
+class Join:
+    """Finds all the places at which a key stands in a list.
 
+    >>> [side.tolist() for side in Join(np.array([4, 2, 4]), 5).pairs(np.array([3, 4]))]
+    [[1, 1], [0, 2]]
+    """
 
-def member_of(run: _Keys) -> _Keys:
-    return run >> _MODEL_BITS
+    def __init__(self, keys: Ints, span: int) -> None:
+        self._distinct = Distinct([keys], span, len(keys))
+        groups = self._distinct.index(keys)
+        self._counts = None
+        if len(self._distinct.keys) == len(keys):
+            self._order = np.empty(len(keys), np.int32)
+            self._order[groups] = np.arange(len(keys), dtype=np.int32)
+        else:
+            self._order = np.argsort(groups, kind="stable").astype(np.int32)
+            self._counts = np.bincount(groups)
 
-
-def pair_keys(first: Ints, second: Ints) -> Ints:
-    """Keys that sort by `first`, then by `second`. Neither may be negative."""
-    return first.astype(np.int64, copy=False) << 32 | second
-
-
-def split_pairs(keys: Ints) -> tuple[Ints, Ints]:
-    """The two arrays that `pair_keys` was given."""
-    return keys >> 32, keys & (2**32 - 1)
+    def pairs(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Positions in `keys`, rising, each with a place in the list that has the same key."""
+        groups = self._distinct.index(keys)
+        found = np.flatnonzero(groups >= 0)
+        groups = groups if len(found) == len(groups) else groups.take(found)
+        if self._counts is None:
+            return found, self._order.take(groups)
+        counts = self._counts.take(groups)
+        shifts = np.cumsum(self._counts).take(groups) - np.cumsum(counts)
+        return found.repeat(counts), self._order.take(
+            shifts.repeat(counts) + np.arange(counts.sum())
+        )

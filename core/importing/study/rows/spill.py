@@ -1,4 +1,4 @@
-"""Simulated values on their way to blocks: grouped on disk, so that none stay in memory.
+"""Simulated values on their way to blocks: batches of one series, on disk once they are many.
 
 DuckDB and Arrow's engine take more time and memory for this job: see docs/architecture.md.
 """
@@ -7,29 +7,70 @@ import itertools
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
 
-from .keys import split_pairs
+from .keys import starts_of
 
-_RECORD = np.dtype([("run", np.int32), ("time", np.int32), ("value", np.float64)])
 _BATCH = 2**17
-"""Small files are written together once they come to this many values."""
-_LONG = 2000
-"""Stretches of one key that are this long, on average, are each worth packing."""
+"""Small files are kept together until they come to this many values."""
+_IN_MEMORY = 200 * 2**20
+"""Bytes."""
+_FEW_KEYS = 3
 _LZ4 = pa.Codec("lz4_raw")
 
 
 class Records(NamedTuple):
-    runs: Ints
-    times: Ints
+    """Values, none of them missing. Each key is a flat array like them, or one number for all."""
+
+    case: Ints
+    model: Ints
+    member: Ints
+    time: Ints
     values: Floats
+
+    def at(self, rows: np.ndarray | slice) -> "Records":
+        *keys, values = self
+        return Records._make([*(key if len(key) == 1 else key[rows] for key in keys), values[rows]])
+
+    def split(self, keys: Ints) -> Iterator[tuple[int, "Records"]]:
+        """The records of each key, in their order."""
+        low, high = int(keys.min()), int(keys.max())
+        if low == high:
+            yield low, self
+        elif high - low < _FEW_KEYS:
+            rows = ((key, np.flatnonzero(keys == key)) for key in range(low, high + 1))
+            yield from ((key, self.at(its)) for key, its in rows if len(its))
+        else:
+            order = np.argsort((keys - low).astype(np.min_scalar_type(high - low)), kind="stable")
+            for start, stop in itertools.pairwise([*starts_of(keys[order]), None]):
+                yield int(keys[order[start]]), self.at(order[start:stop])
+
+
+class _Packed(NamedTuple):
+    """Where an array stands in the file. Keys mostly repeat, so they are compressed."""
+
+    place: int
+    stored: int
+    dtype: np.dtype
+    length: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Records of one series that have been put away."""
+
+    series: int
+    size: int
+    cases: slice
+    """All its cases' numbers lie within this."""
+    held: Records | tuple[_Packed, ...]
 
 
 class SeriesSummary(NamedTuple):
@@ -39,103 +80,87 @@ class SeriesSummary(NamedTuple):
     final: bool
     peak: float
 
+    @classmethod
+    def of(cls, times: Ints, values: Floats) -> "SeriesSummary":
+        peak = float(max(values.max(), -values.min()))
+        return cls(bool(times.min() != END), bool(times.max() == END), peak)
+
 
 class Spill:
-    """A scratch file that takes values in any order, and gives them back by series and case."""
+    """Takes values in any order, and gives them back by series."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._lock = file, threading.Lock()
-        self._waiting: list[tuple[np.ndarray, ...]] = []
-        self._written: list[tuple[np.ndarray, ...]] = []
-        self._held = 0
-        self.index: dict[int, dict[int, Ints]] = defaultdict(dict)
-        """By series and case, a row for each stretch of the file: where it starts, how many
-        values it has, and the packed size of its runs and times. `finish` fills it."""
+        self._waiting: list[tuple[Ints, Records]] = []
+        self._waiting_values = self._bytes_held = 0
+        self.batches: dict[int, list[Batch]] = defaultdict(list)
+        """By series, in the order in which their values came. `finish` completes it."""
+        self._summaries: dict[int, SeriesSummary] = {}
 
-    def add(self, keys: Ints, runs: Ints, times: Ints, values: Floats) -> None:
-        """Take in values, under the `pair_keys` of their series and cases."""
-        self._waiting.append((keys, runs, times, values))
-        self._held += len(values)
-        if self._held >= _BATCH:
-            self._write()
-
-    def _write(self) -> None:
-        keys, *columns = (
-            np.concatenate(parts) if len(parts) > 1 else parts[0]
-            for parts in zip(*self._waiting, strict=True)
-        )
-        if len(starts := _starts(keys)) > len(keys) // _LONG:
-            codes, distinct = pd.factorize(keys)
-            order = np.argsort(codes.astype(np.min_scalar_type(len(distinct))), kind="stable")
-            keys, columns = keys[order], [column.take(order) for column in columns]
-            starts = _starts(keys)
-        records, counts = Records(*columns), np.diff(starts, append=len(keys))
-        write = self._write_plain if len(starts) > len(keys) // _LONG else self._write_packed
-        places, sizes = write(records, starts)
-        daily = np.minimum.reduceat(records.times, starts) != END
-        final = np.maximum.reduceat(records.times, starts) == END
-        peak = np.maximum.reduceat(np.abs(records.values), starts)
-        stretches = np.column_stack([places, counts, sizes])
-        self._written.append((keys[starts], stretches, daily, final, peak))
-        self._waiting, self._held = [], 0
-
-    def _write_plain(self, records: Records, starts: Ints) -> tuple[Ints, Ints]:
-        """Write all stretches in one go. Gives each one's place, and a packed size of 0."""
-        places = self._file.tell() + starts * _RECORD.itemsize
-        self._file.write(np.rec.fromarrays(list(records), _RECORD).data)
-        return places, np.zeros_like(starts)
-
-    def _write_packed(self, records: Records, starts: Ints) -> tuple[Ints, Ints]:
-        """Write each stretch with its runs and times compressed, since those mostly repeat."""
-        places, sizes = np.empty((2, len(starts)), np.int64)
-        for at, (start, stop) in enumerate(itertools.pairwise([*starts, None])):
-            runs, times, values = (column[start:stop] for column in records)
-            places[at] = self._file.tell()
-            self._file.write(np.ascontiguousarray(values).data)
-            sizes[at] = self._file.write(_LZ4.compress(np.stack([runs, times], dtype=np.int32)))
-        return places, sizes
+    def add(self, series: Ints, records: Records) -> None:
+        self._waiting.append((series, records))
+        self._waiting_values += len(records.values)
+        if self._waiting_values >= _BATCH:
+            self._sort_out()
 
     def finish(self) -> dict[int, SeriesSummary]:
-        """Make the index, once everything has been added. Gives a summary of each series."""
+        """Put away what is still waiting. Gives a summary of each series."""
         if self._waiting:
-            self._write()
-        if not self._written:
-            return {}
-        columns = [np.concatenate(parts) for parts in zip(*self._written, strict=True)]
-        order = np.argsort(columns[0], kind="stable")
-        keys, stretches, *summaries = (column[order] for column in columns)
-        (series, cases), starts = split_pairs(keys), _starts(keys)
-        for start, stop in itertools.pairwise([*starts.tolist(), None]):
-            self.index[int(series[start])][int(cases[start])] = stretches[start:stop]
-        totals = (np.maximum.reduceat(column, _starts(series)).tolist() for column in summaries)
-        return dict(zip(self.index, map(SeriesSummary, *totals), strict=True))
+            self._sort_out()
+        return self._summaries
 
-    def size(self, series: int, case: int) -> int:
-        """How many values a series has in a case."""
-        return int(self.index[series][case][:, 1].sum()) if case in self.index[series] else 0
+    def _sort_out(self) -> None:
+        sizes = [len(records.values) for _, records in self._waiting]
+        rows = ((series, *records) for series, records in self._waiting)
+        series, *keys, values = zip(*rows, strict=True)
+        joined = Records._make(
+            [
+                *(_joined(key, sizes) for key in keys),
+                np.concatenate(values) if sizes[1:] else values[0],
+            ]
+        )
+        for number, records in joined.split(_joined(series, sizes)):
+            summary = SeriesSummary.of(records.time, records.values)
+            before = self._summaries.get(number, summary)
+            self._summaries[number] = SeriesSummary._make(map(max, before, summary))
+            self.batches[number].append(self.put(number, records))
+        self._waiting, self._waiting_values = [], 0
 
-    def read(self, series: int, case: int) -> Iterator[Records]:
-        """The values of a series in a case, in the order in which they were added."""
-        listed = self.index[series][case].tolist() if case in self.index[series] else []
-        for packed, stretches in itertools.groupby(listed, lambda stretch: stretch[2] > 0):
-            if packed:
-                yield from itertools.starmap(self._read_packed, stretches)
-            else:
-                data = [self._bytes(at, count * _RECORD.itemsize) for at, count, _ in stretches]
-                records = np.frombuffer(b"".join(data), _RECORD)
-                yield Records(records["run"], records["time"], records["value"])
-
-    def _read_packed(self, place: int, count: int, size: int) -> Records:
-        data = memoryview(self._bytes(place, 8 * count + size))
-        numbers = np.frombuffer(_LZ4.decompress(data[-size:], 8 * count), np.int32)
-        return Records(numbers[:count], numbers[count:], np.frombuffer(data[:-size]))
-
-    def _bytes(self, place: int, size: int) -> bytes:
+    def put(self, series: int, records: Records) -> Batch:
+        """Keep records in memory while there is room, and after that in the file."""
+        cases = slice(int(records.case.min()), int(records.case.max()) + 1)
+        size = sum(array.nbytes for array in records)
         with self._lock:
-            self._file.seek(place)
-            return self._file.read(size)
+            if self._bytes_held + size <= _IN_MEMORY:
+                self._bytes_held += size
+                return Batch(series, len(records.values), cases, records)
+        return Batch(series, len(records.values), cases, tuple(map(self._write, records)))
+
+    def read(self, batch: Batch) -> Records:
+        held = batch.held
+        return held if isinstance(held, Records) else Records._make(map(self._read, held))
+
+    def _write(self, array: np.ndarray) -> _Packed:
+        array = np.ascontiguousarray(array)
+        data = array.data if array.dtype.kind == "f" else _LZ4.compress(array)
+        with self._lock:
+            return _Packed(self._file.seek(0, 2), self._file.write(data), array.dtype, len(array))
+
+    def _read(self, packed: _Packed) -> np.ndarray:
+        with self._lock:
+            self._file.seek(packed.place)
+            data = self._file.read(packed.stored)
+        if packed.dtype.kind != "f":
+            data = _LZ4.decompress(data, packed.length * packed.dtype.itemsize)
+        return np.frombuffer(data, packed.dtype)
 
 
-def _starts(keys: Ints) -> Ints:
-    """Where each stretch of equal keys begins."""
-    return np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+def _joined(keys: tuple[Ints, ...], sizes: list[int]) -> Ints:
+    """Several records' keys as one array, or as one number if that is all they have."""
+    if len(keys) == 1:
+        return keys[0]
+    if all(len(key) == 1 for key in keys):
+        each = np.concatenate(keys)
+        return each[:1] if (each == each[0]).all() else each.repeat(sizes)
+    whole = (key.repeat(n) if len(key) == 1 else key for key, n in zip(keys, sizes, strict=True))
+    return np.concatenate(list(whole))

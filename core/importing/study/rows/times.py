@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from stook.core.importing.study.layout.planner import TableLayout
+from stook.core.importing.study.layout.table_layout import TableLayout
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
 from stook.core.readers.sheet import Role
