@@ -44,7 +44,8 @@ def test_isimips_own_files(stook, reference, tmp_path):
     assert set(zip(table["variable"], table["unit"], strict=True)) == {("yield", "t/ha")}
     assert {case[:4] for case in table.index} == set(map(str, range(1861, 2006)))
     assert table.loc["1861 54.75 -4.75", "value"] == pytest.approx(6.100124)
-    assert "ISIMIP's inputs" in result.err
+    assert set(table["scenario"]) == {"historical"}
+    assert "temperate_cereals_rainfed" in result.err
 
 
 @pytest.mark.parametrize(
