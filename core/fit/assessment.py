@@ -11,6 +11,7 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.design import Design
 from stook.core.model.places import Places
+from stook.core.storage.parts import on_cluster
 from stook.core.storage.study import Study
 
 from .independence import Basis, independent_groups
@@ -79,6 +80,7 @@ class Unmatched:
 
 
 @cached(title="Scoring the models")
+@on_cluster
 def assessment(
     study: Study,
     variable: str,
@@ -117,6 +119,7 @@ def assessment(
 
 
 @cached(title="Resampling the cases")
+@on_cluster
 def ranking(
     study: Study,
     variable: str,

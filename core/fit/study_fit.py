@@ -10,6 +10,7 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.model.block import Variable
 from stook.core.model.errors import StookError
 from stook.core.model.words import quoted
+from stook.core.storage.parts import on_cluster
 from stook.core.storage.study import Study
 
 from .bootstrap import FEWEST_GROUPS
@@ -25,6 +26,7 @@ from .verdicts import Thresholds, thresholds_by_variable
 from .when import other_dates, unmatched, whens
 
 
+@on_cluster
 def study_fit(
     study: Study,
     errors: ErrorModel,

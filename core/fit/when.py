@@ -5,6 +5,7 @@ import numpy as np
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import ErrorModel
 from stook.core.model.block import END, Variable
+from stook.core.storage.parts import on_cluster
 from stook.core.storage.study import Study
 
 from .matched import Matched, is_observed, matched
@@ -37,6 +38,7 @@ def whens(variable: Variable, found: Matched | None) -> list[When]:
 
 
 @cached(title="Matching the observations")
+@on_cluster
 def whens_of(study: Study, variable: str, errors: ErrorModel, *, work: Work = LOCAL) -> list[When]:
     """The `whens` of a study's variable."""
     about = study.variable(variable)

@@ -3,16 +3,18 @@
 import functools
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar, cast
+from typing import ParamSpec, TypeVar, cast
 
+from stook.core.compute.codec import name_of, resolve
 from stook.core.compute.executor import LocalExecutor
 from stook.core.compute.kernel import CORES
-from stook.core.compute.work import Work
+from stook.core.compute.work import LOCAL, Work
 
 from .revision import MANIFEST
 from .study import Study
 from .study_files.reading import WIDE
 
+P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -36,16 +38,24 @@ def map_parts(
     return work.map(label, compute, (load(study, part) for part in parts), len(parts), at_once)
 
 
-def on_cluster(label: str, call: Callable[..., R], study: Study, *args: object, work: Work) -> R:
-    """Return `call(study, *args, work=…)`, from one of a cluster's workers if the study is wide.
+def on_cluster(function: Callable[P, R]) -> Callable[P, R]:
+    """Have a cluster's worker run `function(study, …, work=…)`, if the study is wide and in reach.
 
     It is for work that needs all the values at once, and so can't go part by part.
     """
-    here = isinstance(work.executor, LocalExecutor) or len(study.design.cases) <= WIDE
-    if here or not _is_seen(study, work):
-        return call(study, *args, work=work)
-    (result,) = work.map(label, operator.call, [functools.partial(call, study, *args)])
-    return cast(R, result)
+
+    @functools.wraps(function)
+    def moving(*args: P.args, **kwargs: P.kwargs) -> R:
+        study, work = cast(Study, args[0]), cast(Work, kwargs.get("work", LOCAL))
+        here = isinstance(work.executor, LocalExecutor) or len(study.design.cases) <= WIDE
+        if here or not _is_seen(study, work):
+            return function(*args, **kwargs)
+        kwargs.pop("work")
+        call = functools.partial(resolve(name_of(function)), *args, **kwargs)
+        (result,) = work.map("Working on the cluster", operator.call, [call])
+        return cast(R, result)
+
+    return moving
 
 
 def _is_seen(study: Study, work: Work) -> bool:

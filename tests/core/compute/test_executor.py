@@ -1,16 +1,22 @@
 import itertools
 import socket
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from designed import crossed, study_of
 from distributed import Client
 from serving import until
 
 from stook.core.compute.executor import DaskExecutor, LocalExecutor
 from stook.core.compute.work import Work
+from stook.core.energy.comparison import compare
+from stook.core.energy.distances import ComparisonSpec
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import summaries
+from stook.core.fit.scoring import Scoring
+from stook.core.fit.study_fit import study_fit
 from stook.core.forecast import Options, hindcast
 from stook.core.model.errors import StookError
 from stook.core.prairies.demo import DEMO
@@ -33,6 +39,26 @@ def test_a_scheduler_that_doesnt_answer_is_named():
             next(DaskExecutor(address, 0.2).map(abs, [1], 1))
 
 
+def wide_work_equals_local(study, work, watcher, monkeypatch):
+    """Both where the workers read the study, and where they are sent its values."""
+
+    def tasks_done():
+        return sum(watcher.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    work, before = replace(work, cache=None), tasks_done()
+    fits = (study_fit(study, ErrorModel(), Scoring(), work=each)[0] for each in (work, Work()))
+    pd.testing.assert_frame_equal(*fits)
+    assert tasks_done() == before + 1
+    spec = ComparisonSpec(("yield",), "end", study.models)
+    for shared_disk in (True, False):
+        with monkeypatch.context() as patch:
+            if not shared_disk:
+                patch.setattr(DaskExecutor, "sees", lambda *_: False)
+            before, there = tasks_done(), compare(study, spec, work=work)
+        np.testing.assert_array_equal(there.squared, compare(study, spec).squared)
+        assert tasks_done() - before == len(study.parts("yield")) > 1
+
+
 def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     launch,
     workspace,
@@ -50,6 +76,11 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
     rng = np.random.default_rng(1)
     cases = {str(case): {m: rng.normal(size=(9, 40)) for m in "ABC"} for case in range(8)}
     blocks = make_study({"lai": cases}), "lai", ErrorModel()
+    levels = {"year": range(6), "lat": np.arange(60.0), "lon": np.arange(60.0)}
+    with monkeypatch.context() as patch:
+        patch.setattr("stook.core.storage.study_files.writing.PART_VALUES", 20_000)
+        runs, seen = crossed(model="AB", **levels), crossed(1, **levels)
+        wide = study_of(workspace.root / "wide", runs, list(levels), seen)
     folds = DEMO.panel("canola"), DEMO.regions, tuple(range(2012, 2020)), Options("trend")
 
     with Client(address, set_as_default=False) as watcher:
@@ -58,6 +89,8 @@ def test_a_cluster_gives_the_local_results_even_if_a_worker_is_killed(
         for there, here in zip(remote, summaries(*blocks, work=Work()), strict=True):
             np.testing.assert_array_equal(there.squared, here.squared)
         assert all(watcher.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+        wide_work_equals_local(wide, workspace.work(lambda *_: None), watcher, monkeypatch)
 
         def kill_a_worker(label, share):
             """One that holds a fold which hasn't been collected."""
