@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from stook.core.compute.work import LOCAL, Work, cached
-from stook.core.model.arrays import Floats
+from stook.core.model.arrays import Floats, Ints
 from stook.core.storage.study import Study
 
 from .comparison import compare, spreads
@@ -160,7 +160,8 @@ def paired_difference(
 
     With the `comparison` that the means are from, its cases are weighted and its groups heeded.
     """
-    gaps, weights, groups = first - second, np.ones(len(first)), np.arange(len(first))
+    groups: Ints = np.arange(len(first))
+    gaps, weights = first - second, np.ones(len(first))
     if comparison:
         weights = comparison.weights[:, 0] / comparison.cells[:, 0] * comparison.size
         groups = comparison.group

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -117,7 +117,9 @@ class Comparison:
     def joined(pieces: list["Comparison"]) -> "Comparison":
         if not (pieces := [piece for piece in pieces if len(piece.cases)]):
             raise UnsharedError(NO_SHARED_VALUE)
-        arrays = {name: _stacked([getattr(piece, name) for piece in pieces]) for name in _ARRAYS}
+        arrays: dict[str, Any] = {
+            name: _stacked([getattr(piece, name) for piece in pieces]) for name in _ARRAYS
+        }
         return replace(pieces[0], **arrays)
 
     def at(self, cases: Mask | Ints) -> "Comparison":
@@ -133,8 +135,9 @@ class Comparison:
         return replace(self, weights=self.cells * weight, group=group).named_by(design)
 
     def named_by(self, design: Design, by_group: bool = False) -> "Comparison":
-        words = {"groups": design.groups.plural, "weighted_by": design.weighted_by}
-        return replace(self, by_group=by_group, **words)  # type: ignore[arg-type]
+        """The same, with the design's words for its groups and weights."""
+        groups, weighted_by = design.groups.plural, design.weighted_by
+        return replace(self, groups=groups, weighted_by=weighted_by, by_group=by_group)
 
     def by_groups(self) -> "Comparison":
         """The weighted mean of each group. The cases must all have the same models."""
@@ -142,7 +145,7 @@ class Comparison:
             return self
         rows = self.at(np.argsort(self.group, kind="stable"))
         starts = starts_of(rows.group)
-        sums = {n: np.add.reduceat(getattr(rows, n), starts) for n in _SUMMED}
+        sums: dict[str, Any] = {n: np.add.reduceat(getattr(rows, n), starts) for n in _SUMMED}
         total = np.where(sums["weights"] > 0, sums["weights"], 1)
         shares = rows.weights / np.repeat(total, np.diff(starts, append=len(rows.group)), axis=0)
         seen, observed = rows.cells[:, 1] > 0, sums["cells"][:, 1] > 0
@@ -244,14 +247,14 @@ class Comparison:
         between = _between(squared, within, fair * bias)
         fewest = np.min(members, axis=0, where=members > 0, initial=members.max())
         shown = squared - fair * _paired(bias)
-        low = high = shown * np.nan
-        if intervals:
-            low, high = self._interval(cases, squared, _paired(bias), fewest)
+        blank: Floats = shown * np.nan
+        ends = self._interval(cases, squared, _paired(bias), fewest) if intervals else None
+        low, high = ends or (blank, blank)
         matrices = root(shown), between, root(np.minimum(low, shown)), root(np.maximum(high, shown))
         there = np.flatnonzero(members.any(axis=0))
         names = tuple(self.names[i] for i in there)
-        distance, between, low, high = (m[np.ix_(there, there)] for m in matrices)
-        return Distances(names, distance, between, low, high, fewest[there])
+        distance, between, lower, upper = (m[np.ix_(there, there)] for m in matrices)
+        return Distances(names, distance, between, lower, upper, fewest[there])
 
     def _interval(
         self, cases: Ints, squared: Floats, bias: Floats, members: Ints

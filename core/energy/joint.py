@@ -148,7 +148,7 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
 
     values = case.weighted()[0]
     between = mean_distances(values, case.counts)
-    dependence = _dependence(values, case.counts, between, slots, len(names))
+    followed, lost = _dependence(values, case.counts, between, slots, len(names))
     within[0, slots], members[slots] = np.diag(between), case.counts
     squared[np.ix_(slots, slots)] = 2 * between - np.add.outer(np.diag(between), np.diag(between))
     if (seen := ~np.isnan(case.observed)).any():
@@ -157,10 +157,24 @@ def _compare_case(names: tuple[str, ...], case: Vectors) -> Comparison:
         slots = np.append(slots, -1)
         within[1, slots], members[-1] = np.diag(between), 1
         squared[-1, slots] = squared[slots, -1] = 2 * between[-1] - np.diag(between)
-    arrays = np.maximum(squared, 0), within, bias(within, members), [1, int(seen.any())], 0, members
-    more = members * np.nan, *dependence, np.sign(np.bincount(case.variable, seen)).astype(int)
-    alone = 1, [1.0, float(seen.any())], case.case
-    return Comparison(names, *(np.array([a]) for a in (case.case, *arrays, *more, *alone)))
+    cells = np.array([[1, int(seen.any())]])
+    return Comparison(
+        names,
+        cases=np.array([case.case]),
+        squared=np.maximum(squared, 0)[None],
+        within=within[None],
+        bias=bias(within, members)[None],
+        cells=cells,
+        unshared=np.zeros(1, int),
+        members=members[None],
+        mean=members[None] * np.nan,
+        followed=followed[None],
+        pairing=lost[None],
+        observed=(np.bincount(case.variable, seen) > 0).astype(int)[None],
+        size=np.ones(1, int),
+        weights=cells.astype(float),
+        group=np.array([case.case]),
+    )
 
 
 def _dependence(

@@ -57,27 +57,23 @@ def group_means(
 ) -> GroupMeans:
     """The means for each combination of the columns `by`; with None, for each case."""
     design, models = study.design, models or study.models
-    if by is None:
-        codes = np.arange(len(design.cases), dtype=np.int32)
-        keys = pd.DataFrame({"case": codes})
-    else:
-        codes, keys = design.grouped(by)
+    each: Ints = np.arange(len(design.cases), dtype=np.int32)
+    codes, keys = (each, pd.DataFrame({"case": each})) if by is None else design.grouped(by)
     observed = len(study.observations_of(variable)) > 0
     values = np.zeros((len(keys), len(models) + 2, 2))
     misses = np.zeros((len(keys) if observed else 0, len(models), 4))
     cases = np.zeros(len(keys))
-    for case, *found in _cells(study, variable, when, models, errors, work):
+    for case, of_models, seen, gaps in _cells(study, variable, when, models, errors, work):
         starts = starts_of(case)
         days = np.diff(starts, append=len(case))
         share = np.repeat(1 / days, days)
         weight = share if design.weights is None else share * design.weights.take(case)
-        _add(*found, codes.take(case), share, weight, cases, values, misses)
+        _add(of_models, seen, gaps, codes.take(case), share, weight, cases, values, misses)
     with np.errstate(invalid="ignore"):
-        means, errors_ = values[..., 1] / values[..., 0], misses[..., 1:] / misses[..., :1]
-    if not observed:
-        errors_ = np.full((len(keys), len(models), 3), np.nan, np.float32)
+        means, misses = values[..., 1] / values[..., 0], misses[..., 1:] / misses[..., :1]
+    blank = np.full((len(keys), len(models), 3), np.nan, np.float32)
+    error, absolute, squared = np.moveaxis(misses if observed else blank, -1, 0)
     counted, weights = cases.round().astype(np.int64), values[:, :-1, 0]
-    error, absolute, squared = np.moveaxis(errors_, -1, 0)
     names = (*models, OBSERVED)
     return GroupMeans(
         keys, names, counted, weights, means[:, :-1], error, absolute, squared, means[:, -1]

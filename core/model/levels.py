@@ -63,7 +63,7 @@ def _letters(name: str) -> str:
 def codes_of(column: pd.Series) -> Ints:
     """A number from 1 for each row's level, in the levels' order, and 0 where it has none."""
     factor = column.array if is_factor(column) else as_factor(column)
-    return np.add(np.asarray(factor.codes), 1, dtype=np.int32)
+    return np.asarray(np.add(factor.codes, 1, dtype=np.int32))
 
 
 def combined(codes: Iterable[Ints], rows: int) -> Ints:
