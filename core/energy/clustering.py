@@ -80,11 +80,12 @@ def support(comparison: Comparison, fair: bool = False, seed: int = 0) -> list[f
     names, complete = actual.names, comparison.complete
     weights = comparison.pooling_weights(complete)
     comparison = replace(comparison.at(complete), weights=weights).by_groups()
-    cases = np.flatnonzero(comparison.weights[:, 0])
+    cases = np.flatnonzero(comparison.weights.any(axis=1))
     cells, rng = comparison.weights[cases], np.random.default_rng(seed)
     # Observed and unobserved cases are drawn apart, so that every tree has all the leaves.
     times_drawn = np.zeros((RESAMPLES, len(cases)))
-    for group in (cells[:, 1] > 0, cells[:, 1] == 0):
+    counted, observed = cells.T > 0
+    for group in (counted & observed, ~observed, ~counted):
         if n := group.sum():
             times_drawn[:, group] = rng.multinomial(n, np.full(n, 1 / n), RESAMPLES)
     slots = np.array([comparison.names.index(name) for name in names])

@@ -152,3 +152,10 @@ def test_an_area_cut_from_a_grid_is_still_a_grid(tmp_path):
 def test_cases_that_err_together_form_a_group(tmp_path, levels, noun, count):
     groups = study_of(tmp_path, crossed(model="A", **levels), list(levels)).design.groups
     assert (groups.noun, groups.count) == (noun, count)
+
+
+def test_observations_only_where_the_area_is_nothing_still_have_distances(tmp_path, many):
+    runs = grid().eval("area = (year == 0) * 1")
+    comparison = compare(study_of(tmp_path, runs, GRID, observed(), ["area"]), SPEC)
+    assert np.isfinite(comparison.pooled().distance).all()
+    assert support(comparison)[-1] == 1
