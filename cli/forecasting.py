@@ -18,7 +18,7 @@ from stook.core.forecast.registry import (
 from stook.core.model.errors import StookError
 from stook.core.model.months import WEEKS, week_words
 
-from .datasets import BUNDLED, named_dataset
+from .datasets import BUNDLED, named_dataset, named_study
 from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
 from .terminal import note, terminal_work, write_table
 
@@ -46,6 +46,9 @@ _Numbered = Annotated[
 _Regions = Annotated[
     Path | None,
     Option(metavar="FILE", help="GeoJSON, a shapefile, a GeoPackage or a table of centre points."),
+]
+_SplitYears = Annotated[
+    Literal["first", "second"] | None, Option(help="Which year of a 2019/20 is the harvest's.")
 ]
 _Seasons = Annotated[
     list[str] | None,
@@ -96,7 +99,13 @@ def _forecasting(
     known_from: Annotated[
         list[str] | None, Option(metavar="COLUMN=WEEK", help="When a predictor becomes known.")
     ] = None,
+    study: Annotated[
+        Path | None,
+        Option(metavar="FILE|NAME", help='Its ensemble becomes the predictor "crop models".'),
+    ] = None,
+    study_variable: Annotated[str, Option(metavar="V", help="The study's variable.")] = "yield",
     season: _Seasons = None,
+    split_years: _SplitYears = None,
     numbered: _Numbered = None,
     dates: Dates = None,
     decimal: Decimal = None,
@@ -107,12 +116,14 @@ def _forecasting(
     from stook.core.importing.dataset.corrections import Corrections
     from stook.core.importing.dataset.growing_seasons import parse_seasons
     from stook.core.importing.dataset.loading import one_crop, read_panel
+    from stook.core.model.panel import CROP_MODELS
 
     weeks = {}
     for pair in known_from or ():
         if not (match := re.fullmatch(r"(.+?) *= *(-?\d\d?)", pair)):
             raise StookError(f'--known-from takes a column and a week (enso=10), not "{pair}".')
         weeks[match[1]] = int(match[2])
+    simulated_by = weeks.pop(CROP_MODELS, None) if study else None
     options = Options(
         method, as_of_week, tuple(predictor or ()) or None, nuts, seed, draws, rest=rest
     )
@@ -130,6 +141,7 @@ def _forecasting(
         dates,
         every,
         each,
+        split_years,
     )
     if not panel.exists() or (str(panel) == BUNDLED and not regions):
         data = named_dataset(panel, workspace)
@@ -139,6 +151,11 @@ def _forecasting(
         note(*data.about.notes)
     else:
         read, outlines = read_panel([panel, *filter(None, [regions])], said, terminal_work())
+    if study:
+        from stook.core.importing.dataset.crop_models import with_crop_models
+
+        with named_study(study, study_variable, workspace) as runs:
+            read = with_crop_models(read, outlines, runs, study_variable, simulated_by)
     note(*read.notes, *_about_week(read, as_of_week))
     return read, outlines, options
 
@@ -201,6 +218,7 @@ def hindcast(
     """Forecast past years without their yields, to see how well a method does."""
     from stook.core import forecast as forecaster
     from stook.core.forecast import validation
+    from stook.core.forecast.added_skill import added_skill, without_crop_models
     from stook.core.forecast.options import years_in
     from stook.core.importing.dataset.panel_table import read_predictions
     from stook.core.tables.source import Source
@@ -215,6 +233,9 @@ def hindcast(
         return write_table([scores], out)
     result = forecaster.hindcast(panel, regions, span, options, scheme, work=work)
     note(*result.notes)
+    if plain := without_crop_models(panel, options):
+        without = forecaster.hindcast(panel, regions, span, plain, scheme, work=work)
+        note(added_skill(panel, result.rows, without.rows).sentence())
     if table == "scores" or by or against:
         return write_table([result.scores(by, rival)], out)
     return write_table([result.totals() if table == "totals" else result.table()], out)
@@ -230,6 +251,7 @@ def indices(
     regions: _Regions = None,
     season: _Seasons = None,
     crop: Annotated[str | None, Option(help="The crop of a yield table that names none.")] = None,
+    split_years: _SplitYears = None,
     dates: Dates = None,
     numbered: _Numbered = None,
     decimal: Decimal = None,
@@ -251,6 +273,7 @@ def indices(
         dates=dates,
         season=every,
         seasons=each,
+        split_years=split_years,
     )
     reading = DataSetImport(paths, said)
     table = reading.read(terminal_work()).panel_table()

@@ -20,7 +20,8 @@ from .ensemble.tables import ensemble_table
 from .fit.scoring import Centre, Scoring, When
 from .fit.study_fit import study_fit
 from .forecast import Forecast, Hindcast, Options, forecast, hindcast
-from .importing.dataset.corrections import Corrections, Numbered
+from .importing.dataset.corrections import Corrections, Numbered, SplitYears
+from .importing.dataset.loading import read_panel
 from .importing.dataset.outlines import read_regions
 from .importing.dataset.panel_table import read_table
 from .importing.study import Inputs, Mapping, temporary_study, tidy_rows
@@ -66,6 +67,8 @@ class PanelOptions(TextOptions, total=False):
     """By column, the week from which a predictor is known."""
     crop: str
     yield_unit: str
+    split_years: SplitYears
+    """Which year of a 2019/20 is the harvest's."""
 
 
 def read_simulations(
@@ -217,7 +220,7 @@ def weigh_models(
 
 def forecast_yields(
     panel: Table,
-    regions: dict[str, Any] | File,
+    regions: dict[str, Any] | File | None,
     year: int,
     *,
     method: str = "spatial",
@@ -229,14 +232,15 @@ def forecast_yields(
 
     Args:
         panel: A data frame or a path, with a row a region and year: its yield and predictors.
-        regions: The regions' outlines as GeoJSON, parsed or as a path.
+            Or a folder of yields, predictors and geography.
+        regions: Parsed GeoJSON; the path of any outlines or centre points; or None.
         year: The one to forecast.
         method: "spatial", "iccyf" (Newlands et al. 2014) or "trend".
         week: Use the year's predictors up to this week only.
         seed: Of the draws.
         reading: `encoding`, `decimal` ("point" or "comma"), `numbered` ("weeks" or "months"),
-            `known_from` (a week by column), `crop` and `yield_unit`, where the panel leaves
-            them open.
+            `known_from` (a week by column), `crop`, `yield_unit` and `split_years` ("first" or
+            "second"), where the panel leaves them open.
 
     Returns:
         A `Forecast`, with joint `draws` in kg/ha, `table()` and `totals()`.
@@ -254,7 +258,7 @@ def forecast_yields(
 
 def hindcast_yields(
     panel: Table,
-    regions: dict[str, Any] | File,
+    regions: dict[str, Any] | File | None,
     years: Iterable[int],
     *,
     method: str = "spatial",
@@ -319,15 +323,21 @@ def _opened(inputs: Inputs, reading: StudyOptions) -> Iterator[Study]:
 
 
 def _panel(
-    table: Table, regions: dict[str, Any] | File, reading: PanelOptions
+    table: Table, regions: dict[str, Any] | File | None, reading: PanelOptions
 ) -> tuple[Panel, Regions]:
     corrections = Corrections(**_checked(reading, PanelOptions))
+    if not isinstance(table, pd.DataFrame) and not isinstance(regions, dict):
+        panel, found = read_panel([Path(p) for p in (table, regions) if p], corrections)
+        _warn(panel.notes, depth=1)
+        return panel, found
     if isinstance(table, pd.DataFrame):
         source = Source(Path(), "panel", frame=table)
     else:
         source = Source(Path(table), Path(table).name)
     panel = read_table(source, corrections).panel(corrections.crop)
     _warn(panel.notes, depth=1)
+    if regions is None:
+        regions = {"features": [{"id": region} for region in panel.regions]}
     if isinstance(regions, dict):
         return panel, parse_regions(regions, panel.regions)
     outlines = Source(Path(regions), str(regions), dialect=Dialect(encoding=corrections.encoding))

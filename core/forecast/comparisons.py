@@ -47,12 +47,22 @@ class Comparison:
 
 
 def predictor_sets(panel: Panel) -> dict[str, tuple[str, ...]]:
-    """The variables in each set that the panel allows: none, weather, NDVI and both."""
+    """The variables in each set that the panel allows: none, weather, NDVI and both.
+
+    A study's crop models are neither, and are only in a further set of all.
+    """
+    from stook.core.model.panel import CROP_MODELS
+
+    measured = tuple(v for v in panel.variables if v != CROP_MODELS)
     vegetation = tuple(dict.fromkeys(p.variable for p in panel.predictors if p.is_vegetation))
-    weather = tuple(v for v in panel.variables if v not in vegetation)
-    if not (vegetation and weather):
-        return {"none": (), "NDVI" if vegetation else "weather": panel.variables}
-    return {"none": (), "weather": weather, "NDVI": vegetation, "both": panel.variables}
+    weather = tuple(v for v in measured if v not in vegetation)
+    sets = {
+        "weather": weather,
+        "NDVI": vegetation,
+        "both": measured if weather and vegetation else (),
+        "with crop models": panel.variables if CROP_MODELS in panel.variables else (),
+    }
+    return {"none": ()} | {name: variables for name, variables in sets.items() if variables}
 
 
 def _each_method(panel: Panel, options: Options) -> list[Run]:

@@ -8,7 +8,7 @@ from stook.core.forecast.registry import SCHEMES
 from stook.core.forecast.scores import summarise
 from stook.core.model.months import week_words
 
-from . import comparisons
+from . import comparisons, crop_models
 from .briefing import region
 from .header import Scope
 
@@ -18,6 +18,8 @@ _MOST_VARIABLES = 12
 def show(scope: Scope) -> None:
     with scope.view.section("hindcasts"):
         _record(scope)
+    with scope.view.section("crop-models"):
+        crop_models.show_skill(scope)
     comparisons.show(scope)
     _predictors(scope)
 

@@ -7,11 +7,15 @@ import shapely
 from scipy import stats
 
 from stook.core.forecast.added_skill import AddedSkill
+from stook.core.importing.dataset.contents import DataSetContents, write_dataset
 from stook.core.importing.dataset.crop_models import with_crop_models
+from stook.core.importing.dataset.outlines import geojson_of_places
 from stook.core.model.block import END
 from stook.core.model.errors import StookError
 from stook.core.model.panel import CROP_MODELS, Panel
 from stook.core.model.regions import parse_regions
+from stook.core.workspace.datasets import add_crop_models
+from stook.pages.forecast.page import PAGE
 
 REGIONS, YEARS = ["4601", "4602", "4603", "4604"], range(2001, 2015)
 RNG = np.random.default_rng(0)
@@ -83,3 +87,30 @@ def test_the_verdict_is_a_paired_t_test_of_the_years():
         assert AddedSkill(years).verdict == expected
         verdicts.add(expected)
     assert len(verdicts) == 3
+
+
+@pytest.mark.parametrize(
+    ("values", "claim"),
+    [(SIMULATED, "models add skill"), (SIMULATED.sample(frac=1, random_state=1), "add no skill")],
+)
+def test_the_command_says_whether_they_add_skill(stook, tmp_path, values, claim):
+    ROWS.to_csv(tmp_path / "panel.csv", index=False)
+    simulations = pd.DataFrame({"model": "A", "case": LABELS, "yield": values.to_numpy()})
+    simulations.to_csv(tmp_path / "runs.csv", index=False)
+    study = "--study", tmp_path / "runs.csv", "--draws", 200
+    assert claim in stook("hindcast", tmp_path / "panel.csv", "--years", "2007-2014", *study).err
+
+
+def test_a_saved_study_is_added_to_a_data_set_and_judged_on_its_page(workspace, make_study, show):
+    with workspace.studies.adding("Runs") as study:
+        make_study(runs(), folder=study.folder)
+    with workspace.datasets.adding("Mine") as data:
+        geojson = geojson_of_places(pd.DataFrame({"region": REGIONS}))
+        write_dataset(data.folder, DataSetContents(ROWS.assign(crop="oats"), geojson=geojson))
+    assert "crop-models" in show(PAGE, workspace, f"view=data&models-study={study.id}").by_id
+    assert add_crop_models(workspace, data.id, "", study.id, "", 26) == data.id
+    panel = workspace.dataset(data.id).panel("oats")
+    np.testing.assert_allclose(panel.to_frame()[CROP_MODELS], SIMULATED, rtol=1e-6)
+    assert [p.week for p in panel.predictors] == [30, 26]
+    table = show(PAGE, workspace, "view=validation").by_id["crop-models"]
+    assert table.caption.startswith("The crop models add skill")
