@@ -89,6 +89,7 @@ def test_an_area_counts_as_so_many_repeats_of_a_case(stored):
     scores = ["rmse", "me", "ef", "d1", "kge", "crps"]
     np.testing.assert_allclose(ours[scores], plain[scores])
     assert "Cases are weighted by area." in notes
+    assert 'Observations of "x" left out for having no area: 9.' in notes
     ours, plain = (ensemble(study, "x") for study in (weighted, repeated))
     np.testing.assert_allclose(ours.table()["weight"], plain.table()["weight"], atol=1e-9)
     ours, plain = (e.skill.set_index("method").drop("calibrated") for e in (ours, plain))

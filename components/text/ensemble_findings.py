@@ -27,10 +27,14 @@ def unseen(record: TrackRecord, weighted: Ensemble) -> str:
     return f"on left-out {record.basis.plural}"
 
 
+def _weighed(record: TrackRecord) -> str:
+    return " by area" * bool(record.basis.weighted_by)
+
+
 def recommendation(weighted: Ensemble, unit: str) -> list[str]:
     """The one way to predict that is advised, and how well it does; then a comparison."""
     alone, method = len(weighted.inputs.models) == 1, weighted.advised
-    plain = "the model as it is" if alone else "the models' plain mean"
+    plain = "the uncorrected model" if alone else "the models' plain mean"
     if not (learnt := weighted.inputs.record):
         return [f"With no observations, use {plain}. The range of the runs may miss the field."]
     names = {CALIBRATED: "the calibrated prediction", BASELINE: plain}
@@ -44,17 +48,20 @@ def recommendation(weighted: Ensemble, unit: str) -> list[str]:
     held, banded = skill["coverage90"], record.simulated.gap.any()
 
     def scores(method: str) -> str:
-        band = f", and its 90% band holds {held[method]:.0f}% of the observations"
+        band = f", and its 90% band holds {held[method]:.0f}% of the observations{_weighed(record)}"
         band *= bool(banded or method == CALIBRATED)
         return f"is typically off by {amount(rmse[method], unit)} (RMSE){band}."
 
     sentences = [
         f"{use}. O{unseen(record, weighted)[1:]} it {scores(method)}",
+        *about_signal(weighted),
         f"By comparison, {names[other]} {scores(other)}",
     ]
     if method != CALIBRATED:
         sentences.append("The advised band is the models' range, and no promise about the field.")
-    return sentences + about_signal(weighted)
+    elif rmse[method] >= 0.99 * rmse[other] and banded:
+        sentences.append("Calibration is advised for its band, which is fitted to the field.")
+    return sentences
 
 
 def about_trial(weighted: Ensemble) -> list[str]:
@@ -88,6 +95,7 @@ def about_calibration(weighted: Ensemble, unit: str) -> list[str]:
     held = (
         f"Its 90% interval holds {own['coverage90']:.0f}% of the {len(record.fold):,} observations"
     )
+    held += _weighed(record)
     if record.simulated.gap.any():
         held += f", and the models' own range {raw['coverage90']:.0f}%"
     error = amount(round(own["crps"], 6) if raw["crps"] == 0 else own["crps"], unit)

@@ -109,6 +109,12 @@ def about_gaps(table: pd.DataFrame, unscored: Unscored, absent: list[str]) -> li
     return sentences
 
 
+def about_weightless(observations: int) -> list[str]:
+    """A sentence on the observations in cases that have no area."""
+    some = counted(observations, "observation")
+    return [f"Left out, as their cases have no area: {some}."] if observations else []
+
+
 def about_other_dates(when: When, others: int) -> list[str]:
     """A sentence on the `others`: the observations outside the judged part of the season."""
     rest = f"use When for the other {counted(others, 'observation').removeprefix('1 ')}"

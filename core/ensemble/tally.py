@@ -81,7 +81,8 @@ class Tally:
         shared, cell = summary if len(rows) == len(cell) else summary.select(rows), cell[rows]
         squared, weight = shared.squared, self.weights[shared.case]
         if len(slots) < squared.shape[1] - 1:
-            squared = squared[:, *np.ix_(*[np.append(slots, -1)] * 2)]
+            names = np.append(slots, -1)
+            squared = squared[:, names[:, None], names]
         self.shared, self.weight = self.shared + len(rows), self.weight + weight.sum()
         self.squared += np.tensordot(weight, squared, 1)[:-1, :-1]
         self.each += [weight @ x[:, slots] for x in (shared.within, shared.count, abs(shared.mean))]

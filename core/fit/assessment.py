@@ -69,6 +69,8 @@ class Assessment:
     unscored: Unscored
     observed_sd: float
     other_dates: int
+    weightless: int
+    """How many observations are left out because their case has no area."""
     density: Density | None
     by_place: Floats | None
     """(2, places, names): the mean error and the RMSE at each of the design's places."""
@@ -113,6 +115,7 @@ def assessment(
         unscored=_unscored(pairs, design),
         observed_sd=pairs.observed_sd,
         other_dates=found.left_out_by(scoring.when or "all"),
+        weightless=found.during(scoring.when or "all").weightless(design),
         density=_density(pairs, sample) if len(pairs.case) > MOST_POINTS else None,
         by_place=_by_place(pairs, design.places) if design.places else None,
     )

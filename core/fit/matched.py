@@ -97,6 +97,10 @@ class Matched:
             return self
         return self.select(design.weights[self.case] > 0)
 
+    def weightless(self, design: Design) -> int:
+        """How many cells `weighing` leaves out."""
+        return 0 if design.weights is None else int(np.sum(design.weights[self.case] == 0))
+
     def of_models(self, wanted: tuple[str, ...] | None) -> Self:
         """Only those of these models, or of all, that have a value."""
         having = np.einsum("ij->j", self.present) & np.isin(self.models, wanted or self.models)

@@ -63,6 +63,8 @@ def study_fit(
             notes += _resampled(name, Basis.of(pairs.case, design, groups))
         tables.append(table.assign(when=when))
         notes += [] if scoring.when else other_dates(name, when, found.left_out_by(when))
+        if weightless := found.during(when).weightless(design):
+            notes.append(f'Observations of "{name}" left out for having no area: {weightless:,}.')
         notes += _cautions(variable, found, pairs, limits[name])
     if not tables:
         raise StookError(" ".join(notes))

@@ -7,7 +7,7 @@ import numpy as np
 from stook.components.selection import link
 from stook.components.text import fit_findings
 from stook.components.text.fit_methods import of_fit
-from stook.components.text.omissions import about_gaps, about_other_dates
+from stook.components.text.omissions import about_gaps, about_other_dates, about_weightless
 from stook.components.text.similarity_methods import of_observations
 from stook.components.ui.elements import Card, Findings
 from stook.components.ui.view import Page, View
@@ -81,6 +81,7 @@ def _findings(shown: ChartInputs) -> Findings:
     first, *rest = fit_findings.about_best(table, fit.basis, thresholds, shown.scope.variable.unit)
     rest += fit_findings.about_noise(table, thresholds, fit.observed_sd)
     rest += about_gaps(table, fit.unscored, [m for m in shown.scope.models if m not in scored])
+    rest += about_weightless(fit.weightless)
     rest += shown.scope.study.notes
     more = fit_findings.about_flattered(table, thresholds)
     more += about_other_dates(shown.when, fit.other_dates)
