@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -54,11 +54,12 @@ class Piece:
             text = cells.text_of(self.columns[column][at].as_py())
             raise self.fault(at, column, f"is not {what}.", value=text[:60])
 
-    def without(self, unwanted: Mask) -> "Piece":
+    def without(self, unwanted: Mask) -> Self:
         """Return the piece with these rows left out."""
         kept = pa.array(~unwanted)
         columns = {name: column.filter(kept) for name, column in self.columns.items()}
-        return Piece(self.table, columns, lambda: self.rows()[~unwanted], self.share)
+        rows = self.rows
+        return replace(self, columns=columns, rows=lambda: rows()[~unwanted], _names={}, _wholes={})
 
     @contextmanager
     def _cells(self, column: str) -> Iterator[pa.Array]:

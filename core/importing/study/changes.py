@@ -160,17 +160,25 @@ def _aligned(study: Study, variable: str, block: Block, cases: Ints) -> Floats:
     values = np.full(block.values.shape, np.nan)
     if variable not in study.variables:
         return values
-    keys, runs = cell_keys(cases, block.times), _runs(block)
-    parts = np.unique(study.outline(variable).part[cases[cases >= 0]])
-    for its in (b for part in parts[parts >= 0] for b in study.raw_part(variable, int(part))):
-        cell, run = positions(keys, cell_keys(its.cases, its.times)), _runs(its).get_indexer(runs)
-        if (cell >= 0).any():
-            values[np.ix_(cell >= 0, run >= 0)] = its.values[cell[cell >= 0]][:, run[run >= 0]]
+    keys, parts = cell_keys(cases, block.times), study.outline(variable).part[cases[cases >= 0]]
+    for part in np.unique(parts[parts >= 0]).tolist():
+        for its in study.raw_part(variable, part):
+            cell = positions(keys, cell_keys(its.cases, its.times))
+            if (found := cell >= 0).any():
+                run = _runs_in(its, block)
+                values[np.ix_(found, run >= 0)] = its.values[cell[found]][:, run[run >= 0]]
     return values
 
 
-def _runs(block: Block) -> pd.MultiIndex:
-    return pd.MultiIndex.from_arrays([np.repeat(block.models, block.counts), block.members])
+def _runs_in(block: Block, of: Block) -> Ints:
+    """The column that each run `of` one block has in another, or −1."""
+    if block.has_layout_of(of):
+        return np.arange(len(block.members))
+    known, sought = (
+        zip(np.repeat(b.models, b.counts), b.members, strict=True) for b in (block, of)
+    )
+    columns = {run: column for column, run in enumerate(known)}
+    return np.array([columns.get(run, -1) for run in sought])
 
 
 def _in_observations(comparison: _Comparison) -> None:

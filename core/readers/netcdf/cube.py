@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -53,7 +53,7 @@ class _ArrayPiece(Piece):
     def dates(self, column: str, order: DateOrder | None = None) -> Ints:
         return super().dates(column, order).reshape(self.shapes[column])
 
-    def without(self, unwanted: Mask) -> Piece:
+    def without(self, unwanted: Mask) -> Self:
         values = np.where(unwanted, np.nan, self.numbers(self.variable))
         return replace(self, columns=self.columns | {self.variable: pa.array(values.ravel())})
 

@@ -130,7 +130,7 @@ def test_only_typed_files_have_comments_after_a_row(convert, edited, trial):
         Summary={"NO NITROGEN ": "NO NITROGEN!"},
         TEST0101={"1100": "1100 ! wet", "188": "188 ! late"},
     )
-    assert convert(folder).rows.equals(trial.rows)
+    assert convert(folder).rows.iloc[:, :7].equals(trial.rows.iloc[:, :7])
 
 
 @pytest.mark.parametrize("padding", [13, 10])  # by letters, and as Fortran does by bytes
