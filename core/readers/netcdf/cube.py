@@ -15,8 +15,7 @@ from stook.core.tables.cells import Coded, DateOrder
 from stook.core.tables.source import Source
 from stook.core.tables.table import ArrowTable, Piece, Pieces
 
-_FILL = 9e19
-"""Anything larger is a fill value, whether or not the file says so."""
+from .dataset import FILL
 
 
 class Axis(NamedTuple):
@@ -79,12 +78,12 @@ class Cube(ArrowTable):
         whole, values, land = values.shape, values.transpose(order), None
         if map:
             maps = values.reshape(-1, math.prod(values.shape[-len(map) :]))
-            land = np.flatnonzero(np.fmin.reduce(maps) < _FILL)
+            land = np.flatnonzero(np.fmin.reduce(maps) < FILL)
             for dim, at in zip(map, np.unravel_index(land, values.shape[-len(map) :]), strict=True):
                 arrays[dim] = pa.DictionaryArray.from_arrays(at.astype(np.int32), arrays[dim])
             values = maps.take(land, axis=1).reshape(*values.shape[: len(others)], len(land))
-        if values.dtype.kind == "f" and (np.abs(values) >= _FILL).any():
-            values = np.where(np.abs(values) < _FILL, values, np.nan)
+        if values.dtype.kind == "f" and (np.abs(values) >= FILL).any():
+            values = np.where(np.abs(values) < FILL, values, np.nan)
         along = {dim: at for at, dim in enumerate(others)} | dict.fromkeys(map, len(others))
         self.shapes = {name: values.shape} | {
             dim: tuple(size if i == at else 1 for i, size in enumerate(values.shape))

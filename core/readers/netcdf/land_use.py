@@ -1,7 +1,6 @@
 """ISIMIP's shares of each cell under each crop, as the area of the simulated crop."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from stook.core.readers.sheet import Column, Sheet
 from stook.core.tables.source import NothingToImport, Source
 
 from .cube import Axis, Cube
+from .dataset import FILL, Dataset
 from .file_names import CROP
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _CLASSES = {
     "temperate_cereals": "whe swh wwh bar rye oat",
@@ -33,17 +30,17 @@ _HECTARES = 1_236_434
 """Of a square degree at the equator."""
 
 
-def is_input(data: "xr.Dataset") -> bool:
+def is_input(data: Dataset) -> bool:
     """Whether the file is one of ISIMIP's inputs to the models, or has crop shares as those do."""
     stated = str(data.attrs.get("product")) == "input" and "isimip" in str(
         data.attrs.get("project")
     )
-    return stated or "temperate_cereals_rainfed" in data
+    return stated or "temperate_cereals_rainfed" in data.variables
 
 
 def areas(
     source: Source,
-    data: "xr.Dataset",
+    data: Dataset,
     map: dict[str, Axis],
     crops: Collection[tuple[str, str]],
 ) -> Iterator[Sheet]:
@@ -56,22 +53,24 @@ def areas(
         for crop, water in sorted(crops)
         for name, codes in _CLASSES.items()
         if crop in codes.split()
-        and (share := f"{name}_{'rainfed' if water == 'noirr' else 'irrigated'}") in data
+        and (share := f"{name}_{'rainfed' if water == 'noirr' else 'irrigated'}") in data.variables
     }
     if not (shares and len(map) == 2):
         cause = "it is one of ISIMIP's inputs to the models"
-        is_land_use = any(f"{name}_rainfed" in data for name in _CLASSES)
+        is_land_use = any(f"{name}_rainfed" in data.variables for name in _CLASSES)
         raise NothingToImport(
             source.name, cause + ", and no file's name has one of its crops" * is_land_use + "."
         )
-    north, east = (data[dim].to_numpy().astype(float) for dim in map)
+    north, east = (data.variables[dim].read().astype(float) for dim in map)
     sides = [
         np.abs(np.diff(degrees)).min() if len(degrees) > 1 else 0.5 for degrees in (north, east)
     ]
     cell = _HECTARES * np.prod(sides) * np.cos(np.radians(north))[:, None]
     for (crop, water), name in shares.items():
-        share = data[name].mean(set(data[name].dims) - set(map)).transpose(*map).to_numpy()
-        table = Cube(source, "area", np.nan_to_num(share) * cell, map)
+        variable = data.variables[name]
+        years = np.moveaxis(variable.read(), [*(variable.dims.index(dim) for dim in map)], [-2, -1])
+        share = np.where(years < FILL, years, 0).reshape(-1, len(north), len(east)).mean(axis=0)
+        table = Cube(source, "area", share * cell, map)
         columns = (*(Column(dim, "factor") for dim in map), Column("area", "covariate"))
         note = f'the area of {crop}, {water}, is the mean of "{name}", in hectares.'
         yield Sheet(table, "cases", columns, factors={CROP: crop, IRRIGATION: water}, notes=(note,))

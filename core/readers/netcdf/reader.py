@@ -5,13 +5,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from stook.core.model.errors import InputError, StookError
+from stook.core.model.errors import InputError
 from stook.core.model.units import spelt
 from stook.core.model.variables import KNOWN
 from stook.core.readers.plain.factors import COORDINATES, IRRIGATION, is_factor_name, meaning
@@ -23,19 +22,13 @@ from stook.core.tables.source import NothingToImport, Source
 
 from . import file_names, land_use, time_axis
 from .cube import Axis, Cube
+from .dataset import Dataset, Variable, opened
 from .file_names import CROP, CROPS, RunName
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 PIECE = 2_000_000
 """Values read at a time."""
 MOST_CELLS = 400_000_000
 """Cases that files may declare. A quarter of a global grid is land."""
-_LONGEST = 2_000_000
-"""Of a dimension: no study has more members, or as many cases."""
-_MOST_PACKED = 2000
-"""Values to a byte of the file. Deflate packs at most 1032 bytes into one."""
 _ROLES: dict[Role, str] = {
     "model": "(crop_?)?models?(_name)?|source",
     "member": "(ensemble_?)?members?|ens(emble)?|reali[sz]ations?|number|runs?|draws?|samples?",
@@ -67,47 +60,9 @@ def recognises(source: Source) -> bool:
     return source.start.startswith((b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF\r\n"))
 
 
-@contextmanager
-def _opened(source: Source) -> Iterator["xr.Dataset"]:
-    import xarray as xr
-
-    # netCDF-C reads zeros past the end of a classic file that is cut short; SciPy refuses it.
-    engine = "scipy" if source.start[:4] in (b"CDF\x01", b"CDF\x02") else "netcdf4"
-    try:
-        with xr.open_dataset(
-            source.path,
-            engine=engine,
-            decode_times=False,
-            decode_timedelta=False,
-            cache=False,
-            create_default_indexes=False,  # they would be read before their size is checked
-        ) as data:
-            _check_size(source, data)
-            yield data
-    except StookError:
-        raise
-    except (OSError, RuntimeError, ValueError, TypeError, LookupError, OverflowError):
-        raise InputError(source.name, "this NetCDF file is damaged or cut short.") from None
-
-
-def _check_size(source: Source, data: "xr.Dataset") -> None:
-    """Refuse a file that declares more than is allowed, or than its bytes can hold."""
-    for dim, length in data.sizes.items():
-        if length > _LONGEST:
-            cause = f'the dimension "{dim}" is {length:,} long, and the limit is {_LONGEST:,}.'
-            raise InputError(source.name, cause)
-    declared = sum(math.prod(variable.shape) for variable in data.variables.values())
-    if declared > _MOST_PACKED * (stored := source.path.stat().st_size):
-        cause = (
-            f"it declares {declared:,} values, which its {stored:,} bytes can't hold. "
-            "Was it written to the end?"
-        )
-        raise InputError(source.name, cause)
-
-
 def read(source: Source) -> Iterator[Sheet]:
-    with _opened(source) as data:
-        axes = {str(dim): _axis(source, data, str(dim)) for dim in data.sizes}
+    with opened(source) as data:
+        axes = {dim: _axis(source, data, dim) for dim in data.sizes}
         named = [name for other in source.among if (name := file_names.parsed(other.name))]
         if land_use.is_input(data):
             places = {dim: axes[dim] for dim in _map_of(axes)}
@@ -116,29 +71,27 @@ def read(source: Source) -> Iterator[Sheet]:
         _check_cases(source, data, axes, named)
         constants, factors, notes = _told(source, data, named)
         found = list(_columns(source, data, axes, notes))
-        if not any(data[column.name].size for _, column in found):
+        if not any(math.prod(data.variables[column.name].shape) for _, column in found):
             cause = "no variable is laid out by model, member, case or time alone."
             raise NothingToImport(source.name, cause)
         for kind, column in found:
-            variable = data[column.name]
-            columns = (*(Column(str(dim), axes[str(dim)].role) for dim in variable.dims), column)
+            variable = data.variables[column.name]
+            columns = (*(Column(dim, axes[dim].role) for dim in variable.dims), column)
             levels = factors if kind == "simulations" else {}
-            for table in _tables(source, variable, axes):
+            for table in _tables(source, column.name, variable, axes):
                 told = frozenset([column.name])
                 yield Sheet(table, kind, columns, constants, levels, told, notes=tuple(notes))
                 notes = []
 
 
 def _columns(
-    source: Source, data: "xr.Dataset", axes: dict[str, Axis], notes: list[str]
+    source: Source, data: Dataset, axes: dict[str, Axis], notes: list[str]
 ) -> Iterator[tuple[Kind, Column]]:
     """What each variable holds. One that is left out gets a note."""
-    given = {str(n): v for n, v in data.variables.items() if v.dims and v.dtype.kind in "fiuOSU"}
+    given = {n: v for n, v in data.variables.items() if v.dims and (v.is_numeric or v.is_text)}
     labels = {*axes, *(f"{dim}_name" for dim in axes)}
-    roles = {
-        n: {axes[str(dim)].role for dim in v.dims} for n, v in given.items() if n not in labels
-    }
-    figures = [name for name in roles if name in data.data_vars and given[name].dtype.kind in "fiu"]
+    roles = {n: {axes[dim].role for dim in v.dims} for n, v in given.items() if n not in labels}
+    figures = [name for name in roles if name not in data.coordinates and given[name].is_numeric]
     layered = [name for name in figures if "ignore" in roles[name]]
     notes += [f'"{name}" has layers or bounds, and is left out.' for name in layered]
     meanings = _meanings(name for name in figures if name not in layered)
@@ -170,10 +123,11 @@ def _columns(
 
 
 def _told(
-    source: Source, data: "xr.Dataset", named: Sequence[RunName]
+    source: Source, data: Dataset, named: Sequence[RunName]
 ) -> tuple[dict[Role, str], dict[str, str], list[str]]:
     """The names and levels that a file's own name and its scalar coordinates give; and notes."""
-    scalars = {str(n): text_of(coord.item()) for n, coord in data.coords.items() if not coord.dims}
+    single = [n for n in data.variables if n in data.coordinates and not data.variables[n].dims]
+    scalars = {name: text_of(data.variables[name].read().item()) for name in single}
     constants = {
         role: text for n, text in scalars.items() if (role := _role(n)) and role in _NAMING
     }
@@ -184,11 +138,11 @@ def _told(
     }
     if not (own := file_names.parsed(source.name)):
         return constants, factors, []
-    telling, dims = file_names.telling_details(named), set(map(meaning, map(str, data.sizes)))
+    telling, dims = file_names.telling_details(named), set(map(meaning, data.sizes))
     levels = own.factors | {
         detail: own.details[detail] for detail in own.details if detail in telling
     }
-    if not any(_role(str(dim)) == "model" for dim in data.sizes):
+    if not any(_role(dim) == "model" for dim in data.sizes):
         constants.setdefault("model", own.model)
     notes = [
         f"the files' names differ in their {detail}, which is not taken for a factor."
@@ -208,11 +162,11 @@ def _crops(source: Source, named: Sequence[RunName]) -> set[tuple[str, str]]:
 
 
 def _check_cases(
-    source: Source, data: "xr.Dataset", axes: dict[str, Axis], named: Sequence[RunName]
+    source: Source, data: Dataset, axes: dict[str, Axis], named: Sequence[RunName]
 ) -> None:
     """Refuse more cases than a study can have, as this file and the others' names declare them."""
     lengths = {d: len(axis.steps) for d, axis in axes.items() if axis.role in _OF_CASES}
-    declared = [math.prod(lengths.get(str(d), 1) for d in v.dims) for v in data.variables.values()]
+    declared = [math.prod(lengths.get(d, 1) for d in v.dims) for v in data.variables.values()]
     seasons = {(*name.factors.values(), *name.years): name.years for name in named if name.years}
     maps = sum(last - first + 1 for first, last in seasons.values())
     cells = (
@@ -244,12 +198,12 @@ def _role(name: str) -> Role | None:
     return next((r for r, names in _ROLES.items() if re.fullmatch(f"(?i){names}", name)), None)
 
 
-def _axis(source: Source, data: "xr.Dataset", dim: str) -> Axis:
+def _axis(source: Source, data: Dataset, dim: str) -> Axis:
     """A dimension's role and labels. An unknown one, such as latitude, is a factor."""
     role = _role(dim) or "factor"
     named = (v for n, v in data.variables.items() if n in (dim, f"{dim}_name") and v.dims == (dim,))
     axis = next(named, None)
-    values = np.arange(data.sizes[dim]) + 1 if axis is None else axis.to_numpy()
+    values = np.arange(data.sizes[dim]) + 1 if axis is None else axis.read()
     units = "" if axis is None else str(axis.attrs.get("units", ""))
     if axis is not None and time_axis.is_time(units):
         return _times(source, dim, values, units, str(axis.attrs.get("calendar", "standard")))
@@ -278,19 +232,17 @@ def _times(source: Source, dim: str, values: Any, units: str, calendar: str) -> 
         raise InputError(source.name, f'"{dim}" does not hold real dates ({error}).') from None
 
 
-def _tables(source: Source, variable: "xr.DataArray", axes: dict[str, Axis]) -> Iterator[Cube]:
+def _tables(source: Source, name: str, variable: Variable, axes: dict[str, Axis]) -> Iterator[Cube]:
     """Yield the boxes of a variable that hold a value."""
-    dims, before = list(map(str, variable.dims)), 0
-    for window in _windows(variable.shape, variable.encoding.get("chunksizes")):
-        values = variable.variable[window].to_numpy()
-        if values.dtype.kind in "OSU":
-            values = np.vectorize(text_of, [object])(values)
+    dims, before = variable.dims, 0
+    for window in _windows(variable.shape, variable.chunks):
+        values = variable.read(window)
         within = {
             dim: Axis(axes[dim].role, axes[dim].steps[steps])
             for dim, steps in zip(dims, window, strict=True)
         }
         places = _map_of(dims) if values.dtype.kind == "f" else []
-        cube = Cube(source, str(variable.name), values, within, before, places)
+        cube = Cube(source, name, values, within, before, places)
         before += values.size
         if cube.present.any():
             yield cube

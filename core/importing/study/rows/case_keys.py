@@ -1,6 +1,7 @@
 """The cases that tables mention, each as the levels of its parts, with no text made for a case."""
 
 import functools
+import hashlib
 import math
 import re
 from collections import defaultdict
@@ -149,9 +150,19 @@ class CaseBook:
         """The parts that some table has as optional."""
         self.count = 0
         self._mentions: list[Mentions] = []
+        self._arrays: dict[object, Mentions] = {}
 
     def add(self, keys: CaseKeys, origin: Origin) -> Mentions:
+        """Number the keys. An array's keep their numbers if they come again, for another model."""
         mentions = self.listed(keys, origin)
+        if mentions.simulated.ndim > 1:
+            content = hashlib.sha1(usedforsecurity=False)
+            for codes in mentions.codes.values():
+                content.update(np.ascontiguousarray(codes).data)
+            shapes = ((part, codes.shape) for part, codes in mentions.codes.items())
+            sort = (content.digest(), origin, mentions.optional, *shapes)
+            if self._arrays.setdefault(sort, mentions) is not mentions:
+                return self._arrays[sort]
         self._mentions.append(mentions)
         self.optional |= mentions.optional
         self.count += mentions.simulated.size
@@ -221,6 +232,7 @@ def _merged(tables: Sequence[Mentions]) -> Mentions:
     )
 
 
+@functools.lru_cache(2**14)
 def plain_level(text: str) -> str:
     """A factor's level in one spelling.
 
