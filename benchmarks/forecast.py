@@ -1,53 +1,46 @@
-"""The yield forecaster: against NUTS, against general routines, and as the map grows.
+"""The yield forecaster's speed: against gradient boosting and general routines, and as it grows.
 
-Needs STOOK_REFERENCE_DATA. A fold by NUTS takes tens of minutes, so it is stopped after two and
-the ratio is a lower bound; with --full it runs to its end.
+Needs STOOK_REFERENCE_DATA. Name a part to run it: `peers` (the default), `growth` or `nuts`.
+forecast_accuracy.py scores the forecasts.
 """
 
-import contextlib
 import json
-import os
 import sys
-import time
 import tracemalloc
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from forecast_accuracy import aafc_wheat, in_fortnights, spain
 from forecast_panels import enlarged
+from forecast_peers import peer_hindcast
 from statsmodels.robust.resistant_linear_model import RLMDetSMM
 from timing import best_time, report
 
-from stook.core.compute.work import Work
 from stook.core.forecast import Options, forecast, hindcast
 from stook.core.forecast.methods.iccyf.robust import mm_regression
-from stook.core.importing.dataset.outlines import read_regions
-from stook.core.importing.dataset.panel_table import read_table
+from stook.core.model.panel import name_predictors
 from stook.core.model.regions import parse_regions
-from stook.core.tables.source import Source
-
-FOLDER = Path(os.environ["STOOK_REFERENCE_DATA"]) / "prairies"
-YEARS = tuple(range(2000, 2021))
 
 
-def against_nuts(panel, regions, patience):
-    ours = best_time(lambda: hindcast(panel, regions, YEARS), 1)
-    started = []
+def once(function, *args):
+    return best_time(partial(function, *args), 1)
 
-    def stop_in_time(label, share):
-        if "NUTS" in label:
-            started.append(time.perf_counter())
-            if started[-1] - started[0] > patience:
-                raise TimeoutError
 
-    def one_fold():
-        # The last year going forward has as many yields as a year left out does.
-        with contextlib.suppress(TimeoutError):
-            work = Work(progress=stop_in_time)
-            print(forecast(panel, regions, YEARS[-1], Options(nuts=True), work=work).convergence)
+def with_regions(panel, count):
+    large, geojson = enlarged(panel, count)
+    return large, parse_regions(json.loads(geojson))
 
-    theirs = len(YEARS) * best_time(one_fold, 1)
-    peer = "NUTS, at least" if started[-1] - started[0] > patience else "NUTS"
-    report("spatial hindcast, 37 regions × 21 years", ours, peer, theirs)
+
+def against_boosting():
+    panel, regions = with_regions(in_fortnights(spain()[0]).with_years(2001, 2020), 900)
+    surveyed = np.flatnonzero(np.isfinite(panel.yields))
+    panel.yields.flat[np.random.default_rng(0).permutation(surveyed)[11_000:]] = np.nan
+    years = tuple(range(2014, 2021))
+    ours = once(hindcast, panel, regions, years, Options(), "forward")
+    for peer in ("boosting", "histogram boosting"):
+        theirs = once(peer_hindcast, peer, panel, regions, years)
+        report("spatial hindcast, 7 years, 900 regions, 11,000 rows", ours, peer, theirs)
 
 
 def against_statsmodels():
@@ -58,25 +51,49 @@ def against_statsmodels():
     report("one MM regression, 33 × 8", ours, "statsmodels", best_time(RLMDetSMM(y, design).fit, 3))
 
 
-def growth(panel):
+def peers():
+    against_boosting()
+    against_statsmodels()
+
+
+def growth():
+    panel, regions = aafc_wheat()
+    for options in (Options(), Options("iccyf")):
+        seconds = once(hindcast, panel, regions, tuple(range(2000, 2021)), options)
+        print(f"{options.method} hindcast, 37 regions × 21 years: {seconds:.0f} s")
+    for count in (200, 2000):
+        predictors = name_predictors([f"unrelated{i}_index" for i in range(count)])
+        values = np.random.default_rng(0).normal(size=(*panel.yields.shape, count))
+        wide = replace(panel, predictors=predictors, values=values)
+        print(f"spatial, {count} unrelated predictors: {time_and_memory(wide, regions)}")
     for count in (37, 100, 200, 400):
-        large, geojson = enlarged(panel, count)
-        large = large, parse_regions(json.loads(geojson))
-        for method in ("spatial", "iccyf"):
-            seconds = best_time(lambda: forecast(*large, 2020, Options(method)), 1)  # noqa: B023
-            print(f"{method} forecast, {count} regions: {seconds:.1f} s")
-        tracemalloc.start()
-        forecast(*large, 2020)
-        print(f"  spatial's peak memory: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-        tracemalloc.stop()
+        large = with_regions(panel, count)
+        iccyf = once(forecast, *large, 2020, Options("iccyf"))
+        print(f"{count} regions: spatial {time_and_memory(*large)}; iccyf {iccyf:.1f} s")
+
+
+def time_and_memory(panel, regions):
+    seconds = once(forecast, panel, regions, 2020)
+    tracemalloc.start()
+    forecast(panel, regions, 2020)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return f"{seconds:.1f} s, {peak / 1e6:.0f} MB"
+
+
+def nuts():
+    """This part takes a few minutes."""
+    data, results = aafc_wheat(), []
+    ours = best_time(lambda: results.append(forecast(*data, 2020)), 1)
+    theirs = best_time(lambda: results.append(forecast(*data, 2020, Options(nuts=True))), 1)
+    report("spatial forecast, 37 regions × 33 years", ours, "NUTS", theirs)
+    quick, sampled = (result.draws for result in results)
+    gaps, sds = np.abs(sampled.mean(axis=0) - quick.mean(axis=0)), quick.std(axis=0)
+    print(results[1].convergence)
+    print(f"Means differ by {gaps.mean():.0f} kg/ha, {gaps.max():.0f} at most; sd {sds.mean():.0f}")
+    print(f"The sds differ by at most {np.abs(sampled.std(axis=0) / sds - 1).max():.0%}")
 
 
 if __name__ == "__main__":
-    panel = read_table(Source(FOLDER / "spring_wheat.csv", "spring_wheat.csv")).panel()
-    regions = read_regions(Source(FOLDER / "regions.geojson", "regions.geojson"), panel.regions)
-    against_statsmodels()
-    against_nuts(panel, regions, np.inf if "--full" in sys.argv else 120)
-    for week in (39, 26):
-        seconds = best_time(lambda: hindcast(panel, regions, YEARS, Options("iccyf", week)), 1)  # noqa: B023
-        print(f"iccyf hindcast, 37 regions × 21 years, week {week}: {seconds:.0f} s")
-    growth(panel)
+    for part in sys.argv[1:] or ["peers"]:
+        {"peers": peers, "growth": growth, "nuts": nuts}[part]()
