@@ -237,11 +237,15 @@ def scaled(panel, rows, factor):
 
 def test_a_year_that_is_a_tenth_of_itself_is_named_and_set_aside(prairies):
     panel, run = prairies
-    result = run(
-        "forecast", scaled(panel, "year == 1990", 0.1), "--year", 2012, "--table", "totals"
+    clean, result = (
+        run("forecast", each, "--year", 2012, "--table", "totals")
+        for each in (panel, scaled(panel, "year == 1990", 0.1))
     )
-    whole = result.table().query("total == 'All regions'").iloc[0]
-    assert whole[["q10", "q90"]].tolist() == pytest.approx([2565, 3081], abs=40)
+    expected, found = (
+        each.table().query("total == 'All regions'").iloc[0][["q10", "q90"]].tolist()
+        for each in (clean, result)
+    )
+    assert found == pytest.approx(expected, abs=40)
     assert "Set aside: the yield of 1990 in every region" in result.err
 
 

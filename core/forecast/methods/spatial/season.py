@@ -15,6 +15,8 @@ from stook.core.model.panel import Predictor
 # The sd of a window's bell and the step between windows, in weeks. Vegetation gets narrow ones,
 # since it already sums up the weeks before.
 _WEATHER_WINDOWS, _VEGETATION_WINDOWS = (2, 3), (1, 2)
+_SHORT_SERIES = 4
+"""So few values are taken as they are: one or two windows would blur them into each other."""
 _TAMED_BEYOND = 3
 """In sds: further out, an anomaly counts by its logarithm."""
 _MOST_VARIABLES = 12
@@ -89,6 +91,8 @@ def _windows(predictors: tuple[Predictor, ...], own: Ints) -> Floats:
 
     Independent weights on these make a variable's effect change smoothly over the season.
     """
+    if len(own) <= _SHORT_SERIES:
+        return np.equal.outer(np.arange(len(predictors)), own).astype(float)
     sd, step = _VEGETATION_WINDOWS if predictors[own[0]].is_vegetation else _WEATHER_WINDOWS
     weeks = np.array([predictors[i].week for i in own])
     centres = [weeks.max()]
