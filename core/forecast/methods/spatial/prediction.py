@@ -18,6 +18,7 @@ from .season import Season
 
 _FREEDOM = 8
 """Of the errors' Student t. The sds are estimates, and some years are more erratic than others."""
+_NO_MAP = "No regions are known to touch, so those with the most similar past count as neighbours."
 
 
 def predict(
@@ -40,7 +41,10 @@ def predict(
     if len(problem.fill_errors):
         shifts = np.array([problem.added(weights, e).sum(axis=1) for e in problem.fill_errors])
         draws += mirrored_normals(size, len(shifts), rng) @ shifts / np.sqrt(len(shifts))
-    return Prediction(problem.to_yield(draws), problem.effects(weights, expected), convergence)
+    mapless = len(inputs.neighbours) > 1 and not inputs.neighbours.any()
+    notes = (_NO_MAP,) if mapless else ()
+    effects = problem.effects(weights, expected)
+    return Prediction(problem.to_yield(draws), effects, convergence, notes)
 
 
 @dataclass(frozen=True)
