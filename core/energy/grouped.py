@@ -32,6 +32,7 @@ def _row_count(study: Study, spec: ComparisonSpec) -> int:
 
 def by_group(study: Study, pieces: Iterable[Piece]) -> Comparison:
     """The comparison that the pieces add up to."""
+    _ = study.design.groups, study.design.weights  # once, before the threads all ask for them
     total, present = _merged(pieces)
     if total is None:
         raise UnsharedError(NO_SHARED_CASE if present.any() else NO_SHARED_VALUE)

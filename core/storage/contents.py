@@ -1,5 +1,6 @@
 """What a study holds, whether that is read from its files or made from another's by a view."""
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,6 +48,7 @@ class Contents(ABC):
         self._outlines: dict[str, Outline] = {}
         self._observations: dict[str, pd.DataFrame] = {}
         self._parts: dict[str, list[int]] = {}
+        self._lock = threading.RLock()  # or each thread that reads a part would make its own
 
     @abstractmethod
     def raw_part(self, variable: str, part: int) -> list[Block]:
@@ -59,13 +61,15 @@ class Contents(ABC):
     def _observations_of(self, variable: str) -> pd.DataFrame: ...
 
     def outline(self, variable: str) -> Outline:
-        if variable not in self._outlines:
-            self._outlines[variable] = self._outline(variable)
+        with self._lock:
+            if variable not in self._outlines:
+                self._outlines[variable] = self._outline(variable)
         return self._outlines[variable]
 
     def observations_of(self, variable: str) -> pd.DataFrame:
-        if variable not in self._observations:
-            self._observations[variable] = self._observations_of(variable)
+        with self._lock:
+            if variable not in self._observations:
+                self._observations[variable] = self._observations_of(variable)
         return self._observations[variable]
 
     def parts(self, variable: str) -> list[int]:

@@ -1,6 +1,5 @@
 """A study's values as changes from a baseline."""
 
-import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -45,7 +44,7 @@ class Changed(Filtered):
         self.baseline = Filtered(
             source, match.is_baseline & sharing(match.any_year, changed), models
         )
-        self.of_baselines, self._gathering = of_baselines, threading.Lock()
+        self.of_baselines = of_baselines
         self._means: dict[str, list[BaselineMeans]] = {}
         self.keys = [
             _Keys.of(keys, self.baseline.source_cases, self.source_cases)
@@ -58,7 +57,7 @@ class Changed(Filtered):
 
     def raw_part(self, variable: str, part: int) -> list[Block]:
         about, outline = self.variables[variable], self.outline(variable)
-        with self._gathering:
+        with self._lock:
             if variable not in self._means:
                 self._means[variable] = self._gathered(self._simulated(about), about)
         means, slot_of = self._means[variable], {m: i for i, m in enumerate(self.most_members)}
