@@ -48,7 +48,7 @@ def headline(now: pd.Series, crop: str, place: str, unit: YieldUnit) -> str:
     )
 
 
-def about_survey(now: pd.Series, unit: YieldUnit) -> list[str]:
+def about_survey(now: pd.Series, regions: pd.DataFrame, unit: YieldUnit) -> list[str]:
     """A sentence on what was harvested, once that is known. `now` is as for `headline`."""
     if pd.isna(now["observed"]):
         return []
@@ -58,7 +58,15 @@ def about_survey(now: pd.Series, unit: YieldUnit) -> list[str]:
     side = "high" if departure > 0 else "low"
     off = f"{abs(departure):.1f}% too {side}" if round(departure, 1) else "right to within 0.1%"
     found = f"{now['observed']:{unit.format}} {unit.name}{part * is_partial(share)}"
-    return [f"The survey later found {found}: the forecast was {off}."]
+    surveyed = regions.dropna(subset="observed")
+    below, above = (surveyed.eval(test).sum() for test in ("observed < q10", "observed > q90"))
+    outside = (
+        f" Of {len(surveyed)} surveyed regions, {below or 'none'} fell below their 80% interval "
+        f"and {above or 'none'} above."
+    )
+    return [
+        f"The survey later found {found}: the forecast was {off}.{outside * (len(surveyed) > 1)}"
+    ]
 
 
 def about_issued(issued: IssuedForecast, then: float, now: float, unit: YieldUnit) -> str:

@@ -1,5 +1,7 @@
 """Why a forecast is what it is, and what could still become of it, in plain words."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,9 @@ from .sentences import capitalised, listed, rounded
 
 _NAMED = 3
 """The drivers that a sentence names."""
-_DESCRIBED = 40
+_MATERIAL = 0.2
+"""The share of the largest effect that another needs to be named beside it."""
+_DESCRIBED = 24
 """The drivers whose state is looked up."""
 
 
@@ -30,7 +34,8 @@ def states(drivers: pd.DataFrame, season: Season, weights: pd.Series) -> list[st
         if variable not in season.quantities:
             return ""
         period = driver.removesuffix(season.quantities[variable].words).strip()
-        if not period or np.isnan(departure := season.departure(variable, weights, period)):
+        departure = season.together(variable, weights, period)["departure"]
+        if not period or np.isnan(departure):
             return ""
         if season.in_percent(variable):
             return f"{departure:.0f}% of normal"
@@ -54,11 +59,14 @@ def about_drivers(drivers: pd.DataFrame, mean: float, unit: YieldUnit) -> list[s
     sentences = [
         f"This season {verb if _shows(total, unit) else 'makes no difference to'} {usual}."
     ]
+    least = _MATERIAL * drivers["effect"].abs().max()
     sides = [(-1, "loss comes", "losses come"), (1, "gain comes", "gains come")]
     for sign, one, several in sides[:: -1 if total > 0 else 1]:
-        rows = drivers[(sign * drivers["effect"] > 0) & _shows(drivers["effect"], unit)][:_NAMED]
+        rows = drivers[(sign * drivers["effect"] > least) & _shows(drivers["effect"], unit)][
+            :_NAMED
+        ]
         named = [
-            f"{driver} ({state}{': ' * bool(state)}{_signed(effect, unit)})"
+            f"{driver} ({state}{': ' * bool(state)}{_signed(effect, unit)} {unit.name})"
             for driver, effect, state in rows[["driver", "effect", "state"]].to_numpy()
         ]
         largest = several if named[1:] else one
@@ -77,22 +85,33 @@ def about_variables(drivers: pd.DataFrame, panel: Panel, unit: YieldUnit) -> lis
     return [f"Over the season so far, in {unit.name}: {listed(named, 6)}."] if len(sums) > 1 else []
 
 
-def about_weather(season: Season, weights: pd.Series) -> list[str]:
-    """A sentence on the season's main variables against normal, in these regions."""
-    parts = []
-    for variable in season.main_variables:
-        words, departure = season.quantities[variable].words, season.departure(variable, weights)
-        if np.isnan(departure):
-            continue
-        if season.in_percent(variable):
-            parts.append(f"{words} at {departure:.0f}% of normal")
-        else:
-            side = "below" if departure < 0 else "above"
-            parts.append(f"{words} {rounded(abs(departure), 2)} {side} normal")
-    if not parts:
+def about_weather(season: Season, weights: pd.Series, names: Mapping[str, str]) -> list[str]:
+    """Sentences on the main variables against normal in these regions, and on the first of them
+    by month and by region."""
+    rows = {variable: season.together(variable, weights) for variable in season.main_variables}
+    rows = {variable: row for variable, row in rows.items() if pd.notna(row["departure"])}
+    if not rows:
         return []
+
+    def state(variable: str, row: pd.Series) -> str:
+        if season.in_percent(variable):
+            return f"{row['departure']:.0f}% of normal"
+        return f"{rounded(row['value'])} (normally {rounded(row['normal'])})"
+
+    parts = [f"{season.quantities[v].words} at {state(v, row)}" for v, row in rows.items()]
     first, last = season.normal_years
-    return [f"Against {first}–{last}, the season so far has had {listed(parts)}."]
+    sentences = [f"Against {first}–{last}, the season so far has had {listed(parts)}."]
+    if not season.in_percent(variable := next(iter(rows))):
+        return sentences
+    words = capitalised(season.quantities[variable].words)
+    months = {p: season.together(variable, weights, p)["departure"] for p in season.periods}
+    each = [f"{percent:.0f}% in {month}" for month, percent in months.items() if pd.notna(percent)]
+    sentences += [f"{words} by month, of normal: {listed(each, 12)}."] * (len(each) > 1)
+    ranked = season.against_normal(variable)["departure"][weights.index].dropna().sort_values()
+    if len(ranked) > 1:
+        least, most = (f"{ranked.iloc[i]:.0f}% ({names[ranked.index[i]]})" for i in (0, -1))
+        sentences.append(f"By region it runs from {least} to {most}.")
+    return sentences
 
 
 def about_move(change: float, since: str, moves: pd.DataFrame, unit: YieldUnit) -> str:
@@ -101,8 +120,9 @@ def about_move(change: float, since: str, moves: pd.DataFrame, unit: YieldUnit) 
         return f"The forecast is unchanged since the {forecast_name(since)}."
     moved = f"{'up' if change > 0 else 'down'} {yield_text(abs(change), unit)}"
     along = moves[(moves["effect"] * change > 0) & _shows(moves["effect"], unit)][:2]
+    along = along[along["effect"].abs() > _MATERIAL * along["effect"].abs().max()]
     named = [f"{d} ({_signed(e, unit)})" for d, e in along[["driver", "effect"]].to_numpy()]
-    why = f"; of the drivers, {listed(named)} moved furthest that way" if named else ""
+    why = f", with {listed(named)} pushing hardest that way" if named else ""
     return f"The forecast is {moved} since the {forecast_name(since)}{why}."
 
 

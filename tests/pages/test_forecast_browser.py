@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -26,44 +27,68 @@ def jobs(workspace):
     return {home.name for home in (workspace.root / "jobs").iterdir() if home.is_dir()}
 
 
-def test_the_demo_opens_on_a_map_and_no_layer_region_or_unit_starts_a_fit(tab, serve, workspace):
+def test_a_fresh_install_opens_on_real_data_and_no_layer_or_unit_starts_a_fit(
+    tab, serve, workspace
+):
     tab.open(f"{serve(workspace)}/forecast")
-    assert "Get the real data" in tab.panel("simulated").inner_text()
+    said = tab.panel("findings").inner_text()
+    assert "The August forecast for spring wheat in the Prairies in 2012" in said
+    survey = DEMO.frame("table").query("crop == 'spring wheat' and year == 2012")
+    found = survey["yield_kg_ha"] @ survey["area_ha"] / survey["area_ha"].sum()
+    assert f"The survey later found {found:,.0f} kg/ha" in said
+    assert "In hindcasts of" in said
+    assert re.search(
+        "weather ends in 2017.*Bring it up to date", tab.panel("bundled").inner_text(), re.S
+    )
     assert tab.panel(MAP).locator(".choroplethlocation").count() == 37
     in_kilograms = shades(tab)
 
     click_region(tab, "4870")
     assert tab.selection == {"data": "demo", "region": "4870"}
-    for panel in ("drivers", "history", "narrowing", "agreement", "residuals", "autocorrelation"):
+    for panel in ("drivers", "history", "narrowing"):
         assert "AB CAR 7" in tab.panel(panel).inner_text()
     tab.click("bu/ac")
     assert shades(tab).to_numpy() == pytest.approx(in_kilograms.to_numpy() / 67.25, 1e-4)
-    tab.choose("Layer", "Change since the last forecast")
-    assert "Change since the July forecast" in tab.panel(MAP).inner_text()
     tab.choose("Layer", "Skill over the trend")
     tab.page.reload()
     assert 0 < shades(tab.settle()).median() < 1
-    assert b"Simulated data" in tab.download("SVG", MAP)
 
-    with tab.page.context.expect_page() as opened:
-        tab.page.get_by_text("Bulletin").click()
-    bulletin = opened.value
-    bulletin.locator(".choroplethlocation").nth(4 * 37 - 1).wait_for()
-    assert "Simulated yield forecast for 2026" in bulletin.inner_text("h1")
-
-    tab.click("Validation")
-    maps = tab.panel("predictor-maps")
-    assert maps.locator(".choroplethlocation").count() == 4 * 37
-    worst = pd.Series(*(tab.traces("predictor-maps")[0][key] for key in ("z", "locations")))
-    tab.click_on(maps.locator(".scattergeo text").get_by_text(f"{worst.max():.1f}", exact=True))
-    assert tab.selection["region"] == worst.idxmax()
-    assert tab.panel(MAP).is_visible()
     before = tab.selection
     tab.click("Studies")
     assert "region" not in tab.selection
     tab.click("Forecast")
     assert tab.selection == before
     assert jobs(workspace) == set()
+
+
+def test_a_bulletin_says_why_saskatchewans_yields_fell_in_2002(tab, serve, workspace):
+    tab.open(f"{serve(workspace)}/forecast")
+    tab.click("Publish")
+    tab.choose("Area", "Saskatchewan")
+    tab.choose("Year", "2002")
+    tab.choose("Crops", "Canola")
+    tab.panel("findings").click(position={"x": 5, "y": 5})  # leaving the box applies it
+    expect(tab.panel("findings")).to_contain_text("canola in Saskatchewan", timeout=120_000)
+    tab.settle().page.get_by_label("Comment").fill("A second dry year running.")
+    tab.click("Issue")
+    expect(tab.panel("as-issued")).to_contain_text("A second dry year", timeout=60_000)
+
+    with tab.settle().page.context.expect_page() as opened:
+        tab.page.get_by_text("Open the bulletin", exact=True).click()
+    bulletin = opened.value
+    bulletin.locator(".choroplethlocation").nth(7 * 17 - 1).wait_for()
+    assert bulletin.inner_text("h1") == "Saskatchewan: August forecast for 2002"
+    briefs = bulletin.locator(".findings").first.locator("li").all_inner_texts()
+    for crop, brief in zip(("spring wheat", "canola"), briefs, strict=True):
+        assert int(re.search(rf"for {crop} .* (\d+)% below the five-year mean", brief)[1]) > 10
+        assert re.search(
+            r"takes \d+ kg/ha off .* losses come from Ju\w+ (heat|water|soil|rain)", brief
+        )
+    text = bulletin.inner_text("main")
+    assert int(re.search(r"has had rain at (\d+)% of normal", text)[1]) < 90
+    for part in ("A second dry year running.", "the RMSE is", "None of these publishers endorses"):
+        assert part in text
+    assert "AB CAR" not in text
 
 
 def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
@@ -93,11 +118,13 @@ def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
     assert shades(tab).median() > 125
 
     tab.choose("Year", "2012")
-    totals = pd.read_csv(io.BytesIO(tab.download("CSV", "totals"))).set_index(["total", "forecast"])
+    regions = pd.read_csv(io.BytesIO(tab.download("CSV", "regions")), index_col="region")
+    tab.click("Why")
+    totals = pd.read_csv(io.BytesIO(tab.download("CSV", "season"))).set_index(["total", "forecast"])
     survey = (
         pd.read_csv(folder / "spring_wheat.csv").query("year == 2012").dropna(subset="yield_kg_ha")
     )
-    tab.panel("totals").scroll_into_view_if_needed()
+    tab.panel("season").scroll_into_view_if_needed()
     for name, code in {
         "Prairies": "4",
         "Manitoba": "46",
@@ -122,7 +149,6 @@ def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
         .groupby("region")["area_ha"]
         .last()
     )
-    regions = pd.read_csv(io.BytesIO(tab.download("CSV", "regions")), index_col="region")
     seen = regions.query("province == 'Manitoba'").dropna(subset="observed")
     expected = seen["mean"] @ areas[seen.index] / areas[seen.index].sum()
     row = totals.loc["Manitoba", "End of season"]
@@ -130,7 +156,7 @@ def test_the_real_prairies_show_drought_and_bumper_crop_and_roll_up(
         100 * (expected / row["observed"] - 1), abs=0.01
     )
     july = totals.loc["Prairies", "July"]
-    shown = tab.panel("totals").inner_text()
+    shown = tab.panel("season").inner_text()
     assert f"{july['q10']:,.0f}–{july['q90']:,.0f}" in shown
     assert f"{july['departure_percent']:+.1f}" in shown
 

@@ -275,11 +275,11 @@ def _texts(base: BaseMap, texts: pd.Series, font: dict[str, Any]) -> Trace:
 
 
 def _province_names(base: BaseMap) -> Trace:
-    """Each province's name, under the province, if that spot is free."""
+    """Each province's name, under the province, if there are several and that spot is free."""
     land, spots = shapely.union_all(list(base.provinces.values())), {}
     for name, shape in base.provinces.items():
         west, south, east, north = shape.bounds
-        if east - west > 0.25:
+        if east - west > 0.25 and len(base.provinces) > 1:
             foot = (shape & shapely.box(west, south, east, south + (north - south) / 5)).centroid.x
             if not shapely.dwithin(land, shapely.Point(foot, south - 0.04), 0.02):
                 spots[plain(name, 24)] = foot, south - 0.045

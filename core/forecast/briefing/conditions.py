@@ -69,15 +69,13 @@ class Season:
         normal = pd.DataFrame(self._normal[:, columns], self.panel.regions).where(now.notna())
         table = pd.DataFrame({"value": now.mean(axis=1), "normal": normal.mean(axis=1)})
         table = table.where(now.count(axis=1) >= _ENOUGH * now.notna().any().sum(), axis=0)
-        return table.assign(departure=self._departure(variable, table["value"], table["normal"]))
+        return self._with_departure(variable, table)
 
-    def departure(self, variable: str, weights: pd.Series, period: str = "") -> float:
-        """`against_normal`'s departure for these regions together; NaN if too few have one."""
-        rows = self.against_normal(variable, period).loc[weights.index].dropna(subset="value")
-        if (own := weights[rows.index]).sum() < _ENOUGH * weights.sum():
-            return np.nan
-        value, normal = (pd.Series([rows[c] @ own / own.sum()]) for c in ("value", "normal"))
-        return float(self._departure(variable, value, normal).iloc[0])
+    def together(self, variable: str, weights: pd.Series, period: str = "") -> pd.Series:
+        """A row of `against_normal` for these regions together; NaN if too few have one."""
+        rows = self.against_normal(variable, period).loc[weights.index, ["value", "normal"]]
+        means = pd.DataFrame([_together(rows.to_numpy(), weights.to_numpy())], columns=rows.columns)
+        return self._with_departure(variable, means).iloc[0]
 
     def is_running_total(self, variable: str) -> bool:
         """Whether its curve adds up the weeks, which it can if they don't overlap."""
@@ -159,10 +157,12 @@ class Season:
     def _positions(self, weights: pd.Series) -> np.ndarray:
         return np.asarray(pd.Index(self.panel.regions).get_indexer(weights.index))
 
-    def _departure(self, variable: str, value: pd.Series, normal: pd.Series) -> pd.Series:
-        if self.in_percent(variable):
-            return 100 * value / normal.where(normal > 0)
-        return value - normal
+    def _with_departure(self, variable: str, rows: pd.DataFrame) -> pd.DataFrame:
+        value, normal = rows["value"], rows["normal"]
+        in_percent = self.in_percent(variable)
+        return rows.assign(
+            departure=100 * value / normal.where(normal > 0) if in_percent else value - normal
+        )
 
 
 def _together(values: Floats, weights: Floats) -> Floats:

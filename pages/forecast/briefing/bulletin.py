@@ -8,7 +8,7 @@ import pandas as pd
 from stook.components.export.document import document
 from stook.components.figures.forecast.choropleth import HEIGHT, key_map
 from stook.components.text import forecast_findings as findings
-from stook.components.text.forecast_reasons import about_similar, about_weather
+from stook.components.text.forecast_reasons import about_similar
 from stook.components.text.sentences import capitalised, listed
 from stook.components.ui.elements import Chart, Element, Findings, Heading, Notice, Table
 from stook.core.forecast.results import WHOLE_AREA
@@ -79,7 +79,7 @@ def _weather(forecast: ChosenForecast) -> list[Element]:
     scope, season, weights = forecast.scope, forecast.season, forecast.weights
     if not season.quantities:
         return []
-    sentences = about_weather(season, weights)
+    sentences = forecast.about_weather(weights)
     said = [Findings(sentences, f"Over the area of {scope.panel.crop}")] * bool(sentences)
     return [*said, *why.curves(forecast, weights, scope.place), *why.condition_maps(forecast)]
 

@@ -132,7 +132,11 @@ class ChosenForecast:
 
     @property
     def about_survey(self) -> list[str]:
-        return findings.about_survey(self.outlook.iloc[0], self.scope.unit)
+        return findings.about_survey(self.outlook.iloc[0], self.table, self.scope.unit)
+
+    def about_weather(self, weights: pd.Series) -> list[str]:
+        names = dict(self.table[["region", "name"]].to_numpy())
+        return reasons.about_weather(self.season, weights, names)
 
     def about_drivers(self, weights: pd.Series) -> list[str]:
         return reasons.about_drivers(self.drivers(weights), self.mean(weights), self.scope.unit)

@@ -6,7 +6,6 @@ import pandas as pd
 
 from stook.components.figures.forecast.outlines import feature_collection
 from stook.components.text.forecast_findings import about_range, about_typical_error
-from stook.components.text.forecast_reasons import about_weather
 from stook.components.ui.elements import Findings, Notice
 from stook.core.prairies.demo import CAVEAT
 from stook.pages.forecast import data
@@ -42,7 +41,7 @@ def _findings(forecast: ChosenForecast) -> Findings:
     sentences += [" ".join(why[:2])] * bool(why) + forecast.about_changes
     if record is not None:
         sentences.append(about_typical_error(record, scope.scheme, scope.unit))
-    more += [*why[2:], *about_weather(forecast.season, forecast.weights)]
+    more += [*why[2:], *forecast.about_weather(forecast.weights)]
     return Findings(sentences, more=more)
 
 

@@ -31,6 +31,7 @@ def show(scope: Scope) -> None:
     with view.section("forecasts"):
         made, lacking = crop_forecasts(scope, _crops(scope))
         forecasts, waiting = zip(*map(with_record, made), strict=True)
+        view.about["crop"] = ", ".join(forecast.scope.panel.crop for forecast in made)
         view.add(Findings([*(forecast.headline for forecast in forecasts), *lacking]))
         bulletin.offer(forecasts, "Open the bulletin", lacking)
         view.add(*next(filter(None, waiting), []), tables.crops(forecasts), _form(scope, made))

@@ -113,7 +113,11 @@ def production(forecast: ChosenForecast) -> list[Table]:
     )
     form = ",.1f" if known["production_mean"].max() < 1000 else ",.0f"
     rows, headings = _with_intervals(known, "production_", "Production", form)
-    headings = {"total": Heading("Area"), "area_ha": Heading("On (ha)", ",.0f"), **headings}
+    headings = {
+        "total": Heading("Area"),
+        "area_ha": Heading("Assumed area (ha)", ",.0f"),
+        **headings,
+    }
     seeded = int(regions["area_is_seeded"].sum())
     basis = "if the areas are as they were last known"
     if seeded:

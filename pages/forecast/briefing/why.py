@@ -5,7 +5,7 @@ import pandas as pd
 from stook.components.figures.forecast import season as season_figures
 from stook.components.figures.forecast import yields
 from stook.components.text.forecast_findings import forecast_name
-from stook.components.text.forecast_reasons import about_variables, about_weather, quantity_label
+from stook.components.text.forecast_reasons import about_variables, quantity_label
 from stook.components.text.sentences import capitalised
 from stook.components.ui.elements import Chart, Findings
 from stook.core.forecast.dataset_results import ForecastSummary
@@ -16,6 +16,10 @@ from .chosen_forecast import ChosenForecast, chosen_forecast
 
 _MOST_BARS = 10
 _SMALL_MAP = 340
+_INDICES = (
+    "Rain is in mm, heat in degree days above 5 °C, and soil water in percent of what the soil can "
+    "hold. Water stress is the share of the crop's demand for water that went unmet."
+)
 
 
 def show(scope: Scope) -> None:
@@ -53,9 +57,10 @@ def _findings(
     why = forecast.about_drivers(weights)
     why = why or ["No predictor enters this forecast: it rests on past yields alone."]
     sentences = [f"{capitalised(scope.panel.crop)} in {place}. {why[0]}", *why[1:]]
-    sentences += about_weather(forecast.season, weights)
+    weather = forecast.about_weather(weights)
+    sentences += weather[:1]
     sentences += [text for before in earlier for text in forecast.about_move(before, weights)]
-    more = about_variables(forecast.drivers(weights), scope.panel, scope.unit)
+    more = weather[1:] + about_variables(forecast.drivers(weights), scope.panel, scope.unit)
     return Findings([*sentences, *forecast.about_predictors], more=more)
 
 
@@ -90,12 +95,14 @@ def curves(forecast: ChosenForecast, weights: pd.Series, place: str) -> list[Cha
     rows = pd.concat(made, names=["variable", None]).droplevel(1).reset_index()
     rows["date"] = rows["week"].map(scope.calendar.day)
     first, last = season.normal_years
+    from_weather = (scope.data.folder / "weather.parquet").exists() and "GDD" in season.quantities
+    units = _INDICES if from_weather else "The units are the data's."
     return [
         Chart(
             "curves",
             "The season against its usual range",
             "The band holds the middle 80% of the earlier years, and the dotted line is their "
-            "median. Regions count by their area of the crop. Values are in the data's own units.",
+            f"median. Regions count by their area of the crop. {units}",
             season_figures.curves(rows, season.year),
             lambda: rows,
             f"{capitalised(place)}: {season.year} up to {scope.calendar.as_of(scope.week)[:-5]}, "

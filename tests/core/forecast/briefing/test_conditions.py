@@ -28,7 +28,9 @@ def test_rain_against_normal_is_that_of_the_daily_record():
         regions = season.against_normal("Rain", period).loc[WEIGHTS.index, "departure"]
         np.testing.assert_allclose(regions, 100 * now / normal, 0.01)
         together = 100 * (now @ WEIGHTS) / (normal @ WEIGHTS)
-        assert season.departure("Rain", WEIGHTS, period) == pytest.approx(together, 0.01)
+        assert season.together("Rain", WEIGHTS, period)["departure"] == pytest.approx(
+            together, 0.01
+        )
     assert season.normal_years == (1976, 2001)
     assert Season(PANEL, 2012, 30).normal_years == (1982, 2011)
 
@@ -65,4 +67,4 @@ def test_a_near_copy_of_the_season_is_the_most_similar():
 def test_a_temperature_is_compared_by_its_difference():
     rows = pd.DataFrame({"year": range(2000, 2005), "tmax_May": [10, 12, 14, 12, 15]})
     season = Season(Panel.from_frame(rows.assign(region="A")), 2004, 30)
-    assert season.departure("tmax", pd.Series({"A": 1.0})) == 3
+    assert season.together("tmax", pd.Series({"A": 1.0})).tolist() == [15, 12, 3]
