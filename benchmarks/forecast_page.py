@@ -40,7 +40,7 @@ def browse(page, address, regions):
     page.set_default_timeout(0)
     began = time.perf_counter()
     page.goto(address)
-    for name, sign in (("map", ".choroplethlocation"), ("hindcasts", "#panel-residuals")):
+    for name, sign in (("map", ".choroplethlocation"), ("hindcasts", "text=In hindcasts of")):
         page.locator(sign).first.wait_for(state="attached")
         print(f"  {name} after {time.perf_counter() - began:.1f} s, with any fitting")
     page.reload()

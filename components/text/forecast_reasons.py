@@ -39,7 +39,7 @@ def states(drivers: pd.DataFrame, season: Season, weights: pd.Series) -> list[st
             return ""
         if season.in_percent(variable):
             return f"{departure:.0f}% of normal"
-        return f"{'above ' * (departure > 0)}{'below ' * (departure < 0)}normal"
+        return "above normal" if departure > 0 else "below normal" if departure < 0 else "normal"
 
     first = [state(*row) for row in drivers[["driver", "variable"]][:_DESCRIBED].to_numpy()]
     return first + [""] * (len(drivers) - len(first))
