@@ -8,6 +8,8 @@ import pandas as pd
 
 _LONGEST = 100
 """Dates further apart than this many days are single observations."""
+_REGULAR = 0.8
+"""So are those of which a smaller share follow one another by about the same step."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Period:
             return DEKAD
         if usual > 7 and len(set(days.day_of_year % usual)) == 1:
             return cls("composite", usual)
-        return cls("span", int(gaps[gaps < 1.2 * usual].max()))
+        regular = gaps[np.abs(gaps - usual) <= usual / 5]
+        return cls("span", int(regular.max()) if len(regular) >= _REGULAR * len(gaps) else 1)
 
     @property
     def is_fixed(self) -> bool:

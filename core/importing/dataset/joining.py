@@ -13,6 +13,9 @@ from stook.core.storage.dataset import KEYS, crops_in, overlay
 from .crops import UNNAMED, crops_meant, crops_served, same_crop
 from .panel_table import one_spelling
 
+EVERY_REGION = "*"
+"""The region of predictors that are the same in all."""
+
 
 def joined(frames: Sequence[pd.DataFrame], held: pd.DataFrame) -> pd.DataFrame:
     """Return the files' rows as one table, to add to the `held` one.
@@ -24,7 +27,7 @@ def joined(frames: Sequence[pd.DataFrame], held: pd.DataFrame) -> pd.DataFrame:
     crops = sorted({*crops_in(held), *(c for f in own for c in crops_in(f))}) or [UNNAMED]
     known = [*(region for frame in own for region in frame["region"]), *held.get("region", [])]
     parts = own + [
-        respelled(rows, "region", known).assign(crop=crop)
+        _in_regions(rows, known).assign(crop=crop)
         for frame in frames
         if not _has_surveys(frame)
         for name, rows in frame.groupby("crop")
@@ -69,6 +72,14 @@ def crops_joined(frame: pd.DataFrame, held: Collection[str], named: str | None) 
 
 def respelled(frame: pd.DataFrame, column: str, known: Iterable[str]) -> pd.DataFrame:
     return frame.assign(**{column: one_spelling(frame[column], known)})
+
+
+def _in_regions(rows: pd.DataFrame, known: Sequence[str]) -> pd.DataFrame:
+    if (rows["region"] != EVERY_REGION).any():
+        return respelled(rows, "region", known)
+    return rows.drop(columns="region").merge(
+        pd.Series(known, name="region").drop_duplicates(), "cross"
+    )
 
 
 def _has_surveys(frame: pd.DataFrame) -> bool:

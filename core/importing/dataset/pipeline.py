@@ -96,6 +96,10 @@ class DataSetImport:
                 }
                 facts = self._read_facts(table)
                 self._understand(table, facts and keys | facts)
+                if not facts:
+                    self.notes.append(
+                        f"{table.file} has no year, date, lat and lon or calendar, and is not used."
+                    )
             else:
                 self._read_records(table)
 
@@ -183,6 +187,7 @@ class DataSetImport:
             self.regions = self.base.regions
             return ""
         elif named := [region for region in wanted if region]:
+            spots = places.by_known_name(spots, named)
             spots = overlay([pd.DataFrame({"region": named}), spots], ["region"])
             geojson, name = outlines.geojson_of_places(spots, earlier), "the tables"
         else:

@@ -175,6 +175,18 @@ def test_a_year_written_as_two_is_asked_about(folder):
     assert read_panel([files], Corrections(split_years="second"))[0].years[0] == 2014
 
 
+def test_a_monthly_index_with_no_region_serves_every_region(folder):
+    enso = pd.DataFrame({"month": STEPS["month"].strftime("%Y-%m"), "soi": STEPS["month"].month})
+    table = read_panel([folder(y=yields(), enso=enso)])[0].to_frame()
+    assert table["soi_Mar"].tolist() == [3] * len(yields())
+
+
+def test_ndvi_by_half_month_is_known_only_once_that_is_over(folder):
+    rows = dated(DAYS[DAYS.day.isin([1, 16])]).assign(ndvi=lambda t: t["date"].dt.month / 100)
+    table = read_panel([folder(y=yields(), n=rows)])[0].to_frame().query("year == 2021")
+    assert table[["ndvi_w27", "ndvi_w28"]].iloc[0].tolist() == [0.06, 0.07]  # 11 and 18 July
+
+
 def test_one_more_dekad_joins_its_series(folder, tmp_path):
     rows = dated(STEPS["dekad"][:-18], ndvi=(0, 1))
     contents = DataSetImport([folder(y=yields(), n=rows)], Corrections()).read()
@@ -223,6 +235,8 @@ def test_centre_points_give_neighbours_and_an_island_has_none(folder):
     more = pd.DataFrame({"region": ["D", "E"], "lat": [41, 41], "lon": [-4, -3]})
     _, regions = read_panel([folder(y=yields(), centres=pd.concat([points, more]))])
     assert regions.kind == "points"
+    named = pd.concat([points, more]).rename(columns={"region": "name"}).assign(id=range(5))
+    assert read_panel([folder(y=yields(), centres=named)])[1].outlines == regions.outlines
     assert regions.neighbours(REGIONS).tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 0]]
     cells = shapely.from_geojson(regions.outlines[:3])
     assert shapely.contains_xy(cells, points["lon"], points["lat"]).all()

@@ -32,7 +32,7 @@ def records_in(table: Table, held: DataSetContents) -> list[str]:
     """
     roles, found = weather.roles_of(table), []
     by_region = "station" not in roles and weather.is_dated(table) and "region" in roles
-    composite = by_region and Period.of(weather.read_dates(table)).is_fixed
+    composite = by_region and Period.of(weather.read_dates(table)).days > 7
     if weather.is_weather(table):
         no_heat = by_region and roles.keys().isdisjoint({"tmin", "tmax"})
         if len(held.weather) or not (composite or no_heat or _is_held(roles, "tmin", held)):

@@ -1,6 +1,7 @@
 """What tables say of the regions themselves: centre points, names, provinces, crop calendars."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
 
@@ -30,7 +31,7 @@ _FIRST_DAYS = {month: _LAST_DAYS.get(month - 1, 0) + 4 for month in _LAST_DAYS}
 def is_about_regions(table: Table, said: Corrections) -> bool:
     """Whether a table has a row a region, or crop, and nothing by year."""
     keys = key_columns(table, said)
-    if has_yields(table, said) or is_dated(table):
+    if has_yields(table, said) or is_dated(table) or keys.keys() & {"week", "dekad", "month"}:
         return False
     if _has_years(table, keys):
         return False
@@ -61,6 +62,14 @@ def read_places(table: Table, said: Corrections) -> pd.DataFrame:
     rows = cells[[*numbers, *texts]].rename(columns=numbers | texts).replace("", None)
     rows = rows.assign(region=one_spelling(cells[region]))
     return rows[rows["region"] != ""].groupby("region", sort=False).first().reset_index()
+
+
+def by_known_name(spots: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
+    """Return the places under their names, if it is by those that the yields know them."""
+    if "name" not in spots or spots["region"].isin(known).any():
+        return spots
+    names = one_spelling(spots["name"].fillna(spots["region"]), known)
+    return spots.assign(region=names) if names.isin(known).any() else spots
 
 
 def read_calendar(table: Table, said: Corrections) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 from stook.core.agronomy.periods import as_predictors
 from stook.core.importing.dataset.columns import amount_columns, key_columns
 from stook.core.importing.dataset.corrections import Corrections
+from stook.core.importing.dataset.joining import EVERY_REGION
 from stook.core.importing.dataset.panel_table import crop_names, one_spelling
 from stook.core.importing.dataset.rain_traces import frame_with_traces
 from stook.core.model.errors import InputError, Remedy
@@ -59,21 +60,22 @@ def read_series(
 ) -> Series:
     """Return these columns as predictors. A variable that the data set has `held` keeps its period.
 
-    A lone `value` column holds the variables that a column such as `variable` names.
+    A lone `value` column holds the variables that a column such as `variable` names. A table with
+    no region, such as one of an ENSO index, is for every region.
     """
     keys = key_columns(table, said)
-    if "region" not in keys:
-        remedy = Remedy("Say which does", "region-column")
-        raise InputError(table.place, "no column names the region.", remedy=remedy)
-    region, crop = keys["region"], keys.get("crop")
+    region, crop, dates = keys.get("region"), keys.get("crop"), read_dates(table)
     stacked = [column.lower() for column in columns] == ["value"]
     naming = next(filter(_VARIABLE.fullmatch, table.header), None) if stacked else None
+    if not (region or naming or crop) and dates.duplicated().any():
+        remedy = Remedy("Say which does", "region-column")
+        raise InputError(table.place, "no column names the region.", remedy=remedy)
     cells = frame_with_traces(table, columns, (), list(filter(None, (region, crop, naming))))
     rows = pd.DataFrame(
         {
             "crop": crop_names(cells[crop]) if crop else "",
-            "region": one_spelling(cells[region]),
-            "date": read_dates(table).reindex(cells.index),
+            "region": one_spelling(cells[region]) if region else EVERY_REGION,
+            "date": dates.reindex(cells.index),
         }
     )
     for lacking, what in ((rows["region"] == "", "region"), (rows["date"].isna(), "date")):

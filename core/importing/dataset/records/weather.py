@@ -18,7 +18,7 @@ NDVI = ["region", "year", "week", "ndvi"]
 _NAMES = {
     "region": "region regionid caruid car cduid uid geoid fips district county nutsid admid fnid",
     "station": "station stationid climateid stationname stn site location",
-    "date": "date datetime refdate localdate time",
+    "date": "date datetime refdate localdate time startdate enddate",
     "year": "year yr",
     "month": "month mo mm",
     "day": "day dy dd",
@@ -62,6 +62,8 @@ def roles_of(table: Table) -> dict[str, str]:
             for column in table.header:
                 if re.fullmatch(name + suffix, _plain(split_unit(column)[0])):
                     found.setdefault(role, column)
+    if "month" in found and _holds_months(table, found["month"]):
+        found.setdefault("date", found.pop("month"))
     return found
 
 
@@ -111,6 +113,11 @@ def read_dates(table: Table) -> pd.Series:
     return _read(table, (), needed=())["date"]
 
 
+def _holds_months(table: Table, column: str) -> bool:
+    """Whether a column's dates are whole months, as in `2020-04`."""
+    return any(re.fullmatch(r"\d{4}-\d\d", cell) for cell in table.sample(column))
+
+
 def _plain(name: str) -> str:
     return re.sub(r"/d(?:ay)?$|deg(?:rees?)?|[\W_]", "", name.lower())
 
@@ -132,7 +139,11 @@ def _read(table: Table, wanted: Collection[str], needed: Collection[str]) -> pd.
     texts = [column for role, column in used.items() if role in ("region", "station")]
     dates = [used["date"]] if "date" in used else []
     numbers = [column for column in used.values() if column not in (*texts, *dates)]
-    cells = frame_with_traces(table, numbers, dates, texts)
+    if dates and _holds_months(table, dates[0]):
+        cells = frame_with_traces(table, numbers, (), [*texts, *dates])
+        cells[dates[0]] = pd.to_datetime(cells[dates[0]], format="%Y-%m", errors="coerce")
+    else:
+        cells = frame_with_traces(table, numbers, dates, texts)
     rows = pd.DataFrame(dict.fromkeys(wanted, np.nan) | {"region": "", "station": ""}, cells.index)
     for role, column in used.items():
         rows[role] = _checked(table, role, column, cells[column])
