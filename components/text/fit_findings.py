@@ -25,7 +25,7 @@ def about_best(table: pd.DataFrame, seen: Basis, thresholds: Thresholds, unit: s
     first += verdicts.get(best["verdict"], "")
     sentences = [first, *_about_accepted(table, thresholds, unit)]
     sentences += filter(None, [_about_lead(models, len(leaders), seen)])
-    if few := [model for model in scored["model"] if model not in set(models["model"])]:
+    if few := scored["model"].drop(models.index).tolist():
         sentences.append(
             f"Not compared, having under half the observations of the others: {listed(few)}."
         )
