@@ -43,7 +43,9 @@ def deep_study(folder):
     with tempfile.TemporaryDirectory() as scratch:
         study, rng = generate(Path(scratch), *SIZES["paper scale"]), np.random.default_rng(0)
         runs = study.block("yield", 0)
-        members = pd.DataFrame({"model": np.repeat(runs.models, runs.counts), "member": runs.members})
+        members = pd.DataFrame(
+            {"model": np.repeat(runs.models, runs.counts), "member": runs.members}
+        )
         members = members.assign(**{f"P{i}": rng.uniform(size=len(members)) for i in range(8)})
         cases = study.design.cases.assign(temperature=rng.normal(20, 3, len(study.design.cases)))
         simulations = [(study.variable(name), study.blocks(name)) for name in study.variables]

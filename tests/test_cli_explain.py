@@ -9,7 +9,9 @@ def hot_cereal(stook, reference):
     """Run the command on AgMIP's Hot Serial Cereal."""
     folder = reference / "agmip-hsc"
     tables = "--cases", folder / "cases.csv", "--observations", folder / "observations.csv"
-    return lambda *more: stook("explain", folder / "simulations.csv", *tables, "--variable", "yield", *more)
+    return lambda *more: stook(
+        "explain", folder / "simulations.csv", *tables, "--variable", "yield", *more
+    )
 
 
 @pytest.fixture
@@ -47,10 +49,14 @@ def test_the_known_changes_from_control_to_heated(hot_cereal):
 
 
 def test_the_known_shares_of_ishigamis_function(explain):
-    x = pd.DataFrame(qmc.LatinHypercube(3, seed=0).random(8000) * 2 * np.pi - np.pi, columns=[*"abc"])
+    x = pd.DataFrame(
+        qmc.LatinHypercube(3, seed=0).random(8000) * 2 * np.pi - np.pi, columns=[*"abc"]
+    )
     y = np.sin(x.a) + 7 * np.sin(x.b) ** 2 + 0.1 * x.c**4 * np.sin(x.a)
     ids = pd.DataFrame({"model": "M", "member": x.index})
-    ran = explain(ids.assign(case="X", **{"yield": y + 20}), "--show", "parameters", members=ids.join(x))
+    ran = explain(
+        ids.assign(case="X", **{"yield": y + 20}), "--show", "parameters", members=ids.join(x)
+    )
     shares = ran.table(index_col="parameter")["share"].sort_index()
     assert shares.tolist() == pytest.approx([0.314, 0.442, 0], abs=0.02)
 
@@ -94,7 +100,9 @@ def test_a_family_that_explains_the_distances_is_found(explain):
     ],
 )
 def test_what_is_lacking_is_named(explain, options, advice):
-    runs = crossed(model=["A", "B"], site=["X", "Y", "Z"], year=[2001]).assign(**{"yield": range(6)})
+    runs = crossed(model=["A", "B"], site=["X", "Y", "Z"], year=[2001]).assign(
+        **{"yield": range(6)}
+    )
     ran = explain(runs, *options)
     assert (ran.status, ran.out) == (2, "")
     assert advice in ran.err

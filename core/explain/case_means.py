@@ -66,15 +66,17 @@ def sample_of(design: Design, cases: Ints) -> Sample:
 
 def observed_at(study: Study, spec: ComparisonSpec, found: CaseMeans) -> tuple[Floats, Floats]:
     """The observation in each row, and its sd. NaN for none, as for the mean of a season."""
-    value, sd = np.full((2, len(found.cases)), np.nan)
-    seen = study.observations_of(spec.variables[0])
-    if len(seen) and spec.when != "season":
-        spread = distributions(seen, replace(spec.errors, form="gaussian"))
-        cells = spread if spec.errors.form == "replicates" else distributions(seen, spec.errors)
-        row = rows_of_cells(cells, found.cases, found.times)
-        there = row >= 0
-        value[there], sd[there] = (v.to_numpy()[row[there]] for v in (cells["value"], spread["sd"]))
+    seen = observed_cells(study, spec)
+    row = rows_of_cells(seen[:0] if spec.when == "season" else seen, found.cases, found.times)
+    value, sd = (np.append(seen[name], np.nan)[row] for name in ("value", "sd"))
     return value, sd
+
+
+def observed_cells(study: Study, spec: ComparisonSpec) -> pd.DataFrame:
+    """case, time, value and sd, with a cell's replicates made one."""
+    raw = spec.errors.form == "replicates"
+    errors = replace(spec.errors, form="gaussian") if raw else spec.errors
+    return distributions(study.observations_of(spec.variables[0]), errors)
 
 
 def rows_of_cells(table: pd.DataFrame, cases: Ints, times: Ints) -> Ints:
@@ -97,14 +99,11 @@ def at_moment(block: Block, days: Ints, when: Moment) -> tuple[Block, Ints]:
         block, days = block.at(asked), days[asked]
     if when != "season" or not len(days):
         return block, days
-    starts, present = block.starts, ~np.isnan(block.values)
-    edges, there = (
-        np.append(starts, len(days)),
-        np.logical_or.reduceat(present, block.edges[:-1], 1),
-    )
+    starts, there = block.starts, _has_runs(block.values, block.edges)
+    edges = np.append(starts, len(days))
     in_case = np.repeat(np.logical_or.reduceat(there, starts), np.diff(edges), axis=0)
-    present &= (there == in_case).all(axis=1, keepdims=True)
-    values, ends = _case_means(block.values, present, edges), np.full(len(starts), END)
+    shared = (there == in_case).all(axis=1)
+    values, ends = _case_means(block.values, shared, edges), np.full(len(starts), END)
     return replace(block, cases=block.cases[starts], times=ends, values=values), ends
 
 
@@ -115,19 +114,21 @@ def each_block(study: Study, variable: str, work: Work) -> Iterator[Block]:
 
 
 def _read(study: Study, variable: str, when: Moment, *, work: Work = LOCAL) -> CaseMeans:
-    models = pd.Index(study.models)
-    cells: list[tuple[Ints, Ints, Ints]] = [(np.empty(0, np.int32),) * 3]
-    moments: list[Floats] = [np.empty((2, 0, len(models)))]
+    models, cells = pd.Index(study.models), study.outline(variable).cells
+    room = int(cells.sum()) + len(study.observations_of(variable))
+    room = room if when == "curve" else np.count_nonzero(cells)
+    keys, moments = (
+        np.empty((3, room), np.int32),
+        np.empty((1 + has_members(study), room, len(models))),
+    )
+    end = 0
     for whole in each_block(study, variable, work):
         block, days = at_moment(whole, days_of(study, variable, whole.cases, whole.times), when)
-        cells.append((block.cases, block.times, days))
-        moments.append(_moments(block, models.get_indexer(block.models), len(models)))
-    cases, times, days = map(np.concatenate, zip(*cells, strict=True))
-    mean = np.concatenate([each[0] for each in moments])
-    if not has_members(study):
-        return CaseMeans(study.models, cases, times, days, mean, None)
-    variance = np.concatenate([each[1] if len(each) > 1 else 0 * each[0] for each in moments])
-    return CaseMeans(study.models, cases, times, days, mean, variance)
+        rows, end = slice(end, end + len(days)), end + len(days)
+        keys[:, rows] = block.cases, block.times, days
+        _enter(block, models.get_indexer(block.models), moments[:, rows])
+    (cases, times, days), (mean, *variance) = keys[:, :end], moments[:, :end]
+    return CaseMeans(study.models, cases, times, days, mean, variance[0] if variance else None)
 
 
 @cached(title="The models' means")
@@ -135,17 +136,18 @@ def _kept(study: Study, variable: str, when: Moment, *, work: Work = LOCAL) -> C
     return _read(study, variable, when, work=work)
 
 
-def _moments(block: Block, slots: Ints, models: int) -> Floats:
-    """(2, cells, models): the means and variances; only the means if that is all there is."""
-    if block.values.shape[1] == models and np.array_equal(slots, np.arange(models)):
-        return block.values[None]
-    found, edges = np.full((2, len(block.values), models), np.nan), block.edges
+def _enter(block: Block, slots: Ints, moments: Floats) -> None:
+    """Fill (1 or 2, cells, models) with the block's means and, if there is room, its variances."""
+    if len(moments) == 1 and np.array_equal(slots, np.arange(moments.shape[2])):
+        moments[0] = block.values
+        return
+    moments.fill(np.nan)
+    edges, variance = block.edges, moments[1] if len(moments) > 1 else np.empty_like(moments[0])
 
     def fill(cells: slice) -> None:
-        _fill_moments(block.values[cells], edges, slots, found[0, cells], found[1, cells])
+        _fill_moments(block.values[cells], edges, slots, moments[0, cells], variance[cells])
 
     in_slices(fill, *block.values.shape)
-    return found
 
 
 def _has_value(column: Floats) -> bool:
@@ -168,13 +170,27 @@ def _fill_moments(values: Floats, edges: Ints, slots: Ints, mean: Floats, varian
 
 
 @kernel
+def _has_runs(values: Floats, edges: Ints) -> Mask:
+    """(cells, models): whether any of the model's runs has a value."""
+    there = np.zeros((len(values), len(edges) - 1), np.bool_)
+    for cell in range(len(values)):
+        for model in range(len(edges) - 1):
+            for run in range(edges[model], edges[model + 1]):
+                if values[cell, run] == values[cell, run]:
+                    there[cell, model] = True
+                    break
+    return there
+
+
+@kernel
 def _case_means(values: Floats, counted: Mask, edges: Ints) -> Floats:
-    """(cases, runs): the mean of the `counted` values; case i has the cells from `edges[i]`."""
+    """(cases, runs): the mean over the `counted` cells; case i has the cells from `edges[i]`."""
     total = np.zeros((len(edges) - 1, values.shape[1]))
     count = np.zeros(total.shape)
     for case in range(len(total)):
         for cell in range(edges[case], edges[case + 1]):
-            for run in range(values.shape[1]):
-                total[case, run] += values[cell, run] if counted[cell, run] else 0.0
-                count[case, run] += counted[cell, run]
+            for run in range(values.shape[1] * counted[cell]):
+                value = values[cell, run]
+                total[case, run] += value if value == value else 0.0
+                count[case, run] += value == value
     return total / count

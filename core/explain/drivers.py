@@ -8,7 +8,6 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.distances import ComparisonSpec, is_at
-from stook.core.energy.observed import distributions
 from stook.core.energy.uncertainty import students_t
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block
@@ -16,12 +15,14 @@ from stook.core.model.design import Design
 from stook.core.model.errors import Remedy, StookError
 from stook.core.storage.study import Study
 
-from .case_means import at_moment, days_of, each_block, rows_of_cells, sample_of
+from .case_means import at_moment, days_of, each_block, observed_cells, rows_of_cells, sample_of
 from .statistics.estimates import CHANCE, Sample, allowing_for_search, group_sums
 from .statistics.parameters import FEWEST_MEMBERS, first_order
 
 BEST_SHARE = 0.1
 """Of a model's members, those with the least error."""
+DAILY_MEMBERS = 2000
+"""Through the season, the shares rest on a seeded sample of this many members."""
 _DAYS_APART, _FEW_DAYS, _MOST_BINS = 5, 60, 10
 
 
@@ -61,10 +62,9 @@ def drivers(
     if not (varied := {model: varied[model] for model in spec.models if model in varied}):
         remedy = Remedy("Add a table of the members' parameters", "members", example="FILE")
         raise StookError(f"No model has {FEWEST_MEMBERS} members whose parameters differ.", remedy)
-    (variable,), form = spec.variables, spec.errors.form
-    errors = replace(spec.errors, form="gaussian" if form == "replicates" else form)
-    seen = distributions(study.observations_of(variable), errors)
-    then, daily, missed = _Outputs(varied), _Outputs(varied), _Outputs(varied)
+    (variable,), seen = spec.variables, observed_cells(study, spec)
+    fewer = {model: _sampled(table) for model, table in varied.items()}
+    then, daily, missed = _Outputs(varied), _Outputs(fewer), _Outputs(varied)
     blocks = each_block(study, variable, work) if case is None else [study.block(variable, case)]
     for block in blocks:
         days = days_of(study, variable, block.cases, block.times)
@@ -79,7 +79,7 @@ def drivers(
     for model, parameters in work.track("Finding the parameters' shares", varied.items()):
         found = {
             "shares": _shares(parameters, then.of(model, study.design)),
-            "by_day": _by_day(parameters, daily.of(model, study.design)),
+            "by_day": _by_day(fewer[model], daily.of(model, study.design)),
         } | _constraints(parameters, missed.of(model, study.design))
         for name, table in found.items():
             tables[name].append(table.assign(model=model).set_index("model").reset_index())
@@ -112,6 +112,9 @@ class _Outputs:
 
     def __init__(self, parameters: dict[str, pd.DataFrame]) -> None:
         self.parameters = parameters
+        self.last: Block | None = None
+        self.runs: dict[str, Ints] = {}
+        """For each member, its column in a block like the `last`, or −1."""
         self.pieces: dict[str, list[tuple[Floats, Ints, Ints]]] = {
             model: [(np.empty((0, len(table))), np.empty(0, int), np.empty(0, int))]
             for model, table in parameters.items()
@@ -119,15 +122,23 @@ class _Outputs:
 
     def add(self, block: Block, days: Ints) -> None:
         for model in self.parameters.keys() & block.models if len(days) else ():
-            runs, members = block.runs_of(model), self.parameters[model].index
-            column = members.get_indexer(block.members[runs])
-            values = np.full((len(days), len(members)), np.nan)
-            values[:, column[column >= 0]] = block.values[:, runs][:, column >= 0]
+            if not (self.last and self.last.has_layout_of(block) and model in self.runs):
+                runs = block.runs_of(model)
+                at = pd.Index(block.members[runs], object).get_indexer(self.parameters[model].index)
+                self.runs[model] = np.where(at < 0, -1, at + runs.start)
+            values = block.values.take(self.runs[model], axis=1)
+            values[:, self.runs[model] < 0] = np.nan
             self.pieces[model].append((values, block.cases, days))
+        self.last = block.at(slice(0)) if len(days) else self.last
 
     def of(self, model: str, design: Design) -> _Runs:
         values, cases, days = map(np.concatenate, zip(*self.pieces.pop(model), strict=True))
         return _Runs(values, days, sample_of(design, cases).weights)
+
+
+def _sampled(parameters: pd.DataFrame) -> pd.DataFrame:
+    chosen = np.random.default_rng(0).permutation(len(parameters))[:DAILY_MEMBERS]
+    return parameters.iloc[np.sort(chosen)]
 
 
 def _spaced(cases: Ints, days: Ints) -> Mask:

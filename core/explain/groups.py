@@ -16,7 +16,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.levels import plain
 from stook.core.storage.study import Study
 
-from .case_means import case_means, days_of, has_members, sample_of
+from .case_means import CaseMeans, case_means, days_of, has_members, sample_of
 from .statistics.attributes import Attribute, associations, condition_names
 from .statistics.curves import Curves, curves
 from .statistics.estimates import Sample, group_sums, means
@@ -88,8 +88,8 @@ def separation(
 ) -> Separation:
     """Where two groups part, and which conditions their difference goes with."""
     design = study.design
-    cases, sides = _sides(study, spec, split, work)
-    cells, _, gaps = _gaps(study, spec, split, work)
+    cases, sides = _sides(found := case_means(study, spec, work=work), split)
+    cells, _, gaps = _gaps(study, spec, split, work, found)
     with np.errstate(invalid="ignore"):
         size = len(design.cases)
         gap = (np.bincount(cells, gaps, size) / np.bincount(cells, minlength=size))[cases]
@@ -109,7 +109,7 @@ def group_curves(
     study: Study, spec: ComparisonSpec, split: Split, condition: str, *, work: Work = LOCAL
 ) -> Curves:
     """The two groups' means against a condition."""
-    cases, sides = _sides(study, spec, split, work)
+    cases, sides = _sides(case_means(study, spec, work=work), split)
     against = Attribute.of(study.design.cases[condition], cases)
     return curves(against, sides, SIDES, sample_of(study.design, cases))
 
@@ -155,9 +155,8 @@ def differences_by_variable(
     return table.set_index("variable").reset_index()
 
 
-def _sides(study: Study, spec: ComparisonSpec, split: Split, work: Work) -> tuple[Ints, Floats]:
+def _sides(found: CaseMeans, split: Split) -> tuple[Ints, Floats]:
     """The cases that all the models of the split have, and the (cases, 2) means of its sides."""
-    found = case_means(study, spec, work=work)
     sides = _side_means(found.mean, split.signs(found.models), True)
     shared = ~np.isnan(sides[:, 0] + sides[:, 1])
     if not shared.any() or not set(split.models) <= set(found.models):
@@ -166,7 +165,7 @@ def _sides(study: Study, spec: ComparisonSpec, split: Split, work: Work) -> tupl
 
 
 def _gaps(
-    study: Study, spec: ComparisonSpec, split: Split, work: Work
+    study: Study, spec: ComparisonSpec, split: Split, work: Work, at_hand: CaseMeans | None = None
 ) -> tuple[Ints, Ints, Floats]:
     """The case, day and gap of each cell that all the models of the split have.
 
@@ -174,7 +173,8 @@ def _gaps(
     """
     if not has_members(study):
         when = "curve" if spec.when == "season" else spec.when
-        found = case_means(study, replace(spec, when=when), work=work)
+        same = at_hand if when == spec.when else None
+        found = same or case_means(study, replace(spec, when=when), work=work)
         signs, gaps = split.signs(found.models), np.empty(len(found.cases))
         cost = len(split.models) ** 2
         in_slices(lambda at: _fill_gaps(found.mean[at], signs, gaps[at]), len(gaps), cost)

@@ -77,7 +77,7 @@ def response(study: Study, spec: ComparisonSpec, against: str, *, work: Work = L
     table = tabulate(x, found.mean, found.models, sample)
     if len(seen):
         if not x.levels:
-            errors = slopes(at_seen.values, found.mean[seen] - value[seen, None], of_seen)
+            errors = slopes(x.values, found.mean, sample, less=value)
             table = table.assign(**errors.named("error_slope"))
             table["error_slope_p"] = allowing_for_search(errors.p)
         field = tabulate(at_seen, value[seen, None], (OBSERVED,), of_seen)

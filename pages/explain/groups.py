@@ -25,6 +25,8 @@ from stook.pages.shared.study_header import Scope
 
 from .question import Answer, Asked, Lack, Question
 
+_LARGE = 100_000_000
+"""The variables of a study with more values are compared in a job, which holds nothing up."""
 _MOST_BRANCHES = 8
 _OWN = "chosen"
 
@@ -199,7 +201,8 @@ def _add_days(asked: Asked, split: Split) -> list[str]:
 
 
 def _add_variables(asked: Asked, split: Split) -> list[str]:
-    table = asked.result(groups.differences_by_variable, split)
+    large = sum(map(asked.scope.study.size, asked.scope.study.variables)) > _LARGE
+    table = asked.result(groups.differences_by_variable, split, patience=0 if large else 1)
     if len(table) < 2:
         return []
     names, (size, low, high) = list(table["variable"]), table[["value", "low", "high"]].T.to_numpy()

@@ -11,7 +11,13 @@ from stook.components.text.explain.phrases import share
 from stook.components.text.explain.sources import about_constraints, about_drivers
 from stook.components.text.sentences import counted, rounded, with_unit
 from stook.components.ui.elements import Chart, Heading, Table
-from stook.core.explain.drivers import BEST_SHARE, Drivers, drivers, varied_parameters
+from stook.core.explain.drivers import (
+    BEST_SHARE,
+    DAILY_MEMBERS,
+    Drivers,
+    drivers,
+    varied_parameters,
+)
 from stook.core.explain.statistics.parameters import FEWEST_MEMBERS
 from stook.pages.shared.study_header import Scope
 
@@ -89,7 +95,8 @@ def _days_chart(asked: Asked, days: pd.DataFrame, model: str, where: str) -> Cha
     return Chart(
         "parameter-days",
         f"Through the season in {model}",
-        "Each parameter's share of the members' variance on that day. Click a day to choose it.",
+        "Each parameter's share of the members' variance on that day, from at most "
+        f"{DAILY_MEMBERS:,} members. Click a day to choose it.",
         lines.through_time(100 * table, colours, titles, links=links),
         lambda: days,
         f"Of {asked.scope.variable.name}. {where}",

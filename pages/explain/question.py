@@ -38,9 +38,10 @@ class Asked:
         """The subject with its unit, for an axis."""
         return with_unit(self.subject.name, self.subject.unit)
 
-    def result(self, function: Callable[..., R], *more: object) -> R:
+    def result(self, function: Callable[..., R], *more: object, patience: float = 1) -> R:
         """The result of a function of the study, the spec and `more`."""
-        return self.view.workspace.result(function, self.scope.study, self.spec, *more)
+        study, workspace = self.scope.study, self.view.workspace
+        return workspace.result(function, study, self.spec, *more, patience=patience)
 
     def versions_once(self) -> list[str]:
         """The sentence of the methods on versions, if any model has several."""

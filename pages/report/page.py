@@ -1,5 +1,6 @@
 """Report: the other study pages, as they stand for this selection, in one file."""
 
+import functools
 import json
 import shlex
 from collections import Counter
@@ -34,7 +35,7 @@ from stook.core.model.errors import StookError
 from stook.core.storage.provenance import MAPPING, mappings, recorded
 from stook.core.workspace import demo
 from stook.core.workspace.workspace import Workspace
-from stook.pages import ensemble, fit, maps, season, similarity
+from stook.pages import ensemble, explain, fit, maps, season, similarity
 from stook.pages.shared.bar import KEYS, asked_for
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
@@ -120,23 +121,30 @@ def _sections(view: View, scope: Scope, variables: list[str]) -> Iterator[_Secti
     daily = [name for name in scope.study.leading_variables() if scope.study.variables[name].clock]
     seasons = [name for name in variables if name in daily] or daily[:1]
     mapped = [maps.PAGE] if scope.study.design.places else []
-    for page in (similarity.PAGE, season.PAGE, *mapped, fit.PAGE, ensemble.PAGE):
+    for page in (similarity.PAGE, season.PAGE, *mapped, fit.PAGE, explain.PAGE, ensemble.PAGE):
         for variable in seasons if page is season.PAGE else variables:
             selection = view.selection.changed(study=scope.entry.id, variable=variable)
-            for group, elements in _by_group(page, view.workspace, selection).items():
+            shown = functools.partial(_elements, page, view.workspace, selection)
+            if page is explain.PAGE:
+                asked = explain.answerable(replace(scope, variable=scope.study.variable(variable)))
+                groups = {question: shown(link) for question, link in asked.items()}
+            else:
+                groups = _by_group(shown)
+            for group, elements in groups.items():
                 yield _Section(page, variable, group, elements)
 
 
-def _by_group(page: Page, workspace: Workspace, selection: Selection) -> dict[str, list[Element]]:
+def _elements(page: Page, workspace: Workspace, selection: Selection, link: str) -> list[Element]:
+    """What a page shows after following a link."""
+    view = View(page, workspace, selection.changed(**parse_qs(link.removeprefix("?"))))
+    return [
+        replace(e, about={**view.about, **e.about}) if isinstance(e, Result) else e
+        for e in view.elements
+    ]
+
+
+def _by_group(shown: Callable[[str], list[Element]]) -> dict[str, list[Element]]:
     """A page's elements for each group that it can show; "" stands for a page without groups."""
-
-    def shown(link: str) -> list[Element]:
-        view = View(page, workspace, selection.changed(**parse_qs(link.removeprefix("?"))))
-        return [
-            replace(e, about={**view.about, **e.about}) if isinstance(e, Result) else e
-            for e in view.elements
-        ]
-
     elements = shown("")
     groups = next((e.groups for e in elements if isinstance(e, Findings) and e.groups), {})
     if len(groups) <= _CHARTED_GROUPS:

@@ -84,10 +84,10 @@ def of_means(statistic: Callable[[Floats], Floats], values: Floats, sample: Samp
     return _jackknife(value, left_out, count, _effective(weight) - 1)
 
 
-def slopes(x: Floats, values: Floats, sample: Sample) -> Estimate:
-    """The weighted least-squares slope of each column of (cases, columns) values on x."""
+def slopes(x: Floats, values: Floats, sample: Sample, less: Floats | None = None) -> Estimate:
+    """The weighted least-squares slope on x of each column of values, `less` one value a case."""
     known = x[~np.isnan(x)]
-    return slopes_from(group_sums(x - (known.mean() if len(known) else 0), values, sample))
+    return slopes_from(group_sums(x - (known.mean() if len(known) else 0), values, sample, less))
 
 
 def slopes_from(sums: Floats) -> Estimate:
@@ -108,11 +108,12 @@ def slopes_from(sums: Floats) -> Estimate:
     return _jackknife(np.where(np.abs(value) < rounding, 0, value), left_out, count, freedom)
 
 
-def group_sums(x: Floats, values: Floats, sample: Sample) -> Floats:
+def group_sums(x: Floats, values: Floats, sample: Sample, less: Floats | None = None) -> Floats:
     """(6, groups, columns): the count of cases, and the weighted sums of 1, x, y, x² and xy."""
     sums = np.zeros((int(sample.groups.max(initial=0)) + 1, 6, values.shape[1]))
     x, values, weights = (np.ascontiguousarray(v, float) for v in (x, values, sample.weights))
-    _add_up(x, values, weights, sample.groups.astype(np.int64, copy=False), sums)
+    less = np.zeros(len(x)) if less is None else less
+    _add_up(x, values, less, weights, sample.groups.astype(np.int64, copy=False), sums)
     return sums.transpose(1, 0, 2)
 
 
@@ -150,13 +151,15 @@ def _jackknife(value: Floats, left_out: Floats, count: Floats, freedom: Floats) 
 
 
 @kernel
-def _add_up(x: Floats, values: Floats, weights: Floats, groups: Ints, sums: Floats) -> None:
+def _add_up(
+    x: Floats, values: Floats, less: Floats, weights: Floats, groups: Ints, sums: Floats
+) -> None:
     for case in range(len(x)):
         at, weight, own = x[case], weights[case], sums[groups[case]]
         if at != at or not weight > 0:
             continue
         for column in range(values.shape[1]):
-            y = values[case, column]
+            y = values[case, column] - less[case]
             there, y = (1.0, y) if y == y else (0.0, 0.0)
             w, wy = weight * there, weight * y
             own[0, column] += there

@@ -62,7 +62,7 @@ def source_shares(
         )
     centred = np.array(means, float, order="C")
     level = layout.remove_means(centred, ())
-    between = layout.total(np.square(centred))
+    between = layout.total(centred, power=2)
     effects, rest = _main_effects(layout, centred, names, between)
     squares = effects | _interactions(layout, rest, names, between - sum(effects.values()))
     if variances is not None and (within := layout.total(variances)).any():
@@ -111,8 +111,10 @@ class _Layout:
         """Whether each level of `inner` lies within one of `outer`, as sites do in countries."""
         return MODEL not in (outer, inner) and self.count(outer, inner) == self.count(inner)
 
-    def total(self, squares: Floats) -> Floats:
-        return np.bincount(self.sets, self.weights * _row_sums(squares), self.size).astype(float)
+    def total(self, values: Floats, power: int = 1) -> Floats:
+        return np.bincount(
+            self.sets, self.weights * _row_sums(values, power == 2), self.size
+        ).astype(float)
 
     def means(self, values: Floats, names: Collection[str]) -> tuple[Floats, Ints, Floats]:
         """The means by group (and model, if named), the cases' groups, and the sum of squares."""
@@ -197,25 +199,32 @@ def _interactions(
 
 
 @kernel
-def _row_sums(values: Floats) -> Floats:
+def _row_sums(values: Floats, squared: bool) -> Floats:
     sums = np.zeros(len(values))
     for case in range(len(values)):
         for value in values[case]:
-            sums[case] += value if value == value else 0.0
+            sums[case] += (value * value if squared else value) if value == value else 0.0
     return sums
 
 
 @kernel
 def _group_means(values: Floats, weights: Floats, code: Ints, means: Floats) -> Floats:
     """Fill `means`, which has one column or one a model. Returns each group's sum of squares."""
-    mass, step = np.zeros(means.shape), min(means.shape[1] - 1, 1)
+    mass = np.zeros(means.shape)
     for case in range(len(values)):
-        group, weight = code[case], weights[case]
-        for model in range(values.shape[1]):
-            value = values[case, model]
-            if value == value:
-                means[group, model * step] += weight * value
-                mass[group, model * step] += weight
+        row, group, weight = values[case], code[case], weights[case]
+        if means.shape[1] > 1:
+            sums, masses = means[group], mass[group]
+            for model in range(len(row)):
+                sums[model] += weight * row[model] if row[model] == row[model] else 0.0
+                masses[model] += weight if row[model] == row[model] else 0.0
+        else:  # apart, so that both loops vectorise
+            total, count = 0.0, 0.0
+            for model in range(len(row)):
+                total += row[model] if row[model] == row[model] else 0.0
+                count += row[model] == row[model]
+            means[group, 0] += weight * total
+            mass[group, 0] += weight * count
     squares = np.zeros(len(means))
     for group in range(len(means)):
         for column in range(means.shape[1]):
