@@ -149,7 +149,8 @@ def test_a_reports_command_carries_the_view(saved, show):
     view = show(report.PAGE, saved, "where=site=Obregon&where=year<=2000")
     command = shlex.split(view.by_id["reproduction"].text.rpartition("Command: ")[2])
     conditions = [after for word, after in itertools.pairwise(command) if word == "--where"]
-    assert conditions == ["scenario=historical", "site=Obregon", "year<=2000"]
+    assert conditions[-2:] == ["site=Obregon", "year<=2000"]
+    assert '"opens_with": ["scenario=historical"]' in view.by_id["reproduction"].text
     assert "--view" not in command
     assert "We kept only the runs where scenario is historical" in view.by_id["methods"].text
 

@@ -49,7 +49,9 @@ def show(view: View) -> None:
     )
     title = f"Findings: {question.title}"
     more = [*answer.more, *(note for note in scope.study.notes if note not in answer.more)]
-    findings = Findings(answer.sentences, title, methods=answer.methods, more=more)
+    findings = Findings(
+        answer.sentences, title, methods=answer.methods, more=more, caption=view.caption
+    )
     view.elements.insert(top, findings)
 
 

@@ -9,7 +9,7 @@ from stook.components.figures.places.maps import map_sheet
 from stook.components.figures.places.scales import Scale
 from stook.components.figures.places.series import place_series
 from stook.components.selection import link
-from stook.components.text.sentences import listed
+from stook.components.text.sentences import counted, listed
 from stook.components.ui.elements import Chart, Findings, Notice
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
@@ -48,6 +48,8 @@ def show(view: View) -> None:
     chart, found = LAYERS[key].draw(shown)
     if lost := int(shown.means.cases[~ground.located].sum()):
         found.append(f"Cases with no coordinates are not on the map: {lost:,}.")
+    if blank := int(((shown.means.cases > 0) & (shown.means.weight == 0)).sum()):
+        found.append(f"Left blank, as they have no area: {counted(blank, shown.noun)}.")
     view.add(Findings([*found, *scope.study.notes], "Findings on the map"), chart)
     view.add_each([_place_chart, _models_chart], shown)
 

@@ -112,5 +112,5 @@ def test_a_click_chooses_a_place_and_a_drag_filters_to_an_area(tab, serve, gridd
     tab.drag("places", (10, 58), (50, 20))
     assert "over 4 cells" in tab.panel("findings").inner_text()
     assert "scenario is past" in tab.panel("findings").inner_text()
-    tab.page.get_by_role("button", name="Remove: longitude").click()
+    tab.page.get_by_role("button", name="Remove: lon").click()
     assert "over 8 cells" in tab.settle().panel("findings").inner_text()

@@ -201,7 +201,7 @@ def _framed(
         xaxis=axis | {"range": [window.west, window.east]},
         yaxis=axis
         | {"range": [window.south, window.north], "scaleanchor": "x", "scaleratio": stretch},
-        shapes=_land(*paths(Window(*around), detail), ground.places.is_grid),
+        shapes=_land(*paths(Window(*around), detail), ground.places.is_grid, 0.6 if up > 60 else 1),
         dragmode="select",
         selectdirection="d",
         legend=FIXED_LEGEND,
@@ -213,7 +213,7 @@ def _land(land: str, borders: str, over: bool, width: float = 0.7) -> list[dict[
     """Shapes from `paths`: the land behind the values, and its lines `over` or under them."""
     fill = _stroke(land, CLEAR, 0) | {"fillcolor": GRID, "opacity": 0.55, "layer": "below"}
     lines = _stroke(land + borders, INK, width)
-    lines |= {"opacity": 0.7, "layer": "above"} if over else {"opacity": 0.4, "layer": "below"}
+    lines |= {"opacity": 0.85, "layer": "above"} if over else {"opacity": 0.4, "layer": "below"}
     return [shape for shape in (fill, lines) if shape["path"]]
 
 

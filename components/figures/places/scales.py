@@ -8,7 +8,7 @@ import numpy as np
 from stook.components.figures.theme import DIVERGING, SEQUENTIAL, colour_bar
 from stook.core.model.arrays import Floats
 
-AMOUNTS = [[0, "#f6efb9"], [0.25, "#c3df8c"], [0.5, "#6fbc73"], [0.75, "#27854f"], [1, "#0a4431"]]
+AMOUNTS = [[0, "#f6efb9"], [0.25, "#c3df8c"], [0.5, "#7dc478"], [0.75, "#37985a"], [1, "#14683f"]]
 _TAIL = 1
 """The percentage of many places that may lie beyond each end of a scale."""
 _MANY, _STEPS = 200, 16
