@@ -96,7 +96,9 @@ def assessment(
     design, found = study.design, matched(study, variable, errors, work=work)
     if not found.weighing(design).of_models(scoring.models).models:
         return Unmatched()
-    everything = paired(found, design, scoring)
+    everything, when = paired(found, design, scoring), scoring.when or "all"
+    other_dates, weightless = found.left_out_by(when), found.during(when).weightless(design)
+    del found  # a wide study's takes hundreds of megabytes
     pairs = everything.only(group if group in everything.groups else everything.groups[0])
     groups, table = independent_groups(design, scoring.independent), index_table(pairs)
     several = 1 < len(everything.groups) <= MOST_ROWS // len(everything.names)
@@ -114,8 +116,8 @@ def assessment(
         sample=sample,
         unscored=_unscored(pairs, design),
         observed_sd=pairs.observed_sd,
-        other_dates=found.left_out_by(scoring.when or "all"),
-        weightless=found.during(scoring.when or "all").weightless(design),
+        other_dates=other_dates,
+        weightless=weightless,
         density=_density(pairs, sample) if len(pairs.case) > MOST_POINTS else None,
         by_place=_by_place(pairs, design.places) if design.places else None,
     )

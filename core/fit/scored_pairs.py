@@ -121,6 +121,8 @@ def paired(found: Matched, design: Design, scoring: Scoring) -> ScoredPairs:
     )
     if len(own.models) > 1 and set(own.models).isdisjoint(REFERENCES):  # or it brings its own
         simulated = with_references(simulated, lineage)
+        if not own.members:  # hold a wide study's values once
+            own = replace(own, mean=simulated[:, : len(own.models)])
     return ScoredPairs(
         **{field.name: getattr(own, field.name) for field in fields(Matched)},
         groups=tuple(groups[number] for number in kept),
