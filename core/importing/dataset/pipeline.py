@@ -235,7 +235,7 @@ def _about_unplaced(regions: Regions, grown: Sequence[str]) -> list[str]:
     if not (unplaced := regions.unplaced(dict.fromkeys(grown))):
         return []
     if regions.kind == "none":
-        return ["There are no outlines or centre points, so there is no map and no neighbour."]
+        return ["There are no outlines or centre points, so there is no map."]
     return [f"These regions are forecast, but have no place on the map: {quoted(unplaced)}."]
 
 
