@@ -29,7 +29,7 @@ def about_level(
     values, weights = values[known], weights[known]
     if len(values) == 1:
         return [f"{subject} is {amount(values[0], unit)} at this {noun}."]
-    mean = np.average(values, weights=weights if weights.any() else None)
+    mean = float(np.average(values, weights=weights if weights.any() else None))
     low, high = np.quantile(values, [0.05, 0.95] if len(values) >= _MANY else [0, 1])
     most = "Nine in ten" if len(values) >= _MANY else "All"
     weighted = f", weighted by {weighted_by}" * bool(weighted_by)

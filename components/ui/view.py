@@ -227,7 +227,12 @@ class View:
     ) -> str:
         """Show a box for any text and return it. It says `empty` while it has none."""
         value = self.selection.text(key, default)
-        props = {"data": list(suggestions), "placeholder": empty, "debounce": 600, "w": width}
+        props: dict[str, Any] = {
+            "data": list(suggestions),
+            "placeholder": empty,
+            "debounce": 600,
+            "w": width,
+        }
         self._control(dmc.Autocomplete, key, label, value, where, **props)
         return value
 

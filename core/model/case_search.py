@@ -22,7 +22,7 @@ def matching(design: Design, text: str, cases: Ints) -> Ints:
 def _has(design: Design, word: str, cases: Ints) -> Mask:
     if LABEL in design.cases:
         labels = design.cases[LABEL].iloc[cases]
-        return labels.str.contains(word, case=False, regex=False).to_numpy(bool)
+        return np.asarray(labels.str.contains(word, case=False, regex=False), bool)
     found = np.zeros(len(cases), bool)
     for factor in design.factors:
         levels = np.array([*(word in level.casefold() for level in design.levels(factor)), False])

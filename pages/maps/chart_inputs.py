@@ -37,7 +37,7 @@ class ChartInputs:
     @cached_property
     def models(self) -> list[str]:
         """The chosen ones that have a value somewhere."""
-        there = ~np.isnan(self.means.mean[:, :-1]).all(axis=0)
+        there = np.asarray(~np.isnan(self.means.mean[:, :-1]).all(axis=0))
         return [name for name, has in zip(self.means.names, there, strict=False) if has]
 
     def of_models(self, values: Floats, models: list[str] | None = None) -> Floats:

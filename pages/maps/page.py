@@ -62,7 +62,7 @@ def _place(view: View, ground: Ground) -> int | None:
         chosen = ground.nearest(north, east) if abs(north) <= 90 and abs(east) <= 360 else None
     if ground.sites and len(ground.sites) <= _MOST_LISTED_SITES:
         points = [f"{y:g},{x:g}" for y, x in zip(places.latitude, places.longitude, strict=True)]
-        sites = {points[i]: ground.sites[i] for i in ground.located.nonzero()[0]}
+        sites = {points[i]: ground.sites[i] for i in ground.located.nonzero()[0].tolist()}
         view.select("place", "Place", sites, "" if chosen is None else points[chosen], empty="None")
     else:
         view.text("place", "Place", empty="latitude, longitude")

@@ -39,7 +39,7 @@ def asked_for(selection: Selection) -> Operations:
 def asking(selection: Selection, more: Operations) -> Selection:
     """The selection with further operations."""
     both = asked_for(selection) + more
-    baseline = both.baseline and str(both.baseline)
+    baseline = str(both.baseline) if both.baseline else None
     return selection.changed(
         where=[*map(str, both.where)], over=both.members_over, baseline=baseline
     )
@@ -70,7 +70,7 @@ def viewed_study(view: View, whole: Study, opening: bool) -> Study | None:
         _spread(design, applied),
         _baseline(view, design, applied),
     ]
-    chips = [_chip(words, undo) for words, undo in _parts(asked, applied, opens_with)]
+    chips: list[Any] = [_chip(words, undo) for words, undo in _parts(asked, applied, opens_with)]
     if study and applied:
         chips.append(html.Span(_left(study, whole), className="left"))
     if applied != with_opening(Operations(), opens_with):

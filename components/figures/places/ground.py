@@ -53,7 +53,7 @@ class Ground:
         """The places with a margin, and how much longer a degree of latitude is drawn."""
         east, north = self.east[self.located], self.places.latitude[self.located]
         least = 1.5 * max(self.places.cell) if self.places.cell else max(2.5, 0.04 * np.ptp(east))
-        margin = max(0.04 * np.ptp(north), 0.01 * np.ptp(east), least)
+        margin = float(np.max([0.04 * np.ptp(north), 0.01 * np.ptp(east), least]))
         south, top = max(north.min() - margin, -90), min(north.max() + margin, 90)
         stretch = 1 / max(math.cos(math.radians((south + top) / 2)), 0.3)
         corners = east.min() - margin * stretch, south, east.max() + margin * stretch, top

@@ -168,7 +168,10 @@ def _image(raster: Raster, z: Floats) -> Trace:
 def _sites(ground: Ground, shown: Mask, style: Trace, size: float = 1) -> Trace:
     size *= 16 if len(shown) <= 40 else 10 if len(shown) <= 600 else 6
     marker = {"size": size, "line": {"color": MUTED, "width": 0.8 * (size > 6)}} | style
-    names = [f"{plain(ground.sites[i])}<br>" if ground.sites else "" for i in np.flatnonzero(shown)]
+    names = [
+        f"{plain(ground.sites[i])}<br>" if ground.sites else ""
+        for i in np.flatnonzero(shown).tolist()
+    ]
     trace = points(ground.east[shown], ground.places.latitude[shown], marker)
     return trace | {"text": names, "hoverinfo": None, "unselected": {"marker": {"opacity": 1}}}
 
