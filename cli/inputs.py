@@ -87,9 +87,10 @@ def opened_study(
     inputs: "Inputs", variables: list[str] | None = None, opening: bool = True
 ) -> Iterator["Study"]:
     """Open the study or import the files, print any warnings, and give the view asked for."""
+    from stook.core.compute.kernel import loading_numba
     from stook.core.workspace.given_study import given_study
 
     inputs = replace(inputs, variables=variables or ())
-    with given_study(inputs, terminal_work()) as (study, remarks):
+    with loading_numba(), given_study(inputs, terminal_work()) as (study, remarks):
         note(*remarks)
         yield viewed(study, inputs.view, opening)

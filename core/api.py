@@ -24,7 +24,7 @@ from .importing.dataset.corrections import Corrections, Numbered, SplitYears
 from .importing.dataset.loading import read_panel
 from .importing.dataset.outlines import read_regions
 from .importing.dataset.panel_table import read_table
-from .importing.study import Inputs, Mapping, temporary_study, tidy_rows
+from .importing.study import Inputs, Mapping, tidy_rows
 from .model.errors import StookError
 from .model.opening import with_opening
 from .model.operations import Operations
@@ -35,6 +35,7 @@ from .readers.sheet import Kind
 from .storage.study import Study
 from .tables.cells import DateOrder, Decimal, Dialect
 from .tables.source import Source
+from .workspace.given_study import given_study
 
 File: TypeAlias = str | PathLike[str]
 Table: TypeAlias = pd.DataFrame | File
@@ -52,6 +53,10 @@ class StudyOptions(TextOptions, total=False):
     dates: DateOrder
     units: dict[str, str]
     """By variable, for values whose file states no unit."""
+    members: Table
+    """Parameters: a row for each model and member."""
+    models: Table
+    """Traits: a row for each model."""
     where: str | Sequence[str]
     """Only these cases or models: "scenario=ssp585", or ["site=A,B", "temperature>=25"]."""
     members_over: str | Sequence[str]
@@ -72,20 +77,24 @@ class PanelOptions(TextOptions, total=False):
 
 
 def read_simulations(
-    *files: File, variable: str | None = None, **reading: Unpack[StudyOptions]
+    *files: File,
+    variable: str | None = None,
+    cases: Table | None = None,
+    **reading: Unpack[StudyOptions],
 ) -> pd.DataFrame:
     r"""Read any model's files into one tidy table, as `stook convert` does.
 
     Args:
         files: Files, folders or zips.
         variable: Only this one.
-        reading: `encoding`, `decimal` ("point" or "comma"), `dates` ("day-first" or
+        cases: The cases' factors and covariates, as a data frame or a path.
+        reading: `members` and `models`, likewise; `encoding`, `decimal` ("point" or "comma"), `dates` ("day-first" or
             "month-first") and `units` (by variable), where the files leave them open. And the view
             of the study: `where` ("site=A,B", or several conditions), `members_over` (factors)
             and `baseline` ("scenario=historical").
 
     Returns:
-        The columns model, case, member, variable, date, value and unit.
+        The columns model, case, member, variable, date, value and unit, and each factor.
 
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
@@ -94,13 +103,14 @@ def read_simulations(
     [4.521]
     """
     inputs = Inputs([*map(Path, files)], variables=_only(variable), needs_simulations=False)
-    with _opened(inputs, reading) as study:
+    with _opened(_with_table(inputs, "cases", cases), reading) as study:
         return _joined(tidy_rows(study))
 
 
 def compare_models(
     simulations: Table,
     observations: Table | None = None,
+    cases: Table | None = None,
     *,
     variable: str | None = None,
     fair: bool = False,
@@ -112,7 +122,7 @@ def compare_models(
     After Schäfer Rodrigues Silva et al. (2022), and as `stook compare` writes it.
 
     Args:
-        simulations, observations: Each a data frame or a path.
+        simulations, observations, cases: Each a data frame or a path; `cases` has attributes.
         variable: Only this one.
         fair: Use the unbiased estimator.
         observed_as: "gaussian", "median" or "replicates"; "paper" is a Gaussian at the end of
@@ -127,7 +137,7 @@ def compare_models(
     [['A', 'B', 2.0]]
     """
     _check_choice("observed_as", observed_as, Form)
-    with _study(simulations, observations, None, variable, reading) as study:
+    with _study(simulations, observations, cases, variable, reading) as study:
         errors = ErrorModel(observed_as)
         return _joined(p for v in study.variables for p in pair_distances(study, v, errors, fair))
 
@@ -297,16 +307,18 @@ def _study(
     reading: StudyOptions,
 ) -> AbstractContextManager[Study]:
     """The tables as a temporary study. Frames go through the same readers and checks as files."""
-    tables: dict[Kind, Table | None] = {
-        "simulations": simulations,
-        "observations": observations,
-        "cases": cases,
-    }
-    frames = {kind: table for kind, table in tables.items() if isinstance(table, pd.DataFrame)}
-    runs, seen, facts = (
-        [] if t is None or isinstance(t, pd.DataFrame) else [Path(t)] for t in tables.values()
-    )
-    return _opened(Inputs(runs, seen, facts, variables=_only(variable), frames=frames), reading)
+    inputs = _with_table(Inputs(variables=_only(variable)), "simulations", simulations)
+    inputs = _with_table(inputs, "observations", observations)
+    return _opened(_with_table(inputs, "cases", cases), reading)
+
+
+def _with_table(inputs: Inputs, kind: Kind, table: Table | None) -> Inputs:
+    if table is None:
+        return inputs
+    if isinstance(table, pd.DataFrame):
+        return replace(inputs, frames=inputs.frames | {kind: table})
+    paths: dict[str, Any] = {"files" if kind == "simulations" else kind: [Path(table)]}
+    return replace(inputs, **paths)
 
 
 @contextmanager
@@ -316,9 +328,11 @@ def _opened(inputs: Inputs, reading: StudyOptions) -> Iterator[Study]:
     where, over = (options.pop(name, ()) for name in ("where", "members_over"))
     where, over = ([texts] if isinstance(texts, str) else texts for texts in (where, over))
     asked = Operations.parse(where, over, options.pop("baseline", None))
-    with temporary_study(replace(inputs, mapping=Mapping(**options))) as (study, report):
+    for kind in ("members", "models"):
+        inputs = _with_table(inputs, kind, options.pop(kind, None))
+    with given_study(replace(inputs, mapping=Mapping(**options))) as (study, remarks):
         view = study.under(with_opening(asked, study.design.opens_with))
-        _warn([*report.remarks(), *view.notes], depth=2)
+        _warn([*remarks, *view.notes], depth=2)
         yield view
 
 

@@ -6,6 +6,7 @@ threaded server.
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -37,6 +38,22 @@ def kernel(function: F) -> F:
         return cast(F, jit(cache=True))
     except RuntimeError:  # neither the install nor a home folder can be written to
         return cast(F, jit())
+
+
+@contextmanager
+def loading_numba() -> Iterator[None]:
+    """Meanwhile, on another core, do the half second of loading that a first kernel would wait for.
+
+    That is only if some module has defined a kernel.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        if "numba" in sys.modules and CORES > 1:
+            pool.submit(lambda: kernel(_nothing)())
+        yield
+
+
+def _nothing() -> None:
+    pass
 
 
 def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> list[R]:
