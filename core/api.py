@@ -88,7 +88,8 @@ def read_simulations(
         files: Files, folders or zips.
         variable: Only this one.
         cases: The cases' factors and covariates, as a data frame or a path.
-        reading: `members` and `models`, likewise; `encoding`, `decimal` ("point" or "comma"), `dates` ("day-first" or
+        reading: `members` and `models`, likewise. And
+            `encoding`, `decimal` ("point" or "comma"), `dates` ("day-first" or
             "month-first") and `units` (by variable), where the files leave them open. And the view
             of the study: `where` ("site=A,B", or several conditions), `members_over` (factors)
             and `baseline` ("scenario=historical").

@@ -90,7 +90,7 @@ def _gaps(filled: Mask, axes: dict[str, list[str]]) -> Iterator[str]:
             absent = ~filled.any(others, keepdims=True) & unsaid.any(others, keepdims=True)
             unsaid &= ~absent
             *leading, last = sorted(some, key=lambda axis: filled.shape[axis])
-            absent = absent.transpose(*others, *leading, last)[(0,) * len(others)]
+            absent = np.asarray(absent).transpose(*others, *leading, last)[(0,) * len(others)]
             for place in np.argwhere(absent.any(axis=-1)):
                 fixed = (
                     f"{names[a]} {axes[names[a]][i]}" for a, i in zip(leading, place, strict=True)

@@ -92,7 +92,8 @@ class _Import:
         inputs, work = self.inputs, self.work
         with tempfile.TemporaryFile(dir=scratch) as spill:
             collected = CollectedRows(Spill(spill), self.report, inputs.variables)
-            base = inputs.base and BaseStudy(inputs.base, inputs.replacing, collected, work)
+            saved = inputs.base
+            base = BaseStudy(saved, inputs.replacing, collected, work) if saved else None
             roles = {meaning(name): role for name, role in found.items()}
             reader = RowReader(files, roles, base, collected, work)
             reader.collect()
@@ -109,7 +110,9 @@ class _Import:
                         return more
                 raise conflict.as_error(reader.read_again(), collected, matcher) from None
         if base:
-            report = replace(report, changes=changes(base.study, study, base.moved(matcher), work))
+            report = replace(
+                report, changes=changes(base.study, study, matcher.case_of(base.mentions), work)
+            )
         return study, report
 
     def _store(self, collected: CollectedRows, matcher: CaseMatcher) -> tuple[Study, Report]:

@@ -154,7 +154,7 @@ def _told(
 
 def _crops(source: Source, named: Sequence[RunName]) -> set[tuple[str, str]]:
     """The simulated crops and their watering: in the files, or in the study they are added to."""
-    saved = itertools.product(*(source.levels.get(factor, ()) for factor in (CROP, IRRIGATION)))
+    saved = itertools.product(source.levels.get(CROP, ()), source.levels.get(IRRIGATION, ()))
     return {
         *saved,
         *((name.factors[CROP], name.factors.get(IRRIGATION, "noirr")) for name in named),

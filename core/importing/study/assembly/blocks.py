@@ -145,8 +145,8 @@ class BlockAssembler:
             return np.broadcast_to(rows + runs.index(batch.run), len(batch.values))
 
         def conflict(row: int, run: int, cause: str = "") -> Conflict:
-            keys = (int(key) for key in (cases[row], model[run], member[run], times[row]))
-            return Conflict(variable, *keys, cause)
+            whose = int(model[run]), int(member[run])
+            return Conflict(variable, int(cases[row]), *whose, int(times[row]), cause)
 
         values = np.full(shape[0] * shape[1], np.nan)
         for batch in placed:

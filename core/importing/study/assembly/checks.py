@@ -56,8 +56,9 @@ class BlockChecks:
         block = assembled.block
         if variable.name not in self.simulated:
             self.simulated[variable.name] = None
-            rows = np.flatnonzero(self.observations["variable"] == variable.name)
-            self._seen = rows, *(self.observations[n].to_numpy()[rows] for n in ("case", "time"))
+            own = np.flatnonzero(self.observations["variable"] == variable.name)
+            case, time = (self.observations[name].to_numpy()[own] for name in ("case", "time"))
+            self._seen = own, case, time
         if len(self.empty):
             self._strike_off(assembled)
         if variable.after_end:  # the known variables that grow through a season

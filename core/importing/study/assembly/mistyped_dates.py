@@ -58,7 +58,7 @@ def _uneven(block: Block, starts: Ints, stops: Ints) -> Mask:
     if len(starts) == 1:
         return stops - starts >= 3
     absent = np.isnan(block.values)
-    resumes = (absent[:-1] & ~absent[1:]).any(axis=1)
+    resumes = np.asarray((absent[:-1] & ~absent[1:]).any(axis=1))
     odd = np.cumsum(np.append(0, resumes[1:] | (np.diff(block.times.astype(np.int64), 2) != 0)))
     long = stops - starts >= 3
     return np.asarray(long & (odd[np.where(long, stops - 2, 0)] > odd[np.where(long, starts, 0)]))

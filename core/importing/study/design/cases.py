@@ -182,7 +182,8 @@ def _by_labels(
     _check_count(len(first), MAX_LABELS)
     order = np.array(index_natsorted(labels.take(first).to_pylist()), np.int64)
     cases = np.argsort(order).take(found)
-    codes, done = {part: np.zeros(len(first), np.int32) for part in parts}, len(cases)
+    codes: dict[str, Ints] = {part: np.zeros(len(first), np.int32) for part in parts}
+    done = len(cases)
     for table in reversed(tables):
         its, done = cases[done - len(table.numbers) : done], done - len(table.numbers)
         of_mention[table.where] = its

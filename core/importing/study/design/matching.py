@@ -25,7 +25,7 @@ from .cases import Cases, spellings
 Pairs = tuple[Ints, Ints]
 """Places in a list, each with a case that it matches."""
 _Finder = Callable[[Mentions], Pairs]
-_NONE = np.zeros(0, np.int64)
+_NONE: Ints = np.zeros(0, np.int64)
 
 
 class CaseMatcher:
@@ -49,14 +49,21 @@ class CaseMatcher:
         known = [self.cases.labels(simulated), self.strays.take(strays - self.cases.count)]
         return pa.concat_arrays(known)
 
+    def case_of(self, mentions: Ints) -> Ints:
+        """The simulated case of each mention that names one in full, or −1."""
+        found = np.full(len(mentions), -1)
+        rows, cases = self.matched(mentions, observed=False, keeping=False)
+        found[rows] = cases
+        return found
+
     def matched(self, mentions: Ints, observed: bool, keeping: bool = True) -> Pairs:
         """The cases of these mentions, in their order. Strays are left out unless `keeping`."""
         wanted = np.zeros(self.book.count, bool)
         wanted[mentions] = True
         found = [(_NONE, _NONE)]
         for table in self.cases.tables:
-            if len(rows := np.flatnonzero(wanted[table.where])):
-                table = table.at(rows)
+            if len(asked := np.flatnonzero(wanted[table.where])):
+                table = table.at(asked)
                 rows, cases = self.pairs(table, observed, keeping, numbered=True)
                 found.append((table.numbers_at(rows), cases))
         sources, targets = map(np.concatenate, zip(*found, strict=True))
@@ -144,9 +151,8 @@ class CaseMatcher:
             among, remark = self._eligible(lacking, observed)
             codes = {part: cases.codes[part][among] for part in trial or cases.naming}
             if not codes:
-                groups = np.arange(cases.count)[among]
-                labels = cases.labels(groups, folded=True)
-                return labels, Join(np.arange(len(groups)), len(groups) + 1), among, remark
+                labels = cases.labels(np.arange(cases.count)[among], folded=True)
+                return labels, Join(np.arange(len(labels)), len(labels) + 1), among, remark
             groups = combined(codes.values(), len(next(iter(codes.values()))))
             first = first_rows(groups)
             labels = self.book.labels({p: c[first] for p, c in codes.items()}, folded=True)
@@ -163,7 +169,7 @@ class CaseMatcher:
         return find
 
     def _among(self, among: Ints | slice, pairs: Pairs, remark: str) -> Pairs:
-        if remark and (len(pairs[0]) or not np.size(among)):
+        if remark and (len(pairs[0]) or among is _NONE):
             self.notes.append(remark)
         return pairs if isinstance(among, slice) else (pairs[0], among.take(pairs[1]))
 

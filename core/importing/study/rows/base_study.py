@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import Work
-from stook.core.importing.study.design.matching import CaseMatcher
 from stook.core.importing.study.names import with_unit
 from stook.core.importing.study.tidy import all_blocks, observations_of
 from stook.core.model.arrays import Ints
@@ -95,13 +94,6 @@ class BaseStudy:
             self._tell(plain(design.cases[name]), role, kept, case=self.mentions)
         for table, role in ((design.members, "parameter"), (design.models.reset_index(), "trait")):
             self._tell_of_runs(table, role)
-
-    def moved(self, matcher: CaseMatcher) -> Ints:
-        """The new number of each of the study's cases; −1 if no model simulates it any more."""
-        moved = np.full(len(self.mentions), -1)
-        rows, cases = matcher.matched(self.mentions, observed=False, keeping=False)
-        moved[rows] = cases
-        return moved
 
     def _tell_of_runs(self, table: pd.DataFrame, role: Role) -> None:
         models, members = self.collected.models, self.collected.members

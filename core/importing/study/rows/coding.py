@@ -107,7 +107,7 @@ def code_attributes(layout: TableLayout, piece: Piece) -> CodedAttributes:
         model, member = name_of(layout, piece, "model"), name_of(layout, piece, "member")
         run = joined([model, member], " ")
         subject, blank = run.codes, where(run, str.isspace)
-    subject, blank = (np.broadcast_to(array, len(piece)) for array in (subject, blank))
+    subject, blank = np.broadcast_to(subject, len(piece)), np.broadcast_to(blank, len(piece))
     try:
         attributes = in_own_table(layout, piece, subject, ~blank)
     except TwoValues as error:

@@ -234,7 +234,7 @@ class CollectedRows:
         """Note the runs that may have failed. In an array or on a map, a gap is only the sea."""
         if rows.layout and absent.ndim == 2 and COORDINATES[0] not in mentions.codes:
             if all(key.ndim == 1 for key in keys[:3]):
-                absent = absent.all(axis=0, keepdims=True)
+                absent = np.logical_and.reduce(absent, keepdims=True)
             if absent.any():
                 runs = [np.broadcast_to(key, absent.shape)[absent] for key in keys[:3]]
                 case, *run = (key[starts_of(*runs)] for key in runs)

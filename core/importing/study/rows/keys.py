@@ -57,7 +57,7 @@ class Distinct:
     def index(self, keys: Ints) -> Ints:
         """Each key's place among the distinct ones, or −1."""
         if isinstance(self._table, pd.Index):
-            return self._table.get_indexer(pd.Index(keys.ravel())).reshape(keys.shape)
+            return np.reshape(self._table.get_indexer(pd.Index(keys.ravel())), keys.shape)
         return self._table.take(keys)
 
 
