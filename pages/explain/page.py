@@ -6,12 +6,14 @@ from dash import html
 
 from stook.components.selection import link
 from stook.components.text.explain.phrases import Subject
+from stook.components.text.sentences import listed
 from stook.components.ui.context import address
 from stook.components.ui.elements import Findings, Notice
 from stook.components.ui.view import Page, View
 from stook.core.energy.comparison import usual_time
 from stook.core.energy.distances import ComparisonSpec, Moment
 from stook.core.model.block import Variable
+from stook.core.model.opening import with_opening
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
 from . import change, errors, groups, parameters, response, sources, traits, versions
@@ -49,9 +51,10 @@ def show(view: View) -> None:
     )
     title = f"Findings: {question.title}"
     more = [*answer.more, *(note for note in scope.study.notes if note not in answer.more)]
-    findings = Findings(
-        answer.sentences, title, methods=answer.methods, more=more, caption=view.caption
-    )
+    used, opening = list(answer.methods), scope.study.whole.design.opens_with
+    if with_opening(scope.study.operations, opening) != scope.study.operations and named.all_levels:
+        used.append(f"The filter {listed(opening)}, which the study opens with, was not applied.")
+    findings = Findings(answer.sentences, title, methods=used, more=more, caption=view.caption)
     view.elements.insert(top, findings)
 
 

@@ -100,7 +100,8 @@ def show(view: View) -> None:
         f"{counted(kinds[Chart], 'chart')} and {counted(kinds[Table], 'table')}. "
         "It follows the choices that you made on the other pages."
     )
-    view.add(Card("files", "Your report is ready", None, caption), *summary, *closing)
+    view.add(Card("files", "Your report is ready", None, caption))
+    view.elements.extend([*summary, *closing])  # findings name their own view, which may differ
 
 
 def _offer_files(view: View, title: str, subtitle: str, whole: dict[str, list[Element]]) -> None:
@@ -207,7 +208,7 @@ def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Elemen
     for option, name in dict.fromkeys(zip(inputs["option"], given, strict=True)):
         command += [f"--{option}", name] if option else [name]
     command += [word for name in variables for word in ("--variable", name)]
-    command += (scope.study.operations + asked_for(view.selection)).options
+    command += asked_for(view.selection).options
     corrections = mappings(scope.study)
     command += [*(["--mapping", MAPPING] if corrections else []), "--title", scope.entry.name]
     command += [*(["--view", choices] if choices else []), "--out", "report.html"]

@@ -10,7 +10,9 @@ from stook.components.figures.theme import to_json
 from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Notice
 from stook.components.ui.view import View
+from stook.core.importing.study import Inputs
 from stook.core.model.block import END, OBSERVED
+from stook.core.workspace.studies import import_into
 from stook.core.workspace.workspace import Workspace
 from stook.pages.shell.catalogue import PAGES
 
@@ -21,8 +23,6 @@ STARTS = [
     ("season", "variable=lai"),
     ("fit", ""),
     ("fit", "variable=lai"),
-    ("explain", ""),
-    ("explain", "variable=lai"),
     ("ensemble", ""),
     ("ensemble", "variable=lai"),
 ]
@@ -174,6 +174,34 @@ def check(views):
 def test_a_studys_charts(views, workspace, make_study, path, query, models, members):
     add_study(workspace, make_study, models, members)
     check(views(path, query))
+
+
+@pytest.mark.parametrize("query", ["", "variable=lai"])
+def test_the_explanations_charts(views, workspace, tmp_path, query):
+    rng, models = np.random.default_rng(0), ["A prior", "A posterior", "B", "C"]
+
+    def table(name, levels, *columns, **given):
+        rows = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+        rows = rows.assign(**{column: rng.gamma(9, size=len(rows)) for column in columns}, **given)
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+        return tmp_path / f"{name}.csv"
+
+    cases = {"scenario": ["control", "hot"], "site": [*"XY"], "year": [2001, 2002, 2003]}
+    members, days = {"model": models, "member": range(12)}, {"das": [10, 20, 30]}
+    traits = {"version": ["prior", "posterior", None, None], "family": [*"aaab"]}
+    files = [
+        table("yields", members | cases, "yield"),
+        table("leaves", members | cases | days, "lai"),
+        table("observed yields", cases, "yield"),
+        table("observed leaves", cases | days, "lai"),
+        table("cases", cases, "temperature"),
+        table("members", members, "P1", "P2"),
+        table("models", {"model": models}, **traits),
+    ]
+    import_into(workspace, Inputs(files), "Trial")
+    shown = list(views("explain", query))
+    assert not any(element.id == "lacking" for view in shown for element in view.elements)
+    check(shown)
 
 
 @pytest.mark.parametrize("query", FORECASTS)
