@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stook.core.forecast.briefing.conditions import Season
+from stook.core.forecast.briefing.conditions import Reading, Season
 from stook.core.forecast.briefing.summaries import YieldUnit
 from stook.core.forecast.drivers import quantities
 from stook.core.model.panel import Panel
@@ -34,7 +34,7 @@ def states(drivers: pd.DataFrame, season: Season, weights: pd.Series) -> list[st
         if variable not in season.quantities:
             return ""
         period = driver.removesuffix(season.quantities[variable].words).strip()
-        departure = season.together(variable, weights, period)["departure"]
+        departure = season.together(variable, weights, period).departure
         if not period or np.isnan(departure):
             return ""
         if season.in_percent(variable):
@@ -89,14 +89,14 @@ def about_weather(season: Season, weights: pd.Series, names: Mapping[str, str]) 
     """Sentences on the main variables against normal in these regions, and on the first of them
     by month and by region."""
     rows = {variable: season.together(variable, weights) for variable in season.main_variables}
-    rows = {variable: row for variable, row in rows.items() if pd.notna(row["departure"])}
+    rows = {variable: row for variable, row in rows.items() if pd.notna(row.departure)}
     if not rows:
         return []
 
-    def state(variable: str, row: pd.Series) -> str:
+    def state(variable: str, row: Reading) -> str:
         if season.in_percent(variable):
-            return f"{row['departure']:.0f}% of normal"
-        return f"{rounded(row['value'])} (normally {rounded(row['normal'])})"
+            return f"{row.departure:.0f}% of normal"
+        return f"{rounded(row.value)} (normally {rounded(row.normal)})"
 
     parts = [f"{season.quantities[v].words} at {state(v, row)}" for v, row in rows.items()]
     first, last = season.normal_years
@@ -104,13 +104,13 @@ def about_weather(season: Season, weights: pd.Series, names: Mapping[str, str]) 
     if not season.in_percent(variable := next(iter(rows))):
         return sentences
     words = capitalised(season.quantities[variable].words)
-    months = {p: season.together(variable, weights, p)["departure"] for p in season.periods}
+    months = {p: season.together(variable, weights, p).departure for p in season.periods}
     each = [f"{percent:.0f}% in {month}" for month, percent in months.items() if pd.notna(percent)]
     sentences += [f"{words} by month, of normal: {listed(each, 12)}."] * (len(each) > 1)
-    ranked = season.against_normal(variable)["departure"][weights.index].dropna().sort_values()
+    ranked = season.against_normal(variable)[weights.index].dropna().sort_values()
     if len(ranked) > 1:
         least, most = (f"{ranked.iloc[i]:.0f}% ({names[ranked.index[i]]})" for i in (0, -1))
-        sentences.append(f"By region it runs from {least} to {most}.")
+        sentences.append(f"{words} by region runs from {least} to {most}.")
     return sentences
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,15 @@ _FEWEST_YEARS = 3
 _ENOUGH = 0.5
 """The share of the weeks, or of the area, that a figure needs to have been measured in."""
 _KINDS = ("rain", "heat", "soil water", "vegetation")
+
+
+class Reading(NamedTuple):
+    """A variable's mean over some weeks, beside what is normal for them."""
+
+    value: float
+    normal: float
+    departure: float
+    """A percent of normal or, for a variable that is not `Season.in_percent`, a difference."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +48,10 @@ class Season:
     @property
     def main_variables(self) -> list[str]:
         """Up to four: one each for rain, heat, soil water and vegetation, and then any others."""
-        ranked = sorted(self.quantities, key=lambda v: not self.quantities[v].has_zero)
-        best = (next((v for v in ranked if self.quantities[v].kind == k), None) for k in _KINDS)
-        return list(dict.fromkeys([*filter(None, best), *self.quantities]))[: len(_KINDS)]
+        measured = self.quantities
+        ranked = sorted(measured, key=lambda v: (not measured[v].has_zero, v.upper() != "NDVI"))
+        best = (next((v for v in ranked if measured[v].kind == k), None) for k in _KINDS)
+        return list(dict.fromkeys([*filter(None, best), *measured]))[: len(_KINDS)]
 
     @property
     def normal_years(self) -> tuple[int, int]:
@@ -60,22 +71,16 @@ class Season:
         normal = self._normal[:, self._columns(variable)]
         return self.quantities[variable].has_zero and not (normal < 0).any()
 
-    def against_normal(self, variable: str, period: str = "") -> pd.DataFrame:
-        """By region: the mean so far or in one period, the normal for those weeks, and the
-        departure: a percent of normal, or a difference."""
-        columns = self._columns(variable)
-        columns = [i for i in columns if period in ("", self._periods[i])]
-        now = pd.DataFrame((self._now + 0 * self._normal)[:, columns], self.panel.regions)
-        normal = pd.DataFrame(self._normal[:, columns], self.panel.regions).where(now.notna())
-        table = pd.DataFrame({"value": now.mean(axis=1), "normal": normal.mean(axis=1)})
-        table = table.where(now.count(axis=1) >= _ENOUGH * now.notna().any().sum(), axis=0)
-        return self._with_departure(variable, table)
+    def against_normal(self, variable: str, period: str = "") -> pd.Series:
+        """Each region's `Reading.departure`, in the season so far or in one period."""
+        value, normal = self._means(variable, period).T
+        return pd.Series(self._departure(variable, value, normal), self.panel.regions)
 
-    def together(self, variable: str, weights: pd.Series, period: str = "") -> pd.Series:
-        """A row of `against_normal` for these regions together; NaN if too few have one."""
-        rows = self.against_normal(variable, period).loc[weights.index, ["value", "normal"]]
-        means = pd.DataFrame([_together(rows.to_numpy(), weights.to_numpy())], columns=rows.columns)
-        return self._with_departure(variable, means).iloc[0]
+    def together(self, variable: str, weights: pd.Series, period: str = "") -> Reading:
+        """The reading of these regions together; NaN if too few have one."""
+        means = self._means(variable, period)[self._positions(weights)]
+        value, normal = _together(means, weights.to_numpy())
+        return Reading(value, normal, float(self._departure(variable, value, normal)))
 
     def is_running_total(self, variable: str) -> bool:
         """Whether its curve adds up the weeks, which it can if they don't overlap."""
@@ -101,7 +106,7 @@ class Season:
         """The earlier years most like this one so far: year, distance, observed, percent_of_trend.
 
         The distance is the root mean square difference, over the regions and the drivers such as
-        "July rain", in standard deviations. The trend is a line through the earlier years.
+        "July rain", in standard deviations.
         """
         earlier, own = self.panel.years < self.year, self._positions(weights)
         known = np.flatnonzero(np.isfinite(self._now - self._normal)[own].any(axis=0))
@@ -116,11 +121,11 @@ class Season:
         squares = squares[squares.count(axis=1) >= _ENOUGH * squares.notna().any().sum()]
         years = self.panel.years[earlier][squares.index]
         table = pd.DataFrame({"year": years, "distance": squares.mean(axis=1) ** 0.5}).dropna()
-        yields = surveyed_yields(self.panel, weights).loc[: self.year - 1].dropna()
-        table = table.nsmallest(most, "distance").assign(observed=lambda t: t["year"].map(yields))
-        line = np.polyfit(yields.index, yields, 1) if len(yields) >= _FEWEST_YEARS else [np.nan]
-        trend = np.polyval(line, table["year"])
-        return table.assign(percent_of_trend=100 * table["observed"] / trend).reset_index(drop=True)
+        table = table.nsmallest(most, "distance").reset_index(drop=True)
+        return table.assign(
+            observed=table["year"].map(surveyed_yields(self.panel, weights)),
+            percent_of_trend=table["year"].map(self._percent_of_trend(weights)),
+        )
 
     @cached_property
     def _earlier(self) -> np.ndarray:
@@ -157,16 +162,33 @@ class Season:
     def _positions(self, weights: pd.Series) -> np.ndarray:
         return np.asarray(pd.Index(self.panel.regions).get_indexer(weights.index))
 
-    def _with_departure(self, variable: str, rows: pd.DataFrame) -> pd.DataFrame:
-        value, normal = rows["value"], rows["normal"]
-        in_percent = self.in_percent(variable)
-        return rows.assign(
-            departure=100 * value / normal.where(normal > 0) if in_percent else value - normal
-        )
+    def _means(self, variable: str, period: str) -> Floats:
+        """(regions, 2): the mean of the weeks that were measured, and of their normals."""
+        columns = [i for i in self._columns(variable) if period in ("", self._periods[i])]
+        pairs = np.stack([self._now[:, columns], self._normal[:, columns]], axis=-1)
+        known = np.isfinite(pairs).all(axis=-1, keepdims=True)
+        due = known.any(axis=(0, 2))
+        return _together(np.where(known, pairs, np.nan)[:, due], np.ones(due.sum()))
+
+    def _departure(self, variable: str, value: Floats, normal: Floats) -> Floats:
+        if self.in_percent(variable):
+            return np.asarray(100 * value / np.where(normal > 0, normal, np.nan))
+        return value - normal
+
+    def _percent_of_trend(self, weights: pd.Series) -> pd.Series:
+        """By earlier year, the surveyed regions' yield over that of their own straight lines."""
+        earlier = self.panel.years < self.year
+        yields = pd.DataFrame(self.panel.yields[earlier][:, self._positions(weights)])
+        yields.loc[:, yields.count() < _FEWEST_YEARS] = np.nan
+        time = (0 * yields).add(yields.index, axis=0)
+        time -= time.mean()
+        lines = yields.mean() + time * (time * yields).sum() / (time**2).sum()
+        means = _together(np.stack([yields, lines], axis=-1), weights.to_numpy())
+        return pd.Series(100 * means[:, 0] / means[:, 1], self.panel.years[earlier])
 
 
 def _together(values: Floats, weights: Floats) -> Floats:
-    """The weighted mean over the last axis but one, the regions; NaN where too few have a value."""
+    """The weighted mean over the last axis but one; NaN where too little of it has a value."""
     covered = weights @ np.isfinite(values)
-    enough = np.where(covered >= _ENOUGH * weights.sum(), covered, np.nan)
+    enough = np.where((covered >= _ENOUGH * weights.sum()) & (covered > 0), covered, np.nan)
     return np.asarray(weights @ np.nan_to_num(values) / enough)

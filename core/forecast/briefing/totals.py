@@ -21,13 +21,12 @@ def surveyed_yields(panel: Panel, weights: pd.Series) -> pd.Series:
 
     Each year weighs by its own areas. `weights`, by region, stands in for those that it lacks.
     """
-    yields, areas = (
-        pd.DataFrame(values, panel.years, panel.regions)[weights.index]
-        for values in (panel.yields, panel.areas)
-    )
-    areas = areas.fillna(weights).where(yields.notna())
-    covered = yields.notna() @ weights >= _SURVEYED * weights.sum()
-    return ((yields * areas).sum(axis=1) / areas.sum(axis=1)).where(covered)
+    own, typical = pd.Index(panel.regions).get_indexer(weights.index), weights.to_numpy()
+    yields, areas = panel.yields[:, own], panel.areas[:, own]
+    areas = np.where(np.isnan(areas), typical, areas) * np.isfinite(yields)
+    covered = (np.isfinite(yields) @ typical >= _SURVEYED * typical.sum()) & areas.any(axis=1)
+    total = np.where(covered, areas.sum(axis=1), np.nan)
+    return pd.Series(np.nansum(yields * areas, axis=1) / total, panel.years)
 
 
 def through_the_season(

@@ -64,7 +64,7 @@ def _bulletin(forecasts: Sequence[ChosenForecast], lacking: Sequence[str]) -> st
 
 def _summary(forecasts: Sequence[ChosenForecast], lacking: Sequence[str]) -> list[Element]:
     """Each crop's figure with its main reason, any comment that it was issued with, the table."""
-    sentences = [" ".join([f.headline, *f.about_drivers(f.weights)[:2]]) for f in forecasts]
+    sentences = [" ".join([f.headline, *f.about_drivers(f.weights)]) for f in forecasts]
     elements: list[Element] = [Findings([*sentences, *lacking], "In brief")]
     comments: dict[tuple[str, str], list[str]] = {}
     for issued in filter(None, (forecast.issued_as for forecast in forecasts)):

@@ -182,7 +182,7 @@ def layers(forecast: ChosenForecast) -> pd.DataFrame:
     rows, season = forecast.scope.unit.convert(forecast.table), forecast.season
     for variable in _conditions(forecast):
         name = f"{variable}_{'percent_of' if season.in_percent(variable) else 'less'}_normal"
-        rows[name] = rows["region"].map(season.against_normal(variable)["departure"])
+        rows[name] = rows["region"].map(season.against_normal(variable))
     return rows
 
 
@@ -219,7 +219,7 @@ def condition(
     """The map of a variable against normal, in one month or in the season so far."""
     scope, season = forecast.scope, forecast.season
     quantity, (first, last) = season.quantities[variable], season.normal_years
-    values = season.against_normal(variable, period)["departure"][forecast.table["region"]]
+    values = season.against_normal(variable, period)[forecast.table["region"]]
     colours, meaning = _CONDITION_COLOURS[quantity.harsh]
     if quantity.kind == "vegetation":
         colours, meaning = POOR_TO_GOOD, "Brown is less green than normal."

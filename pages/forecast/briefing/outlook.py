@@ -38,10 +38,10 @@ def _findings(forecast: ChosenForecast) -> Findings:
     scope, record = forecast.scope, forecast.record
     sentences = [forecast.headline, *forecast.about_survey, *forecast.about_predictors]
     why, more = forecast.about_drivers(forecast.weights), about_range(forecast.table)
-    sentences += [" ".join(why[:2])] * bool(why) + forecast.about_changes
+    sentences += [" ".join(why)] * bool(why) + forecast.about_changes
     if record is not None:
         sentences.append(about_typical_error(record, scope.scheme, scope.unit))
-    more += [*why[2:], *forecast.about_weather(forecast.weights)]
+    more += forecast.about_weather(forecast.weights)
     return Findings(sentences, more=more)
 
 

@@ -107,7 +107,7 @@ def similar_seasons(forecast: ChosenForecast, rows: pd.DataFrame) -> list[Table]
         "The most similar past seasons",
         "Earlier years, up to the same week. The distance is the typical difference between the "
         "two years in a month's mean of a variable in a region, in standard deviations. The trend "
-        "is a straight line through the earlier years' yields. Click a row to go to its year.",
+        "is a straight line through each region's earlier yields. Click a row to go to its year.",
         rows,
         headings,
         [link(year=year) for year in rows["year"]],

@@ -25,12 +25,10 @@ def test_rain_against_normal_is_that_of_the_daily_record():
         sums = rain[list(weeks)].sum(axis=1).unstack("region")
         now, normal = sums.loc[2002], sums.loc[1976:2001].mean()
         season = Season(PANEL, 2002, 30)
-        regions = season.against_normal("Rain", period).loc[WEIGHTS.index, "departure"]
+        regions = season.against_normal("Rain", period)[WEIGHTS.index]
         np.testing.assert_allclose(regions, 100 * now / normal, 0.01)
         together = 100 * (now @ WEIGHTS) / (normal @ WEIGHTS)
-        assert season.together("Rain", WEIGHTS, period)["departure"] == pytest.approx(
-            together, 0.01
-        )
+        assert season.together("Rain", WEIGHTS, period).departure == pytest.approx(together, 0.01)
     assert season.normal_years == (1976, 2001)
     assert Season(PANEL, 2012, 30).normal_years == (1982, 2011)
 
@@ -53,7 +51,7 @@ def test_later_weeks_and_years_change_nothing():
     )
     pd.testing.assert_frame_equal(one.similar(WEIGHTS), other.similar(WEIGHTS))
     pd.testing.assert_frame_equal(one.curve("GDD", WEIGHTS), other.curve("GDD", WEIGHTS))
-    pd.testing.assert_frame_equal(one.against_normal("Rain"), other.against_normal("Rain"))
+    pd.testing.assert_series_equal(one.against_normal("Rain"), other.against_normal("Rain"))
 
 
 def test_a_near_copy_of_the_season_is_the_most_similar():
@@ -62,9 +60,15 @@ def test_a_near_copy_of_the_season_is_the_most_similar():
     similar = Season(replace(PANEL, values=values), 2002, 30).similar(WEIGHTS)
     assert similar["year"][0] == 1990
     assert similar["distance"][0] < 0.1 < 0.5 < similar["distance"][1]
+    past = DEMO.frame("table").query("crop == 'spring wheat' and year < 2002")
+    past = past.pivot(index="year", columns="region", values="yield_kg_ha")[WEIGHTS.index]
+    each = (own.dropna() for _, own in past.items())
+    lines = [np.polyval(np.polyfit(own.index, own, 1), 1990) for own in each]
+    expected = 100 * (past.loc[1990] @ WEIGHTS) / np.dot(lines, WEIGHTS)
+    assert similar["percent_of_trend"][0] == pytest.approx(expected)
 
 
 def test_a_temperature_is_compared_by_its_difference():
     rows = pd.DataFrame({"year": range(2000, 2005), "tmax_May": [10, 12, 14, 12, 15]})
     season = Season(Panel.from_frame(rows.assign(region="A")), 2004, 30)
-    assert season.together("tmax", pd.Series({"A": 1.0})).tolist() == [15, 12, 3]
+    assert season.together("tmax", pd.Series({"A": 1.0})) == (15, 12, 3)
