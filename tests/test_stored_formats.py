@@ -101,7 +101,8 @@ def test_undo_redo_and_the_bin_work_across_versions_and_rewrite_nothing(history,
         study = workspace.study("sites")
         found.append((study.manifest.format, "".join(study.models)))
         assert study.block("yield", "Pusa 2002").values[0, 0] == 4.5
-        assert study.observations_by_label["case"].tolist() == ["Ulm 2001", "Lost 2001"]
+        assert study.design.labels(study.observations["case"]).tolist() == ["Ulm 2001"]
+        assert study.unmatched["case"].tolist() == ["Lost 2001"]
         if len(study.models) > 1:
             store.undo("sites")
     assert found == [(2, "ABCD"), (1, "ABC"), (1, "AB"), (1, "A")]

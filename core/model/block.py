@@ -1,7 +1,7 @@
 """The unit in which simulations are stored, read and compared, and its time axis."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -93,11 +93,6 @@ class Block:
         models = tuple(itertools.compress(self.models, counts))
         values = self.values.compress(runs, axis=1)
         return Block(self.cases, self.times, models, counts[counts > 0], self.members[runs], values)
-
-    def each_case(self) -> Iterator["Block"]:
-        """A block for each case. It costs a call for each, so it is not for a wide study."""
-        edges = [*self.starts.tolist(), len(self.cases)]
-        return (self.at(slice(*ends)) for ends in itertools.pairwise(edges))
 
     def has_layout_of(self, other: "Block") -> bool:
         return (

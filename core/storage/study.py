@@ -181,14 +181,6 @@ class Study(RevisionFolder[StudyManifest]):
         rows = every[every["case"] < 0]
         return rows.assign(case=rows["label"].astype("str")).drop(columns="label")
 
-    @functools.cached_property
-    def observations_by_label(self) -> pd.DataFrame:
-        """`observations` and then `unmatched`, in plain text. It is not for a wide study."""
-        cases, case = np.unique(self.observations["case"], return_inverse=True)
-        named = self.observations.assign(case=self.design.labels(cases)[case])
-        texts = dict.fromkeys(["case", "variable", "unit", "clock"], "str")
-        return pd.concat([named.astype(texts), self.unmatched.astype(texts)], ignore_index=True)
-
     def outline(self, variable: str) -> Outline:
         """Return which part holds each case, with its first time and its number of cells."""
         return self._contents.outline(self.variable(variable).name)

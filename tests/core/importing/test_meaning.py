@@ -237,7 +237,7 @@ def test_treatments_are_found_in_wide_tables_and_among_simulations(imported, ref
     seen = "case,N rate,yield (t/ha)\nNorth,0,4\nNorth,120,6\n"
     assert 'with "0" above, and with "120" here' in refusal(RUNS, seen)
     apart = Rule(files="seen.csv", columns=[Column("N rate", "case")])
-    cases = imported(RUNS, seen, tables=[apart]).study.observations_by_label["case"]
+    cases = imported(RUNS, seen, tables=[apart]).study.unmatched["case"]
     assert cases.tolist() == ["North 0", "North 120"]
     runs = "model,case,tillage,yield\nA,X,none,4\nobserved,X,plough,4\nobserved,X,disc,6\n"
     assert 'row 4, column "tillage"' in refusal(runs)
