@@ -27,10 +27,12 @@ _STRIP = 0.04
 
 
 def telling_traits(traits: pd.DataFrame) -> pd.DataFrame:
-    """The traits that differ among these models, family first, up to `MOST_STRIPS`."""
+    """The traits that differ among these models, family first and those of very many names last."""
     names = [name for name in traits if traits[name].nunique(dropna=False) > 1]
+    texts = traits[names].select_dtypes(exclude="number")
+    crowded = {name for name in texts if texts[name].nunique() > 2 * len(LEVEL_COLOURS)}
     family = name_among("family", names)
-    return traits[sorted(names, key=lambda name: name != family)[:MOST_STRIPS]]
+    return traits[sorted(names, key=lambda name: (name in crowded, name != family))[:MOST_STRIPS]]
 
 
 def trait_colours(trait: pd.Series, first: int = 0) -> dict[str, tuple[str, list[str]]]:

@@ -9,11 +9,12 @@ from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import Design
+from stook.core.model.design import LABEL, Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import codes_of, level_text, name_among
+from stook.core.model.levels import codes_of, combined, level_text, name_among
 from stook.core.model.operations import Condition
 from stook.core.model.variables import DAY_NUMBER
+from stook.core.model.viewing.baselines import matching
 from stook.core.model.viewing.conditions import factor_named, meets
 from stook.core.storage.study import Study
 
@@ -40,8 +41,8 @@ class Change:
     """A row a level: its `consensus`, and percent, the median of the models'."""
     years: pd.DataFrame
     """The `consensus` for each level and year; no rows without years."""
-    between_periods: bool
-    """Whether some baselines are means over other years."""
+    widened: bool
+    """Whether intervals allow for a baseline that many cases share."""
 
     def table(self) -> pd.DataFrame:
         """`models`, with the factor's name at the head of its levels."""
@@ -79,7 +80,7 @@ def change(study: Study, spec: ComparisonSpec, *, work: Work = LOCAL) -> Change:
 
     models, inflations, years = [], [], [pd.DataFrame(columns=["level", "year"])]
     for level, rows in levels.items():
-        inflations.append(_for_periods(study, baseline, found.cases[rows]))
+        inflations.append(_inflation(study, baseline, found.cases[rows]))
         some, changes = replace(sample.select(rows), inflation=inflations[-1]), found.mean[rows]
         models.append(_changes(found.models, changes, starts[rows], some).assign(level=level))
         if not np.isnan(seen[rows]).all():
@@ -121,20 +122,26 @@ def _levels(study: Study, baseline: Condition, cases: Ints) -> tuple[str, dict[s
     return factor, {"all others": np.s_[:]}
 
 
-def _for_periods(study: Study, baseline: Condition, cases: Ints) -> float:
-    """By how much the variance of a mean change grows, if it is from a mean over other years.
+def _inflation(study: Study, baseline: Condition, cases: Ints) -> float:
+    """By how much the variance of a mean change grows where many cases share one baseline.
 
-    All those years share that mean's error. Its years are taken to vary as much as they do.
+    They then share its error, be it a mean over other years or over cases that nothing pairs with
+    them. The baseline's cases are taken to vary as much as they do.
     """
-    whole, year = study.whole.design, study.design.column("year")
-    if year is None:
-        return 1.0
-    is_baseline = meets(whole.cases[factor_named(whole, baseline.name)], baseline)
-    before, after = (
-        set(whole.cases[year][is_baseline].unique()),
-        study.design.cases[year].iloc[cases].unique(),
-    )
-    return 1 + len(set(after) - before) ** 2 / len(after) / len(before)
+    whole, year, added = study.whole.design, study.design.column("year"), 0.0
+    column = whole.cases[factor_named(whole, baseline.name)]
+    if year:
+        before = set(whole.cases[year][meets(column, baseline)].unique())
+        after = set(study.design.cases[year].iloc[cases].unique())
+        added += len(after - before) ** 2 / len(after) / len(before)
+    if LABEL in whole.cases and not whole.tells_apart(whole.factors):
+        match = matching(whole, baseline)
+        alike = combined([match.same, codes_of(column)], len(column))
+        sharers = np.bincount(alike)[alike]
+        shared = np.bincount(match.same, match.is_baseline)[match.same]
+        ratios = np.where((sharers > 1) & (shared > 0), sharers / np.maximum(shared, 1), 0)
+        added += float(ratios[match.changed].mean())
+    return 1 + added
 
 
 def _changes(names: tuple[str, ...], changes: Floats, base: Floats, sample: Sample) -> pd.DataFrame:

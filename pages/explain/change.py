@@ -60,7 +60,7 @@ def _answer(plain: Asked) -> Answer:
         asked.view.add(_levels_table(asked, found, start))
     said = about_change(found, level, baseline, asked.subject)
     used = [methods.CHANGE, *asked.versions_once(), *methods.of_intervals(asked.subject)]
-    used += [methods.PERIODS] * found.between_periods
+    used += [methods.SHARED_BASELINE] * found.widened
     return Answer(said[:3], used, [*said[3:], *asked.scope.study.notes])
 
 

@@ -76,7 +76,7 @@ def _shares_chart(asked: Asked, shares: pd.Series, of: str, wide: bool) -> Chart
 
 def _add_through_time(asked: Asked, apart: Apart, of: str) -> list[str]:
     shares = asked.result(variation, apart)
-    if len(shares) < 3:
+    if len(shares) < 3 or len(shares.columns) < 2:
         return []
     ranked = shares.mean().sort_values(ascending=False).index
     table = shares[ranked[:_MOST_NAMED]]

@@ -38,9 +38,9 @@ CHANGE = (
     "percent is the mean change over the mean baseline, and agreement is the share of models "
     "with the sign of the median change."
 )
-PERIODS = (
-    "Where the baseline is a mean over other years, we widened a change's interval for that "
-    "mean's own error, taking its years to vary as much as the later ones."
+SHARED_BASELINE = (
+    "Where many cases share one baseline, we widened a change's interval for that baseline's own "
+    "error, taking its cases to vary as much as the others."
 )
 VERSIONS_ONCE = "In medians, bands and counts of agreement, the versions of a model count once."
 SOURCES = (
@@ -60,7 +60,8 @@ CONSTRAINTS = (
 TRAITS = (
     "We found the share of the squared distances between models that each trait explains, and "
     f"tested it with {PERMUTATIONS:,} permutations (Anderson 2001). The versions of a model were "
-    "permuted together, or among themselves where the trait tells them apart."
+    "permuted together, or among themselves where the trait tells them apart, or freely where it "
+    "only names their model."
 )
 VERSIONS = (
     "We paired each later version of a model with its first, on the cases and observations that "

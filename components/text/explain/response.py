@@ -22,7 +22,8 @@ def about_response(found: Response, subject: Subject) -> list[str]:
     models, field = table[table["model"] != OBSERVED], table[table["model"] == OBSERVED]
     if models.empty:
         return [f"{against} is the same in all the cases that have {subject.name}."]
-    lead = f"For each unit of {against}, {subject.name} changes by"
+    moves = f"the {subject.name} shifts" if subject.changes else f"{subject.name} changes"
+    lead = f"For each unit of {against}, {moves} by"
     if len(models) == 1:
         said = [f"{lead} {_slope(models.iloc[0], subject)} in {models['model'].iloc[0]}."]
     else:
@@ -132,6 +133,8 @@ def about_change(found: Change, level: str, baseline: Condition, subject: Subjec
             f"It ranges from {low} to {high}.",
         ]
         said[1] += f" {_beyond_chance(models, 'change', subject)}"
+        if agreed.loc[level, "models"] < len(models):
+            said[0] = f"{said[0][:-1]}, counting a model's versions once."
     said += [f"In the field it changes by {_change(row, subject)}." for _, row in field.iterrows()]
     others = agreed.drop(level)[:3].iterrows()
     return said + [f"To {name}, it changes by {_median(row, subject)}." for name, row in others]

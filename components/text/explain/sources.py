@@ -49,11 +49,11 @@ def about_shares_apart(shares: pd.DataFrame) -> list[str]:
 
     def leading(some: pd.DataFrame) -> str:
         first, last = (level_text(some.index[i]) for i in (0, -1))
-        span = f"from {apart} {first} to {last}" if third > 1 else f"in {apart} {first}"
-        return f"{some.mean().idxmax()} {span} ({share(some.mean().max())})"
+        span = f"on average from {apart} {first} to {last}" if third > 1 else f"in {apart} {first}"
+        return f"{some.mean().idxmax()} ({share(some.mean().max())} {span})"
 
     early, late = leading(shares.iloc[:third]), leading(shares.iloc[-third:])
-    return [f"Within one {apart}, the largest source on average is {early}, and {late}."]
+    return [f"Within one {apart}, the largest source is at first {early}, and at last {late}."]
 
 
 def about_drivers(shares: pd.DataFrame, model: str, subject: Subject) -> list[str]:

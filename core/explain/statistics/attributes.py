@@ -44,9 +44,9 @@ class Attribute:
 def condition_names(design: Design) -> list[str]:
     """The covariates and factors that can explain something, the most telling first.
 
-    Those are temperatures, then other numbers, then names, and last coordinates and area.
+    Those are temperatures, then other numbers, then names, and last the place and its area.
     """
-    ranks, where = {}, set(map(design.column, ("latitude", "longitude", "area")))
+    ranks, where = {}, set(map(design.column, ("site", "latitude", "longitude", "area")))
     for name in (*design.covariates, *design.factors):
         column = design.cases[name]
         if is_factor(column):

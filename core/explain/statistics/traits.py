@@ -36,8 +36,8 @@ def trait_tests(distance: Floats, traits: pd.DataFrame, lineages: Ints) -> pd.Da
         values, squared = trait.values[known], distance[np.ix_(known, known)] ** 2
         different = len(np.unique(values))
         if different > 1 and len(known) > (different if trait.levels else 2) and squared.any():
-            share = _shares(squared, named=bool(trait.levels))
-            (r2,), null = share(values[None]), share(_permuted(values, lineages[known]))
+            share = _shares(squared, named := bool(trait.levels))
+            (r2,), null = share(values[None]), share(_permuted(values, lineages[known], named))
             p = (1 + np.sum(null >= r2 - 1e-9)) / (1 + PERMUTATIONS)
             limit = np.quantile(null, 1 - CHANCE)
             rows.append((str(name), r2, p, np.nan, null.mean(), limit, len(known)))
@@ -64,15 +64,17 @@ def _shares(squared: Floats, named: bool) -> Callable[[Floats], Floats]:
     return share
 
 
-def _permuted(values: Floats, lineages: Ints) -> Floats:
+def _permuted(values: Floats, lineages: Ints, named: bool) -> Floats:
     """(`PERMUTATIONS`, models): the trait, dealt anew as chance could have dealt it.
 
     If a model's versions all share the trait, they get the same again. If it tells versions apart,
-    they swap it among themselves.
+    they swap it among themselves. A name that only tells whose versions they are goes to any.
     """
     rng = np.random.default_rng(0)
     _, first, lineage = np.unique(lineages, return_index=True, return_inverse=True)
     if np.array_equal(values, values[first][lineage]):
+        if named and len(np.unique(values)) == len(first):
+            first = lineage = np.arange(len(values))
         return rng.permuted(np.tile(values[first], (PERMUTATIONS, 1)), axis=1)[:, lineage]
     shuffled = np.argsort(lineage + rng.random((PERMUTATIONS, len(values))), axis=1)
     return values[shuffled][:, np.argsort(np.argsort(lineage, kind="stable"))]

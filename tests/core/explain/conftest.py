@@ -35,7 +35,7 @@ def designed(tmp_path):
     def make(simulated, models, cases, factors=(), seen=None, traits=None, **tables):
         cases = pd.DataFrame(cases)
         cases = cases.assign(**{name: as_factor(cases[name]) for name in factors})
-        if not factors:
+        if not factors or cases.duplicated(list(factors)).any():
             cases.insert(0, "case", [f"c{i}" for i in cases.index])
         variables = [
             (

@@ -91,14 +91,15 @@ def test_a_change_in_percent_is_a_ratio_of_means_and_versions_agree_once(designe
     assert level[["median", "agreement", "models"]].tolist() == pytest.approx([0.1, 2 / 3, 3])
 
 
-def test_a_change_between_periods_allows_for_the_baselines_own_error(designed, rng):
-    cases = pd.DataFrame({"period": ["past"] * 10 + ["future"] * 30, "year": range(1980, 2020)})
+@pytest.mark.parametrize("apart", [{"year": range(1980, 2020)}, {}])
+def test_a_change_allows_for_the_error_of_a_baseline_that_cases_share(designed, rng, apart):
+    cases = pd.DataFrame({"period": ["past"] * 10 + ["future"] * 30} | apart)
     models = [f"M{i}" for i in range(1500)]
     study = designed({"yield": rng.normal(5, 1, (40, 1500))}, models, cases, [*cases])
     found = change(study.under(Operations.parse(baseline="period=past")), spec_of(study))
     false = (found.models["change_low"] > 0) | (found.models["change_high"] < 0)
     assert false.mean() == pytest.approx(0.05, abs=0.015)
-    assert found.years["year"].tolist() == list(range(1990, 2020))
+    assert found.years["year"].tolist() == list(apart.get("year", ()))[10:]
 
 
 def test_sources_take_a_grid_as_one_factor_and_split_each_year_and_place(designed, rng):
