@@ -116,7 +116,7 @@ def each_block(study: Study, variable: str, work: Work) -> Iterator[Block]:
 def _read(study: Study, variable: str, when: Moment, *, work: Work = LOCAL) -> CaseMeans:
     models, cells = pd.Index(study.models), study.outline(variable).cells
     room = int(cells.sum()) + len(study.observations_of(variable))
-    room = room if when == "curve" else np.count_nonzero(cells)
+    room = room if when == "curve" else int(np.count_nonzero(cells))
     keys, moments = (
         np.empty((3, room), np.int32),
         np.empty((1 + has_members(study), room, len(models))),

@@ -30,6 +30,7 @@ def about_traits(tests: pd.DataFrame, subject: Subject) -> list[str]:
             "No trait can be tested: that needs one in which some models differ and some agree."
         ]
     sure, best = tests[tests["p_adjusted"] < CHANCE], tests.iloc[0]
+    rest = list(tests["trait"].drop(sure.index))
     if sure.empty:
         few = " So few models leave a test little power." * bool(best["models"] < 8)
         return [
@@ -42,6 +43,7 @@ def about_traits(tests: pd.DataFrame, subject: Subject) -> list[str]:
             for _, row in sure[:4].iterrows()
         ),
         f"{NOT_CAUSE} Models that share one trait often share others.",
+        *([f"Not beyond chance: {listed(rest, 8)}."] if rest else []),
     ]
 
 
