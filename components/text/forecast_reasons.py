@@ -122,8 +122,11 @@ def about_move(change: float, since: str, moves: pd.DataFrame, unit: YieldUnit) 
     along = moves[(moves["effect"] * change > 0) & _shows(moves["effect"], unit)][:2]
     along = along[along["effect"].abs() > _MATERIAL * along["effect"].abs().max()]
     named = [f"{d} ({_signed(e, unit)})" for d, e in along[["driver", "effect"]].to_numpy()]
-    why = f", with {listed(named)} pushing hardest that way" if named else ""
-    return f"The forecast is {moved} since the {forecast_name(since)}{why}."
+    sentence = f"The forecast is {moved} since the {forecast_name(since)}."
+    if not named:
+        return sentence
+    effects = f"effect{'s' * (len(named) > 1)} of {listed(named)}"
+    return f"{sentence} Of the drivers, the {effects} {'rose' if change > 0 else 'fell'} most."
 
 
 def about_rests(rests: pd.DataFrame, crop: str, place: str, unit: YieldUnit) -> list[str]:

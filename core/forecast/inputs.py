@@ -43,13 +43,15 @@ class ForecastInputs:
     def expected_areas(self) -> Floats:
         """(regions,): the area that will be harvested in the forecast year.
 
-        That is the seeded area, times the region's median share harvested in the years before; or,
+        That is the seeded area, times the share of it that was harvested in recent years; or,
         where no seeded area is given, the last known area.
         """
         seeded, past = self.panel.seeded, slice(max(self.now - _RECENT_YEARS, 0), self.now)
-        shares = pd.DataFrame(self.panel.areas[past] / np.where(seeded > 0, seeded, np.nan)[past])
-        expected = seeded[self.now] * shares.median().fillna(1).clip(upper=1).to_numpy()
-        return np.asarray(np.where(seeded[self.now] > 0, expected, self.areas[self.now]))
+        both = np.isfinite(self.panel.areas[past] + seeded[past])
+        harvested, sown = (a[past].sum(axis=0, where=both) for a in (self.panel.areas, seeded))
+        shares = np.divide(harvested, sown, out=np.ones(len(sown)), where=sown > harvested)
+        expected = seeded[self.now] * shares
+        return np.asarray(np.where(expected > 0, expected, self.areas[self.now]))
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,9 @@ class Season:
     def in_percent(self, variable: str) -> bool:
         """Whether it is compared with normal by a ratio, and not by a difference."""
         normal = self._normal[:, self._columns(variable)]
-        return self.quantities[variable].has_zero and not (normal < 0).any()
+        quantity = self.quantities[variable]
+        is_coded = "NDVI" in quantity.words and (normal > 1).any()  # as a byte, with an offset
+        return quantity.has_zero and not (is_coded or (normal < 0).any())
 
     def against_normal(self, variable: str, period: str = "") -> pd.Series:
         """Each region's `Reading.departure`, in the season so far or in one period."""

@@ -68,7 +68,8 @@ def test_a_near_copy_of_the_season_is_the_most_similar():
     assert similar["percent_of_trend"][0] == pytest.approx(expected)
 
 
-def test_a_temperature_is_compared_by_its_difference():
-    rows = pd.DataFrame({"year": range(2000, 2005), "tmax_May": [10, 12, 14, 12, 15]})
+@pytest.mark.parametrize("name", ["tmax", "ndvi"])
+def test_what_has_no_true_zero_is_compared_by_its_difference(name):
+    rows = pd.DataFrame({"year": range(2000, 2005), f"{name}_May": [10, 12, 14, 12, 15]})
     season = Season(Panel.from_frame(rows.assign(region="A")), 2004, 30)
-    assert season.together("tmax", pd.Series({"A": 1.0})) == (15, 12, 3)
+    assert season.together(name, pd.Series({"A": 1.0})) == (15, 12, 3)
