@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from stook.core.storage.dataset import DataSet
 
 R = TypeVar("R")
+_WIDE, _WIDE_PATIENCE = 500_000, 20.0  # cases, and seconds
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ class Workspace:
     def result(self, function: Callable[..., R], *args: object, patience: float = 1.0) -> R:
         """The result of a `cached` function: from the cache, computed here, or else `Pending`.
 
-        Work that isn't done after `patience` seconds moves to a job.
+        Work that isn't done after `patience` seconds moves to a job. On a wide study it has
+        longer, since a job would read the study's tables anew, and so double the memory.
         """
         key = result_key(function, *args)
         if (result := self.cache.get(key)) is not None:
@@ -108,6 +110,8 @@ class Workspace:
         def compute(progress: Callable[[str, float], None]) -> R:
             return function(*args, work=Work(LocalExecutor(), self.cache, progress))
 
+        if args and isinstance(study := args[0], Study) and len(study.whole.design.cases) > _WIDE:
+            patience = patience and max(patience, _WIDE_PATIENCE)
         try:
             return attempt(compute, patience)
         except TooSlow:
