@@ -61,7 +61,10 @@ def test_the_published_agmip_tables_become_a_study(studies, workspace, reference
     study = save(studies, workspace)
     assert len(study.models) == 45
     assert simulated(study, "yield", "14C")["AE"] == 7.44
-    assert study.observations_of("yield").set_index("case")["value"]["14C"] == 6.06
+    assert (
+        study.observations_of("yield").set_index("case")["value"][study.design.case_named("14C")]
+        == 6.06
+    )
     original = reference / "agmip-hsc" / "raw" / "End_of_season_crop_data.csv"
     assert next(study.folder.rglob(original.name)).read_bytes() == original.read_bytes()
     studies.click("Open the study")
@@ -285,3 +288,19 @@ def test_a_second_run_is_added_and_that_and_a_delete_are_undone(tab, serve, work
     assert tab.panel(f"study-{id}").count() == 0
     tab.click("Bring back")
     assert "3 models" in tab.panel(f"study-{id}").inner_text()
+
+
+def test_the_preview_shows_the_design_and_a_role_can_be_changed(studies, workspace, file):
+    rows = (FAULTS / "factors" / "climate.csv").read_text().splitlines()[:-1]
+    studies.upload(file("runs.csv", "\n".join(rows)), file("m.csv", "model,family\nA,U\nB,V"))
+    studies.panel("design").wait_for()
+    assert "GFDL, MPI" in studies.panel("design").inner_text()
+    assert "model B, gcm MPI: no ssp 585" in studies.panel("combinations").inner_text()
+    cell(studies, "table", "gcm", "role").click()
+    if not (member := studies.page.get_by_role("option", name="member", exact=True)).is_visible():
+        cell(studies, "table", "gcm", "role").click()
+    member.click()
+    studies.click("Apply and check again", "table")
+    study = save(studies, workspace)
+    assert (study.design.factors, study.most_members["A"]) == (("site", "year", "ssp"), 2)
+    assert study.design.traits == ("family",)

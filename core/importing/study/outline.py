@@ -42,12 +42,12 @@ def crossed_factors(design: Design) -> list[str]:
 def outline_of(design: Design, settings: pd.DataFrame, has: dict[str, Mask]) -> DesignOutline:
     """The outline, given the crossed factors' combinations that occur, and which each model has."""
     tables = {
-        "factor": design.cases[list(design.factors)],
-        "covariate": design.cases[list(design.covariates)],
-        "parameter": design.members[list(design.parameters)],
-        "trait": design.models,
+        "factor": (design.cases, design.factors),
+        "covariate": (design.cases, design.covariates),
+        "parameter": (design.members, design.parameters),
+        "trait": (design.models, design.traits),
     }
-    rows = [(n, role, *_levels(table[n])) for role, table in tables.items() for n in table]
+    rows = [(n, role, *_levels(table[n])) for role, (table, names) in tables.items() for n in names]
     attributes = pd.DataFrame(rows, columns=["name", "role", "levels", "values"])
     axes = {"model": list(has)} | {name: design.levels(name) for name in settings}
     shape = tuple(map(len, axes.values()))

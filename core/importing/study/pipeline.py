@@ -38,6 +38,7 @@ from .reading import RowReader
 from .report import Report, ReportBuilder
 from .rows.base_study import BaseStudy
 from .rows.collector import STUDY, CollectedRows
+from .rows.replicates import FalseReplicatesError
 from .rows.spill import Spill
 
 
@@ -96,19 +97,20 @@ class _Import:
             base = BaseStudy(saved, inputs.replacing, collected, work) if saved else None
             roles = {meaning(name): role for name, role in found.items()}
             reader = RowReader(files, roles, base, collected, work)
-            reader.collect()
-            cases = number_cases(collected.book, collected.renamed_case, scratch)
-            matcher = CaseMatcher(cases, collected.renamed_case, self.report.notes)
             try:
+                reader.collect()
+                cases = number_cases(collected.book, collected.renamed_case, scratch)
+                matcher = CaseMatcher(cases, collected.renamed_case, self.report.notes)
                 study, report = self._store(collected, matcher)
-            except Conflict as conflict:
-                if conflict.model and not conflict.cause:
-                    more = telling_columns(reader.with_spare_columns(), collected)
-                    if more.keys() - found.keys():
-                        for written in self.folder.glob("variable-*"):
-                            written.unlink()
-                        return more
-                raise conflict.as_error(reader.read_again(), collected, matcher) from None
+            except (Conflict, FalseReplicatesError) as fault:
+                more = telling_columns(reader.with_spare_columns(), collected)
+                if more.keys() - found.keys():
+                    for written in self.folder.glob("variable-*"):
+                        written.unlink()
+                    return more
+                if isinstance(fault, Conflict):
+                    raise fault.as_error(reader.read_again(), collected, matcher) from None
+                raise
         if base:
             report = replace(
                 report, changes=changes(base.study, study, matcher.case_of(base.mentions), work)
@@ -153,7 +155,7 @@ class _Import:
                 report,
                 coverage=coverage.by_case(seen),
                 variables=coverage.by_variable(seen, units),
-                design=coverage.outline(study.design),
+                design=coverage.outline(study.models),
             )
         return study, report
 

@@ -78,7 +78,7 @@ class RowReader:
 
         def coded(layout: TableLayout, piece: Piece) -> tuple[CodedRows, Piece]:
             piece = without_summaries(layout, piece)
-            return code_rows(replace(layout, open_columns=()), piece), piece
+            return code_rows(replace(layout, open_columns=()), piece, checking=False), piece
 
         return self._read(self._unused_report(), "Finding the factors", widened, coded)
 

@@ -12,6 +12,7 @@ from stook.core.readers.plain.headings import named_as_observations
 from stook.core.readers.sheet import Sheet
 from stook.core.readers.wide import Vocabulary, Wide, facts
 from stook.core.tables.grid import Grid
+from stook.core.tables.header import is_year
 from stook.core.tables.source import NothingToImport, Source
 
 from . import database as apsim_database
@@ -147,6 +148,8 @@ def _database(source: Source, database: apsim_database.Database) -> Iterator[She
         raise NothingToImport(source.name, cause)
     if factors := database.factors():
         levels = {f: [own.get(s, "") for s in simulations.values()] for f, own in factors.items()}
+        seasons = [case.removeprefix(name).strip()[:4] for case, name in simulations.items()]
+        levels |= {"year": seasons} if all(map(is_year, seasons)) else {}
         yield facts(source, list(simulations), levels, factors=levels)
 
 

@@ -72,6 +72,11 @@ def is_factor_name(heading: str) -> bool:
     return known or is_treatment(heading, surely=True)
 
 
+def is_setting(heading: str) -> bool:
+    """Whether a heading is one of a scenario, a climate model or a treatment."""
+    return meaning(heading) in (SCENARIO, CLIMATE_MODEL) or is_treatment(heading, surely=True)
+
+
 def names_the_trial(heading: str) -> bool:
     """Whether a heading is one like site, year or cultivar, which observations always state."""
     return (word := meaning(heading)) in _CASE_HEADINGS | {*COORDINATES} and word != SCENARIO

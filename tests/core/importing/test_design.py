@@ -226,3 +226,24 @@ def test_replacing_a_model_drops_its_old_parameters(imported):
     result = imported("model,case,member,P1V,yield\nA,X,1,15,3", base=base, replacing=True)
     assert result.design.members["P1V"].tolist() == [15, 11, 13]
     assert result.design.members["G1"].isna().tolist() == [True, False, False]
+
+
+def test_observations_at_several_levels_of_a_factor_are_no_replicates(imported):
+    apart = imported(NITROGEN, "site,year,N_rate,yield\nX,2020,0,3\nX,2020,100,4")
+    beside = imported(
+        {"yield.csv": "site,year,N rate,DSSAT,observed\nX,2020,0,1,3\nX,2020,100,2,4"}
+    )
+    assert observed(apart) == observed(beside) == ["X 2020 0", "X 2020 100"]
+
+
+def test_a_scenario_that_the_years_imply_is_a_factor_though_not_in_the_label(imported):
+    rows = [
+        f"A,{ssp},{year + at},3" for ssp, year in (("hist", 2000), ("585", 2050)) for at in (0, 1)
+    ]
+    design = imported("\n".join(["model,ssp,year,yield", *rows])).design
+    assert (design.factors, design.label(0)) == (("year", "ssp"), "2000")
+
+
+def test_a_place_is_named_by_both_its_coordinates(imported):
+    result = imported("model,lat,lon,yield\nA,1.25,2.25,3\nA,1.25,2.75,4")
+    assert result.design.labels().tolist() == ["1.25 2.25", "1.25 2.75"]

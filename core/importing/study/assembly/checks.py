@@ -56,7 +56,7 @@ class BlockChecks:
         block = assembled.block
         if variable.name not in self.simulated:
             self.simulated[variable.name] = None
-            own = np.flatnonzero(self.observations["variable"] == variable.name)
+            own = self._rows_of(variable.name)
             case, time = (self.observations[name].to_numpy()[own] for name in ("case", "time"))
             self._seen = own, case, time
         if len(self.empty):
@@ -69,6 +69,9 @@ class BlockChecks:
         near = (cases >= block.cases[0]) & (cases <= block.cases[-1])
         if near.any():
             self.matched[rows[near]] = _reached(block, variable, cases[near], times[near])
+
+    def _rows_of(self, variable: str) -> Ints:
+        return np.flatnonzero(self.observations["variable"].array == variable)
 
     def _empty_runs(self) -> pd.DataFrame:
         """The case, model and member of rows with no value, by case."""
@@ -145,12 +148,11 @@ class BlockChecks:
 
     def _compare_scales(self, units: dict[str, str]) -> None:
         """Models that lie far apart get a note or, with no unit to vouch for them, a refusal."""
-        seen = self.observations.groupby("variable", observed=True)["value"].max()
         for variable, tops in self.peaks.items():
-            tops[0] = seen.get(variable, 0)
-            peaks = pd.Series(tops, self.collected.models.labels)[tops > 0]
-            if not peaks.max() > _APART * peaks.min():
+            tops[0] = self.observations["value"].to_numpy()[self._rows_of(variable)].max(initial=0)
+            if not tops.max() > _APART * tops[tops > 0].min(initial=np.inf):
                 continue
+            peaks = pd.Series(tops, self.collected.models.labels)[tops > 0]
             gap = (
                 f'"{variable}" reaches {peaks.max():g} in {peaks.idxmax()}, '
                 f"but only {peaks.min():g} in {peaks.idxmin()}."
@@ -176,6 +178,8 @@ class BlockChecks:
 
     def _unmatched(self) -> list[Unmatched]:
         """The observations and covariates that no simulation answers, grouped by the cause."""
+        if self.matched.all():
+            return self._unmatched_cases(pd.Series(dtype=int)) if self.collected.described else []
         rows = self.observations[~self.matched]
         odd_case = rows["case"] >= self.cases.count
         odd_variable = ~rows["variable"].isin(self.simulated)

@@ -1,6 +1,7 @@
 """Which models have which variables, cases and combinations of factors, for the preview."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -48,12 +49,12 @@ class Coverage:
 
     def by_case(self, observations: pd.DataFrame) -> pd.DataFrame:
         """How many members each model has, by variable and case, in the first cases."""
-        simulated = self.matcher.cases.count
-        case = observations["case"]
-        first = (case < LISTED_CASES) | case.between(simulated, simulated + LISTED_CASES)
-        listed = list(self.listed)
-        for variable, cases in case[first].groupby(observations["variable"][first]):
-            distinct, counts = np.unique(cases, return_counts=True)
+        simulated, case = self.matcher.cases.count, observations["case"].to_numpy()
+        first = np.where(case < simulated, case, case - simulated) < LISTED_CASES
+        listed, seen = list(self.listed), observations["variable"].cat
+        case, of = case[first], seen.codes.to_numpy()[first]
+        for code, variable in enumerate(seen.categories):
+            distinct, counts = np.unique(case[of == code], return_counts=True)
             listed.append((str(variable), distinct, np.full(len(counts), OBSERVED, object), counts))
         if not listed:
             return pd.DataFrame(columns=["variable", "case", "model", "members"])
@@ -80,8 +81,5 @@ class Coverage:
         ]
         return pd.DataFrame(rows, columns=["variable", "unit", "models", "cases", "observations"])
 
-    def outline(self, design: Design) -> DesignOutline:
-        """The outline of the design as it is stored."""
-        return outline_of(
-            design, self.settings, {model: self.has[model] for model in design.models.index}
-        )
+    def outline(self, models: Sequence[str]) -> DesignOutline:
+        return outline_of(self.design, self.settings, {model: self.has[model] for model in models})

@@ -19,6 +19,11 @@ _COLUMNS = dict.fromkeys(["series", "case", "member", "time", "file"], "i4") | {
     "value": "f8",
     "sd": "f8",
 }
+_NONE = pd.DataFrame(
+    {name: np.zeros(0, _COLUMNS[name]) for name in ("case", "time", "value", "sd")}
+    | {name: pd.Categorical(pd.array([], "str")) for name in ("variable", "unit", "clock")}
+    | {"echo": np.zeros(0, bool)}
+)
 _SAVED = 0
 """The number of the study among the files."""
 
@@ -57,6 +62,8 @@ def settled(
     replacing: bool,
 ) -> pd.DataFrame:
     """The rows under the study's names and units, each once. The cases are the matcher's."""
+    if rows.empty:
+        return _NONE
     at, case = matcher.matched(rows["case"].to_numpy(), observed=True)
     rows = rows if len(at) == len(rows) else rows.take(at).reset_index(drop=True)
     owner = np.zeros(len(collected.series), np.int16)

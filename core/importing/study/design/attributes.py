@@ -21,7 +21,7 @@ from stook.core.model.factors import with_likely_factors
 from stook.core.model.levels import as_factor, plain
 from stook.core.model.spelling import fold
 from stook.core.model.words import quoted
-from stook.core.readers.plain.factors import meaning, only_describes
+from stook.core.readers.plain.factors import is_setting, meaning, only_describes
 from stook.core.tables import cells
 
 from .cases import Cases
@@ -107,7 +107,9 @@ def _of_cases(collected: CollectedRows, matcher: CaseMatcher) -> Design:
         if last.authority == Authority.OWN_TABLE and not last.stated:
             is_factor = (stated and stated.role == "factor") or _is_factor(name, typed)
         else:
-            is_factor = stated is not None and stated.role == "factor"
+            is_factor = (
+                stated.role == "factor" if stated else is_setting(name) and _is_factor(name, typed)
+            )
             doubtful += [name] * (stated is None)
         columns[name] = as_factor(typed) if is_factor else typed
     design = Design(pd.DataFrame(columns, pd.RangeIndex(cases.count), copy=False), naming=naming)

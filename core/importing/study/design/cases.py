@@ -90,6 +90,8 @@ def number_cases(book: CaseBook, renamed: Callable[[str], str] | None, scratch: 
     parts = list(dict.fromkeys(part for table in simulated for part in table.codes))
     optional = [p for p in parts if all(p in t.optional for t in simulated if p in t.codes)]
     constant = {part: level for part in optional if (level := _only_level(part, simulated))}
+    if not constant.keys() >= {*COORDINATES}:  # a place is named by both, or by neither
+        constant = {part: level for part, level in constant.items() if part not in COORDINATES}
     keys = [part for part in parts if part not in constant]
     of_mention = _unset(book.count, scratch)
     alike = all(part in table.codes for table in simulated for part in keys) and not renamed
@@ -157,11 +159,16 @@ def _by_levels(
 def _naming(codes: dict[str, Ints], optional: Iterable[str]) -> tuple[str, ...]:
     """The parts that labels need: all but the optional ones that the others imply."""
     naming, count = list(codes), len(next(iter(codes.values())))
-    needed = COORDINATES if count > _GRID else ()
-    for part in reversed([p for p in optional if p in codes and p not in needed]):
-        others = [codes[other] for other in naming if other != part]
-        if others and combined(others, count).max() + 1 == count:
-            naming.remove(part)
+    spare = [{part} for part in optional if part not in COORDINATES]
+    if count <= _GRID and {*COORDINATES} <= {*optional}:
+        spare.insert(0, {*COORDINATES})
+    for parts in reversed(spare):
+        others = [part for part in naming if part not in parts]
+        if (
+            0 < len(others) < len(naming)
+            and combined(map(codes.__getitem__, others), count).max() + 1 == count
+        ):
+            naming = others
     return tuple(naming)
 
 

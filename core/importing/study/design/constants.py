@@ -43,7 +43,8 @@ def settle_open_columns(collected: CollectedRows, cases: Cases) -> set[int]:
         if role := _role(name, some, cases):
             collected.told += [told._replace(role=role) for told in some]
             collected.report.settled[meaning(name)] = role
-            found[role].append(name)
+            if not is_factor_name(name):
+                found[role].append(name)
             gone.update([] if variable is None else [variable])
     for role, names in found.items():
         plural = f"{role}s" if names[1:] else f"a {role}"

@@ -122,7 +122,7 @@ def code_attributes(layout: TableLayout, piece: Piece) -> CodedAttributes:
     return CodedAttributes(layout, case, model, member, attributes)
 
 
-def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
+def code_rows(layout: TableLayout, piece: Piece, checking: bool = True) -> CodedRows:
     """Give each value in a piece its model, case, member, series and time."""
     columns = [column for column in layout.columns if column.role == "value"]
     member: Coded | Ints | None = _member_numbers(layout, piece)
@@ -154,7 +154,7 @@ def code_rows(layout: TableLayout, piece: Piece) -> CodedRows:
         values = values if observed.all() else np.where(observed, values, np.nan)
     elif observed.any() and layout.named("model", "member"):
         values = without_repeats(values, columns, case.codes(), series.codes, time)
-    if observed.any() and not layout.native:
+    if checking and observed.any() and not layout.native:
         seen = observed & ~np.isnan(values)
         refuse_false_replicates(layout, piece, seen, case, series.codes, time, runs)
 

@@ -6,12 +6,17 @@ import pandas as pd
 from stook.core.importing.study.layout.table_layout import TableLayout
 from stook.core.importing.study.names import name_key
 from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.errors import InputError
 from stook.core.readers.plain.headings import is_treatment, means_observed
 from stook.core.readers.sheet import Column
 from stook.core.tables.cells import is_missing
 from stook.core.tables.table import Piece
 
 from .case_keys import CaseKeys
+
+
+class FalseReplicatesError(InputError):
+    """It is no fault after all if the column proves to be a factor of the simulations."""
 
 
 def refuse_false_replicates(
@@ -35,7 +40,7 @@ def refuse_false_replicates(
                 f'"{names.texts[given[at]]}" here. Give each case a name of its own, or give this '
                 'column the role "factor". If they are replicates, number them in a column "rep".'
             )
-            raise piece.fault(int(rows[at]), column, cause)
+            raise FalseReplicatesError(*piece.fault(int(rows[at]), column, cause).args)
 
 
 def without_repeats(values: Floats, columns: list[Column], *keys: Ints) -> Floats:
