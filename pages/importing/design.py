@@ -19,7 +19,7 @@ def show_design(view: View, design: DesignOutline) -> None:
             design.attributes,
             {name: Heading(name.capitalize()) for name in design.attributes},
             caption="To change a role, click it in its file's columns, further down.",
-            wide=not design.crossed,
+            wide=True,
         )
     )
     if not design.crossed:

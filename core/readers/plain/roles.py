@@ -10,7 +10,7 @@ from stook.core.tables.cells import is_date
 from stook.core.tables.header import UNNAMED, is_year, split_unit
 from stook.core.tables.table import Table
 
-from .factors import COORDINATES, is_factor_name, meaning
+from .factors import CLIMATE_MODEL, COORDINATES, SCENARIO, is_factor_name, meaning
 from .headings import (
     MODEL_NAMES,
     ROLES,
@@ -79,16 +79,21 @@ def _design_roles(
     free = {
         name: meaning(name) for name in table.header if roles.get(name, "covariate") == "covariate"
     }
-    found: dict[str, Role] = {}
+    # They are no results, though 126 and 585 are numbers. The rows will tell what they are.
+    found: dict[str, Role] = {
+        name: "ignore"
+        for name, word in free.items()
+        if word in (SCENARIO, CLIMATE_MODEL) and name not in roles
+    }
     places = [
         name for name, word in free.items() if word in COORDINATES and table.holds_numbers(name)
     ]
     if len(places) == 2 and any(
         role in ("case", "site") and meaning(n) != "scenario" for n, role in roles.items()
     ):
-        found = dict.fromkeys(places, "covariate")
+        found |= dict.fromkeys(places, "covariate")
     elif len(places) == 2:
-        found = dict.fromkeys(filter(is_factor_name, free), "factor")
+        found |= dict.fromkeys(filter(is_factor_name, free), "factor")
     return found | {name: learnt[word] for name, word in free.items() if word in learnt}
 
 
