@@ -27,12 +27,15 @@ _STRIP = 0.04
 
 
 def telling_traits(traits: pd.DataFrame) -> pd.DataFrame:
-    """The traits that differ among these models, family first and those of very many names last."""
+    """The traits that differ among these models, family first, up to `MOST_STRIPS`.
+
+    One with far more names than there are colours is shown only for want of others.
+    """
     names = [name for name in traits if traits[name].nunique(dropna=False) > 1]
-    texts = traits[names].select_dtypes(exclude="number")
-    crowded = {name for name in texts if texts[name].nunique() > 2 * len(LEVEL_COLOURS)}
+    counts = traits[names].select_dtypes(exclude="number").nunique()
+    names = [name for name in names if counts.get(name, 0) <= 2 * len(LEVEL_COLOURS)] or names
     family = name_among("family", names)
-    return traits[sorted(names, key=lambda name: (name in crowded, name != family))[:MOST_STRIPS]]
+    return traits[sorted(names, key=lambda name: name != family)[:MOST_STRIPS]]
 
 
 def trait_colours(trait: pd.Series, first: int = 0) -> dict[str, tuple[str, list[str]]]:

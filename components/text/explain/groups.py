@@ -112,7 +112,7 @@ def _no_condition(found: Separation, subject: Subject) -> list[str]:
         return [f"No condition could be tested. {subject.too_few}"]
     best = found.conditions.iloc[0]
     return [
-        f"No condition goes with their difference beyond chance. {best['condition']} comes "
+        f"No condition goes with their difference beyond chance; {best['condition']} comes "
         f"nearest ({chance(best['p'], tried, 'test')})."
     ]
 

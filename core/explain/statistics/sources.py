@@ -124,6 +124,12 @@ class _Layout:
         squares = _group_means(values, self.weights, groups.code, means)
         return means, groups.code, np.bincount(groups.sets, squares, self.size).astype(float)
 
+    def explained(self, values: Floats, first: str, second: str) -> Floats:
+        """The sum of squares of the means by two sources."""
+        if first == MODEL and self.count(second) == len(values):  # each value is its own mean
+            return self.total(values, power=2)
+        return self.means(values, [first, second])[2]
+
     def remove_means(self, values: Floats, names: Collection[str]) -> Floats:
         """Subtract the groups' means in place, and return the sum of squares that this removes."""
         means, code, squares = self.means(values, names)
@@ -185,7 +191,7 @@ def _interactions(
 ) -> dict[str, Floats]:
     """Split what the main effects have `left`, among pairs of sources and `HIGHER`."""
     pairs = {
-        f"{a} × {b}": layout.means(rest, [a, b])[2]
+        f"{a} × {b}": layout.explained(rest, a, b)
         for a, b in itertools.combinations(names, 2)
         if not (layout.nests(a, b) or layout.nests(b, a))
     }
