@@ -59,7 +59,11 @@ def _answer(plain: Asked) -> Answer:
     if len(levels) > 1:
         asked.view.add(_levels_table(asked, found, start))
     said = about_change(found, level, baseline, asked.subject)
-    used = [methods.CHANGE, *asked.versions_once(), *methods.of_intervals(asked.subject)]
+    used = [
+        methods.CHANGE,
+        *asked.versions_once(),
+        *methods.of_intervals(asked.subject, found.models),
+    ]
     used += [methods.SHARED_BASELINE] * found.widened
     return Answer(said[:3], used, [*said[3:], *asked.scope.study.notes])
 

@@ -53,7 +53,7 @@ def _answer(asked: Asked) -> Answer:
         )
     )
     asked.view.add(_scatter(asked, found, units, many))
-    used = [methods.ERRORS, *methods.of_intervals(asked.subject)]
+    used = [methods.ERRORS, *methods.of_intervals(asked.subject, found.errors)]
     used += [methods.LINKS] * bool(found.links["p_adjusted"].count())
     said = about_errors(found, name, units)
     return Answer(said, used)

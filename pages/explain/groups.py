@@ -83,7 +83,9 @@ def _answer(asked: Asked) -> Answer:
     found = asked.result(groups.separation, split)
     said = words.about_separation(found, words.side_names(split, len(models)), subject)
     used = [methods.MAIN_SPLIT] * (split in ranked and len(models) > 2) + [methods.GAP]
-    used += [methods.CONDITIONS] * len(found.conditions[:1]) + methods.of_intervals(subject)
+    used += [methods.CONDITIONS] * len(found.conditions[:1]) + methods.of_intervals(
+        subject, found.difference
+    )
     answer = Answer(said[:3], used, said[3:])
     if split in ranked and len(models) > 2:
         held = (

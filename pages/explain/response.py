@@ -28,7 +28,7 @@ def _answer(asked: Asked) -> Answer:
     against = asked.view.select("versus", "Against", condition_names(asked.design))
     found = asked.result(response, against)
     asked.view.add(_curves_chart(asked, found))
-    used = asked.versions_once() + methods.of_intervals(asked.subject)
+    used = asked.versions_once() + methods.of_intervals(asked.subject, found.table)
     if found.curves.levels:
         asked.view.add(_means_table(asked, found))
     elif found.table["slope"].count():

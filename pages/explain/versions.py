@@ -37,7 +37,9 @@ def _answer(asked: Asked) -> Answer:
     where = link_to(list(pairs["after"]), list(pairs["before"].unique()))
     asked.view.controls["toolbar"].append(link_button("Where the versions part", where))
     said = about_versions(found, asked.subject)
-    return Answer(said[:3], [methods.VERSIONS, *methods.of_intervals(asked.subject)], said[3:])
+    return Answer(
+        said[:3], [methods.VERSIONS, *methods.of_intervals(asked.subject, found.overall)], said[3:]
+    )
 
 
 def _chart(asked: Asked, pairs: pd.DataFrame, name: str, links: list[str], wide: bool) -> Chart:

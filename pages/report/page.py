@@ -101,7 +101,8 @@ def show(view: View) -> None:
         "It follows the choices that you made on the other pages."
     )
     view.add(Card("files", "Your report is ready", None, caption))
-    view.elements.extend([*summary, *closing])  # findings name their own view, which may differ
+    view.elements.extend(summary)  # they name their own view, which may differ
+    view.add(*closing)
 
 
 def _offer_files(view: View, title: str, subtitle: str, whole: dict[str, list[Element]]) -> None:

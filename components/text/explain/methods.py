@@ -1,5 +1,7 @@
 """How the explanations were computed, as sentences for a report's methods."""
 
+import pandas as pd
+
 from stook.core.explain.drivers import BEST_SHARE
 from stook.core.explain.errors import SUSPECT
 from stook.core.explain.statistics.curves import Curves
@@ -83,8 +85,10 @@ def of_weights(subject: Subject) -> list[str]:
     return [f"Cases were weighted by {subject.weighted_by}."] if subject.weighted_by else []
 
 
-def of_intervals(subject: Subject) -> list[str]:
-    """How intervals and tests across cases were made."""
+def of_intervals(subject: Subject, table: pd.DataFrame) -> list[str]:
+    """How the intervals and tests across cases were made, if the table has any."""
+    if table.filter(regex="low$").isna().all(axis=None):
+        return of_weights(subject)
     return [
         "Intervals (95%) and tests across cases use the jackknife, leaving out one "
         f"{subject.group} at a time, and Student's t with fewer degrees of freedom where a few "
