@@ -1,9 +1,11 @@
 """The app factory, and the WSGI `server` for gunicorn."""
 
+import ctypes
 import functools
 import gc
 import logging
 import mimetypes
+import platform
 import sys
 import tempfile
 import threading
@@ -88,6 +90,7 @@ def _dashboard(pages: Sequence[Page], prefix: str) -> dash.Dash:
 @functools.cache
 def _opened(folder: Path, personal: bool) -> flask.Flask:
     """The app for a workspace, with login unless it is `personal` and has no accounts."""
+    _share_one_heap()
     workspace, url = open_workspace(folder), str(settings().url or "")
     build_id()  # of the code that is loaded, before an upgrade can replace its files
     team = bool(workspace.people.roster().people or url) or not personal
@@ -100,6 +103,12 @@ def _opened(folder: Path, personal: bool) -> flask.Flask:
     gc.freeze()  # or collecting goes through all the libraries' objects, in the middle of a click
     gc.enable()  # `stook serve` starts without it
     return server
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and each would keep what a click on a wide study took."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(-8, 1)  # M_ARENA_MAX
 
 
 def serve(host: str, port: int, folder: Path, browser: bool) -> None:
