@@ -110,7 +110,7 @@ def _of_cases(collected: CollectedRows, matcher: CaseMatcher) -> Design:
             is_factor = (
                 stated.role == "factor" if stated else is_setting(name) and _is_factor(name, typed)
             )
-            doubtful += [name] * (stated is None)
+            doubtful += [name] * (stated is None and not is_factor)
         columns[name] = as_factor(typed) if is_factor else typed
     design = Design(pd.DataFrame(columns, pd.RangeIndex(cases.count), copy=False), naming=naming)
     if doubtful and not naming and cases.count:
