@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TypeVar
 
@@ -127,6 +128,9 @@ class _InTurn:
 
     def map(self, function: Callable[[T], R], items: Iterable[T], at_once: int) -> Iterator[R]:
         return map(function, items)
+
+    def sees(self, path: Path) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
