@@ -58,6 +58,12 @@ def has_members(study: Study) -> bool:
     return max(study.most_members.values()) > 1
 
 
+def varies(study: Study, variable: str, condition: str) -> bool:
+    """Whether a condition, which varies in the design, does so where the variable has values."""
+    column, cases = study.design.cases[condition], study.cases_of(variable)
+    return len(cases) == len(column) or bool(column.iloc[cases].nunique() > 1)
+
+
 def sample_of(design: Design, cases: Ints) -> Sample:
     """These cases' independent groups and weights."""
     weights = np.ones(len(cases)) if design.weights is None else design.weights[cases]

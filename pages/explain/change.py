@@ -9,25 +9,24 @@ from stook.components.text.explain import methods
 from stook.components.text.explain.response import about_change, baseline_name
 from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart, Heading, Table
-from stook.core.explain.change import Change, baselines, change, is_usual
+from stook.core.explain.change import Change, change, is_usual
 from stook.pages.shared.study_header import Scope
 
-from .question import Answer, Asked, Lack, Question, choose_baseline
+from .question import Answer, Asked, Lack, Question, choose_baseline, offered_baselines
 
 
 def _lacks(scope: Scope) -> Lack | None:
-    if scope.study.operations.baseline or baselines(scope.study.whole.design):
+    if scope.study.operations.baseline or offered_baselines(scope):
         return None
     return Lack(
-        "It takes a factor with a baseline level, such as the scenario historical or the "
-        "treatment control. Give the simulations such a column, or add a table of the cases."
+        f"It takes {scope.variable.name} at a baseline level of a factor, such as the scenario "
+        "historical or the treatment control, and at another. Give the simulations such a column, "
+        "or add a table of the cases."
     )
 
 
 def _reported(scope: Scope) -> bool:
-    return bool(scope.study.operations.baseline) or any(
-        map(is_usual, baselines(scope.study.whole.design))
-    )
+    return bool(scope.study.operations.baseline) or any(map(is_usual, offered_baselines(scope)))
 
 
 def _answer(plain: Asked) -> Answer:

@@ -1,5 +1,6 @@
 """What a question of the Explain page is given, and what it gives back."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -10,10 +11,11 @@ from stook.components.text.sentences import with_unit
 from stook.components.ui.view import View
 from stook.core.energy.comparison import compare
 from stook.core.energy.distances import ComparisonSpec, Distances
+from stook.core.explain.case_means import varies
 from stook.core.explain.change import baselines
 from stook.core.explain.versions import version_pairs
 from stook.core.model.design import Design
-from stook.core.model.operations import Operations
+from stook.core.model.operations import Condition, Operations
 from stook.pages.shared.distances import well_covered
 from stook.pages.shared.study_header import Scope, fair_estimator
 
@@ -88,12 +90,19 @@ class Question:
     reported: Callable[[Scope], bool] = lambda _: True
 
 
+def offered_baselines(scope: Scope) -> list[Condition]:
+    """The study's baselines from which the variable has other levels to change to."""
+    whole, variable = scope.study.whole, scope.variable.name
+    varied = functools.cache(functools.partial(varies, whole, variable))
+    return [baseline for baseline in baselines(whole.design) if varied(baseline.name)]
+
+
 def choose_baseline(asked: Asked) -> Asked:
     """The same selection as changes: from the bar's baseline, or else from one chosen here."""
     scope = asked.scope
     if scope.study.operations.baseline:
         return asked
-    offered = {str(each): each for each in baselines(scope.study.whole.design)}
+    offered = {str(each): each for each in offered_baselines(scope)}
     labels = {key: f"{each.name} {each.levels[0]}" for key, each in offered.items()}
     chosen = Operations(
         baseline=offered[asked.view.select("since", "Change from", labels, width=190)]

@@ -7,6 +7,7 @@ from stook.components.text.explain import methods
 from stook.components.text.explain.response import about_response
 from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart, Heading, Table
+from stook.core.explain.case_means import varies
 from stook.core.explain.response import MANY_MODELS, Response, response
 from stook.core.explain.statistics.attributes import condition_names
 from stook.core.explain.statistics.estimates import CHANCE
@@ -15,8 +16,13 @@ from stook.pages.shared.study_header import Scope
 from .question import Answer, Asked, Lack, Question
 
 
+def _conditions(scope: Scope) -> list[str]:
+    names = condition_names(scope.study.design)
+    return [name for name in names if varies(scope.study, scope.variable.name, name)]
+
+
 def _lacks(scope: Scope) -> Lack | None:
-    if condition_names(scope.study.design):
+    if _conditions(scope):
         return None
     return Lack(
         "No covariate or factor varies among its cases. Add a table with a row for each case, "
@@ -25,7 +31,7 @@ def _lacks(scope: Scope) -> Lack | None:
 
 
 def _answer(asked: Asked) -> Answer:
-    against = asked.view.select("versus", "Against", condition_names(asked.design))
+    against = asked.view.select("versus", "Against", _conditions(asked.scope))
     found = asked.result(response, against)
     asked.view.add(_curves_chart(asked, found))
     used = asked.versions_once() + methods.of_intervals(asked.subject, found.table)

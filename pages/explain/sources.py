@@ -12,13 +12,12 @@ from stook.components.text.explain import methods
 from stook.components.text.explain.sources import about_shares_apart, about_sources
 from stook.components.ui.elements import Chart
 from stook.core.explain.case_means import has_members
-from stook.core.explain.change import baselines
 from stook.core.explain.statistics.sources import MODEL
 from stook.core.explain.variation import Apart, variation
 from stook.core.model.operations import Operations
 from stook.pages.shared.study_header import Scope
 
-from .question import Answer, Asked, Lack, Question, choose_baseline
+from .question import Answer, Asked, Lack, Question, choose_baseline, offered_baselines
 
 _MOST_NAMED = 7
 _OTHERS = "all other sources"
@@ -33,7 +32,7 @@ def _lacks(scope: Scope) -> Lack | None:
 
 def _answer(asked: Asked) -> Answer:
     view, scope, of = asked.view, asked.scope, ""
-    choice = not scope.study.operations.baseline and baselines(scope.study.whole.design)
+    choice = not scope.study.operations.baseline and offered_baselines(scope)
     if choice and view.toggle("of", "Of", {"values": "Values", "changes": "Changes"}) == "changes":
         asked = choose_baseline(asked)
         of = f" {Operations(baseline=asked.scope.study.operations.baseline).caption}"

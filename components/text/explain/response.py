@@ -137,7 +137,9 @@ def about_change(found: Change, level: str, baseline: Condition, subject: Subjec
             said[0] = f"{said[0][:-1]}, counting a model's versions once."
     said += [f"In the field it changes by {_change(row, subject)}." for _, row in field.iterrows()]
     others = agreed.drop(level)[:3].iterrows()
-    return said + [f"To {name}, it changes by {_median(row, subject)}." for name, row in others]
+    return said + [
+        f"To {found.factor} {name}, it changes by {_median(row, subject)}." for name, row in others
+    ]
 
 
 def _change(row: pd.Series, subject: Subject) -> str:

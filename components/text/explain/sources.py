@@ -49,7 +49,7 @@ def about_shares_apart(shares: pd.DataFrame) -> list[str]:
 
     def leading(some: pd.DataFrame) -> str:
         first, last = (level_text(some.index[i]) for i in (0, -1))
-        span = f"on average from {apart} {first} to {last}" if third > 1 else f"in {apart} {first}"
+        span = f"on average from {apart} {first} to {last}" if third > 1 else f"for {apart} {first}"
         return f"{some.mean().idxmax()} ({share(some.mean().max())} {span})"
 
     early, late = leading(shares.iloc[:third]), leading(shares.iloc[-third:])
