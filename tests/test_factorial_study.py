@@ -159,6 +159,7 @@ def test_in_a_browser_one_asks_which_models_respond_alike(tab, serve, workspace,
     tab.open(f"{serve(workspace)}/studies").upload(folder / "runs.csv")
     tab.click("Save study")
     tab.click("Open the study")
+    tab.click("Similarity")
     tab.click("Change from")
     tab.choose("Baseline", "scenario: historical")
     for factor, level in (("scenario", "ssp585"), ("site", "Obregon")):
@@ -190,6 +191,8 @@ def test_in_a_browser_one_asks_which_models_respond_alike(tab, serve, workspace,
 def test_isimip_opens_as_a_map_of_france_and_germany(tab, serve, workspace, reference):
     import_into(workspace, Inputs([reference / "isimip"]), "ISIMIP")
     tab.open(f"{serve(workspace)}/studies").click("Open")
+    assert "weighted by area" in tab.panel("answers").inner_text()
+    tab.click("Maps →")
     assert "weighted by area" in tab.panel("findings").inner_text()
     tab.click_at("places", 2.3, 48.8)
     assert "At 48.75° N, 2.25° E" in tab.panel("place").inner_text()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stook.components.export.downloads import files
 from stook.components.selection import Selection
-from stook.components.ui.background import BackgroundCalls
+from stook.components.ui.background import BackgroundCalls, Late
 from stook.components.ui.context import current_workspace
 from stook.components.ui.elements import File, Notice, Waiting
 from stook.components.ui.view import Page, View
@@ -36,6 +36,8 @@ def blueprint(pages: Sequence[Page]) -> flask.Blueprint:
 
 
 def _made(view: View, name: str) -> tuple[File, bytes]:
+    if view.working:
+        raise Late
     if (file := files(view.page.path, view.about, view.elements, view.files).get(name)) is None:
         if waiting := next(
             (element for element in view.elements if isinstance(element, Waiting)), None

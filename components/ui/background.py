@@ -38,14 +38,17 @@ class BackgroundCalls(Generic[R]):
         self._places = threading.Semaphore(at_once)
         self._late: dict[Hashable, _Call[R]] = {}
 
-    def result(self, key: Hashable, make: Callable[[], R]) -> R:
-        """What `make` returns or raises, or else `Late`. The key must name the user too."""
+    def result(self, key: Hashable, make: Callable[[], R], haste: float = 1.0) -> R:
+        """What `make` returns or raises, or else `Late`. The key must name the user too.
+
+        `haste` is the share of `FIRST_WAIT` that the caller can spare.
+        """
         for old, call in list(self._late.items()):
             if call.is_forgotten and call.outcome.done():
                 self._late.pop(old, None)
         late = self._late.get(key)
         call = late or self._start(make)
-        is_done = wait([call.outcome], LATER_WAIT if late else FIRST_WAIT).done
+        is_done = wait([call.outcome], LATER_WAIT if late else FIRST_WAIT * haste).done
         call.asked = time.monotonic()
         if not is_done:
             self._late.setdefault(key, call)

@@ -16,7 +16,11 @@ _PACKED = "choices"
 
 
 def menu(view: View, pages: Sequence[Page]) -> list[Any]:
-    return [*(_item(view, page) for page in pages if page.listed), *_account(view.workspace)]
+    groups: dict[str, list[Any]] = {}
+    for page in (page for page in pages if page.listed):
+        title = "Compare models" if page.of_study else page.group
+        groups.setdefault(title, [html.Span(title, className="group")]).append(_item(view, page))
+    return [*(item for group in groups.values() for item in group), *_account(view.workspace)]
 
 
 def in_passing(view: View) -> Selection:

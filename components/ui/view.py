@@ -42,6 +42,8 @@ class Page:
     """For a page that isn't listed: the path of the one that the menu marks instead."""
     of_study: bool = False
     """Pages of a study keep the whole selection among them, so their keys must not clash."""
+    group: str = "Manage"
+    """Its heading in the menu, unless it is `of_study`."""
 
 
 class View:
@@ -59,6 +61,8 @@ class View:
         self.files: dict[str, File] = {}
         self.live = False
         """Whether it shows something that changes by itself, and so is shown anew now and then."""
+        self.working = False
+        """Whether parts of it are still being made, so that the browser should ask again."""
         with self.section("page"):
             page.show(self)
 

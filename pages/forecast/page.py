@@ -47,4 +47,4 @@ def wire(app: Dash) -> None:
     publish.wire(app)
 
 
-PAGE = Page("forecast", "Forecast", show, wire)
+PAGE = Page("forecast", "Forecast", show, wire, group="Forecast yields")

@@ -22,7 +22,6 @@ from stook.core.workspace.studies import StudyUpload
 from stook.core.workspace.workspace import Workspace
 from stook.pages.shared import uploads
 from stook.pages.shared.forms import Click
-from stook.pages.shared.study_header import first_page
 from stook.pages.studies.page import FORMATS, page_button
 
 from .editors import FORM, KINDS, edited, names_editor, table_editor
@@ -117,9 +116,7 @@ def _saving(view: View, job_id: str) -> None:
         return
     entry = (store := view.workspace.store_of(job.result)).get(job.result)
     view.add(Notice(f'"{entry.name}" is saved', "Its files are kept with it, as they came."))
-    page = "forecast?data="
-    if store.noun == "study":
-        page = f"{first_page(view.workspace.study(entry.id))}?study="
+    page = "overview?study=" if store.noun == "study" else "forecast?data="
     buttons = [
         page_button(f"Open the {store.noun}", page + entry.id, "primary"),
         page_button("All studies", "studies"),

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
-from typing import TypeVar
 from urllib.parse import parse_qs
 
 from stook.components.export.document import document
@@ -30,18 +29,17 @@ from stook.components.ui.elements import (
 )
 from stook.components.ui.file_names import file_stem
 from stook.components.ui.view import Page, View
-from stook.core.compute.work import LOCAL, Work
+from stook.core.compute.work import Work
 from stook.core.model.errors import StookError
 from stook.core.storage.provenance import MAPPING, mappings, recorded
 from stook.core.workspace import demo
 from stook.core.workspace.workspace import Workspace
 from stook.pages import ensemble, explain, fit, maps, season, similarity
 from stook.pages.shared.bar import KEYS, asked_for
+from stook.pages.shared.patient import PatientWorkspace
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
 
 from .methods import Part, paragraphs
-
-R = TypeVar("R")
 
 HTML, WORKBOOK = "stook-report.html", "stook-tables.xlsx"
 _MOST_VARIABLES = 6
@@ -214,7 +212,7 @@ def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Elemen
     command += [*(["--mapping", MAPPING] if corrections else []), "--title", scope.entry.name]
     command += [*(["--view", choices] if choices else []), "--out", "report.html"]
     options = "; ".join(f"{key} = {listed(v, 99)}" for key, v in parse_qs(choices).items())
-    typed = view.workspace.command if isinstance(view.workspace, _Patient) else None
+    typed = view.workspace.command if isinstance(view.workspace, PatientWorkspace) else None
     facts = [
         f"Stook {version('stook')}",
         f"Study content (SHA-256): {scope.study.whole.digest}",
@@ -239,22 +237,11 @@ def _reproduction(view: View, scope: Scope, variables: list[str]) -> list[Elemen
     ]
 
 
-@dataclass(frozen=True)
-class _Patient(Workspace):
-    """A workspace for a command, which waits for results where a page would start a job."""
-
-    terminal: Work = LOCAL
-    command: str = ""
-
-    def result(self, function: Callable[..., R], *args: object, patience: float = 1.0) -> R:
-        return function(*args, work=self.work(self.terminal.progress))
-
-
 def report_file(
     workspace: Workspace, selection: Selection, name: str, command: str, work: Work
 ) -> bytes:
     """The file `HTML` or `WORKBOOK`, as the page would give it."""
-    view = View(PAGE, _Patient(workspace.root, terminal=work, command=command), selection)
+    view = View(PAGE, PatientWorkspace(workspace.root, terminal=work, command=command), selection)
     if name not in view.files:
         raise StookError(" ".join(e.text for e in view.elements if isinstance(e, Notice)))
     content = view.files[name].make()

@@ -108,12 +108,6 @@ def study_scope(
     return Scope(entry, study, variable, study.cases_of(name), chosen, models, palette)
 
 
-def first_page(study: Study) -> str:
-    """The path of the page that a study opens on."""
-    places = study.design.places
-    return "maps" if places and places.is_grid else "similarity"
-
-
 def _chosen_entry(view: View) -> Entry | None:
     entries = {entry.id: entry for entry in view.workspace.studies.entries()}
     asked = view.selection.text("study")

@@ -7,11 +7,12 @@ from stook.pages import (
     forecast,
     importing,
     maps,
+    overview,
     report,
     season,
     similarity,
     studies,
 )
 
-_OF_A_STUDY = similarity, season, maps, fit, explain, ensemble, report
+_OF_A_STUDY = overview, similarity, season, maps, fit, explain, ensemble, report
 PAGES = tuple(module.PAGE for module in (*_OF_A_STUDY, forecast, studies, importing))

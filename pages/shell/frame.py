@@ -152,7 +152,7 @@ def _state(view: View, href: str) -> dict[str, Any]:
         "query": view.pinned.query(),
         "subject": kept.changed(**view.subject).query(),
         "jobs": waited_for,
-        "working": bool(waited_for),
+        "working": bool(waited_for) or view.working,
         "live": view.live,
     }
 

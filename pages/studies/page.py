@@ -14,7 +14,6 @@ from stook.core.storage.store import Entry
 from stook.core.storage.study import Study
 from stook.core.workspace import demo
 from stook.pages.shared import management
-from stook.pages.shared.study_header import first_page
 
 FORMATS = (
     "DSSAT, APSIM, STICS, AgMIP, Expert-N, WOFOST, AquaCrop, MONICA, NetCDF, or any CSV, Excel or "
@@ -55,12 +54,11 @@ def _changed(view: View, entry: Entry) -> str:
 def _card(view: View, entry: Entry) -> html.Div:
     store = view.workspace.studies
     try:
-        study = view.workspace.study(entry.id)
-        contents, page = _contents(study, entry), first_page(study)
+        contents = _contents(view.workspace.study(entry.id), entry)
     except DamagedError as error:  # it stays in the list, to be undone or deleted
         contents, buttons = [html.P(str(error), role="alert", className="damaged")], []
     else:
-        buttons = [page_button("Open", f"{page}{link(study=entry.id)}", "primary")]
+        buttons = [page_button("Open", f"overview{link(study=entry.id)}", "primary")]
         if store.may_change(entry):
             buttons.append(page_button("Add files", f"import{link(into=entry.id)}"))
     return html.Div(

@@ -11,7 +11,7 @@ def url(serve, demo_workspace):
 
 
 def test_a_click_on_any_chart_moves_all_of_them_and_back_undoes_it(tab, url):
-    tab.open(url)
+    tab.open(f"{url}/similarity")
     assert "CERES and CROPSIM agree most closely" in tab.panel("findings").inner_text()
     pooled = tab.traces("heatmap")[0]["z"]
 
@@ -75,7 +75,7 @@ def test_the_season_keeps_its_case_for_another_variable_and_other_pages_still_po
 
 
 def test_a_chart_is_dimmed_only_if_it_waits_long(tab, url):
-    chart = tab.open(url).panel("radar").locator(".plot")
+    chart = tab.open(f"{url}/similarity").panel("radar").locator(".plot")
     at_first = chart.evaluate(
         """(chart) => {
         const react = Plotly.react;

@@ -68,6 +68,7 @@ def test_the_published_agmip_tables_become_a_study(studies, workspace, reference
     original = reference / "agmip-hsc" / "raw" / "End_of_season_crop_data.csv"
     assert next(study.folder.rglob(original.name)).read_bytes() == original.read_bytes()
     studies.click("Open the study")
+    studies.click("Similarity")
     assert "agree most closely" in studies.panel("findings").inner_text()
 
 
@@ -76,6 +77,7 @@ def test_thirty_real_models_show_their_known_distances(studies, workspace, refer
     studies.upload(folder / "simulations.csv", folder / "observations.csv")
     save(studies, workspace)
     studies.click("Open the study")
+    studies.click("Similarity")
     studies.choose("Case", "14C")
     names, distance = (
         studies.traces("dendrogram")[1]["hovertext"],

@@ -1,0 +1,46 @@
+"""What a study holds, in plain words."""
+
+from stook.core.model.design import Design
+from stook.core.storage.study import Study
+
+from .sentences import counted, listed
+
+_MOST_NAMES = 8
+
+
+def about_contents(name: str, study: Study) -> list[str]:
+    """A headline with the numbers of models, cases and observations, and then what they are."""
+    design, variables = study.design, study.leading_variables()
+    observed = {variable: len(study.observations_of(variable)) for variable in variables}
+    total = sum(observed.values())
+    parts = [
+        counted(len(study.models), "model"),
+        counted(len(design.cases), "case"),
+        counted(total, "observation") if total else "no observations",
+    ]
+    if not total and len(study.stored_observations):
+        parts[-1] += " that match them"
+    whose = f"This view of {name}" if study.operations else name
+    sentences = [
+        f"{whose} has {listed(parts)}.",
+        f"Models: {listed(study.models, _MOST_NAMES)}, with {_runs(study)}.",
+        f"Simulated: {listed([study.variables[v].label for v in variables], _MOST_NAMES)}.",
+    ]
+    if total:
+        counts = [f"{variable} ({count:,})" for variable, count in observed.items() if count]
+        sentences[-1] += f" Observed: {listed(counts, _MOST_NAMES)}."
+    if factors := _factors(design):
+        sentences.append(f"The cases differ in {listed(factors, _MOST_NAMES)}.")
+    if unmatched := len(study.whole.unmatched):
+        sentences.append(f"Observations left out, as no model simulates their case: {unmatched:,}.")
+    return sentences
+
+
+def _runs(study: Study) -> str:
+    most = max(study.most_members.values())
+    return "one run a case" if most == 1 else f"up to {most:,} members a case"
+
+
+def _factors(design: Design) -> list[str]:
+    levels = {name: design.cases[name].nunique() for name in design.factors}
+    return [f"{name} ({count:,} levels)" for name, count in levels.items() if count > 1]

@@ -1,0 +1,5 @@
+"""The Overview screen."""
+
+from .page import PAGE
+
+__all__ = ["PAGE"]

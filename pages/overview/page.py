@@ -1,0 +1,91 @@
+"""Overview: what a study holds, simulated against observed, and each page's answer in a line."""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import html
+
+from stook.components.selection import link
+from stook.components.text.study_contents import about_contents
+from stook.components.ui.context import address
+from stook.components.ui.elements import Card, Findings, Notice, Waiting
+from stook.components.ui.view import Page, View
+from stook.core.workspace import demo
+from stook.pages import fit, maps, season
+from stook.pages.shared.study_header import Scope, study_scope
+
+from .answers import QUESTIONS, Answer, answers
+
+_PURPOSE = (
+    "Stook compares crop models with each other and with field observations, and forecasts "
+    "regional yields."
+)
+_HOW = (
+    "Drop your models' output on the Studies page: CSV, Excel, NetCDF, or files as DSSAT, APSIM "
+    "and other models write them. A table with the columns model, case and yield (t/ha) is "
+    "enough. Add field observations to see which models fit. You see what was read before "
+    "anything is saved."
+)
+
+
+def show(view: View) -> None:
+    view.controls["toolbar"].append(html.P(_PURPOSE, className="purpose"))
+    if scope := study_scope(view):
+        _show_study(view, scope)
+    view.add(_own_data(view, scope))
+
+
+def _show_study(view: View, scope: Scope) -> None:
+    contents = about_contents(scope.entry.name, scope.study)
+    more = [*scope.study.notes, *[demo.ABOUT] * (scope.entry.id == demo.ID)]
+    view.add(Findings(contents, "What this study holds", more=more))
+    found = answers(view, scope)
+    chart = found[fit.PAGE].chart if fit.PAGE in found else None
+    rows = [_row(view, page, found.get(page)) for page in QUESTIONS if _applies(page, scope)]
+    view.add(Card("answers", "In short", html.Ul(rows, className="answers"), wide=not chart))
+    if chart:  # without its hints on clicking, which are for the Fit page
+        view.add(replace(chart, help=chart.help.partition(" Click ")[0]))
+    leads = (answer.lead for answer in found.values())
+    for id, job in {lead.job.id: lead.job for lead in leads if isinstance(lead, Waiting)}.items():
+        view.add(Waiting(job, f"waiting-{id}"))
+
+
+def _applies(page: Page, scope: Scope) -> bool:
+    if page is season.PAGE:
+        return any(variable.clock for variable in scope.study.variables.values())
+    return page is not maps.PAGE or scope.study.design.places is not None
+
+
+def _row(view: View, page: Page, answer: Answer | None) -> html.Li:
+    opening = html.A(f"{page.title} →", href=view.address(page.path), className="inside")
+    parts: list[Any] = [html.Div([html.H3(QUESTIONS[page]), opening], className="top")]
+    match answer.lead if answer else None:
+        case Findings([headline, *_], title) as findings:
+            own_view = findings.caption if findings.caption != view.caption else ""
+            scope = title.removeprefix("Findings").lstrip(": ")
+            note = " ".join(filter(None, [scope and f"{scope[0].upper()}{scope[1:]}.", own_view]))
+            parts += [html.P(headline), html.P(note, className="caption")]
+        case Findings():
+            parts.append(html.P("There is nothing to compare here.", className="lacking"))
+        case Notice(title, text, kind):
+            parts.append(html.P(text if kind == "error" else f"{title}.", className="lacking"))
+        case Waiting(job) if not job.active:
+            parts.append(html.P(f"{job.state.capitalize()}; see below.", className="lacking"))
+        case _:
+            parts.append(html.P("Working it out…", className="lacking", role="status"))
+    return html.Li(parts, id=f"answer-{page.path}")
+
+
+def _own_data(view: View, scope: Scope | None) -> Card:
+    targets = {"Add your own data": "studies"}
+    if scope and scope.entry.id != demo.ID and view.workspace.studies.may_change(scope.entry):
+        targets["Add to this study"] = f"import{link(into=scope.entry.id)}"
+    targets["Forecast regional yields"] = "forecast"
+    buttons = [
+        html.A(label, href=address(target), className="button inside" + " primary" * (not place))
+        for place, (label, target) in enumerate(targets.items())
+    ]
+    return Card("own-data", "Your own data", html.Div([html.P(_HOW), *buttons], className="how"))
+
+
+PAGE = Page("overview", "Overview", show, of_study=True)
