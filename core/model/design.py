@@ -112,8 +112,8 @@ class Design:
 
     def column(self, meaning: str) -> str | None:
         """The name of the column that holds the year, site, latitude, longitude or area, if any."""
-        columns = (*self.factors, *self.covariates)
-        return next(filter(None, (name_among(n, columns) for n in _USUAL_NAMES[meaning])), None)
+        columns, usual = (*self.factors, *self.covariates), _USUAL_NAMES.get(meaning, ())
+        return next(filter(None, (name_among(n, columns) for n in usual)), None)
 
     def labels(self, cases: Ints | Sequence[int] | None = None) -> NDArray[np.object_]:
         """The labels of these cases, or of all."""

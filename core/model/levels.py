@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from natsort import natsorted
+from natsort import index_natsorted, index_realsorted
 
 from .arrays import Ints
 
+_AMOUNT = re.compile(r"[-+]?\d+(\.\d+)?\D*")
 _SPARSE = 4
 """Combinations are counted in a table while it has no more than this many entries a row."""
 
@@ -26,7 +27,17 @@ def as_factor(values: Sequence[object] | pd.Series | np.ndarray) -> pd.Categoric
     factor = pd.Categorical(values)
     if pd.api.types.is_numeric_dtype(factor.categories):
         return factor
-    return factor.reorder_categories(natsorted(factor.categories))
+    return factor.reorder_categories(factor.categories[natural_order(list(factor.categories))])
+
+
+def natural_order(names: Sequence[object]) -> list[int]:
+    """The order of names: N20 before N100, and amounts by their value.
+
+    >>> natural_order(["+20%", "0%", "-20%", "-5%"])
+    [2, 3, 1, 0]
+    """
+    amounts = all(_AMOUNT.fullmatch(str(name)) for name in names)
+    return (index_realsorted if amounts else index_natsorted)(names)
 
 
 def plain(column: pd.Series) -> pd.Series:

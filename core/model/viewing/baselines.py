@@ -24,6 +24,8 @@ class Matching:
     any_year: Ints
     """Equal for cases that agree in all of them but the year."""
     factors: tuple[str, ...]
+    apart: tuple[str, ...]
+    """The other factors in which a case differs from its baseline."""
 
     @property
     def changed(self) -> Mask:
@@ -41,19 +43,28 @@ def matching(design: Design, baseline: Condition) -> Matching:
         known = combined((codes[other] for other in others), size)
         return bool(combined([known, codes[name]], size).max() == known.max())
 
-    # A factor that only restates the baseline's, as a period or a CO₂ level may, can't be the same.
-    factors = [name for name in design.factors if name != factor]
+    def cannot_be_same(name: str) -> bool:
+        """Whether a factor restates the baseline's, as a CO₂ level may, or the baseline has one
+        level of its own there, as the past has of the period or of the climate model."""
+        if sharing(codes[name], is_baseline)[~is_baseline].any():
+            return codes[name].max() <= codes[factor].max() and follows_from(name, [factor])
+        own = codes[name][is_baseline]
+        if name not in places and (own == own[:1]).all():
+            return True
+        return follows_from(name, [factor, *(other for other in factors if other != name)])
+
+    places = set(map(design.column, ("site", "latitude", "longitude")))
+    factors, apart = [name for name in design.factors if name != factor], []
     for name in [name for name in factors if name != year]:
-        shared = sharing(codes[name], is_baseline)[~is_baseline].any()
-        rest = [factor] if shared else [factor, *(other for other in factors if other != name)]
-        if (not shared or codes[name].max() <= codes[factor].max()) and follows_from(name, rest):
+        if cannot_be_same(name):
             factors.remove(name)
+            apart += [name] * bool(np.ptp(codes[name]))
     keys = [codes[name] for name in factors if name != year]
     if (remainders := label_remainders(design)) is not None:
         keys.append(codes_of(remainders))
     any_year = combined(keys, size)
     same = combined([any_year, codes[year]], size) if year and year in factors else any_year
-    return Matching(is_baseline, same, any_year, tuple(factors))
+    return Matching(is_baseline, same, any_year, tuple(factors), tuple(apart))
 
 
 def sharing(keys: Ints, cases: Mask) -> Mask:

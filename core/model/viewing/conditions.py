@@ -11,6 +11,7 @@ from stook.core.model.design import LABEL, Design
 from stook.core.model.errors import NotFoundError, StookError
 from stook.core.model.levels import as_factor, is_factor, level_text, name_among
 from stook.core.model.operations import Condition
+from stook.core.model.places import Places
 from stook.core.model.words import quoted
 
 MODEL = "model"
@@ -24,9 +25,11 @@ def chosen(design: Design, where: Iterable[Condition]) -> tuple[Mask, Mask]:
     of_cases, of_models = (*design.factors, *design.covariates), (*design.traits, MODEL)
     for condition in where:
         name = name_among(condition.name, (*of_cases, *of_models, LABEL))
-        if name is None:
+        if (name := name or design.column(condition.name.casefold())) is None:
             raise NotFoundError(f'There is no "{condition.name}" to filter by. {_choices(design)}')
-        if name in design.cases:
+        if condition.ends and design.places and name == design.places.names[1]:
+            cases &= _between_meridians(design.places, condition, *condition.ends)
+        elif name in design.cases:
             cases &= meets(design.cases[name], condition)
         elif name == LABEL:
             cases &= _labelled(design, condition)
@@ -60,11 +63,20 @@ def meets(column: pd.Series, condition: Condition) -> Mask:
 
 
 def _within(column: pd.Series, condition: Condition, first: float, last: float) -> Mask:
-    """A range that runs backwards goes round, as longitudes from 170 to −170 do."""
+    """A range that runs backwards goes round, as the days from 300 to 60 do."""
     above = meets(column, Condition(condition.name, ">=", repr(first)))
     below = meets(column, Condition(condition.name, "<=", repr(last)))
     inside = above & below if first <= last else above | below
     return inside if condition.relation == "=" else ~inside & column.notna().to_numpy()
+
+
+def _between_meridians(places: Places, condition: Condition, west: float, east: float) -> Mask:
+    """The cases from one longitude eastward to another, whether counted to 360 or from −180."""
+    width = 360 if east - west >= 360 else (east - west) % 360
+    beyond = np.round(places.longitude - west, 9) % 360 - width
+    return np.asarray(
+        (beyond < 1e-9 if condition.relation == "=" else beyond >= 1e-9)[places.of_case]
+    )
 
 
 def _is_numeric(values: pd.Series | pd.Index) -> bool:

@@ -72,6 +72,11 @@ def is_factor_name(heading: str) -> bool:
     return known or is_treatment(heading, surely=True)
 
 
+def may_be_treatment(heading: str) -> bool:
+    """Whether a heading is often a treatment's, though N may be a count, and cv a spread."""
+    return meaning(heading) in ("n", "cv") or is_treatment(heading)
+
+
 def is_setting(heading: str) -> bool:
     """Whether a heading is one of a scenario, a climate model or a treatment."""
     return meaning(heading) in (SCENARIO, CLIMATE_MODEL) or is_treatment(heading, surely=True)

@@ -41,6 +41,8 @@ class Changed(Filtered):
                 f"{lost:,} of {others.sum():,} cases {'is' if lost == 1 else 'are'} left out for "
                 f"want of a baseline: a case {alike}.",
             )
+        if match.apart:
+            self.notes += (f"The cases differ from their baseline in {quoted(match.apart)} too.",)
         self.baseline = Filtered(
             source, match.is_baseline & sharing(match.any_year, changed), models
         )

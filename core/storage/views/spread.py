@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, Block, Variable, cell_keys, cells_of, starts_of
 from stook.core.model.errors import StookError
+from stook.core.model.levels import first_rows
 from stook.core.model.viewing.spreading import member_ids, spreading
 from stook.core.storage.contents import Contents, Outline
 
@@ -33,6 +34,10 @@ class Spread(Contents):
         self.source, self.notes = source, source.notes
         self.spreading = found = spreading(source.design, factors)
         self.design, self.case = found.design, found.case
+        weights = source.design.weights
+        if weights is not None and (weights != weights[first_rows(self.case)][self.case]).any():
+            by = source.design.weighted_by
+            self.notes += (f"As members, the joined cases count alike, and not by {by}.",)
         most = int(np.bincount(self.case).max())
         self.most_members = {model: n * most for model, n in source.most_members.items()}
         self.variables = {name: self._clocked(v) for name, v in source.variables.items()}

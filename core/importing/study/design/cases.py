@@ -18,7 +18,7 @@ from stook.core.importing.study.rows.keys import Distinct, narrowest
 from stook.core.model.arrays import Ints, Mask
 from stook.core.model.design import ONLY_CASE
 from stook.core.model.errors import StookError
-from stook.core.model.levels import combined, first_rows, level_text
+from stook.core.model.levels import combined, first_rows, level_text, natural_order
 from stook.core.readers.plain.factors import COORDINATES
 
 MAX_CASES = 100_000_000
@@ -238,5 +238,5 @@ def _order(texts: list[str]) -> Ints:
     """The order of levels: a blank first, and then by value or in natural order."""
     blank = int(texts[:1] == [""])
     numbers = _numbers(texts[blank:])
-    order = index_natsorted(texts[blank:]) if numbers is None else np.argsort(numbers)
+    order = natural_order(texts[blank:]) if numbers is None else np.argsort(numbers)
     return np.concatenate([np.zeros(blank), np.add(order, blank)]).astype(np.int64)

@@ -28,6 +28,8 @@ _MOST_LEVELS = 5000
 """In one piece, of a column whose heading is not a factor's."""
 _SHARED = 0.8
 """Of a case's runs, the share that has each level on average."""
+_SHARED_TREATMENT = 0.4
+"""Under a treatment's heading, the share of the other runs that have a run's level too."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,10 @@ def _is_crossed(candidate: _Candidate, run: Ints, case: Ints, conflicting: np.nd
 
     runs_a_case, settings = count(run, case) / count(case), count(case, level)
     if runs_a_case > 1:
-        return count(run, case, level) / settings >= _SHARED * runs_a_case
+        sharing = count(run, case, level) / settings
+        if factors.may_be_treatment(candidate.heading):
+            return sharing - 1 >= _SHARED_TREATMENT * (runs_a_case - 1)
+        return sharing >= _SHARED * runs_a_case
     if count(case) > 1:
         return settings >= max(2 * count(level), count(case) * count(level) * candidate.numeric / 2)
     return widespread and not candidate.numeric

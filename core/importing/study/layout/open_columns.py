@@ -44,7 +44,8 @@ def _is_spare(layout: TableLayout, column: Column) -> bool:
         return column.role == "covariate"
     if factors.is_factor_name(name) or factors.counts_replicates(name):
         return True
-    if name.startswith(UNNAMED) or factors.is_remark(name) or names_statistic(name):
+    statistic = names_statistic(name) and not factors.may_be_treatment(name)
+    if name.startswith(UNNAMED) or factors.is_remark(name) or statistic:
         return False
     if table.holds_numbers(name):
         return not factors.is_result_name(name)

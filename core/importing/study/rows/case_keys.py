@@ -176,7 +176,9 @@ class CaseBook:
             name = key(part.name) if name in codes else name  # an SSP beside an RCP
             levels = self.levels_of(name, part.name)
             texts = list(map(plain_level, names.texts)) if part.optional else names.texts
-            numbers = levels.numbers(texts)
+            known, numbers = len(levels.labels), levels.numbers(texts)
+            if name == "longitude":
+                _alias_western(levels, known)
             codes[name] = numbers.astype(narrowest(len(levels.labels))).take(names.codes)
             optional.update([name] * part.optional)
         simulated = np.zeros(np.broadcast_shapes(*(c.shape for c in codes.values())), bool)
@@ -219,6 +221,13 @@ class CaseBook:
                 fixed = {part for part in first.optional if len(self.levels[part].labels) <= 2}
                 named = {part: codes for part, codes in first.codes.items() if part not in fixed}
                 yield from self.labels(named).to_pylist() if named else ()
+
+
+def _alias_western(longitudes: Numbering, first: int) -> None:
+    """Let 270 stand for -90, or the reverse, since files count to 360 or from -180."""
+    for number, label in enumerate(longitudes.labels[first:], first):
+        if _NUMBER.fullmatch(label) and (east := float(label)) % 360 > 180:
+            longitudes.alias(level_text(round(east + (360 if east < 0 else -360), 9)), number)
 
 
 def _merged(tables: Sequence[Mentions]) -> Mentions:

@@ -1,0 +1,85 @@
+"""Factorial studies as people type them, from the commands, against pandas."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+CHANGE = "--variable", "yield", "--show", "change", "--baseline"
+
+
+def runs(**levels):
+    rows = pd.DataFrame(itertools.product(*levels.values()), columns=list(levels))
+    return rows.assign(**{"yield": np.random.default_rng(0).uniform(2, 8, len(rows)).round(3)})
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(rows, name="runs"):
+        rows.to_csv(path := tmp_path / f"{name}.csv", index=False)
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("share", [1, 0.7])
+def test_n_and_cv_are_factors_also_where_runs_are_missing(stook, saved, share):
+    rows = runs(model="ABC", site="XY", year=[2001, 2002], N=[0, 100], cv="ab")
+    rows = rows.sample(frac=share, random_state=1)
+    found = stook("convert", saved(rows)).table()
+    keys = ["model", "site", "year", "N", "cv"]
+    assert found.set_index(keys)["value"].to_dict() == rows.set_index(keys)["yield"].to_dict()
+
+
+def test_signed_amounts_stand_in_the_order_of_their_values(stook, saved):
+    rows = runs(model="AB", site="XY", precip=["0%", "+20%", "-20%", "-5%"])
+    found = stook("explain", saved(rows), "--variable", "yield", "--against", "precip").table()
+    assert found["precip"].unique().tolist() == ["-20%", "-5%", "0%", "+20%"]
+
+
+@pytest.mark.parametrize(
+    ("factor", "own"), [("period", "1981-2010"), ("gcm", "AgMERRA"), ("gcm", "")]
+)
+def test_a_baseline_with_one_level_of_its_own_serves_all_others(stook, saved, factor, own):
+    past = runs(model="AB", site="XY", scenario=["historical"], **{factor: [own]})
+    future = runs(model="AB", site="XY", scenario=["ssp126", "ssp585"], **{factor: ["P", "Q"]})
+    result = stook("explain", saved(pd.concat([past, future])), *CHANGE, "scenario=historical")
+    after, before = future.groupby(["scenario", "model"])["yield"], past.groupby("model")["yield"]
+    assert result.table()["change"].tolist() == pytest.approx(list(after.mean() - before.mean()))
+    assert f'differ from their baseline in "{factor}" too' in result.err
+
+
+def test_a_baseline_at_another_site_is_none(stook, saved):
+    rows = pd.concat([runs(model="AB", site="X", N=[0]), runs(model="AB", site="YZ", N=[50, 90])])
+    assert "No case has a baseline" in stook("explain", saved(rows), *CHANGE, "N=0").err
+
+
+GRID = {"lat": [10.0, 60.0], "lon": [0.1, 90.1, 180.1, 270.1], "year": [2001, 2002]}
+
+
+def test_longitudes_match_however_they_are_counted(stook, saved):
+    rows = runs(model="A", **GRID)
+    seen = rows.drop(columns="model").assign(lon=((rows["lon"] + 180) % 360 - 180).round(1))
+    fit = stook("fit", saved(rows), "--observations", saved(seen, "field")).table()
+    assert (fit["n"][0], fit["rmse"][0]) == (len(rows), 0)
+
+
+@pytest.mark.parametrize(
+    ("condition", "kept"),
+    [
+        ("lon=-89.9..0.1", [0.1, 270.1]),
+        ("longitude=260..10", [0.1, 270.1]),
+        ("lon!=-100..10", [90.1, 180.1]),
+        ("lon=-180..180", GRID["lon"]),
+    ],
+)
+def test_a_range_of_longitudes_goes_eastward(stook, saved, condition, kept):
+    found = stook("convert", saved(runs(model="A", **GRID)), "--where", condition).table()
+    assert sorted(found["lon"].unique()) == kept
+
+
+def test_places_that_become_members_are_said_to_lose_their_weights(stook, saved):
+    path = saved(runs(model="A", **GRID))
+    assert "count alike" in stook("convert", path, "--members-over", "lat").err
+    assert "count alike" not in stook("convert", path, "--members-over", "year").err
