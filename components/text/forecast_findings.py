@@ -1,5 +1,8 @@
 """Findings about yield forecasts, in plain words."""
 
+import re
+from collections.abc import Mapping
+
 import pandas as pd
 
 from stook.core.forecast.briefing.summaries import Threshold, YieldUnit
@@ -151,6 +154,15 @@ def about_method(record: pd.DataFrame | None, tested: str, unit: YieldUnit) -> s
     if record is None:
         return "The method's record in past years is missing: there were no finished hindcasts."
     return " ".join([tested, *about_record(record, unit)])
+
+
+def with_region_names(note: str, names: Mapping[str, str]) -> str:
+    """A note with its regions named as the map names them, not by their ids.
+
+    >>> with_region_names('Rain is missing in region "4704".', {"4704": "Maple Creek"})
+    'Rain is missing in region "Maple Creek".'
+    """
+    return re.sub(r'(?<=region ")[^"]+', lambda id: names.get(id[0], id[0]), note)
 
 
 def yield_text(kg_ha: float, unit: YieldUnit) -> str:

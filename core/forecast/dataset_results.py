@@ -58,8 +58,9 @@ class ForecastSummary:
 
     def weights(self, total: str) -> pd.Series:
         """What each region of a province, or of the whole area, counts for in its total."""
-        weights = pd.Series(weights_of(self.table["last_known_area_ha"]), self.table["region"])
-        return weights[(self.table["province"] == total).to_numpy() | (total == WHOLE_AREA)]
+        members = (self.table["province"] == total).to_numpy() | (total == WHOLE_AREA)
+        weights = weights_of(self.table["last_known_area_ha"].to_numpy(), members)
+        return pd.Series(weights, self.table["region"])[members]
 
 
 Request = tuple[str, int, Options]

@@ -12,6 +12,8 @@ from stook.core.model.panel import Panel
 
 MIN_YEARS = 4
 MAX_YEARS_AHEAD = 10
+GROWING_SURVEYS = 5
+"""A region counts as growing the crop if it is in one of this many surveys nearest the year."""
 _RECENT_YEARS = 10
 
 
@@ -44,14 +46,25 @@ class ForecastInputs:
         """(regions,): the area that will be harvested in the forecast year.
 
         That is the seeded area, times the share of it that was harvested in recent years; or,
-        where no seeded area is given, the last known area.
+        where no seeded area is given, the last known area. It is 0 for a region that the recent
+        surveys leave out, unless the panel has no areas at all.
         """
         seeded, past = self.panel.seeded, slice(max(self.now - _RECENT_YEARS, 0), self.now)
         both = np.isfinite(self.panel.areas[past] + seeded[past])
         harvested, sown = (a[past].sum(axis=0, where=both) for a in (self.panel.areas, seeded))
         shares = np.divide(harvested, sown, out=np.ones(len(sown)), where=sown > harvested)
         expected = seeded[self.now] * shares
-        return np.asarray(np.where(expected > 0, expected, self.areas[self.now]))
+        last_known = self.areas[self.now]
+        if np.isfinite(last_known).any():
+            last_known = np.where(self._growing, last_known, 0)
+        return np.asarray(np.where(expected > 0, expected, last_known))
+
+    @property
+    def _growing(self) -> Mask:
+        """(regions,): which have a yield or an area in one of the nearest surveys."""
+        years, listed = self.panel.years, np.isfinite(np.fmax(self.panel.yields, self.panel.areas))
+        nearest = sorted(self.panel.surveyed_years, key=lambda year: abs(year - self.year))
+        return np.asarray(listed[np.isin(years, nearest[:GROWING_SURVEYS])].any(axis=0))
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,8 @@ class Forecast:
     draws: Floats
     """(draws, regions). A row is one possible harvest, so sums over regions are draws too."""
     areas: Floats
-    """What totals weigh by: from the year's seeded area if given, or else the last known."""
+    """What totals weigh by: from the year's seeded area if given, or else the last known;
+    0 for a region that the recent surveys leave out."""
     observed: Floats
     """The surveyed yields, which the forecast never saw; NaN where there are none yet."""
     observed_areas: Floats
@@ -67,7 +68,7 @@ class Forecast:
         """Yield (kg/ha) and production (t) of each province and the whole area, from the draws.
 
         Where a region's area is unknown there is no production, and for yield it weighs as a
-        typical one.
+        typical one. A region whose area is 0 is left out, also of the survey.
 
         Returns:
             total, year, quantity, unit, area_ha, mean, the quantiles, observed, surveyed_percent
@@ -78,8 +79,11 @@ class Forecast:
 
     def why(self) -> pd.DataFrame:
         """area, driver, effect and variable, for each province, the whole area and each region."""
-        weights, rows = pd.Series(weights_of(self.areas), self.regions), self.named_drivers
-        each = {t: mean_effects(rows, weights[own]) for t, own in self._groups().items()}
+        rows = self.named_drivers
+        each = {
+            total: mean_effects(rows, pd.Series(weights_of(self.areas, own), self.regions)[own])
+            for total, own in self._groups().items()
+        }
         totals = pd.concat(each, names=["area", None]).droplevel(1).reset_index()
         return pd.concat([totals, rows.rename(columns={"region": "area"})], ignore_index=True)
 
@@ -91,8 +95,8 @@ class Forecast:
 
     def _total(self, name: str, members: Mask) -> pd.DataFrame:
         """The rows of `totals` for the regions that are `members`."""
-        known, weights = np.isfinite(self.areas), weights_of(self.areas) * members
-        surveyed = members & np.isfinite(self.observed)
+        weights, area = weights_of(self.areas, members), self.areas[members].sum()
+        surveyed = (weights > 0) & np.isfinite(self.observed)
         actual = np.where(np.isfinite(self.observed_areas), self.observed_areas, weights) * surveyed
 
         def harvest(yields: Floats, areas: Floats) -> Floats:
@@ -111,7 +115,7 @@ class Forecast:
                 "year": self.year,
                 "quantity": ["yield", "production"],
                 "unit": ["kg/ha", "t"],
-                "area_ha": self.areas[members].sum(),
+                "area_ha": area,
                 **_summary(harvest(self.draws, weights)),
                 "observed": observed,
                 "surveyed_percent": 100 * share,
@@ -119,7 +123,7 @@ class Forecast:
                 "mean_where_surveyed": expected,
             }
         )
-        return frame if known[members].all() else frame[:1]
+        return frame if area > 0 else frame[:1]
 
 
 @dataclass(frozen=True)
@@ -163,10 +167,12 @@ class Hindcast:
         return tuple(dict.fromkeys(note for f in self.forecasts for note in f.notes))
 
 
-def weights_of(areas: Floats) -> Floats:
-    """What each region counts for in a total: its area or, if that is unknown, a typical one."""
-    known = np.isfinite(areas)
-    return np.where(known, areas, np.median(areas[known]) if known.any() else 1.0)
+def weights_of(areas: Floats, members: Mask | bool = True) -> Floats:
+    """What each region counts for in the total of `members`: its area or, if that is unknown, a
+    typical one. Where none of them grows the crop, they count alike."""
+    typical = np.median(areas[areas > 0]) if (areas > 0).any() else 1.0
+    weights = np.where(np.isfinite(areas), areas, typical) * members
+    return weights if weights.any() else np.ones_like(weights) * members
 
 
 def _summary(draws: Floats) -> dict[str, Floats]:

@@ -169,7 +169,11 @@ class ChosenForecast:
         scope = self.scope
         missing = about_missing(scope.data.gaps(scope.panel.crop), scope.calendar.year, scope.week)
         notes = [*scope.data.about.notes, *scope.panel.notes, *missing, *self.now.notes]
-        return list(dict.fromkeys(notes))
+        regions = scope.data.regions
+        return [
+            findings.with_region_names(note, dict(zip(regions.ids, regions.names, strict=True)))
+            for note in dict.fromkeys(notes)
+        ]
 
 
 def chosen_forecast(scope: Scope) -> ChosenForecast:

@@ -9,6 +9,7 @@ from stook.components.text.forecast_findings import about_share, about_threshold
 from stook.components.text.sentences import capitalised
 from stook.components.ui.elements import Heading, Table
 from stook.core.forecast.briefing.summaries import YieldUnit
+from stook.core.forecast.inputs import GROWING_SURVEYS
 
 from .chosen_forecast import ChosenForecast
 from .maps import FEW_SURVEYS
@@ -33,7 +34,7 @@ def totals(forecast: ChosenForecast) -> Table:
         {"total": Heading("Area"), **headings},
         [link(area=id, region=None) for id in rows["id"]] if len(rows) > 1 else None,
         [i == 0 and len(rows) > 1 for i in range(len(rows))],
-        f"{scope.subject}.{_previous(rows)}{_covered(rows, 'total')}",
+        f"{scope.subject}.{_previous(rows)}{_left_out(forecast)}{_covered(rows, 'total')}",
     )
 
 
@@ -74,7 +75,7 @@ def _compared(
         "from_last_year_percent": Heading("% on last year", percent),
         "five_year_mean": Heading("5-year mean", form),
         "from_five_year_mean_percent": Heading("% on the mean", percent),
-        "previous": Heading("Previous forecast", form),
+        "previous": Heading("Previous", form, "The previous forecast"),
         "from_previous_percent": Heading("% on previous", percent),
     }
     if rows["previous_forecast"].nunique() > 1:
@@ -106,7 +107,8 @@ def production(forecast: ChosenForecast) -> list[Table]:
         regex="^(id|total|year|week|forecast|area_ha|surveyed_percent|production_)"
     )
     known["observed_area_ha"] = [
-        surveyed.reindex(forecast.now.weights(id).index).sum(min_count=1) for id in known["id"]
+        surveyed.where(forecast.now.weights(id).reindex(surveyed.index) > 0).sum(min_count=1)
+        for id in known["id"]
     ]
     known["observed_area_ha"] = known["observed_area_ha"].where(
         known["production_observed"].notna()
@@ -124,7 +126,7 @@ def production(forecast: ChosenForecast) -> list[Table]:
         basis = "on this year's seeded area, less the share that is usually not harvested"
         others = len(regions) - seeded
         basis += f", and for {others} of the {len(regions)} regions their last known" * (others > 0)
-    caption = f"{scope.subject}, {basis}."
+    caption = f"{scope.subject}, {basis}.{_left_out(forecast)}"
     if rows["production_observed"].notna().any():
         caption += " The survey has the year's own areas, so departures differ from those of yield."
     table = Table(
@@ -174,6 +176,17 @@ def _covered(rows: pd.DataFrame, key: str, prefix: str = "") -> str:
     pairs = _partly_surveyed(rows, prefix)[[key, "surveyed_percent"]].itertuples(index=False)
     shares = ", ".join(f"{name} {about_share(share)}" for name, share in pairs)
     return f" The survey covers only part of the area: {shares}." * bool(shares)
+
+
+def _left_out(forecast: ChosenForecast) -> str:
+    """A caption's sentence on the regions that have no area to weigh by."""
+    areas = forecast.table["last_known_area_ha"]
+    if not (count := int((areas == 0).sum())):
+        return ""
+    lack = f"no area in the last {GROWING_SURVEYS} surveys"
+    if count == len(areas):
+        return f" The crop has {lack} here, so the regions count alike."
+    return f" Totals leave out {count} of the {len(areas)} regions, with {lack}."
 
 
 def _previous(rows: pd.DataFrame) -> str:

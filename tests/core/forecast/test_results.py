@@ -89,6 +89,26 @@ def test_the_weights_are_the_areas_of_the_year_before(simulate):
         assert areas.tolist() == [1009, 2009, 3009]
 
 
+def test_a_region_that_five_surveys_leave_out_has_no_area(simulate):
+    panel, regions = simulate(regions=4)
+    yields, areas = panel.yields.copy(), panel.areas.copy()
+    for region, since in ((0, 2005), (1, 2006), (2, 1900)):
+        absent = (panel.years >= since) & (panel.years < 2010)
+        yields[absent, region] = areas[absent, region] = np.nan
+    made = forecast(replace(panel, yields=yields, areas=areas), regions, 2010)
+    assert made.areas.tolist() == [0, areas[panel.years == 2005][0, 1], 0, 4018]
+    production = made.totals().iloc[-1]
+    assert production["mean"] == pytest.approx(made.table()["mean"] @ made.areas / 1000)
+    harvested = (panel.yields * panel.areas)[panel.years == 2010][0] / 1000
+    assert production["observed"] == pytest.approx(harvested[[1, 3]].sum())
+
+
+def test_a_province_without_the_crop_has_a_yield_but_no_production():
+    totals = harvest(areas=(0, 0, 600))
+    assert totals.loc["W", "mean"].to_dict() == {"yield": 1500}
+    assert totals.loc["All regions", "mean"].tolist() == [3500, 2100]
+
+
 def test_comparisons_show_what_the_simulated_yield_depends_on(simulate):
     panel, regions = simulate(regions=4, years=20)
 
