@@ -27,7 +27,7 @@ _PROGRAM = "dscsm048"
 
 def simulate(
     model: str, prior: Prior, members: pd.DataFrame, trials: Sequence[Trial]
-) -> Iterator[list[Season]]:
+) -> Iterator[Sequence[Season | None]]:
     """For each member, its season in each trial."""
     # DSSAT cuts long paths short, so it works right below the temporary folder.
     with tempfile.TemporaryDirectory(prefix="d") as name:
@@ -37,18 +37,20 @@ def simulate(
             _write_trial(folder, number, trial, MODULES[model], prior.cultivar)
             for number, trial in enumerate(trials, 1)
         ]
-        batch = "".join(f"{f'{name}.WHX':<92}{1:7}{1:7}{0:7}{0:7}{0:7}\n" for name in experiments)
-        (folder / "batch.v48").write_text(
-            f"$BATCH\n{'@FILEX':<92}  TRTNO     RP     SQ     OP     CO\n{batch}"
-        )
+        by_name = dict(zip(experiments, trials, strict=True))
         for parameters in members.to_dict("records"):
             _write_member(folder, genotypes / _GENOTYPES[model], prior, parameters)
-            _run(folder)
-            daily, summary = _read(folder / "PlantGro.OUT"), _read(folder / "Summary.OUT")
-            cases = (f"{name} 1" for name in experiments)
-            yield [
-                _season(t, daily.loc[c], summary.loc[c]) for t, c in zip(trials, cases, strict=True)
-            ]
+            yield _seasons(folder, by_name)
+
+
+def _seasons(folder: Path, trials: dict[str, Trial]) -> list[Season | None]:
+    """Run the trials together or, if DSSAT crashes, one by one. None is one that it crashes in."""
+    if _run(folder, list(trials)):
+        daily, summary = _read(folder / "PlantGro.OUT"), _read(folder / "Summary.OUT")
+        return [_season(t, daily.loc[f"{n} 1"], summary.loc[f"{n} 1"]) for n, t in trials.items()]
+    if len(trials) == 1:
+        return [None]
+    return [season for name in trials for season in _seasons(folder, {name: trials[name]})]
 
 
 def _install(folder: Path, model: str) -> Path:
@@ -92,7 +94,7 @@ def _write_trial(folder: Path, number: int, trial: Trial, module: str, cultivar:
         "start": trial.sowing - DAY,
         "latest": trial.sowing + 350 * DAY,
         "fertiliser": "\n".join(doses),
-        "mean": _YEARLY_MEAN[trial.habit],
+        "mean": _YEARLY_MEAN[trial.habit] + trial.warming,
         "days": "\n".join(days),
     }
     for template, file in (("experiment.WHX", f"{name}.WHX"), ("weather.WTH", f"{station}.WTH")):
@@ -117,7 +119,12 @@ def _write_member(folder: Path, genotype: Path, prior: Prior, parameters: dict[s
         raise SystemExit(f"{genotype.name} has no parameter {', '.join(left)}.")
 
 
-def _run(folder: Path) -> None:
+def _run(folder: Path, experiments: list[str]) -> bool:
+    """False if DSSAT crashed, as its arithmetic does on rare crops. Bad input stops everything."""
+    batch = "".join(f"{f'{name}.WHX':<92}{1:7}{1:7}{0:7}{0:7}{0:7}\n" for name in experiments)
+    (folder / "batch.v48").write_text(
+        f"$BATCH\n{'@FILEX':<92}  TRTNO     RP     SQ     OP     CO\n{batch}"
+    )
     for output in folder.glob("*.OUT"):  # DSSAT would append to them
         output.unlink()
     done = subprocess.run(
@@ -129,8 +136,9 @@ def _run(folder: Path) -> None:
         text=True,
         timeout=300,
     )
-    if done.returncode:
+    if done.returncode > 0:
         raise SystemExit(f"DSSAT failed:\n{done.stdout[-1500:]}{done.stderr[-500:]}")
+    return done.returncode == 0
 
 
 def _read(file: Path) -> pd.DataFrame:

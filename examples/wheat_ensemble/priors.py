@@ -40,6 +40,16 @@ _WOFOST_GROWTH = {
     "SLATB": (0.85, 1.15),
 }
 
+TRAITS = pd.DataFrame(
+    [
+        ("CERES", "DSSAT", "radiation use", "simulated"),
+        ("CROPSIM", "DSSAT", "radiation use", "simulated"),
+        ("NWheat", "DSSAT", "radiation use", "simulated"),
+        ("WOFOST", "Wageningen", "photosynthesis", "never short"),
+    ],
+    columns=["model", "family", "growth", "water and nitrogen"],
+).set_index("model")
+
 # fmt: off
 PRIORS: dict[str, dict[Habit, Prior]] = {
     "CERES": {

@@ -42,10 +42,15 @@ def rows(trial: Trial, season: Season) -> pd.DataFrame:
         "biomass": np.interp(days, daily.index, daily["biomass"], left=0),
         "stage": np.interp(days, [season.emergence, season.anthesis, season.maturity], [0, 1, 2]),
     }
+    by_day = pd.DataFrame(series).round(dict.fromkeys(UNITS, 2)).melt("date")
+    return pd.concat([by_day, final_rows(season)])
+
+
+def final_rows(season: Season) -> pd.DataFrame:
+    """The end-of-season values alone."""
     final = {
         "yield": round(season.grain, 3),
         "days to anthesis": season.anthesis,
         "days to maturity": season.maturity,
     }
-    ends = pd.DataFrame(final.items(), columns=["variable", "value"]).assign(date=None)
-    return pd.concat([pd.DataFrame(series).round(dict.fromkeys(UNITS, 2)).melt("date"), ends])
+    return pd.DataFrame(final.items(), columns=["variable", "value"]).assign(date=None)

@@ -5,7 +5,7 @@ To simulate your own, return them from `load`. Nothing else knows where they com
 
 import datetime as dt
 import importlib.util
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -31,6 +31,17 @@ class Trial:
     """By date: srad (MJ/m²), tmax and tmin (°C), rain (mm)."""
     observations: pd.DataFrame
     """variable, date (empty at the end of the season), value."""
+    warming: int = 0
+    """°C added to the measured weather."""
+
+    @property
+    def case(self) -> str:
+        return f"{self.site} {self.year}" + (f" {self.warming:+} °C" if self.warming else "")
+
+    def warmed(self, degrees: int) -> "Trial":
+        """The same trial with every day and night warmer. Rain, sun and sowing stay the same."""
+        hotter = {name: self.weather[name] + degrees for name in ("tmax", "tmin")}
+        return replace(self, weather=self.weather.assign(**hotter), warming=degrees)
 
 
 def package_folder(name: str) -> Path:
