@@ -29,6 +29,7 @@ from stook.pages.shell.catalogue import PAGES
 from stook.web import download, errors, export, health, listener, login, proxy, sessions, upload
 from stook.web.guard import guard_personal, guard_team, is_loopback
 from stook.web.headers import add_headers
+from stook.web.scripts import Dashboard, compress_static
 
 
 def create_app(
@@ -52,6 +53,7 @@ def create_app(
     dashboard = _dashboard(pages, proxy.prefix_of(url))
     dashboard.init_app(server)
     add_headers(server, [*dashboard.csp_hashes(), login.SCRIPT_HASH])
+    compress_static(server)
     if url:
         server.wsgi_app = proxy.served_at(url, server.wsgi_app)  # type: ignore[assignment]
     return server
@@ -66,7 +68,7 @@ def _dashboard(pages: Sequence[Page], prefix: str) -> dash.Dash:
     }.items():
         mimetypes.add_type(kind, suffix)
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine is blank on Dash's default
-    app = dash.Dash(
+    app = Dashboard(
         __name__,
         server=False,
         assets_folder=str(Path(__file__).with_name("assets")),

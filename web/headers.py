@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import flask
 from flask_talisman import Talisman
 
+from .scripts import STATIC
+
 # A report or bulletin holds its own scripts, so it is kept from the session and the network.
 _DOCUMENT_POLICY = {
     "sandbox": "allow-scripts allow-modals allow-downloads",
@@ -40,6 +42,6 @@ def add_headers(server: flask.Flask, script_hashes: Sequence[str]) -> None:
 
     @server.after_request
     def keep_no_data(response: flask.Response) -> flask.Response:
-        if not flask.request.path.startswith(("/assets/", "/_dash-component-suites/")):
+        if not flask.request.path.startswith(STATIC):
             response.headers["Cache-Control"] = "no-store"
         return response
