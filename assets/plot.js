@@ -11,7 +11,7 @@ window.stook = window.stook || {};
     scrollZoom: false,
     doubleClickDelay: DOUBLE_CLICK,
   };
-  const plotlyLoaded = new Promise((go) => addEventListener("load", go));
+  stook.plotlyLoaded = new Promise((go) => addEventListener("load", go));
   const waiting = new Set();
   let turn, click;
 
@@ -72,7 +72,7 @@ window.stook = window.stook || {};
   }
 
   async function takeTurn() {
-    await plotlyLoaded;
+    await stook.plotlyLoaded;
     clearTimeout(turn);
     turn = setTimeout(drawNearest);
   }

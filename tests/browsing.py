@@ -100,6 +100,8 @@ class Tab:
 
     def download(self, text, panel=None):
         within = self.panel(panel) if panel else self.page
+        if panel and (menu := within.locator(".export > summary")).count():
+            menu.click()
         with self.page.expect_download() as download:
             within.get_by_text(text, exact=True).first.click()
         return download.value.path().read_bytes()

@@ -1,7 +1,6 @@
 """Elements as one HTML file that needs no network and prints well."""
 
 import base64
-import re
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -10,10 +9,12 @@ import jinja2
 import orjson
 
 from stook.components.figures.theme import FONT, to_json
-from stook.components.ui.elements import Chart, Element, Findings, Notice, Table
+from stook.components.text.captions import for_paper
+from stook.components.ui.elements import Chart, Element, Findings, Heading, Notice, Table
 from stook.components.ui.grid import cell_text, headings, right_aligned
 
-_ROW_LIMIT, _PAIRED_ROWS = 120, 32
+_ROW_LIMIT, _LONGEST_WORD = 120, 24
+_PAGE_WIDTH, _CHARACTER, _PADDING = 710, 6.6, 10  # pixels, in a printed table
 _KINDS = {Chart: "chart", Table: "table", Findings: "findings", Notice: "notice"}
 _ASSETS = Path(__file__).parents[2] / "assets"
 
@@ -36,7 +37,10 @@ def document(
     return template.render(
         title=title,
         subtitle=subtitle,
-        sections={heading: _rows(elements) for heading, elements in sections.items()},
+        sections={
+            heading: [(_KINDS[type(each)], each) for each in elements if type(each) in _KINDS]
+            for heading, elements in sections.items()
+        },
         attachments={
             name: base64.b64encode(data).decode() for name, data in (attachments or {}).items()
         },
@@ -44,29 +48,34 @@ def document(
         topology=orjson.loads((_ASSETS / "world_110m.json").read_bytes()),
         plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
         font=FONT,
-        for_paper=_for_paper,
-        headings=headings,
+        for_paper=for_paper,
+        column_groups=_column_groups,
         cell_text=cell_text,
         right_aligned=right_aligned,
         row_limit=_ROW_LIMIT,
+        longest_word=_LONGEST_WORD,
+        page_width=_PAGE_WIDTH,
     )
 
 
-def _rows(elements: Sequence[Element]) -> list[list[tuple[str, Element]]]:
-    """Elements with their kinds, two narrow ones to a row."""
-    rows: list[list[tuple[str, Element]]] = []
-    half_full = False
-    for element in elements:
-        if type(element) in _KINDS:
-            long = isinstance(element, Table) and len(element.frame) > _PAIRED_ROWS
-            narrow = isinstance(element, Chart | Table) and not (element.wide or long)
-            if not (narrow and half_full):
-                rows.append([])
-            rows[-1].append((_KINDS[type(element)], element))
-            half_full = narrow and len(rows[-1]) == 1
-    return rows
+def _column_groups(table: Table) -> list[dict[str, Heading]]:
+    """The table's columns, in groups that fit across a page. Each begins with the first column.
 
+    A browser would shrink the whole document to print a table that is wider than the page.
+    """
+    columns, rows = headings(table), table.frame.head(_ROW_LIMIT)
 
-def _for_paper(text: str) -> str:
-    """The text without the sentences that only make sense on the screen."""
-    return re.sub(r"(?:^|(?<=\. ))(?:Choose|Click|Drag|Hover)\b.*?\.(?: |$)", "", text)
+    def width(name: str) -> float:
+        texts = [cell_text(value, columns[name]) for value in rows[name].tolist()]
+        words = " ".join([columns[name].label, *texts]).split()
+        longest = min(max(map(len, words), default=0), _LONGEST_WORD)
+        return _PADDING + _CHARACTER * max(longest, _LONGEST_WORD * columns[name].wrap)
+
+    widths = {name: width(name) for name in columns}
+    first = list(columns)[:1]
+    groups = [[*first]]
+    for name in list(columns)[1:]:
+        if sum(widths[each] for each in (*groups[-1], name)) > _PAGE_WIDTH:
+            groups.append([*first])
+        groups[-1].append(name)
+    return [{name: columns[name] for name in group} for group in groups]

@@ -4,10 +4,11 @@ from typing import Any
 
 from dash import html
 
+from stook.components.text.captions import figure_caption
 from stook.core.workspace.jobs.job import Job
 
 from .elements import Card, Chart, Element, Findings, Notice, Table, Waiting
-from .file_names import element_stem
+from .file_names import element_stem, file_stem
 from .grid import grid, row_count
 from .plot import Plot
 from .view import View
@@ -50,10 +51,8 @@ def _cell(view: View, element: Element) -> Any:
             content = [grid(element), html.P(count, className="row-count") if count else None]
             return _card(view, element, html.Div(content), [_csv(view, element), _help(element)])
         case Chart():
-            images = [html.Button(kind, className="export") for kind in ("SVG", "PNG")]
-            return _card(
-                view, element, Plot(element.figure), [*images, _csv(view, element), _help(element)]
-            )
+            actions = [_download_menu(view, element), _help(element)]
+            return _card(view, element, Plot(element.figure), actions)
 
 
 def _card(view: View, element: Chart | Table | Card, content: Any, actions: list[Any]) -> Any:
@@ -72,8 +71,26 @@ def _card(view: View, element: Chart | Table | Card, content: Any, actions: list
 
 def _csv(view: View, element: Chart | Table) -> html.A:
     href = view.address(f"download/{view.page.path}/{element.id}.csv")
-    stem: dict[str, Any] = {"data-stem": element_stem(view.page.path, view.about, element)}
-    return html.A("CSV", href=href, className="file", **stem)
+    return html.A("CSV", href=href, className="file")
+
+
+def _download_menu(view: View, chart: Chart) -> html.Details:
+    """A chart's downloads. assets/export.js makes all but the CSV, in the browser."""
+    items = [
+        html.Button("SVG", value="svg"),
+        html.Button("PNG", value="png"),
+        _csv(view, chart),
+        html.Button("Size, labels and caption…", value="edit"),
+        html.Button("All figures on this page", value="all"),
+    ]
+    facts: dict[str, Any] = {
+        "data-stem": element_stem(view.page.path, view.about, chart),
+        "data-page-stem": file_stem(view.about, f"{view.page.path}-figures"),
+        "data-caption": figure_caption(chart.title, chart.caption, chart.help),
+    }
+    return html.Details(
+        [html.Summary("Download"), html.Div(items)], className="help export", **facts
+    )
 
 
 def _help(element: Chart | Table) -> html.Details:

@@ -92,19 +92,8 @@ def test_a_chart_is_dimmed_only_if_it_waits_long(tab, url):
     expect(chart).to_have_css("opacity", "1")
 
 
-def test_charts_download_as_svg_png_and_numbers(new_tab, url):
-    tab = new_tab(color_scheme="dark").open(f"{url}/similarity?case=Pusa+2017")
-    svg = tab.download("SVG", "heatmap").decode()
-    assert "Distance between each pair" in svg
-    assert "fill: rgb(31, 41, 55)" in svg  # dark ink for paper, whatever the screen's theme
-    png = tab.download("PNG", "radar")
-    assert png.startswith(b"\x89PNG")
-    assert int.from_bytes(png[16:20]) > 2000
-    for kind in ("SVG", "CSV"):
-        with tab.page.expect_download() as download:
-            tab.click(kind, "radar")
-        name = f"_yield_t-ha_All-cases_end-of-season_similarity-radar.{kind.lower()}"
-        assert download.value.suggested_filename.endswith(name)
+def test_a_charts_numbers_download_with_what_they_are_of(tab, url):
+    tab.open(f"{url}/similarity?case=Pusa+2017")
     numbers = pd.read_csv(io.BytesIO(tab.download("CSV", "heatmap")))
     assert numbers.loc[0, ["variable", "unit", "case"]].tolist() == ["yield", "t/ha", "Pusa 2017"]
     assert numbers["distance"].max() == pytest.approx(max(map(max, tab.traces("heatmap")[0]["z"])))

@@ -1,0 +1,132 @@
+// A chart as a file for a journal: on white, at a size in millimetres, and all in one size of type.
+
+window.stook = window.stook || {};
+
+(() => {
+  // Figures leave room for type of this many pixels, so a whole figure is scaled to its font size.
+  const TYPE = 11;
+  const FAMILY = "Arial, Helvetica, Liberation Sans, sans-serif";
+  const [DPI, INCH, POINT] = [600, 25.4, 25.4 / 72]; // the last two in millimetres
+  const SVG = "http://www.w3.org/2000/svg";
+
+  /** A chart's figure, with `change` applied to each title, name and note in it. */
+  function relabelled(chart, change) {
+    const figure = JSON.parse(chart.figure);
+    const edit = (owner, key) => {
+      const one = (text) => (typeof text === "string" ? change(text) : text);
+      if (owner?.[key]) owner[key] = Array.isArray(owner[key]) ? owner[key].map(one) : one(owner[key]);
+    };
+    const editWithin = (part) => {
+      if (typeof part !== "object" || !part || Array.isArray(part)) return;
+      edit(part.title, "text");
+      Object.values(part).forEach(editWithin);
+      edit(part, "ticktext");
+    };
+    [figure.layout, ...figure.data].forEach(editWithin);
+    for (const note of figure.layout.annotations ?? []) edit(note, "text");
+    for (const trace of figure.data) {
+      if (trace.showlegend !== false && figure.layout.showlegend !== false) edit(trace, "name");
+      if (trace.mode?.includes("text")) edit(trace, "text");
+      for (const axis of ["x", "y"]) {
+        if (figure.layout[`${axis}axis${trace[`${axis}axis`]?.slice(1) ?? ""}`]?.type === "category") edit(trace, axis);
+      }
+    }
+    return figure;
+  }
+
+  /** The texts of a chart that hold words, each once. Its numbers are results, and can't be edited. */
+  stook.labelsOf = (chart) => {
+    const texts = new Set();
+    relabelled(chart, (text) => (texts.add(text), text));
+    return [...texts].filter((text) => /\p{L}/u.test(text.replace(/<.*?>|&.*?;/g, "")));
+  };
+
+  /** Rows of names keep their room. Any other chart is no taller than it is wide. */
+  function heightFor({ height, ...layout }, width) {
+    if (layout.polar) return Math.min(height, width + 60);
+    return layout.yaxis?.tickvals || layout.yaxis2 ? height : Math.min(height, width);
+  }
+
+  const svgElement = (name, attributes) => {
+    const element = document.createElementNS(SVG, name);
+    for (const [key, value] of Object.entries(attributes)) element.setAttribute(key, value);
+    return element;
+  };
+
+  async function painted(source, width, height) {
+    const image = Object.assign(new Image(), { src: source });
+    await image.decode();
+    const size = { width: width ?? image.naturalWidth, height: height ?? image.naturalHeight };
+    const canvas = Object.assign(document.createElement("canvas"), size);
+    canvas.getContext("2d").drawImage(image, 0, 0, size.width, size.height);
+    return canvas;
+  }
+
+  /** Path data for each "r,g,b,a" of a picture, with pixels of one colour joined into rectangles. */
+  function rectangles({ data, width, height }) {
+    const [pixels, paths] = [new Uint32Array(data.buffer), new Map()];
+    for (let at = 0; at < pixels.length; at++) {
+      if (!data[4 * at + 3]) continue;
+      const [x, y, value] = [at % width, Math.floor(at / width), pixels[at]];
+      const colour = data.subarray(4 * at, 4 * at + 4).join();
+      let [wide, tall] = [1, 0];
+      while (x + wide < width && pixels[at + wide] === value) wide++;
+      const row = () => pixels.subarray(at + tall * width, at + tall * width + wide);
+      for (; y + tall < height && row().every((other) => other === value); tall++) row().fill(0);
+      paths.set(colour, `${paths.get(colour) ?? ""}M${x} ${y}h${wide}v${tall}h${-wide}z`);
+    }
+    return paths;
+  }
+
+  /** Plotly draws a heatmap as a bitmap. This gives the same cells as shapes. */
+  async function cellsOf(image) {
+    const canvas = await painted(image.href.baseVal);
+    const [x, y, width, height] = ["x", "y", "width", "height"].map((key) => image.getAttribute(key));
+    const transform = `translate(${x} ${y}) scale(${width / canvas.width} ${height / canvas.height})`;
+    const cells = svgElement("g", { class: "cells", transform, "shape-rendering": "crispEdges" }); // no seams
+    for (const [colour, d] of rectangles(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height))) {
+      const [red, green, blue, alpha] = colour.split(",");
+      const opacity = (alpha / 255) * (image.style.opacity || 1);
+      cells.append(svgElement("path", { d, fill: `rgb(${red},${green},${blue})`, "fill-opacity": opacity }));
+    }
+    return cells;
+  }
+
+  /**
+   * A chart's SVG `text`, with its `width` and `height` in millimetres.
+   * The style has `width`, an optional `height`, the font size in `points`, and a Map of edited `labels`.
+   */
+  stook.svgOf = async (chart, style) => {
+    const edited = JSON.stringify(relabelled(chart, (text) => style.labels.get(text) ?? text));
+    const { data, layout } = JSON.parse(edited, (key, value) =>
+      key.endsWith("font") && value ? { ...value, size: TYPE, family: FAMILY } : value,
+    );
+    const pixel = (style.points * POINT) / TYPE;
+    const width = Math.round(style.width / pixel);
+    const height = Math.round(style.height / pixel || heightFor(layout, width));
+    Object.assign(layout, { paper_bgcolor: "white", uniformtext: { minsize: TYPE, mode: "hide" } });
+    const figure = { data, layout, config: { topojsonURL: stook.address("assets/") } };
+    const drawn = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
+    // Lines must scale with the rest.
+    const scalable = drawn.replaceAll("vector-effect: non-scaling-stroke;", "");
+    const svg = new DOMParser().parseFromString(scalable, "image/svg+xml").documentElement;
+    for (const image of svg.querySelectorAll("image")) image.replaceWith(await cellsOf(image));
+    const size = { width: style.width, height: Number(((style.width * height) / width).toFixed(2)) };
+    for (const [side, length] of Object.entries(size)) svg.setAttribute(side, `${length}mm`);
+    svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    return { text: new XMLSerializer().serializeToString(svg), ...size };
+  };
+
+  stook.svgFile = ({ text }) => new Blob([text], { type: "image/svg+xml" });
+
+  /** What `svgOf` gave, as a PNG that states its resolution. */
+  stook.pngFile = async (svg) => {
+    const source = URL.createObjectURL(stook.svgFile(svg));
+    const dots = (length) => Math.round((length / INCH) * DPI);
+    const canvas = await painted(source, dots(svg.width), dots(svg.height));
+    URL.revokeObjectURL(source);
+    const png = await new Promise((go) => canvas.toBlob(go));
+    if (!png) throw new Error("It is too large for a PNG in this browser. Make it smaller, or take the SVG.");
+    return stook.withResolution(png, DPI);
+  };
+})();
