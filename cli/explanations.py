@@ -113,6 +113,7 @@ def _parameters(request: Request) -> Explained:
     names = list(found.shares["model"].unique())
     said = sources.about_drivers(found.shares, names[0], request.subject)
     said += [line for name in names for line in sources.about_constraints(found.constraints, name)]
+    said += sources.about_limits(request.study.design, request.subject)
     constrained = found.constraints[["model", "parameter", "constrained"]]
     return found.shares.merge(constrained, "left", ["model", "parameter"]), said
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stook.pages import fit
+
 CHANGE = "--variable", "yield", "--show", "change", "--baseline"
 
 
@@ -83,3 +85,32 @@ def test_places_that_become_members_are_said_to_lose_their_weights(stook, saved)
     path = saved(runs(model="A", **GRID))
     assert "count alike" in stook("convert", path, "--members-over", "lat").err
     assert "count alike" not in stook("convert", path, "--members-over", "year").err
+
+
+def test_a_case_that_a_factor_splits_is_one_independent_group(stook, saved):
+    rows = runs(model="AB", case="WXYZ", gcm=["G1", "G2", "G3"], scenario=["historical", "ssp585"])
+    found = stook("explain", saved(rows), *CHANGE, "scenario=historical").table()
+    assert (found["cases"][0], found["groups"][0]) == (12, 4)
+
+
+def test_the_advice_for_patchy_models_leaves_some(stook, saved):
+    rows = runs(model="ABC", year=range(2001, 2021)).drop([0, 21, 42, 43])
+    said = stook("weights", saved(rows), "--variable", "yield").err
+    assert 'To use more, leave out "C".' in said
+
+
+def test_parameters_say_what_they_cannot_tell(stook, saved):
+    rows = runs(model="A", member=range(20), site="XYZ")
+    rows = rows.assign(P1=rows["member"] * 1.5, kind=np.where(rows["member"] % 2, "early", "late"))
+    asked = "explain", saved(rows), "--variable", "yield", "--show", "parameters"
+    assert "having names, not numbers: kind." in stook(*asked).err
+    assert "its model's mean baseline" in stook(*asked, "--baseline", "site=X").err
+    assert stook(*asked, "--members-over", "site").status == 2
+
+
+def test_a_view_without_observations_does_not_ask_for_them(stook, saved, workspace, show, tmp_path):
+    rows = runs(model="AB", site="XYZ", scenario=["historical", "ssp585"])
+    field = "--observations", saved(runs(site="XYZ"), "field")
+    id = stook("import", saved(rows), *field, "--workspace", tmp_path / "workspace").out.strip()
+    view = show(fit.PAGE, workspace, f"study={id}&where=scenario%3Dssp585")
+    assert view.by_id["unobserved"].title == "This view has no observations of yield"

@@ -84,13 +84,17 @@ def omissions(found: WeightingInputs) -> list[str]:
     starts = (
         "Left out, with no value to compare: ",
         f"Set aside with no weight, for lacking too many of the {noun}: ",
-        f"The weights rest on the {shared:,} of {cells:,} {noun} that every model has. To use "
-        "more, leave out ",
     )
-    models = found.absent, found.set_aside, found.patchy
+    models = found.absent, found.set_aside
     sentences = [
         f"{start}{quoted(some, 12)}." for start, some in zip(starts, models, strict=True) if some
     ]
+    if found.patchy:
+        most = found.patchy[: max(len(found.models) // 2, 1)]
+        sentences.append(
+            f"The weights rest on the {shared:,} of {cells:,} {noun} that every model has. To use "
+            f"more, leave out {quoted(most, 12)}."
+        )
     if (test := found.test) and len(test.fold) < test.cells:
         sentences.append(
             f"The test rests on the {len(test.fold):,} of {test.cells:,} observations that every "

@@ -13,6 +13,7 @@ from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block
 from stook.core.model.design import Design
 from stook.core.model.errors import Remedy, StookError
+from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 
 from .case_means import at_moment, days_of, each_block, observed_cells, rows_of_cells, sample_of
@@ -53,6 +54,16 @@ def varied_parameters(design: Design) -> dict[str, pd.DataFrame]:
     return varied
 
 
+def obstacle(study: Study) -> str:
+    """Why parameters can't be judged in this view, or "" if they can."""
+    if not (over := study.operations.members_over):
+        return ""
+    return (
+        f"Spread over {quoted(over)}, each set of parameters would count as many members, and "
+        "chance would pass for an effect. Do without that: the shares are found in each case."
+    )
+
+
 @cached(title="The parameters' effects")
 def drivers(
     study: Study, spec: ComparisonSpec, case: int | None = None, *, work: Work = LOCAL
@@ -62,6 +73,8 @@ def drivers(
     if not (varied := {model: varied[model] for model in spec.models if model in varied}):
         remedy = Remedy("Add a table of the members' parameters", "members", example="FILE")
         raise StookError(f"No model has {FEWEST_MEMBERS} members whose parameters differ.", remedy)
+    if cause := obstacle(study):
+        raise StookError(cause)
     (variable,), seen = spec.variables, observed_cells(study, spec)
     fewer = {model: _sampled(table) for model, table in varied.items()}
     then, daily, missed = _Outputs(varied), _Outputs(fewer), _Outputs(varied)

@@ -36,6 +36,7 @@ _USUAL_NAMES = {
     "site": ("site", "location", "station"),
     "latitude": ("latitude", "lat"),
     "longitude": ("longitude", "lon", "long"),
+    "trial": ("site year", "environment", "trial", "experiment", "base case"),
     "area": ("area", "area ha", "area km2"),
 }
 
@@ -47,7 +48,7 @@ class Groups:
     codes: Ints
     """(cases,): each one's group, numbered from 0."""
     noun: str = "case"
-    """What one group is: "case", "year", "site", "site-year" or "block of cells"."""
+    """What one group is: "case", "year", "site", "site-year", "block of cells" or a trial."""
 
     @property
     def plural(self) -> str:
@@ -111,7 +112,7 @@ class Design:
         return [level_text(level) for level in self.cases[factor].cat.categories]
 
     def column(self, meaning: str) -> str | None:
-        """The name of the column that holds the year, site, latitude, longitude or area, if any."""
+        """The name of the column, if any, that holds the year, the site, the area or the like."""
         columns, usual = (*self.factors, *self.covariates), _USUAL_NAMES.get(meaning, ())
         return next(filter(None, (name_among(n, columns) for n in usual)), None)
 
@@ -238,6 +239,8 @@ class Design:
             keys = {"site": codes_of(self.cases[site])} | years
         else:
             keys = ({"site": places.of_case + 1} if places else {}) | years
+        if not keys and (trial := self.column("trial")):
+            keys = {trial: codes_of(self.cases[trial])}
         each = np.arange(len(self.cases), dtype=np.int32)
         if "block of cells" not in keys and keys:  # a case of no known site or year stands alone
             unknown = np.logical_and.reduce([codes == 0 for codes in keys.values()])

@@ -8,7 +8,7 @@ from stook.components.figures.traits import LEVEL_COLOURS
 from stook.components.selection import link
 from stook.components.text.explain import methods
 from stook.components.text.explain.phrases import share
-from stook.components.text.explain.sources import about_constraints, about_drivers
+from stook.components.text.explain.sources import about_constraints, about_drivers, about_limits
 from stook.components.text.sentences import counted, rounded, with_unit
 from stook.components.ui.elements import Chart, Heading, Table
 from stook.core.explain.drivers import (
@@ -16,6 +16,7 @@ from stook.core.explain.drivers import (
     DAILY_MEMBERS,
     Drivers,
     drivers,
+    obstacle,
     varied_parameters,
 )
 from stook.core.explain.statistics.parameters import FEWEST_MEMBERS
@@ -28,7 +29,7 @@ _MOST_BARS, _MOST_LINES, _MOST_SUBPLOTS = 24, 6, 9
 
 def _lacks(scope: Scope) -> Lack | None:
     if varied_parameters(scope.study.design).keys() & set(scope.models):
-        return None
+        return Lack(cause, by_adding=False) if (cause := obstacle(scope.study)) else None
     return Lack(
         f"It takes a model with at least {FEWEST_MEMBERS} members, and their parameters. Add a "
         "table with the columns model and member, and a column for each parameter."
@@ -55,7 +56,8 @@ def _answer(asked: Asked) -> Answer:
         used.append(methods.CONSTRAINTS)
     lead, *others = about_drivers(found.shares, model, asked.subject)
     unseen = f"With observations of {scope.variable.name}, this would show which they constrain."
-    return Answer([lead, *(constraints or [unseen]), *others[:3]], used, others[3:])
+    limits = about_limits(asked.design, asked.subject)
+    return Answer([lead, *(constraints or [unseen]), *others[:3], *limits], used, others[3:])
 
 
 def _shares_chart(asked: Asked, found: Drivers, model: str, where: str, wide: bool) -> Chart:

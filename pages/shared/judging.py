@@ -67,7 +67,12 @@ def basis(about: str, seen: Basis) -> str:
 
 def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:
     """Say what is missing, and offer the way on."""
-    name = scope.variable.name
+    name, operations = scope.variable.name, scope.study.operations
+    if scope.study.observations_of(name).empty and len(scope.study.whole.observations_of(name)):
+        why = "A change needs them in a case and in its baseline. " * bool(operations.baseline)
+        text = f"{meanwhile} {why}Remove a choice in the bar above to bring them back."
+        view.add(Notice(f"This view has no observations of {name}", text, id="unobserved"))
+        return
     others = [v for v in scope.study.variables if v != name and is_observed(scope.study, v)]
     if is_observed(scope.study, name):
         title = f"No observation of {name} matches these models"

@@ -6,6 +6,7 @@ from stook.components.text.sentences import counted, listed, rounded
 from stook.core.explain.drivers import BEST_SHARE
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.core.explain.statistics.sources import HIGHER, MEMBERS, MODEL
+from stook.core.model.design import Design
 from stook.core.model.levels import level_text
 
 from .phrases import Subject, share
@@ -76,6 +77,20 @@ def _drivers(own: pd.DataFrame, model: str, subject: Subject) -> str:
         f"in {subject.name} (95% interval {top['share_low']:.0%} to {top['share_high']:.0%})"
         f"{f', followed by {listed(then)}' if then else ''}."
     )
+
+
+def about_limits(design: Design, subject: Subject) -> list[str]:
+    """What the parameters' shares leave out, or can't tell."""
+    names = design.members[list(design.parameters)].select_dtypes(exclude="number")
+    said = []
+    if varied := list(names.columns[names.nunique() > 1]):
+        said.append(f"Left out for having names, not numbers: {listed(varied, 6)}.")
+    if subject.changes:
+        said.append(
+            "Each member's change is from its model's mean baseline. So a parameter that raises "
+            "the baseline as well has a share, though it may not alter the response."
+        )
+    return said
 
 
 def about_constraints(constraints: pd.DataFrame, model: str) -> list[str]:
