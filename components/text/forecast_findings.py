@@ -44,10 +44,11 @@ def headline(now: pd.Series, crop: str, place: str, unit: YieldUnit) -> str:
     """The sentence on a total's forecast. `now` is its row of the outlook, in the unit already."""
     form, percent = unit.format, now["from_five_year_mean_percent"]
     against = f", {_relative(percent)} the five-year mean" if pd.notna(percent) else ""
+    ungrown = " The recent surveys have none of it there." * bool(now["area_ha"] == 0)
     return (
         f"The {forecast_name(now['forecast'])} for {crop} in {place} in {now['year']} is "
         f"{now['mean']:{form}} {unit.name} (80% interval {now['q10']:{form}} to "
-        f"{now['q90']:{form}}){against}."
+        f"{now['q90']:{form}}){against}.{ungrown}"
     )
 
 
@@ -62,6 +63,8 @@ def about_survey(now: pd.Series, regions: pd.DataFrame, unit: YieldUnit) -> list
     off = f"{abs(departure):.1f}% too {side}" if round(departure, 1) else "right to within 0.1%"
     found = f"{now['observed']:{unit.format}} {unit.name}{part * is_partial(share)}"
     surveyed = regions.dropna(subset="observed")
+    if now["area_ha"] != 0 and (new := int((surveyed["last_known_area_ha"] == 0).sum())):
+        found += f", without {new} newly surveyed region{'s' * (new > 1)}"
     below, above = (surveyed.eval(test).sum() for test in ("observed < q10", "observed > q90"))
     outside = (
         f" Of {len(surveyed)} surveyed regions, {below or 'none'} fell below their 80% interval "

@@ -10,7 +10,7 @@ from stook.core.forecast.briefing.summaries import YieldUnit
 from stook.core.forecast.drivers import quantities
 from stook.core.model.panel import Panel
 
-from .forecast_findings import forecast_name, yield_text
+from .forecast_findings import yield_text
 from .sentences import capitalised, listed, rounded
 
 _NAMED = 3
@@ -117,12 +117,12 @@ def about_weather(season: Season, weights: pd.Series, names: Mapping[str, str]) 
 def about_move(change: float, since: str, moves: pd.DataFrame, unit: YieldUnit) -> str:
     """A sentence on a forecast's change, with the driver that moved furthest in its direction."""
     if not _shows(change, unit):
-        return f"The forecast is unchanged since the {forecast_name(since)}."
+        return f"The forecast is unchanged since the {since}."
     moved = f"{'up' if change > 0 else 'down'} {yield_text(abs(change), unit)}"
     along = moves[(moves["effect"] * change > 0) & _shows(moves["effect"], unit)][:2]
     along = along[along["effect"].abs() > _MATERIAL * along["effect"].abs().max()]
     named = [f"{d} ({_signed(e, unit)})" for d, e in along[["driver", "effect"]].to_numpy()]
-    sentence = f"The forecast is {moved} since the {forecast_name(since)}."
+    sentence = f"The forecast is {moved} since the {since}."
     if not named:
         return sentence
     effects = f"effect{'s' * (len(named) > 1)} of {listed(named)}"

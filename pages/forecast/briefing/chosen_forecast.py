@@ -144,10 +144,12 @@ class ChosenForecast:
     def about_move(self, earlier: ForecastSummary, weights: pd.Series) -> list[str]:
         """A sentence on the change since an earlier forecast, if that had all of these regions."""
         change = self.mean(weights) - self.mean(weights, earlier)
-        name, moves = self.scope.calendar.name(earlier.week), self.moves(earlier, weights)
-        return (
-            [] if np.isnan(change) else [reasons.about_move(change, name, moves, self.scope.unit)]
-        )
+        if np.isnan(change):
+            return []
+        calendar, name = self.scope.calendar, self.scope.calendar.name(earlier.week)
+        # A month's forecast is dated, since July's comes before that of 21 July.
+        since = calendar.label(earlier.week) if name.isalpha() else findings.forecast_name(name)
+        return [reasons.about_move(change, since, self.moves(earlier, weights), self.scope.unit)]
 
     @property
     def about_changes(self) -> list[str]:

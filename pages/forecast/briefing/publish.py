@@ -43,7 +43,7 @@ def _crops(scope: Scope) -> list[str]:
     crops = {crop: capitalised(crop) for crop in scope.data.crops}
     if len(crops) == 1:
         return list(crops)
-    return scope.view.multiselect("crops", "Crops", crops, [scope.panel.crop], at_once=False)
+    return scope.view.multiselect("crops", "Crops", crops, [scope.panel.crop])
 
 
 def _form(scope: Scope, forecasts: list[ChosenForecast]) -> Card:
