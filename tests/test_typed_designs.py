@@ -114,3 +114,18 @@ def test_a_view_without_observations_does_not_ask_for_them(stook, saved, workspa
     id = stook("import", saved(rows), *field, "--workspace", tmp_path / "workspace").out.strip()
     view = show(fit.PAGE, workspace, f"study={id}&where=scenario%3Dssp585")
     assert view.by_id["unobserved"].title == "This view has no observations of yield"
+
+
+def test_a_cultivar_is_not_compared_with_one_at_another_site(stook, saved):
+    rows = pd.concat(
+        [runs(model="A", site="X", cultivar="ab"), runs(model="A", site="Y", cultivar="cd")]
+    )
+    assert stook("explain", saved(rows), *CHANGE, "cultivar=a").table()["cultivar"].tolist() == [
+        "b"
+    ]
+
+
+def test_cases_that_nothing_pairs_with_a_baseline_are_said_to_share_it(stook, saved):
+    cases = saved(pd.DataFrame({"case": list("PQRS"), "N": [0, 0, 90, 90]}), "cases")
+    asked = saved(runs(model="AB", case="PQRS")), "--cases", cases, "--baseline", "N=0"
+    assert "compared with the mean of up to 2." in stook("convert", *asked).err

@@ -87,9 +87,10 @@ def _beyond_chance(models: pd.DataFrame, name: str, subject: Subject) -> str:
         return (
             f"Over {basis}, no model's {name} is beyond chance, allowing for the {tested} tested."
         )
+    among = counted(tested, "model" if tested == len(models) else "testable model")
     return (
-        f"Over {basis}, the {name} is {listed(signs)} of the {counted(tested, 'model')} beyond "
-        "chance, allowing for their number."
+        f"Over {basis}, the {name} is {listed(signs)} of the {among} beyond chance, allowing for "
+        "their number."
     )
 
 

@@ -8,7 +8,7 @@ explain the same variation, so each gets the mean of what it adds over all order
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,8 @@ MOST_FACTORS = 7
 _MOST_ROUNDS = 500
 _NEGLIGIBLE = 1e-11
 """Of the total sum of squares."""
+_SMALL = 1e-5
+"""Of that of the interactions."""
 
 
 def source_shares(
@@ -111,6 +113,16 @@ class _Layout:
         """Whether each level of `inner` lies within one of `outer`, as sites do in countries."""
         return MODEL not in (outer, inner) and self.count(outer, inner) == self.count(inner)
 
+    def crosses(self, first: str, second: str) -> bool:
+        """Whether every level of the one occurs with every level of the other."""
+        return MODEL in (first, second) or (
+            self.count(first, second) * self.count() >= self.count(first) * self.count(second)
+        )
+
+    def holds(self, outer: str, inner: str) -> bool:
+        """Whether `inner` is `outer`, or divides it further."""
+        return outer == inner or (self.nests(outer, inner) and not self.nests(inner, outer))
+
     def total(self, values: Floats, power: int = 1) -> Floats:
         return np.bincount(
             self.sets, self.weights * _row_sums(values, power == 2), self.size
@@ -136,6 +148,21 @@ class _Layout:
         _subtract(values, code, means)
         return squares
 
+    def fit(
+        self, values: Floats, terms: Sequence[Collection[str]], negligible: Floats
+    ) -> tuple[Floats, Floats]:
+        """The sum of squares that these terms explain together, and the values less their effects.
+
+        It is least squares by backfitting, which needs no matrix of levels × levels.
+        """
+        rest, explained = values.copy(), np.zeros(self.size)
+        for _ in range(_MOST_ROUNDS):
+            gain = sum(self.remove_means(rest, term) for term in terms)
+            explained += gain
+            if np.all(gain <= negligible):
+                break
+        return explained, rest
+
 
 def _main_effects(
     layout: _Layout, centred: Floats, names: list[str], total: Floats
@@ -143,14 +170,7 @@ def _main_effects(
     """Each source's own sum of squares, and the values less the sum of all these effects."""
 
     def fit(some: Collection[str]) -> tuple[Floats, Floats]:
-        """Least squares by backfitting, which needs no matrix of levels × levels."""
-        rest, explained = centred.copy(), np.zeros(layout.size)
-        for _ in range(_MOST_ROUNDS):
-            gain = sum(layout.remove_means(rest, [name]) for name in sorted(some))
-            explained += gain
-            if np.all(gain <= _NEGLIGIBLE * total):
-                break
-        return explained, rest
+        return layout.fit(centred, [[name] for name in sorted(some)], _NEGLIGIBLE * total)
 
     alone = {name: layout.means(centred, [name])[2] for name in names}
     together, rest = fit(names)
@@ -172,11 +192,7 @@ def _entries(layout: _Layout, names: list[str]) -> dict[tuple[frozenset[str], st
 
     A factor enters before one that is nested in it, which would else leave it nothing.
     """
-    first = [
-        (outer, inner)
-        for outer, inner in itertools.permutations(names, 2)
-        if layout.nests(outer, inner) and not layout.nests(inner, outer)
-    ]
+    first = [pair for pair in itertools.permutations(names, 2) if layout.holds(*pair)]
     orders = [
         order
         for order in itertools.permutations(names)
@@ -190,14 +206,25 @@ def _interactions(
     layout: _Layout, rest: Floats, names: list[str], left: Floats
 ) -> dict[str, Floats]:
     """Split what the main effects have `left`, among pairs of sources and `HIGHER`."""
-    pairs = {
-        f"{a} × {b}": layout.explained(rest, a, b)
-        for a, b in itertools.combinations(names, 2)
-        if not (layout.nests(a, b) or layout.nests(b, a))
-    }
-    claimed = sum(pairs.values(), np.zeros(layout.size))
-    # Where the design is not balanced, pairs overlap and may claim more than there is.
-    scale = np.divide(left, claimed, out=np.ones(layout.size), where=claimed > np.maximum(left, 0))
+    every, negligible = list(itertools.combinations(names, 2)), _SMALL * np.abs(left)
+    terms = [(a, b) for a, b in every if not (layout.nests(a, b) or layout.nests(b, a))]
+
+    def own(a: str, b: str) -> Floats:
+        """A pair's squares beyond those of coarser pairs: model × site beyond model × country."""
+        coarser = [
+            term
+            for term in terms
+            if term != (a, b)
+            and any(layout.holds(c, a) and layout.holds(d, b) for c, d in (term, term[::-1]))
+        ]
+        return layout.explained(layout.fit(rest, coarser, negligible)[1] if coarser else rest, a, b)
+
+    pairs = {f"{a} × {b}": own(a, b) for a, b in terms}
+    claimed, most = sum(pairs.values(), np.zeros(layout.size)), np.maximum(left, 0)
+    # Where the design is not balanced, pairs overlap, and claim more than they explain together.
+    if not all(layout.crosses(a, b) for a, b in every):
+        most = layout.fit(rest, terms, negligible)[0]
+    scale = np.divide(most, claimed, out=np.ones(layout.size), where=claimed > most)
     pairs = {name: squares * scale for name, squares in pairs.items()}
     higher = left - claimed * scale
     unnamed = layout.count(*layout.factors) < len(rest)  # cases that no factor tells apart

@@ -47,13 +47,15 @@ def matching(design: Design, baseline: Condition) -> Matching:
         """Whether a factor restates the baseline's, as a CO₂ level may, or the baseline has one
         level of its own there, as the past has of the period or of the climate model."""
         if sharing(codes[name], is_baseline)[~is_baseline].any():
-            return codes[name].max() <= codes[factor].max() and follows_from(name, [factor])
+            coarser = name not in places and codes[name].max() <= codes[factor].max()
+            return coarser and follows_from(name, [factor])
         own = codes[name][is_baseline]
         if name not in places and (own == own[:1]).all():
             return True
         return follows_from(name, [factor, *(other for other in factors if other != name)])
 
     places = set(map(design.column, ("site", "latitude", "longitude")))
+    places = set() if factor in places else places
     factors, apart = [name for name in design.factors if name != factor], []
     for name in [name for name in factors if name != year]:
         if cannot_be_same(name):

@@ -43,9 +43,11 @@ def factor_named(design: Design, name: str) -> str:
     """The factor that is meant; `NotFoundError` if there is none."""
     if found := name_among(name, design.factors):
         return found
-    what = "is a covariate, not" if name_among(name, design.covariates) else "is not"
+    what, how = "is not", ""
+    if name_among(name, design.covariates):
+        what, how = "is a covariate, not", ' To make it one, import it with the role "factor".'
     known = f"The factors are {quoted(design.factors)}" if design.factors else "The study has none"
-    raise NotFoundError(f'"{name}" {what} a factor. {known}.')
+    raise NotFoundError(f'"{name}" {what} a factor. {known}.{how}')
 
 
 def meets(column: pd.Series, condition: Condition) -> Mask:

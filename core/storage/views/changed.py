@@ -43,6 +43,11 @@ class Changed(Filtered):
             )
         if match.apart:
             self.notes += (f"The cases differ from their baseline in {quoted(match.apart)} too.",)
+        if (most := np.bincount(match.same[match.is_baseline]).max()) > 1:
+            self.notes += (
+                "No factor pairs a case with one baseline case, so each is compared with the mean "
+                f"of up to {most:,}.",
+            )
         self.baseline = Filtered(
             source, match.is_baseline & sharing(match.any_year, changed), models
         )

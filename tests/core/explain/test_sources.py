@@ -82,3 +82,23 @@ def test_a_weight_of_two_is_the_case_twice():
 
 def test_nothing_is_shared_out_where_nothing_varies():
     assert source_shares(np.full((3, 2), 0.1), {"site": np.arange(3)}).isna().all(axis=None)
+
+
+def test_a_nested_factor_interacts_only_beyond_its_parent():
+    table = runs(1, site=6, year=3).assign(country=lambda t: t["site"] // 3)
+    found = shares(table, ["site", "country", "year"]).iloc[0]
+    plain, coarse = (
+        shares(table, ["site", "year"]).iloc[0],
+        shares(table, ["country", "year"]).iloc[0],
+    )
+    assert found["model × country"] == pytest.approx(coarse["model × country"])
+    assert found[["model × country", "model × site"]].sum() == pytest.approx(plain["model × site"])
+    assert found["higher interactions"] == pytest.approx(plain["higher interactions"])
+
+
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+def test_scenarios_with_years_of_their_own_do_not_count_an_interaction_twice():
+    table = runs(1, scenario=3, year=6).query("(scenario == 0) == (year < 3)")
+    pairs = smf.ols("y ~ (C(model) + C(scenario) + C(year)) ** 2", table).fit().rsquared
+    found = shares(table, ["scenario", "year"]).iloc[0]
+    assert found["higher interactions"] == pytest.approx(1 - pairs, abs=1e-4)
