@@ -21,7 +21,7 @@ lint: .venv/.lint types
 types: .venv/.lint
 	mkdir -p build/typecheck && ln -sfn ../.. build/typecheck/stook
 	MYPYPATH=build/typecheck $(BIN)/mypy -m stook.app -p stook.cli \
-		-p stook.core -p stook.components -p stook.pages -p stook.web
+		-p stook.core -p stook.components -p stook.notebook -p stook.pages -p stook.web
 	cd examples/wheat_ensemble && MYPYPATH=../../build/typecheck ../../$(BIN)/mypy \
 		--config-file ../../pyproject.toml --explicit-package-bases *.py
 

@@ -49,10 +49,13 @@ class TextOptions(TypedDict, total=False):
     decimal: Decimal
 
 
-class StudyOptions(TextOptions, total=False):
+class ReadingOptions(TextOptions, total=False):
     dates: DateOrder
     units: dict[str, str]
     """By variable, for values whose file states no unit."""
+
+
+class StudyOptions(ReadingOptions, total=False):
     members: Table
     """Parameters: a row for each model and member."""
     models: Table
@@ -325,7 +328,7 @@ def _with_table(inputs: Inputs, kind: Kind, table: Table | None) -> Inputs:
 @contextmanager
 def _opened(inputs: Inputs, reading: StudyOptions) -> Iterator[Study]:
     """The view that the options ask for, of the inputs as a temporary study."""
-    options = _checked(reading, StudyOptions)
+    options = checked_options(reading, StudyOptions)
     where, over = (options.pop(name, ()) for name in ("where", "members_over"))
     where, over = ([texts] if isinstance(texts, str) else texts for texts in (where, over))
     asked = Operations.parse(where, over, options.pop("baseline", None))
@@ -340,7 +343,7 @@ def _opened(inputs: Inputs, reading: StudyOptions) -> Iterator[Study]:
 def _panel(
     table: Table, regions: dict[str, Any] | File | None, reading: PanelOptions
 ) -> tuple[Panel, Regions]:
-    corrections = Corrections(**_checked(reading, PanelOptions))
+    corrections = Corrections(**checked_options(reading, PanelOptions))
     if not isinstance(table, pd.DataFrame) and not isinstance(regions, dict):
         panel, found = read_panel([Path(p) for p in (table, regions) if p], corrections)
         _warn(panel.notes, depth=1)
@@ -359,7 +362,7 @@ def _panel(
     return panel, read_regions(outlines, panel.regions)
 
 
-def _checked(reading: StudyOptions | PanelOptions, declared: type) -> dict[str, Any]:
+def checked_options(reading: TextOptions, declared: type) -> dict[str, Any]:
     """The options that are not None. A mistyped answer is refused, not taken for another."""
     given = {name: value for name, value in reading.items() if value is not None}
     for name, value in given.items():

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import stook.components
 import stook.core
+import stook.notebook
 
 
 def test_the_examples_in_docstrings_run():
-    packages = (stook.core, stook.components)
+    packages = (stook.core, stook.components, stook.notebook)
     modules = [m for p in packages for m in pkgutil.walk_packages(p.__path__, f"{p.__name__}.")]
     results = [doctest.testmod(importlib.import_module(module.name)) for module in modules]
     assert sum(result.attempted for result in results) > 0

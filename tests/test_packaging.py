@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parents[1]
-SHIPPED = ("assets", "cli", "components", "core", "data", "pages", "web")
+SHIPPED = ("assets", "cli", "components", "core", "data", "notebook", "pages", "web")
 
 
 def test_the_wheel_holds_every_source_and_data_file_under_one_name(tmp_path):

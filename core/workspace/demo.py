@@ -9,7 +9,7 @@ from stook.core.importing.study import Inputs
 from .studies import import_into
 from .workspace import Workspace
 
-ID = "demo"
+ID, NAME = "demo", "Wheat trials (demo)"
 FOLDER = Path(__file__).parents[2] / "data" / "wheat-trials"
 ABOUT = (
     "Four wheat models (CERES, CROPSIM and NWheat from DSSAT 4.8.2; WOFOST 7.2, potential "
@@ -28,5 +28,5 @@ def add_demo(workspace: Workspace) -> None:
     added = workspace.root / "demo-added"
     with FileLock(workspace.root / "demo.lock"):
         if not added.exists() and all(entry.id != ID for entry in workspace.studies.entries()):
-            import_into(workspace, Inputs([FOLDER]), "Wheat trials (demo)", id=ID, shared=True)
+            import_into(workspace, Inputs([FOLDER]), NAME, id=ID, shared=True)
         added.touch()

@@ -1,17 +1,18 @@
 """Overview: what a study holds, simulated against observed, and each page's answer in a line."""
 
 from dataclasses import replace
-from typing import Any
 
 from dash import html
 
 from stook.components.selection import link
+from stook.components.text.sentences import capitalised
 from stook.components.text.study_contents import about_contents
 from stook.components.ui.context import address
 from stook.components.ui.elements import Card, Findings, Notice, Waiting
 from stook.components.ui.view import Page, View
 from stook.core.workspace import demo
 from stook.pages import fit, maps, season
+from stook.pages.shared.patient import PatientWorkspace
 from stook.pages.shared.study_header import Scope, study_scope
 
 from .answers import QUESTIONS, Answer, answers
@@ -37,11 +38,18 @@ def show(view: View) -> None:
 
 def _show_study(view: View, scope: Scope) -> None:
     contents = about_contents(scope.entry.name, scope.study)
-    more = [*scope.study.notes, *[demo.ABOUT] * (scope.entry.id == demo.ID)]
+    more = list(scope.study.notes)
+    if scope.entry.id == demo.ID:
+        contents.append("This is a demo. Its inputs are partly assumed, so it ranks no model.")
+        more.append(demo.ABOUT)
     view.add(Findings(contents, "What this study holds", more=more))
     found = answers(view, scope)
     chart = found[fit.PAGE].chart if fit.PAGE in found else None
-    rows = [_row(view, page, found.get(page)) for page in QUESTIONS if _applies(page, scope)]
+    pages = [page for page in QUESTIONS if _applies(page, scope)]
+    if isinstance(view.workspace, PatientWorkspace):  # a notebook shows no cards
+        lines = (" ".join([f"{page.title}:", *_line(view, found[page])]) for page in pages)
+        view.add(Findings([line.strip() for line in lines], "In short", "headlines"))
+    rows = [_row(view, page, found.get(page)) for page in pages]
     view.add(Card("answers", "In short", html.Ul(rows, className="answers"), wide=not chart))
     if chart:  # without its hints on clicking, which are for the Fit page
         view.add(replace(chart, help=chart.help.partition(" Click ")[0]))
@@ -58,22 +66,29 @@ def _applies(page: Page, scope: Scope) -> bool:
 
 def _row(view: View, page: Page, answer: Answer | None) -> html.Li:
     opening = html.A(f"{page.title} →", href=view.address(page.path), className="inside")
-    parts: list[Any] = [html.Div([html.H3(QUESTIONS[page]), opening], className="top")]
+    (line, note), is_found = _line(view, answer), answer and isinstance(answer.lead, Findings)
+    parts = [
+        html.Div([html.H3(QUESTIONS[page]), opening], className="top"),
+        html.P(line, className="" if is_found else "lacking"),
+        html.P(note, className="caption"),
+    ]
+    return html.Li(parts, id=f"answer-{page.path}")
+
+
+def _line(view: View, answer: Answer | None) -> tuple[str, str]:
+    """A page's headline or why it has none, and a note on the cases that it holds for."""
     match answer.lead if answer else None:
         case Findings([headline, *_], title) as findings:
+            where = capitalised(title.removeprefix("Findings").lstrip(": "))
             own_view = findings.caption if findings.caption != view.caption else ""
-            scope = title.removeprefix("Findings").lstrip(": ")
-            note = " ".join(filter(None, [scope and f"{scope[0].upper()}{scope[1:]}.", own_view]))
-            parts += [html.P(headline), html.P(note, className="caption")]
+            return headline, f"{where}{'.' * bool(where)} {own_view}".strip()
         case Findings():
-            parts.append(html.P("There is nothing to compare here.", className="lacking"))
+            return "There is nothing to compare here.", ""
         case Notice(title, text, kind):
-            parts.append(html.P(text if kind == "error" else f"{title}.", className="lacking"))
+            return text if kind == "error" else f"{title}.", ""
         case Waiting(job) if not job.active:
-            parts.append(html.P(f"{job.state.capitalize()}; see below.", className="lacking"))
-        case _:
-            parts.append(html.P("Working it out…", className="lacking", role="status"))
-    return html.Li(parts, id=f"answer-{page.path}")
+            return f"{job.state.capitalize()}; see below.", ""
+    return "Working it out…", ""
 
 
 def _own_data(view: View, scope: Scope | None) -> Card:

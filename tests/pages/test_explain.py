@@ -30,6 +30,7 @@ def test_a_researcher_learns_what_heat_does_to_the_hot_cereal_models(
         tab.open(f"{serve(workspace)}/studies"),
         *(reference / "agmip-hsc" / f"{n}.csv" for n in tables),
     )
+    tab.click("Similarity")
     block = "AN, GL, IC, NS, SP, ST and WO"
     assert f"main split parts {block} from the other 23 models" in findings(tab)
 

@@ -1,0 +1,1 @@
+"""The dashboard from Python: `stook.open`, and what it returns."""

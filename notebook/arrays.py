@@ -1,0 +1,112 @@
+"""A study's simulations as an xarray Dataset."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from natsort import natsorted
+
+from stook.core.model.arrays import Ints
+from stook.core.model.block import END, Block, Variable
+from stook.core.model.design import LABEL, Design
+from stook.core.model.errors import StookError
+from stook.core.model.levels import plain
+from stook.core.storage.study import Study
+
+_MOST_VALUES = 1_000_000_000
+_TIME = {"date": "day", "days": "das"}
+
+
+def as_dataset(study: Study, variables: Sequence[Variable], by_case: bool) -> xr.Dataset:
+    """Return the values as they were imported.
+
+    The end-of-season values of a daily variable are a second array, such as `yield at end`.
+    """
+    design, models = study.design, pd.Index(study.models)
+    axes, places = _case_axes(design, by_case)
+    members, starts, times = _layout(study, variables)
+    coordinates: dict[str, Any] = {"model": list(models), "member": list(members)} | axes | times
+
+    dims: dict[str, list[str]] = {}
+    for variable in variables:
+        runs = ["model", "member", *axes]
+        dims[variable.name] = [*runs, _TIME[variable.clock]] if variable.clock else runs
+        if variable.clock and variable.final:
+            dims[f"{variable.name} at end"] = runs
+    shapes = {name: [len(coordinates[dim]) for dim in own] for name, own in dims.items()}
+    if (size := sum(map(math.prod, shapes.values()))) > _MOST_VALUES:
+        raise StookError(
+            f"The arrays would take {size * 8 / 1e9:,.0f} GB. Name fewer variables, keep fewer "
+            "cases with where(), or set by_case=True if most combinations of factors are empty."
+        )
+
+    arrays, units = {name: np.full(shape, np.nan) for name, shape in shapes.items()}, {}
+    for variable in variables:
+        final = f"{variable.name} at end" if variable.clock else variable.name
+        units |= dict.fromkeys([variable.name, final], variable.unit)
+        for block in _blocks(study, variable):
+            model = models.get_indexer(block.models).repeat(block.counts)
+            member = members.get_indexer(block.members) if len(members) > 1 else 0
+            at_end = block.times == END
+            for name, cells in ((final, at_end), (variable.name, ~at_end)):
+                if cells.any():
+                    cases = block.cases[cells]
+                    index = [place[cases] for place in places]
+                    if variable.clock and name != final:
+                        first = starts[cases] if variable.clock == "date" else times["das"][0]
+                        index.append(block.times[cells] - first)
+                    at = (model, member, *(each[:, None] for each in index))
+                    arrays[name][at] = block.values[cells]
+
+    data = {name: (dims[name], values, {"units": units[name]}) for name, values in arrays.items()}
+    if "day" in times:
+        first_day = np.full([len(levels) for levels in axes.values()], "NaT", "datetime64[D]")
+        dated = starts != END
+        first_day[tuple(place[dated] for place in places)] = starts[dated].astype("datetime64[D]")
+        coordinates["date"] = [*axes, "day"], first_day[..., None] + times["day"]
+    if LABEL in axes:
+        facts = (name for name in design.cases if name not in (*coordinates, *data))
+        coordinates |= {name: (LABEL, plain(design.cases[name]).to_numpy()) for name in facts}
+    dataset = xr.Dataset(data, coordinates, {"view": study.operations.caption})
+    return dataset if len(members) > 1 else dataset.squeeze("member", drop=True)
+
+
+def _case_axes(design: Design, by_case: bool) -> tuple[dict[str, Any], list[Ints]]:
+    """The labels along each dimension of the cases, and each case's place along each."""
+    factors = design.factors
+    complete = factors and not design.cases[list(factors)].isna().any(axis=None)
+    if by_case or LABEL in design.cases or not (complete and design.tells_apart(factors)):
+        return {LABEL: design.labels()}, [np.arange(len(design.cases))]
+    columns = [design.cases[name].cat.remove_unused_categories().array for name in factors]
+    levels = {name: c.categories.to_numpy() for name, c in zip(factors, columns, strict=True)}
+    return levels, [column.codes for column in columns]
+
+
+def _layout(study: Study, variables: Sequence[Variable]) -> tuple[pd.Index, Ints, dict[str, Ints]]:
+    """The members' names, each case's first date, and the days along each dimension of time."""
+    members: set[str] = set()
+    several, count = max(study.most_members.values()) > 1, len(study.design.cases)
+    starts, ends, days = np.full(count, END), np.full(count, -END), []
+    for variable in (variable for variable in variables if several or variable.clock):
+        for block in _blocks(study, variable):
+            members.update(block.members)
+            daily = block.times != END
+            if variable.clock == "date":
+                np.minimum.at(starts, block.cases[daily], block.times[daily])
+                np.maximum.at(ends, block.cases[daily], block.times[daily])
+            elif daily.any():
+                days += [block.times[daily].min(), block.times[daily].max()]
+    clocks, times = {variable.clock for variable in variables}, {}
+    if "date" in clocks:
+        times["day"] = np.arange((ends - starts).max() + 1)
+    if "days" in clocks:
+        times["das"] = np.arange(min(days, default=0), max(days, default=-1) + 1)
+    return pd.Index(natsorted(members) if several else [""]), starts, times
+
+
+def _blocks(study: Study, variable: Variable) -> Iterator[Block]:
+    for part in study.parts(variable.name):
+        yield from study.raw_part(variable.name, part)
