@@ -43,7 +43,8 @@ def as_dataset(study: Study, variables: Sequence[Variable], by_case: bool) -> xr
             "cases with where(), or set by_case=True if most combinations of factors are empty."
         )
 
-    arrays, units = {name: np.full(shape, np.nan) for name, shape in shapes.items()}, {}
+    arrays = {name: np.full(shape, np.nan) for name, shape in shapes.items()}
+    units: dict[str, str] = {}
     for variable in variables:
         final = f"{variable.name} at end" if variable.clock else variable.name
         units |= dict.fromkeys([variable.name, final], variable.unit)

@@ -1,6 +1,7 @@
 """`stook.open` against the pages, pandas and xarray."""
 
 import gc
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ import xarray as xr
 from designed import crossed
 
 import stook
+from stook.components.figures.theme import to_json
 from stook.components.ui.elements import Chart
 from stook.core.workspace.export import exported
 from stook.pages.shell.catalogue import PAGES
@@ -157,3 +159,25 @@ def test_the_example_notebook_runs_and_shows_its_results(tmp_path, monkeypatch):
     shown = [output.data for output in cell.outputs if "data" in output]
     assert "closest to the observations" in shown[0]["text/html"]
     assert sum("application/vnd.plotly.v1+json" in data for data in shown) > 3
+
+
+def test_people_read_lai_and_m2_as_they_write_them_but_tables_keep_the_names():
+    cases = {"site": [*"ABCD"], "das": [10, 20, 30], "variable": ["lai", "biomass"]}
+    study = stook.open(crossed(model=[*"PQR"], **cases), observations=crossed(1, **cases))
+    pages = study.overview, study.season, study.fit, study.explain, study.ensemble
+    results = [page("LAI") for page in pages] + [
+        study.similarity("lai", axes="variables"),
+        study.explain("lai", question="errors"),
+        study.explain("lai", question="sources"),
+        similarity := study.similarity("lai"),
+    ]
+    for result in results:
+        figures = (
+            to_json(e.figure).decode() for e in result._view.elements if hasattr(e, "figure")
+        )
+        read = " ".join(
+            [result._repr_html_(), *result.captions.values(), *result.methods, *figures]
+        )
+        assert "LAI" in read
+        assert re.findall(r".{0,60}(?<![=\w])(?:lai|m2)\b.{0,30}", read) == []
+    assert set(similarity.tables["heatmap"]["distance_unit"]) == {"√(m2/m2)"}

@@ -9,6 +9,7 @@ from stook.core.energy import findings
 from stook.core.energy.distances import Comparison, Distances
 from stook.core.model.block import OBSERVED
 from stook.core.model.design import Design
+from stook.core.model.words import written
 
 from .sentences import amount, counted, listed, rounded
 
@@ -133,7 +134,9 @@ def about_cells(
         parts[0] += f", {counted(cells[:, 0].sum(), 'day')}"
     if len(variables) > 1 and cells[:, 1].any():
         observed = comparison.observed[used].sum(axis=0).tolist()
-        parts.append(_about_observed(dict(zip(variables, observed, strict=True)), count))
+        parts.append(
+            _about_observed(dict(zip(map(written, variables), observed, strict=True)), count)
+        )
     elif 0 < cells[:, 1].sum() < cells[:, 0].sum():
         parts.append(f"{cells[:, 1].sum():,} of them observed")
     if comparison.weighted_by and count > 1:

@@ -8,6 +8,7 @@ from stook.core.fit.bootstrap import FEWEST_GROUPS, LEVEL, TIE
 from stook.core.fit.independence import Basis
 from stook.core.fit.indices import INDICES
 from stook.core.fit.verdicts import LEADING, Thresholds, accepted
+from stook.core.model.words import written
 
 from .sentences import amount, listed, with_verb
 
@@ -116,7 +117,7 @@ def limit(key: str, threshold: float, unit: str) -> str:
     """
     index = INDICES[key]
     relation = {"error": "≤ ", "signed": "within ±", "agreement": "≥ "}[index.kind]
-    suffix = "%" if index.unit == "%" else f" {index.unit.format(unit)}"
+    suffix = "%" if index.unit == "%" else f" {index.unit.format(written(unit))}"
     return f"{index.label} {relation}{threshold:g}{suffix}".strip()
 
 

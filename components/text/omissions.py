@@ -1,6 +1,7 @@
 """Sentences on the models, days and observations that a comparison had to go without."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,8 +11,9 @@ from stook.core.fit.assessment import Unscored
 from stook.core.fit.scoring import IN_WORDS, When
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, OBSERVED
+from stook.core.model.words import written
 
-from .sentences import counted, listed, with_verb
+from .sentences import counted, listed, listed_variables, with_verb
 
 
 def _moment(when: int | str) -> str:
@@ -37,7 +39,7 @@ def about_models(
     `covered` is for all the chosen models, and `spec` for those that weren't set aside.
     """
     sentences, explained = [], set(distances.models)
-    for coverage in covered:
+    for coverage in (replace(each, variable=written(each.variable)) for each in covered):
         if absent := coverage.absent:
             sentences.append(f"{_lacking(coverage)}, and so {_are(absent)} left out.")
         if aside := [model for model in coverage.sparse if model not in spec.models]:
@@ -67,7 +69,7 @@ def about_unused(
     `times` has one for each observed cell of the compared variables in the cases asked. `used` is
     None if not counted.
     """
-    one_day, names = isinstance(spec.when, int), listed(spec.variables)
+    one_day, names = isinstance(spec.when, int), listed_variables(spec.variables)
     asked = int(((times == END) == (spec.when == "end")).sum())
     if OBSERVED in distances.names:
         if one_day or used is None or used >= asked:

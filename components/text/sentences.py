@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from stook.core.model.words import written
+
 
 def listed(names: Sequence[str], most: int = 4) -> str:
     """The names joined by commas and "and", with those past `most` only counted.
@@ -12,6 +14,11 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     """
     words = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def listed_variables(names: Sequence[str], most: int = 4) -> str:
+    """Variables `listed` as they are `written`."""
+    return listed([written(name) for name in names], most)
 
 
 def counted(count: int, noun: str) -> str:
@@ -26,7 +33,7 @@ def with_verb(names: Sequence[str], singular: str, plural: str, most: int = 12) 
 
 def with_unit(label: str, unit: str) -> str:
     """The label, and then any unit in brackets."""
-    return f"{label} ({unit})" if unit else label
+    return f"{label} ({written(unit)})" if unit else label
 
 
 def rounded(value: float, digits: int = 3) -> str:
@@ -39,7 +46,7 @@ def rounded(value: float, digits: int = 3) -> str:
 
 def amount(value: float, unit: str) -> str:
     """The value `rounded`, and then any unit."""
-    return f"{rounded(value)} {unit}".strip()
+    return f"{rounded(value)} {written(unit)}".strip()
 
 
 def shortened(text: str, limit: int) -> str:

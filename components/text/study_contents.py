@@ -1,9 +1,10 @@
 """What a study holds, in plain words."""
 
 from stook.core.model.design import Design
+from stook.core.model.words import written
 from stook.core.storage.study import Study
 
-from .sentences import counted, listed
+from .sentences import counted, listed, with_unit
 
 _MOST_NAMES = 8
 
@@ -20,14 +21,17 @@ def about_contents(name: str, study: Study) -> list[str]:
     ]
     if not total and len(study.stored_observations):
         parts[-1] += " that match them"
+    labels = [with_unit(written(v), study.variables[v].unit) for v in variables]
     whose = f"This view of {name}" if study.operations else name
     sentences = [
         f"{whose} has {listed(parts)}.",
         f"Models: {listed(study.models, _MOST_NAMES)}, with {_runs(study)}.",
-        f"Simulated: {listed([study.variables[v].label for v in variables], _MOST_NAMES)}.",
+        f"Simulated: {listed(labels, _MOST_NAMES)}.",
     ]
     if total:
-        counts = [f"{variable} ({count:,})" for variable, count in observed.items() if count]
+        counts = [
+            f"{written(variable)} ({count:,})" for variable, count in observed.items() if count
+        ]
         sentences[-1] += f" Observed: {listed(counts, _MOST_NAMES)}."
     if factors := _factors(design):
         sentences.append(f"The cases differ in {listed(factors, _MOST_NAMES)}.")

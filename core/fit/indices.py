@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from stook.core.model.arrays import Floats, Mask
 from stook.core.model.errors import StookError
+from stook.core.model.words import written
 
 from .sums import Sets, Sums, sums
 
@@ -89,7 +90,7 @@ class Index:
 
     def titled(self, unit: str) -> str:
         """The label with its unit, given the variable's, or else with its other label."""
-        shown = self.unit.format(unit) if unit or not self.has_unit else ""
+        shown = self.unit.format(written(unit)) if unit or not self.has_unit else ""
         return f"{self.label} ({note})" if (note := shown or self.alias) else self.label
 
     def __call__(self, totals: Sums) -> Floats:

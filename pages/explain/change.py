@@ -10,6 +10,7 @@ from stook.components.text.explain.response import about_change, baseline_name
 from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart, Heading, Table
 from stook.core.explain.change import Change, change, is_usual
+from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 
 from .question import Answer, Asked, Lack, Question, choose_baseline, offered_baselines
@@ -19,9 +20,9 @@ def _lacks(scope: Scope) -> Lack | None:
     if scope.study.operations.baseline or offered_baselines(scope):
         return None
     return Lack(
-        f"It takes {scope.variable.name} at a baseline level of a factor, such as the scenario "
-        "historical or the treatment control, and at another. Give the simulations such a column, "
-        "or add a table of the cases."
+        f"It takes {written(scope.variable.name)} at a baseline level of a factor, such as the "
+        "scenario historical or the treatment control, and at another. Give the simulations such a "
+        "column, or add a table of the cases."
     )
 
 

@@ -10,6 +10,7 @@ from stook.components.text.sentences import listed, with_unit
 from stook.components.ui.elements import Chart
 from stook.core.explain.errors import AcrossVariables, across_variables, observed_variables
 from stook.core.fit.scoring import IN_WORDS
+from stook.core.model.words import as_written, written
 from stook.pages.shared.study_header import Scope
 
 from .question import Answer, Asked, Lack, Question
@@ -37,7 +38,7 @@ def _answer(asked: Asked) -> Answer:
     with np.errstate(divide="ignore"):
         errors["log2_relative"] = np.log2(errors["relative"]).clip(lower=-10)
     whens = errors.drop_duplicates("variable")[["variable", "when"]].to_numpy()
-    dated = [f"{v} {IN_WORDS[when]}" for v, when in whens if study.variable(v).clock]
+    dated = [f"{written(v)} {IN_WORDS[when]}" for v, when in whens if study.variable(v).clock]
     many = len(whens) > 6
     asked.view.add(
         Chart(
@@ -48,7 +49,8 @@ def _answer(asked: Asked) -> Answer:
             "wrong reason. Click a column to set it against the first.",
             error_matrix(errors, name),
             lambda: errors,
-            f"The best in {name} first." + f" Scored are {listed(dated or [''], 6)}." * bool(dated),
+            f"The best in {written(name)} first."
+            + f" Scored are {listed(dated or [''], 6)}." * bool(dated),
             wide=many,
         )
     )
@@ -64,16 +66,19 @@ def _scatter(asked: Asked, found: AcrossVariables, units: dict[str, str], wide: 
     others = [
         v for v in dict.fromkeys([*found.links["variable"], *found.errors["variable"]]) if v != name
     ]
-    other = asked.view.select("beside", "Against", others, where="error-pairs")
+    other = asked.view.select("beside", "Against", as_written(others), where="error-pairs")
     bias = found.errors.pivot(index="model", columns="variable", values="bias")[
         [other, name]
     ].dropna()
-    across, up = (with_unit(f"mean error in {each}", units[each]) for each in (other, name))
+    across, up = (
+        with_unit(f"mean error in {written(each)}", units[each]) for each in (other, name)
+    )
     return Chart(
         "error-pairs",
-        f"The error in {name} against that in {other}",
+        f"The error in {written(name)} against that in {written(other)}",
         "A point is a model. One that lies near the level line but far from the upright one gets "
-        f"{name} right on average while it misses the other variable, so its errors may cancel.",
+        f"{written(name)} right on average while it misses the other variable, so its errors "
+        "may cancel.",
         error_against_error(bias, asked.scope.palette, (across, up)),
         lambda: bias.add_prefix("mean error in ").reset_index(),
         "Simulated less observed.",

@@ -21,6 +21,7 @@ from stook.core.explain import groups
 from stook.core.explain.groups import SIDES, Separation, Split
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.core.model.errors import StookError
+from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 
 from .question import Answer, Asked, Lack, Question
@@ -196,7 +197,7 @@ def _add_days(asked: Asked, split: Split) -> list[str]:
             "explain the difference then.",
             lines.through_time(days.set_index("day"), {"gap": ACCENT}, titles, links=links),
             lambda: days,
-            f"{variable.name}, in up to {counted(int(days['cases'].max()), 'case')}.",
+            f"{written(variable.name)}, in up to {counted(int(days['cases'].max()), 'case')}.",
         )
     )
     return words.about_days(days, variable.name, asked.subject.step)
@@ -218,9 +219,11 @@ def _add_variables(asked: Asked, split: Split) -> list[str]:
             "How far apart the groups' means are in a case, on average, against each variable's "
             "own scatter over all models and cases, with 95% intervals. Click a variable to see "
             "the same groups in it.",
-            rows.sized_bars(names, size, colours, title, (low, high), links, shares=False),
+            rows.sized_bars(
+                [*map(written, names)], size, colours, title, (low, high), links, shares=False
+            ),
             lambda: table.rename(columns={"value": "difference"}),
-            f"The groups were formed on {asked.scope.variable.name}, which favours it.",
+            f"The groups were formed on {written(asked.scope.variable.name)}, which favours it.",
             methods=[methods.VARIABLES],
         )
     )

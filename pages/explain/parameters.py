@@ -20,6 +20,7 @@ from stook.core.explain.drivers import (
     varied_parameters,
 )
 from stook.core.explain.statistics.parameters import FEWEST_MEMBERS
+from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 
 from .question import Answer, Asked, Lack, Question
@@ -55,7 +56,10 @@ def _answer(asked: Asked) -> Answer:
         asked.view.add(_errors_chart(asked, found, model), _constraints_table(found))
         used.append(methods.CONSTRAINTS)
     lead, *others = about_drivers(found.shares, model, asked.subject)
-    unseen = f"With observations of {scope.variable.name}, this would show which they constrain."
+    unseen = (
+        f"With observations of {written(scope.variable.name)}, this would show which they "
+        "constrain."
+    )
     limits = about_limits(asked.design, asked.subject)
     return Answer([lead, *(constraints or [unseen]), *others[:3], *limits], used, others[3:])
 
@@ -101,7 +105,7 @@ def _days_chart(asked: Asked, days: pd.DataFrame, model: str, where: str) -> Cha
         f"{DAILY_MEMBERS:,} members. Click a day to choose it.",
         lines.through_time(100 * table, colours, titles, links=links),
         lambda: days,
-        f"Of {asked.scope.variable.name}. {where}",
+        f"Of {written(asked.scope.variable.name)}. {where}",
     )
 
 

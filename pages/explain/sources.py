@@ -15,6 +15,7 @@ from stook.core.explain.case_means import has_members
 from stook.core.explain.statistics.sources import MODEL
 from stook.core.explain.variation import Apart, variation
 from stook.core.model.operations import Operations
+from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 
 from .question import Answer, Asked, Lack, Question, choose_baseline, offered_baselines
@@ -84,7 +85,7 @@ def _add_through_time(asked: Asked, apart: Apart, of: str) -> list[str]:
         table = table.assign(**{_OTHERS: shares[ranked[_MOST_NAMED:]].sum(axis=1)})
         shown[_OTHERS] = GREY
     title = "day of the season" if apart == "day" else apart
-    what = asked.scope.variable.name if apart == "day" else asked.subject.name
+    what = written(asked.scope.variable.name) if apart == "day" else asked.subject.name
     asked.view.add(
         Chart(
             f"by-{apart}",

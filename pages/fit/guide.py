@@ -7,11 +7,13 @@ import pandas as pd
 from stook.components.figures.fit import points
 from stook.components.figures.marks import evenly
 from stook.components.text.fit_findings import about_distortions, limit
+from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart, Element, Heading, Table
 from stook.core.fit.distortions import distortion_table, fooled
 from stook.core.fit.indices import INDICES
 from stook.core.fit.verdicts import LEADING, Thresholds
 from stook.core.model.block import Variable
+from stook.core.model.words import written
 
 _MOST_DRAWN = 100
 
@@ -39,7 +41,10 @@ def _distorted_chart(
         "Six made-up models",
         "These are the six kinds of distortion of Saldaña-Villota and Cotes-Torres (2021). "
         "Numbers 1 and 3 are near enough to accept; the other four are plainly bad.",
-        points.distortions(series.iloc[evenly(len(series), _MOST_DRAWN)], variable.label),
+        points.distortions(
+            series.iloc[evenly(len(series), _MOST_DRAWN)],
+            with_unit(written(variable.name), variable.unit),
+        ),
         series.reset_index,
         f"Red dots distort {whose} (diamonds). A sound index rejects 2, 4, 5 and 6.",
         about=about,

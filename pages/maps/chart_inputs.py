@@ -12,6 +12,7 @@ from stook.components.ui.view import View
 from stook.core.energy.place_means import PlaceMeans, place_means
 from stook.core.explain.response import percent
 from stook.core.model.arrays import Floats
+from stook.core.model.words import written
 from stook.core.storage.study import Study
 from stook.pages.shared.study_header import Scope
 
@@ -60,7 +61,7 @@ class ChartInputs:
     def what(self) -> str:
         """The variable and its time, in words."""
         variable = self.scope.variable
-        return variable.name + (
+        return written(variable.name) + (
             ", end of season" if variable.final else ", mean of the season's days"
         )
 

@@ -18,6 +18,7 @@ from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import OBSERVED
 from stook.core.model.variables import DAY_NUMBER
 from stook.core.model.versions import one_per_lineage
+from stook.core.model.words import written
 
 from .chart_inputs import ChartInputs
 
@@ -40,12 +41,17 @@ def _value(shown: ChartInputs) -> Drawn:
     values, variable = _across(shown, shown.means.mean, models), shown.scope.variable
     weights = shown.means.weight
     found = map_findings.about_level(
-        f"{who}, {variable.name}", values, weights, variable.unit, shown.noun, _weighted_by(shown)
+        f"{who}, {written(variable.name)}",
+        values,
+        weights,
+        variable.unit,
+        shown.noun,
+        _weighted_by(shown),
     )
     found += _about_gaps(shown, models)
-    scale = Scale.of_amounts(values, variable.label)
+    scale = Scale.of_amounts(values, with_unit(written(variable.name), variable.unit))
     how = "Dark green is high. The models count alike in their mean."
-    return _chart(shown, f"{variable.name}: {name}", how, values, scale), found
+    return _chart(shown, f"{written(variable.name)}: {name}", how, values, scale), found
 
 
 def _change(shown: ChartInputs) -> Drawn:
@@ -53,17 +59,17 @@ def _change(shown: ChartInputs) -> Drawn:
     variable, changes = shown.scope.variable, shown.of_models(shown.means.mean, models)
     agreed, unit = _consensus(shown, changes, models), variable.unit
     found = map_findings.about_change(
-        f"{who}, {variable.name}", agreed, shown.means.weight, unit, shown.noun, AGREED
+        f"{who}, {written(variable.name)}", agreed, shown.means.weight, unit, shown.noun, AGREED
     )
-    values, units = agreed["median"].to_numpy(), {"unit": unit or "Amount", "percent": "%"}
+    values, units = agreed["median"].to_numpy(), {"unit": written(unit) or "Amount", "percent": "%"}
     if unit != DAY_NUMBER and shown.view.toggle("in", "Change in", units) == "percent":
         percents, unit = shown.of_models(shown.percent_changes, models), "%"
         values = _consensus(shown, percents, models)["median"].to_numpy()
-    scale = Scale.around_zero(values, with_unit(f"change in {variable.name}", unit))
+    scale = Scale.around_zero(values, with_unit(f"change in {written(variable.name)}", unit))
     how = "Red is a fall and blue a rise. A percent is the mean change over the mean baseline."
     how += f" Hatched, under {AGREED:.0%} of the models have the median's sign." * bool(models[1:])
     hatched = (agreed["agreement"] < AGREED).to_numpy() if models[1:] else None
-    title, more = f"Change in {variable.name}: {name}", agreed[["agreement"]]
+    title, more = f"Change in {written(variable.name)}: {name}", agreed[["agreement"]]
     return _chart(shown, title, how, values, scale, hatched, more), found + _about_gaps(
         shown, models
     )
@@ -73,7 +79,9 @@ def _agreement(shown: ChartInputs) -> Drawn:
     agreed = _consensus(shown, shown.of_models(shown.means.mean), shown.models)
     values = 100 * agreed["agreement"].to_numpy()
     scale = Scale.from_zero(values, "models with the median's sign (%)", 100)
-    title = f"How many models agree on the sign of the change in {shown.scope.variable.name}"
+    title = (
+        f"How many models agree on the sign of the change in {written(shown.scope.variable.name)}"
+    )
     how = "The share of the models whose change has the sign of their median change."
     found = map_findings.about_agreement(agreed, shown.noun, AGREED)
     return _chart(shown, title, how, values, scale), found + _about_gaps(shown, shown.models)
@@ -96,7 +104,9 @@ def _disagreement(shown: ChartInputs) -> Drawn:
         _weighted_by(shown),
     )
     found += map_findings.about_largest(values, shown.ground.name, variable.unit)
-    return _chart(shown, f"Where the models disagree on {variable.name}", how, values, scale), found
+    return _chart(
+        shown, f"Where the models disagree on {written(variable.name)}", how, values, scale
+    ), found
 
 
 def _error(shown: ChartInputs) -> Drawn:
@@ -109,7 +119,7 @@ def _error(shown: ChartInputs) -> Drawn:
         f"{who}, the error", values, weights, variable.unit, shown.noun, _weighted_by(shown)
     )
     found += map_findings.about_largest(values, shown.ground.name, variable.unit)
-    title = f"Error in {variable.name}: {name}"
+    title = f"Error in {written(variable.name)}: {name}"
     return _chart(shown, title, how, values, scale, averaged=False), found
 
 
@@ -122,7 +132,7 @@ def _best(shown: ChartInputs) -> Drawn:
     colours = {name: tints.get(name, palette.colour(name)) for name in names[:-1]}
     chart = Chart(
         "places",
-        f"The model nearest the observed {shown.scope.variable.name}",
+        f"The model nearest the observed {written(shown.scope.variable.name)}",
         "Each place has the colour of the model with the lowest RMSE there. With few observations "
         f"a place, much of the pattern is chance. {HELP}",
         category_map(

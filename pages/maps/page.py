@@ -17,6 +17,7 @@ from stook.core.energy.comparison import usual_time
 from stook.core.energy.means import group_means
 from stook.core.model.levels import level_text, plain
 from stook.core.model.operations import Condition, Operations
+from stook.core.model.words import written
 from stook.pages.shared.bar import asking
 from stook.pages.shared.study_header import study_scope
 
@@ -40,7 +41,10 @@ def show(view: View) -> None:
     shown = ChartInputs(view, scope, ground, _place(view, ground))
     if not shown.models:
         view.add(
-            Notice(f"These models have no {scope.variable.name} here", "Choose another variable.")
+            Notice(
+                f"These models have no {written(scope.variable.name)} here",
+                "Choose another variable.",
+            )
         )
         return
     offered = {key: layer.label for key, layer in LAYERS.items() if layer.is_offered(shown)}

@@ -14,7 +14,7 @@ from stook.components.export.document import document
 from stook.components.export.workbook import workbook
 from stook.components.selection import Selection
 from stook.components.text.references import cited_in
-from stook.components.text.sentences import counted, listed
+from stook.components.text.sentences import counted, listed, listed_variables
 from stook.components.text.view_methods import of_operations
 from stook.components.ui.elements import (
     Card,
@@ -31,6 +31,7 @@ from stook.components.ui.file_names import file_stem
 from stook.components.ui.view import Page, View
 from stook.core.compute.work import Work
 from stook.core.model.errors import StookError
+from stook.core.model.words import as_written, written
 from stook.core.storage.provenance import MAPPING, mappings, recorded
 from stook.core.workspace import demo
 from stook.core.workspace.workspace import Workspace
@@ -60,7 +61,7 @@ class _Section:
 
     @property
     def heading(self) -> str:
-        return f"{self.page.title}: {self.variable}" + f", {self.group}" * bool(self.group)
+        return f"{self.page.title}: {written(self.variable)}" + f", {self.group}" * bool(self.group)
 
 
 def show(view: View) -> None:
@@ -68,7 +69,9 @@ def show(view: View) -> None:
         return
     others = [name for name in scope.study.leading_variables() if name != scope.variable.name]
     also = (
-        view.multiselect("also", "Also report on", others, most=_MOST_VARIABLES) if others else []
+        view.multiselect("also", "Also report on", as_written(others), most=_MOST_VARIABLES)
+        if others
+        else []
     )
     variables = [scope.variable.name, *also]
     error_model(view), fair_estimator(view)  # the controls; the pages read their values
@@ -90,7 +93,7 @@ def show(view: View) -> None:
     ]
     evidence = _evidence(sections)
     whole = {"Findings": summary} | evidence | {"Methods and reproduction": closing}
-    subtitle = listed(variables, 9), view.caption.removesuffix("."), str(date.today())
+    subtitle = listed_variables(variables, 9), view.caption.removesuffix("."), str(date.today())
     _offer_files(view, scope.entry.name, " · ".join(filter(None, subtitle)), whole)
     kinds = Counter(type(element) for section in evidence.values() for element in section)
     caption = (
@@ -182,7 +185,7 @@ def _methods(scope: Scope, sections: Sequence[_Section]) -> list[Element]:
     """The methods, a paragraph a page, and the works that they cite."""
     pages: dict[str, dict[Part, list[Element]]] = {}
     for section in sections:
-        part = section.variable, section.group
+        part = written(section.variable), section.group
         pages.setdefault(section.page.title, {})[part] = section.elements
     viewed = " ".join([*of_operations(scope.study.operations), *scope.study.notes])
     lines = [f"The data. {viewed}"] * bool(viewed) + paragraphs(pages)

@@ -17,6 +17,7 @@ from stook.core.energy.observed import ErrorModel
 from stook.core.energy.season import Season, crossings
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import time_labels
+from stook.core.model.words import as_written, written
 from stook.pages.shared.distances import Subject, dendrogram_chart, heatmap_chart, root_unit
 from stook.pages.shared.study_header import Scope
 
@@ -51,7 +52,7 @@ class ChartInputs:
         distances = by_case(self.summary, self.spec, variable.clock).in_case(
             self.scope.number, self.fair
         )
-        caption = f"{variable.name} in {case}, {day}."
+        caption = f"{written(variable.name)} in {case}, {day}."
         if absent := [model for model in self.scope.models if model not in distances.models]:
             caption += f" There is no value of {listed(absent, 12)} on that day."
         subject = Subject(variable.unit, caption, {"case": case, "when": day})
@@ -117,7 +118,7 @@ def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str
     alike = [name for name, variable in study.variables.items() if variable.clock == clock]
     names = [name for name in alike if scope.number in study.cases_of(name)]
     stage = next((name for name in names if name.lower() in _ANTHESIS), "-")
-    options = {"-": "Nothing"} | {name: name for name in names}
+    options = {"-": "Nothing"} | as_written(names)
     name = view.select(
         "marker", "Mark when the mean of", options, stage, clears="crosses", width=150
     )
@@ -129,7 +130,7 @@ def _marker(view: View, scope: Scope, errors: ErrorModel) -> tuple[dict[str, str
         return {}, "Give a threshold to mark."
     summary = view.workspace.result(case_summary, study, name, scope.number, errors)
     times = crossings(summary, scope.models, threshold)
-    event = f"mean {name} crosses {threshold:g}" + " (anthesis)" * (threshold == anthesis)
+    event = f"mean {written(name)} crosses {threshold:g}" + " (anthesis)" * (threshold == anthesis)
     if not times:
         return {}, f"No model's {event}."
     marks = dict(zip(times, time_labels(np.array([*times.values()]), clock).tolist(), strict=True))

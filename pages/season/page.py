@@ -15,6 +15,7 @@ from stook.core.energy.distances import ComparisonSpec
 from stook.core.energy.observed import distributions
 from stook.core.energy.season import Season, season, widest_steps
 from stook.core.energy.summary import case_summary
+from stook.core.model.words import written
 from stook.pages.shared.distances import omitted, root_unit, well_covered
 from stook.pages.shared.study_header import error_model, fair_estimator, study_scope
 
@@ -48,7 +49,7 @@ def show(view: View) -> None:
         found = gaps + about_distances(pooled, root_unit(variable.unit), fair)
         omissions = omitted(scope, spec, covered, comparison, pooled, scope.number)
         methods = similarity_methods.of_distances(
-            f"{variable.name} (day by day)",
+            f"{written(variable.name)} (day by day)",
             spec,
             comparison,
             pooled,

@@ -16,6 +16,7 @@ from stook.core.energy.clustering import Tree
 from stook.core.energy.coverage import Coverage, coverages, without_sparse
 from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
 from stook.core.model.block import cell_keys, cells_of, starts_of
+from stook.core.model.words import written
 
 from .study_header import Scope
 
@@ -77,7 +78,7 @@ def root_unit(unit: str) -> str:
 
 
 def distance_title(unit: str) -> str:
-    return f"distance in {root_unit(unit)}" if unit else "distance"
+    return f"distance in {written(root_unit(unit))}" if unit else "distance"
 
 
 def cell_title(unit: str, components: bool) -> str:

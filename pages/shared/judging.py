@@ -6,7 +6,7 @@ from dash import html
 
 from stook.components.selection import link
 from stook.components.text.fit_methods import observations_in
-from stook.components.text.sentences import listed
+from stook.components.text.sentences import listed_variables
 from stook.components.ui.context import address
 from stook.components.ui.elements import Notice
 from stook.components.ui.view import View
@@ -16,6 +16,7 @@ from stook.core.fit.independence import Basis, group_choices
 from stook.core.fit.matched import is_observed
 from stook.core.fit.scoring import IN_WORDS, When
 from stook.core.fit.when import whens, whens_of
+from stook.core.model.words import written
 
 from .study_header import Scope
 
@@ -71,21 +72,26 @@ def explain_no_observations(view: View, scope: Scope, meanwhile: str) -> None:
     if scope.study.observations_of(name).empty and len(scope.study.whole.observations_of(name)):
         why = "A change needs them in a case and in its baseline. " * bool(operations.baseline)
         text = f"{meanwhile} {why}Remove a choice in the bar above to bring them back."
-        view.add(Notice(f"This view has no observations of {name}", text, id="unobserved"))
+        view.add(Notice(f"This view has no observations of {written(name)}", text, id="unobserved"))
         return
     others = [v for v in scope.study.variables if v != name and is_observed(scope.study, v)]
     if is_observed(scope.study, name):
-        title = f"No observation of {name} matches these models"
+        title = f"No observation of {written(name)} matches these models"
         how = "Check that the observations name their cases and dates as the simulations do."
     elif others:
-        title, how = f"There are no observations of {name}", f"Observed are {listed(others)}."
+        title, how = (
+            f"There are no observations of {written(name)}",
+            f"Observed are {listed_variables(others)}.",
+        )
     else:
         title = "This study has no observations"
         how = "Add a table with the columns case, variable and value."
     may_add = view.workspace.studies.may_change(scope.entry)
     whose = " Only the study's owner can add observations." * (not may_add)
     view.add(Notice(title, f"{meanwhile} {how}{whose}", id="unobserved"))
-    buttons: list[Any] = [link_button(f"Show {name}", link(variable=name)) for name in others[:4]]
+    buttons: list[Any] = [
+        link_button(f"Show {written(name)}", link(variable=name)) for name in others[:4]
+    ]
     if may_add:
         adding = address(f"import{link(into=scope.entry.id)}")
         buttons.append(html.A("Add observations", href=adding, className="button inside"))

@@ -19,6 +19,7 @@ from stook.core.energy.findings import notable_models
 from stook.core.energy.observed import ErrorModel, Form
 from stook.core.model.arrays import Ints
 from stook.core.model.block import OBSERVED, Variable
+from stook.core.model.words import as_written, written
 from stook.core.storage.store import Entry
 from stook.core.storage.study import Study
 
@@ -50,7 +51,7 @@ class Scope:
     @property
     def quantity(self) -> str:
         """What the values are: "yield" or, under a baseline, "change in yield"."""
-        return "change in " * bool(self.study.operations.baseline) + self.variable.name
+        return "change in " * bool(self.study.operations.baseline) + written(self.variable.name)
 
     @property
     def label(self) -> str:
@@ -98,7 +99,9 @@ def study_scope(
         view.add(_not_daily(study))
         return None
     width = fitting_width(names)
-    name = view.select("variable", "Variable", names, where="header", clears="day", width=width)
+    name = view.select(
+        "variable", "Variable", as_written(names), where="header", clears="day", width=width
+    )
     variable = study.variables[name]
     view.about = {"study": entry.name, "variable": name, "unit": variable.unit, "case": EVERY_CASE}
     view.about |= {"view": view.caption} if view.caption else {}

@@ -11,11 +11,12 @@ from stook.components.figures.similarity.radar import about_tint, radar
 from stook.components.figures.theme import Figure, placeholder
 from stook.components.selection import link
 from stook.components.text.distance_findings import rows_in_words
-from stook.components.text.sentences import listed
+from stook.components.text.sentences import listed, listed_variables
 from stook.components.ui.elements import Chart
 from stook.core.energy.comparison import by_variable, each_variable
 from stook.core.energy.coverage import coverages, without_sparse
 from stook.core.model.covariates import with_wetness
+from stook.core.model.words import written
 from stook.pages.shared.distances import NOTHING, distance_title, root_unit
 from stook.pages.shared.study_header import EVERY_CASE
 
@@ -61,12 +62,17 @@ class _Axes:
         table = table[(np.arange(len(table)) % step == 0) | (table.index == self.chosen)]
         return table.set_axis(pd.Index(self.labels(table.index), name=table.index.name))
 
+    def drawn(self) -> tuple[pd.DataFrame, list[str]]:
+        """The rows that have room in a chart, as people read their labels, and their links."""
+        table = self.labelled(_MOST_AXES)
+        return table if self.of_cases else table.rename(index=written), self.links(table.index)
+
     def step(self, most: int) -> int:
         return -(-len(self.table) // most)
 
     @property
     def chosen_label(self) -> str:
-        return (self.shown.case or "") if self.of_cases else str(self.chosen)
+        return (self.shown.case or "") if self.of_cases else written(str(self.chosen))
 
 
 def centre_chart(shown: ChartInputs) -> Chart:
@@ -131,18 +137,18 @@ def _tint(shown: ChartInputs) -> pd.Series | None:
 
 
 def _radar(axes: _Axes, tint: pd.Series | None) -> tuple[Figure, str]:
-    drawn, names = axes.labelled(_MOST_AXES), len(axes.shown.comparison.names)
+    (drawn, links), names = axes.drawn(), len(axes.shown.comparison.names)
     height = min(rows_height(names), 560) if names > 20 else 440
     palette = axes.shown.scope.palette
-    return radar(drawn, axes.links(drawn.index), palette, tint, axes.chosen_label, height), (
+    return radar(drawn, links, palette, tint, axes.chosen_label, height), (
         "The nearer a point is to the centre, the more that model is like the one at the "
         f"centre. {about_tint(tint)}Click an axis to see it in all the charts."
     )
 
 
 def _grid(axes: _Axes, _: object) -> tuple[Figure, str]:
-    drawn = axes.labelled(_MOST_AXES)
-    return many.grid(drawn, axes.links(drawn.index), axes.title, axes.chosen_label), (
+    drawn, links = axes.drawn()
+    return many.grid(drawn, links, axes.title, axes.chosen_label), (
         "Light is near and dark is far. The models that are nearest on average are at the top, and "
         "a dark column is one in which most are far. Click a column to see it in all the charts."
     )
@@ -189,9 +195,9 @@ def _variable_axes(shown: ChartInputs, variables: list[str]) -> tuple[pd.DataFra
     )
     drawn = [single for single in singles if single.variables[0] in table.index]
     if pooled := [single.variables[0] for single in drawn if single.when == "season"]:
-        caption += f" Days are pooled for {listed(pooled, MOST_VARIABLES)}."
+        caption += f" Days are pooled for {listed_variables(pooled, MOST_VARIABLES)}."
     if dated := [single.variables[0] for single in drawn if isinstance(single.when, int)]:
-        caption += f" It is day {spec.when} for {listed(dated, MOST_VARIABLES)}."
+        caption += f" It is day {spec.when} for {listed_variables(dated, MOST_VARIABLES)}."
     return table, caption
 
 
@@ -199,7 +205,8 @@ def _points(shown: ChartInputs, table: pd.DataFrame, tint: pd.Series | None) -> 
     """A row a point, with all that it takes to tell one download from another."""
     points = table.rename_axis(columns="model").stack().dropna().reset_index(name="distance")
     if table.index.name == "case":
-        points = points.assign(variable=shown.what, unit=root_unit(shown.unit))
+        names = listed(shown.spec.variables, MOST_VARIABLES + 1)  # and not as they are written
+        points = points.assign(variable=f"{names}{shown.manner}", unit=root_unit(shown.unit))
     else:
         points = points.assign(case=shown.case or EVERY_CASE, unit="scaled by its spread")
     columns = ["variable", "case", "centre", "model", "distance", "unit"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stook.components.text.distance_findings import about_cells
-from stook.components.text.sentences import listed
+from stook.components.text.sentences import listed_variables
 from stook.components.ui.view import View
 from stook.core.energy.clustering import Tree, tree
 from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
@@ -60,9 +60,12 @@ class ChartInputs:
     @property
     def what(self) -> str:
         """The variables and the time that are compared, in words."""
-        variables = self.spec.variables
-        jointly = " jointly" * (len(variables) > 1)
-        return f"{listed(variables, MOST_VARIABLES + 1)}{jointly}, {self.when}"
+        return listed_variables(self.spec.variables, MOST_VARIABLES + 1) + self.manner
+
+    @property
+    def manner(self) -> str:
+        """What follows the variables' names in `what`."""
+        return f"{' jointly' * (len(self.spec.variables) > 1)}, {self.when}"
 
     @cached_property
     def tree(self) -> Tree:

@@ -14,6 +14,7 @@ from stook.core.energy.clustering import case_trees, plane, pooled_support, usua
 from stook.core.energy.comparison import telling_cell
 from stook.core.energy.uncertainty import FEWEST_CASES
 from stook.core.model.block import OBSERVED, time_labels
+from stook.core.model.words import written
 from stook.pages.shared.distances import (
     NOTHING,
     cell_title,
@@ -43,7 +44,7 @@ def distributions_chart(shown: ChartInputs) -> Chart:
     (day,) = time_labels(cell.time, variable.clock)
     moment = f"day {day}" if variable.clock == "days" and day else day or "end of season"
     sought = day and not isinstance(spec.when, int) and len(spec.models) > 1
-    caption = f"{variable.name}, {moment}{', when the models differ most' * bool(sought)}."
+    caption = f"{written(variable.name)}, {moment}{', when the models differ most' * bool(sought)}."
     return Chart(
         "distributions",
         f"Predictions in {case}",

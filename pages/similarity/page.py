@@ -16,7 +16,7 @@ from stook.components.text.distance_findings import (
 )
 from stook.components.text.explain.methods import MAIN_SPLIT
 from stook.components.text.pair_findings import about_difference, about_test
-from stook.components.text.sentences import counted, listed
+from stook.components.text.sentences import counted, listed, listed_variables
 from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
@@ -27,6 +27,7 @@ from stook.core.energy.distances import ComparisonSpec, Moment
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.model.block import END, OBSERVED, Variable, season_days, time_labels
+from stook.core.model.words import as_written, written
 from stook.pages.explain import offer_main_split
 from stook.pages.shared.distances import omitted, root_unit, well_covered
 from stook.pages.shared.study_header import Scope, error_model, fair_estimator, study_scope
@@ -78,7 +79,7 @@ def _findings(shown: ChartInputs, omissions: list[str], tested: dict[str, str]) 
     found = gaps + about_distances(distances, root_unit(shown.unit), shown.fair)
     split = offer_main_split(shown.view, distances, case is None and not shown.spec.joint)
     found += [*split, *omissions, *about_misses(comparison, case, shown.fair, design), *tested]
-    subject = f"{listed(shown.spec.variables, MOST_VARIABLES)} ({shown.when})"
+    subject = f"{listed_variables(shown.spec.variables, MOST_VARIABLES)} ({shown.when})"
     methods = similarity_methods.of_distances(
         subject, shown.spec, comparison, distances, case, shown.fair, design
     )
@@ -115,7 +116,11 @@ def _question(
     time = view.select("day", "When", times, width=190) if times else "end"
     when = cast(Moment, time if time.isalpha() else int(time))
     others = [other for other in scope.study.leading_variables() if other != name]
-    joined = view.multiselect("with", "Jointly with", others, most=MOST_VARIABLES) if others else []
+    joined = (
+        view.multiselect("with", "Jointly with", as_written(others), most=MOST_VARIABLES)
+        if others
+        else []
+    )
     return ComparisonSpec((name, *joined), when, scope.models, errors)
 
 
@@ -135,7 +140,7 @@ def _when(scope: Scope, spec: ComparisonSpec, times: dict[str, str]) -> str:
         variables.setdefault(words(single.when), []).extend(single.variables)
     if len(variables) == 1:
         return next(iter(variables))
-    return "; ".join(f"{listed(names)}: {when}" for when, names in variables.items())
+    return "; ".join(f"{listed_variables(names)}: {when}" for when, names in variables.items())
 
 
 def _tests(shown: ChartInputs) -> dict[str, str]:
@@ -174,7 +179,7 @@ def _differences(shown: ChartInputs, pair: tuple[str, str]) -> dict[str, str]:
         first, second = (comparison.mean[:, comparison.names.index(model)] for model in pair)
         if gap := paired_difference(first, second, comparison):
             variable = study.variables[single.variables[0]]
-            what = variable.name + " over the season" * (single.when == "season")
+            what = written(variable.name) + " over the season" * (single.when == "season")
             rows = rows_in_words(comparison, study.design)
             sentence = about_difference(pair, what, gap, variable.unit, rows)
             found[sentence] = similarity_methods.of_difference(comparison.groups)

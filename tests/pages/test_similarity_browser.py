@@ -47,7 +47,7 @@ def test_a_click_on_any_chart_moves_all_of_them_and_back_undoes_it(tab, url):
 
 def test_controls_change_the_selection_and_it_follows_to_the_season_page(tab, url):
     tab.open(f"{url}/similarity")
-    tab.choose("Variable", "lai")
+    tab.choose("Variable", "LAI")
     tab.choose("Case", "Pusa 2016")
     tab.choose("When", "Day 60, 2016-01-07")
     assert "2016-01-07" in tab.panel("heatmap").inner_text()
@@ -56,7 +56,7 @@ def test_controls_change_the_selection_and_it_follows_to_the_season_page(tab, ur
     assert len(tab.settle().traces("heatmap")[0]["z"]) == 3
 
     tab.click("Season")
-    assert "lai in Pusa 2016, 2016-01-07" in tab.panel("heatmap").inner_text()
+    assert "LAI in Pusa 2016, 2016-01-07" in tab.panel("heatmap").inner_text()
     assert len(tab.traces("heatmap")[0]["z"]) == 3
     tab.click_at("season", "2016-02-01", 1)
     assert "2016-02-01" in tab.panel("dendrogram").inner_text()

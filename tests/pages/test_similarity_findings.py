@@ -81,7 +81,7 @@ def test_a_weekly_model_does_not_thin_the_others(stook, workspace, show, module)
     text = said(show(module.PAGE, workspace))
     assert f"A and B is {(2 * abs(days['A'] - days['B']).mean()) ** 0.5:.3f} " in text
     assert "A is nearest the observations" in text
-    assert "Weekly has lai for only 10 of the 70 days, and so is set aside" in text
+    assert "Weekly has LAI for only 10 of the 70 days, and so is set aside" in text
 
     text = said(show(module.PAGE, workspace, "sparse=in"))
     assert "only 10 of the 70 days, so all are compared on the days that they share" in text
@@ -113,10 +113,10 @@ def test_a_joint_comparison_says_what_it_used_and_whom_it_lost(page):
         [("c", "yield", END, 1.0)],
     )
     view = shown("with=lai")
-    assert "C has no lai within the season, and so is left out." in said(view)
+    assert "C has no LAI within the season, and so is left out." in said(view)
     caption = view.by_id["heatmap"].caption
-    assert "lai: season, as one curve" in caption
-    assert "the observations cover yield in 1 case, but not lai" in caption
+    assert "LAI: season, as one curve" in caption
+    assert "the observations cover yield in 1 case, but not LAI" in caption
     methods = shown("with=lai", report).by_id["methods"].text
     assert "by 2 models (A and B), with 3 members each, in 2 cases" in methods
 

@@ -35,6 +35,7 @@ from stook.components.text.sentences import rounded
 from stook.core.ensemble.methods import method_label
 from stook.core.ensemble.skill import BEST_SINGLE, MEDIAN
 from stook.core.model.arrays import Floats, Mask
+from stook.core.model.words import written
 
 _MOST_SIZES = 40
 MOST_ROWS = 30
@@ -155,7 +156,7 @@ def skill(table: pd.DataFrame, method: str, unit: str) -> Figure:
     own = ~table["method"].isin([MEDIAN, BEST_SINGLE]).to_numpy()
     links = [link(method=name) if can else None for name, can in zip(names, own, strict=True)]
     traces, axes = [], []
-    in_unit = f" ({plain(unit)})" if unit else ""
+    in_unit = f" ({plain(written(unit))})" if unit else ""
     titles = {
         "rmse": f"Typical<br>error{in_unit}",
         "crps": f"Overall<br>error{in_unit}",

@@ -16,6 +16,7 @@ from stook.components.figures.theme import (
 )
 from stook.components.selection import link
 from stook.components.text.sentences import rounded
+from stook.core.model.words import written
 
 _MOST_WRITTEN = 500
 _PALE = [[0, "#7fb0dc"], [0.5, "#f6f4ee"], [1, "#ee8a6e"]]
@@ -33,7 +34,7 @@ def error_matrix(errors: pd.DataFrame, variable: str) -> Figure:
     rmse, colour, bias = (table.loc[models].to_numpy(float) for table in (rmse, colour, bias))
     hover = [
         [
-            f"{plain(model)}, {plain(name)}: RMSE {rounded(rmse[i, j])}, "
+            f"{plain(model)}, {plain(written(name))}: RMSE {rounded(rmse[i, j])}, "
             f"mean error {rounded(bias[i, j])}"
             for j, name in enumerate(variables)
         ]
@@ -57,7 +58,8 @@ def error_matrix(errors: pd.DataFrame, variable: str) -> Figure:
         "hoverinfo": "text",
         "customdata": [[link(beside=name) for name in variables]] * len(models),
     }
-    across = name_axis(variables, 20) | {"range": [-0.5, len(variables) - 0.5], "side": "top"}
+    across = name_axis([*map(written, variables)], 20)
+    across |= {"range": [-0.5, len(variables) - 0.5], "side": "top"}
     return figure([cells], rows_height(len(models)), xaxis=across, yaxis=name_axis(models))
 
 
@@ -67,9 +69,9 @@ def error_against_error(bias: pd.DataFrame, palette: Palette, titles: tuple[str,
     texts = [
         f"{plain(m)}: {rounded(a)}, {rounded(b)}" for m, a, b in zip(models, x, y, strict=True)
     ]
-    written = [plain(m, 16) if len(models) <= 40 or palette.stands_out(m) else "" for m in models]
+    names = [plain(m, 16) if len(models) <= 40 or palette.stands_out(m) else "" for m in models]
     marks = markers(models, x, y, palette) | hovering(texts)
-    marks |= {"mode": "markers+text", "text": written, "textposition": "top center"}
+    marks |= {"mode": "markers+text", "text": names, "textposition": "top center"}
     zero = {"zeroline": True, "zerolinecolor": MUTED, "rangemode": "tozero"}
     return figure(
         [marks | {"textfont": {"size": 10}}],

@@ -36,6 +36,7 @@ from stook.components.figures.theme import (
 )
 from stook.components.selection import link
 from stook.core.fit.indices import INDICES
+from stook.core.model.words import written
 
 # Not the models' colours, so that a part is never taken for a model.
 _PARTS = {
@@ -110,7 +111,7 @@ def mse_parts(table: pd.DataFrame, unit: str) -> Figure:
         texts = [f"{plain(name)}: {share:.0%} from {part}" for name, share in shares]
         trace = bars(table[key].to_numpy(), np.arange(len(names)), tint, orientation="h")
         traces.append(trace | hovering(texts) | {"name": part, "customdata": links})
-    title = f"Mean square error, in ({unit})²" if unit else "Mean square error"
+    title = f"Mean square error, in ({written(unit)})²" if unit else "Mean square error"
     layout = {"xaxis": titled(title), "yaxis": name_axis(names), "legend": {"traceorder": "normal"}}
     return figure(traces, rows_height(len(names)), barmode="stack", bargap=0.35, **layout)
 

@@ -26,6 +26,7 @@ from stook.components.selection import link
 from stook.core.energy.season import Season
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
+from stook.core.model.words import written
 
 _TOP, _LOWER, _GAP = 400, 140, 40
 """Heights in pixels: the top subplot, each lower one, and the room for its title."""
@@ -99,7 +100,7 @@ def season_subplots(
             "anchor": "x",
             "fixedrange": True,
             "range": None if axis == "y" else [0, 1.08 * top or 1],
-            "title": {"text": plain(label if axis == "y" else unit, 44)},
+            "title": {"text": plain(label if axis == "y" else written(unit), 44)},
         }
         for axis, domain in domains.items()
     }

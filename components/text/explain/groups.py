@@ -9,6 +9,7 @@ from stook.components.text.sentences import amount, counted, listed, rounded
 from stook.core.explain.groups import Separation, Split
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.core.model.levels import level_text
+from stook.core.model.words import written
 
 from .phrases import Subject, chance, estimate, share
 
@@ -124,8 +125,9 @@ def about_variables(table: pd.DataFrame) -> list[str]:
     most, least = table.iloc[0], table.iloc[-1]
     size = estimate(most["value"], most["low"], most["high"], "standard deviations")
     return [
-        f"Of {counted(len(table), 'variable')}, the groups differ most in {most['variable']}, by "
-        f"{size}, and least in {least['variable']}, by {rounded(least['value'])}."
+        f"Of {counted(len(table), 'variable')}, the groups differ most in "
+        f"{written(most['variable'])}, by {size}, and least in {written(least['variable'])}, by "
+        f"{rounded(least['value'])}."
     ]
 
 
@@ -137,6 +139,6 @@ def about_days(days: pd.DataFrame, variable: str, unit: str) -> list[str]:
     half = days["day"][days["gap"] >= widest["gap"] / 2].iloc[0]
     reached = f", and first reaches half of that on day {half}" * bool(half < widest["day"])
     return [
-        f"Through the season, their gap in {variable} is widest on day {widest['day']:.0f}, at "
-        f"{amount(widest['gap'], unit)}{reached}."
+        f"Through the season, their gap in {written(variable)} is widest on day "
+        f"{widest['day']:.0f}, at {amount(widest['gap'], unit)}{reached}."
     ]

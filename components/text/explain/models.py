@@ -9,6 +9,7 @@ from stook.core.explain.errors import AcrossVariables, best_third
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.core.explain.versions import Versions
 from stook.core.fit.scoring import IN_WORDS
+from stook.core.model.words import written
 
 from .phrases import NOT_CAUSE, Subject, chance, estimate, share
 
@@ -70,7 +71,7 @@ def about_versions(found: Versions, subject: Subject) -> list[str]:
 
     if found.when:
         dated = f" {IN_WORDS[found.when]}" * (subject.values != subject.variable)
-        said.append(f"{who('rmse')} RMSE of {subject.variable}{dated} {changed('rmse')}.")
+        said.append(f"{who('rmse')} RMSE of {written(subject.variable)}{dated} {changed('rmse')}.")
         said += [_about_pairs(pairs.dropna(subset="rmse_change"), subject)] if many else []
     if "spread" in overall.index:
         said.append(f"{who('spread')} members' standard deviation {changed('spread')}.")
@@ -107,7 +108,10 @@ def about_errors(found: AcrossVariables, variable: str, units: Mapping[str, str]
     """Who fits one variable while missing another, and which errors go together."""
     good, suspects = best_third(found.errors, variable), found.suspects.drop_duplicates("model")
     sure = suspects[suspects["p_adjusted"] < CHANCE]
-    among, only = f"the best {len(good)} in {variable}", f"{good[0]}, the best in {variable},"
+    among, only = (
+        f"the best {len(good)} in {written(variable)}",
+        f"{good[0]}, the best in {written(variable)},",
+    )
     if not sure.empty:
         who = f"Of {among}, {listed(list(sure['model']), 6)}" if good[1:] else only
         said = [f"{who} may be right for the wrong reason."]
@@ -120,8 +124,8 @@ def about_errors(found: AcrossVariables, variable: str, units: Mapping[str, str]
         p = chance(row["p_adjusted"])
         said.append(
             f"{'The likeliest: ' * sure.empty}{row['model']} has {row['relative']:.1f} times the "
-            f"median model's RMSE in {row['variable']}{p and f' ({p}, allowing for the search)'}, "
-            f"with a mean error of {bias}."
+            f"median model's RMSE in {written(row['variable'])}"
+            f"{p and f' ({p}, allowing for the search)'}, with a mean error of {bias}."
         )
     return [*said, *_about_links(found.links, variable)]
 
@@ -134,11 +138,11 @@ def _about_links(links: pd.DataFrame, variable: str) -> list[str]:
     basis += chance(best["p_adjusted"], tried, "variable")
     if not best["p_adjusted"] < CHANCE:
         return [
-            f"Across the models, the mean error in {variable} goes with that in no other variable "
-            f"beyond chance; {best['variable']} comes nearest ({basis})."
+            f"Across the models, the mean error in {written(variable)} goes with that in no other "
+            f"variable beyond chance; {written(best['variable'])} comes nearest ({basis})."
         ]
     way = "higher" if best["slope"] > 0 else "lower"
     return [
-        f"Models that are higher in {best['variable']} tend to be {way} in {variable} ({basis}). "
-        f"{NOT_CAUSE}"
+        f"Models that are higher in {written(best['variable'])} tend to be {way} in "
+        f"{written(variable)} ({basis}). {NOT_CAUSE}"
     ]

@@ -7,6 +7,7 @@ from stook.components.text.sentences import amount, counted, rounded
 from stook.core.energy.distances import Moment
 from stook.core.model.design import FEWEST_GROUPS
 from stook.core.model.variables import DAY_NUMBER
+from stook.core.model.words import written
 from stook.core.storage.study import Study
 
 NOT_CAUSE = "That is an association, and need not be the cause."
@@ -18,7 +19,7 @@ class Subject:
 
     variable: str
     values: str
-    """The variable at its time, in words, such as "yield" or "lai on day 60"."""
+    """The variable at its time, in words, such as "yield" or "LAI on day 60"."""
     changes: bool
     """Whether it is taken as the change from a baseline."""
     unit: str
@@ -29,9 +30,9 @@ class Subject:
 
     @staticmethod
     def of(study: Study, name: str, when: Moment) -> "Subject":
-        design, variable = study.design, study.variable(name)
-        times = {"end": f"final {name}", "season": f"season's mean {name}"}
-        values = times.get(str(when), f"{name} on day {when}") if variable.clock else name
+        design, variable, word = study.design, study.variable(name), written(name)
+        times = {"end": f"final {word}", "season": f"season's mean {word}"}
+        values = times.get(str(when), f"{word} on day {when}") if variable.clock else word
         changes = study.operations.baseline is not None
         unit = difference_unit(variable.unit) if changes else variable.unit
         counting = design.groups.noun, design.groups.plural, design.weighted_by
