@@ -129,3 +129,10 @@ def test_cases_that_nothing_pairs_with_a_baseline_are_said_to_share_it(stook, sa
     cases = saved(pd.DataFrame({"case": list("PQRS"), "N": [0, 0, 90, 90]}), "cases")
     asked = saved(runs(model="AB", case="PQRS")), "--cases", cases, "--baseline", "N=0"
     assert "compared with the mean of up to 2." in stook("convert", *asked).err
+
+
+def test_a_factor_may_be_blank_in_all_the_first_rows(stook, saved):
+    plain = runs(model="AB", year=range(1701, 2001), measure=[""])
+    rows = pd.concat([plain, runs(model="AB", year=[2050], measure=["mulch", "shade"])])
+    found = stook("convert", saved(rows)).table()
+    assert found["case"].tolist()[-1] == "2050 shade"

@@ -1,6 +1,7 @@
 """A table of any size, whatever file it is in: its header, then its rows in pieces."""
 
 import functools
+import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -194,6 +195,16 @@ class Table:
         """Whether most of the first cells are numbers, or all are empty."""
         sample = self.sample(column)
         return 2 * sum(map(cells.is_number, sample)) >= len(sample)
+
+    def holds_names_later(self, column: str) -> bool:
+        """Whether a column that is empty in the first rows goes on with words, and no numbers."""
+        if self.sample(column):
+            return False
+        first = itertools.islice(self.pieces([column], []), 1)
+        texts = [
+            t for piece in first for t in piece().names(column).texts if not cells.is_missing(t)
+        ]
+        return bool(texts) and not any(map(cells.is_number, texts))
 
     def date_order(self, column: str) -> DateOrder | None:
         """Return the order that any of the column's dates shows, or else what the user said."""

@@ -82,7 +82,9 @@ def _numeric(table: Table, name: str) -> Column | None:
     elif _holds_compared_dates(table, name):
         return Column(name, "value", variable, DAY_NUMBER)
     # Text among a known variable's numbers is a fault, but a stage may well be given in words.
-    numeric = (variable in KNOWN and variable != "stage") or table.holds_numbers(name)
+    numeric = (variable in KNOWN and variable != "stage") or (
+        table.holds_numbers(name) and not table.holds_names_later(name)
+    )
     if key(name) in _ASIDE or not numeric:
         return None
     return Column(
