@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-_SETTLED = """() => document.body.dataset.shown === location.href
+SETTLED = """() => document.body.dataset.shown === location.href
     && !document.querySelector('[data-dash-is-loading="true"], .toast:not(.error)')
     && !document.querySelector('.plot[aria-busy="true"]')"""
 _PLACE = """([panel, x, y]) => {
@@ -39,7 +39,7 @@ class Tab:
         """Wait until the screen shows the URL's selection, and no job is running."""
         for _ in range(2):
             self.page.wait_for_timeout(150)
-            self.page.wait_for_function(_SETTLED)
+            self.page.wait_for_function(SETTLED)
         return self
 
     @property

@@ -40,6 +40,7 @@ def compress_static(server: flask.Flask) -> None:
             response.direct_passthrough = False
             response.set_data(_compressed(response.get_data(), encoding))
             response.content_encoding = encoding
+            response.accept_ranges = "none"  # a range would be of the uncompressed file
         return response
 
 

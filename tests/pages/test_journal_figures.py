@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from stook.components.export.document import document
+from stook.components.ui.elements import Table
 from stook.core.model.block import END
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -123,3 +125,14 @@ def test_nothing_in_a_printed_report_is_under_8_points(stook, tab, tmp_path):
     assert tab.page.locator(".js-plotly-plot").count() > 12
     sizes = type_sizes(tab.page.pdf(format="A4"))
     assert min(sizes) >= 8, sizes
+
+
+def test_a_wide_table_is_printed_in_parts_and_not_shrunk(tab):
+    numbers = pd.DataFrame(np.arange(1000, 1060).reshape(2, 30)).add_prefix("Column ")
+    table = Table("wide", "Wide", "", numbers.rename_axis("Row").reset_index())
+    tab.page.set_content(document("Title", "", {"": [table]}))
+    printed = tab.page.pdf(format="A4")
+    assert min(type_sizes(printed)) >= 8
+    words = run("pdftotext", "-", "-", input=printed).decode().split()
+    assert set(map(str, range(1000, 1060))) <= set(words)
+    assert words.count("Row") == tab.page.locator("table").count() > 1
