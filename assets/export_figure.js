@@ -41,8 +41,10 @@ window.stook = window.stook || {};
     return [...texts].filter((text) => /\p{L}/u.test(text.replace(/<.*?>|&.*?;/g, "")));
   };
 
-  /** Rows of names keep their room. Any other chart is no taller than it is wide. */
+  /** Rows of names keep their room, and a map its shape. Any other chart is no taller than it is wide. */
   function heightFor({ height, ...layout }, width) {
+    const span = ({ range: [low, high], scaleratio = 1 }) => (high - low) * scaleratio;
+    if (layout.meta?.latitude) return Math.min(height, (width * span(layout.yaxis)) / span(layout.xaxis) + 40);
     if (layout.polar) return Math.min(height, width + 60);
     return layout.yaxis?.tickvals || layout.yaxis2 ? height : Math.min(height, width);
   }
