@@ -7,6 +7,7 @@ and the compressed length would give the secret away (the BREACH attack).
 import functools
 import gzip
 import re
+from collections.abc import Callable
 
 import brotli
 import dash
@@ -16,7 +17,10 @@ STATIC = ("/assets/", "/_dash-component-suites/")
 """The paths of files that are the same for everybody."""
 
 # Higher levels of Brotli take seconds, which the first visitor would wait, to save a few percent.
-_ENCODERS = {"br": functools.partial(brotli.compress, quality=6), "gzip": gzip.compress}
+_ENCODERS: dict[str, Callable[[bytes], bytes]] = {
+    "br": functools.partial(brotli.compress, quality=6),
+    "gzip": gzip.compress,
+}
 _TEXT = {"text/javascript", "text/css", "application/json", "image/svg+xml"}
 
 
@@ -24,7 +28,7 @@ class Dashboard(dash.Dash):
     """Leaves out Dash's own table, and leaves the grid for assets/grid.js to load."""
 
     def interpolate_index(self, *arguments: str, **parts: str) -> str:  # type: ignore[override]
-        page: str = super().interpolate_index(*arguments, **parts)  # type: ignore[no-untyped-call]
+        page: str = super().interpolate_index(*arguments, **parts)
         page = re.sub(r'<script src="[^"]*/dash/dash_table/[^"]*"></script>', "", page)
         return re.sub(r'<script (src="[^"]*/dash_ag_grid/)', r"<script data-\1", page)
 
@@ -47,4 +51,4 @@ def compress_static(server: flask.Flask) -> None:
 @functools.lru_cache(maxsize=200)
 def _compressed(content: bytes, encoding: str) -> bytes:
     """Kept by the content, so that no address can have a file compressed again."""
-    return bytes(_ENCODERS[encoding](content))
+    return _ENCODERS[encoding](content)
