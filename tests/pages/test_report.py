@@ -76,16 +76,14 @@ def test_without_observations_the_methods_claim_no_fit(workspace, make_study, sh
     assert "RMSE" not in text
 
 
-def test_narrow_charts_print_side_by_side_within_the_page(stook, files, tab, tmp_path):
+def test_every_chart_prints_across_the_page(stook, files, tab, tmp_path):
     stook("report", *files, "--out", "report.html")
     tab.page.goto((tmp_path / "report.html").as_uri())
     tab.page.emulate_media(media="print")
     boxes = tab.page.locator(".figure > * > * > .main-svg:first-child").evaluate_all(
         "(all) => all.map((svg) => svg.getBoundingClientRect().toJSON())"
     )
-    assert boxes[0]["top"] == boxes[1]["top"]
-    assert boxes[0]["right"] < boxes[1]["left"]
-    width = max(box["right"] for box in boxes) - min(box["left"] for box in boxes)
+    ((_, width),) = {(box["left"], box["width"]) for box in boxes}
     assert 180 < width / 96 * 25.4 <= 210 - 2 * 11
 
 
