@@ -1,4 +1,4 @@
-"""A study's simulations as an xarray Dataset."""
+"""A study's simulations as an xarray Dataset, and back."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,6 +18,7 @@ from stook.core.storage.study import Study
 
 _MOST_VALUES = 1_000_000_000
 _TIME = {"date": "day", "days": "das"}
+_AT_END = " at end"
 
 
 def as_dataset(study: Study, variables: Sequence[Variable], by_case: bool) -> xr.Dataset:
@@ -35,7 +36,7 @@ def as_dataset(study: Study, variables: Sequence[Variable], by_case: bool) -> xr
         runs = ["model", "member", *axes]
         dims[variable.name] = [*runs, _TIME[variable.clock]] if variable.clock else runs
         if variable.clock and variable.final:
-            dims[f"{variable.name} at end"] = runs
+            dims[variable.name + _AT_END] = runs
     shapes = {name: [len(coordinates[dim]) for dim in own] for name, own in dims.items()}
     if (size := sum(map(math.prod, shapes.values()))) > _MOST_VALUES:
         raise StookError(
@@ -46,7 +47,7 @@ def as_dataset(study: Study, variables: Sequence[Variable], by_case: bool) -> xr
     arrays = {name: np.full(shape, np.nan) for name, shape in shapes.items()}
     units: dict[str, str] = {}
     for variable in variables:
-        final = f"{variable.name} at end" if variable.clock else variable.name
+        final = variable.name + _AT_END if variable.clock else variable.name
         units |= dict.fromkeys([variable.name, final], variable.unit)
         for block in _blocks(study, variable):
             model = models.get_indexer(block.models).repeat(block.counts)
@@ -73,6 +74,18 @@ def as_dataset(study: Study, variables: Sequence[Variable], by_case: bool) -> xr
         coordinates |= {name: (LABEL, plain(design.cases[name]).to_numpy()) for name in facts}
     dataset = xr.Dataset(data, coordinates, {"view": study.operations.caption})
     return dataset if len(members) > 1 else dataset.squeeze("member", drop=True)
+
+
+def dated_rows(source: xr.Dataset | xr.DataArray) -> pd.DataFrame:
+    """A row for each value of arrays whose dates differ by case, as `as_dataset` gives them."""
+    dataset, pieces = source.to_dataset() if isinstance(source, xr.DataArray) else source, []
+    for name, array in dataset.data_vars.items():
+        rows = array.to_dataframe("value").dropna(subset="value").reset_index()
+        is_dated = set(dataset["date"].dims) <= set(array.dims)
+        keys = [dim for dim in array.dims if dim != _TIME["date"]] + ["date"] * is_dated
+        variable, unit = str(name).removesuffix(_AT_END), array.attrs.get("units", "")
+        pieces.append(rows[[*keys, "value"]].assign(variable=variable, unit=unit))
+    return pd.concat(pieces, ignore_index=True)
 
 
 def _case_axes(design: Design, by_case: bool) -> tuple[dict[str, Any], list[Ints]]:

@@ -99,7 +99,7 @@ def open(
     name = name or (inputs.title if has_title else "The study")
     with export_as_base(inputs) as given:
         id, report = import_into(own, given, name, id=id)
-    _warn(report.remarks())
+    _warn(report.remarks() if id != demo.ID else ())
     if given.base or inputs.frames or any(own.scratch.iterdir()):  # no command could repeat that
         own = replace(own, command="stook.open(…).report(…), in Python")
     return Study(name, own, id)
@@ -163,6 +163,8 @@ def _saved(
     """The saved entry that a text names, unless a file has that name or it is the demo's."""
     if not isinstance(source, str) or Path(source).exists():
         return None
+    if (source, store) == (demo.ID, "studies"):  # a workspace's copy may be old, or changed
+        return None
     root, cause = Path(folder) if folder else settings().workspace, "Nothing is saved yet."
     if (root / "workspace.json").exists():
         home = NotebookWorkspace(open_workspace(root).root)
@@ -170,8 +172,6 @@ def _saved(
             return home, find(source, getattr(home, store))[1]
         except NotFoundError as error:
             cause = str(error)
-    if source == demo.ID and store == "studies":
-        return None
     raise NotFoundError(f'There is no file or folder "{source}". {cause}')
 
 
@@ -199,6 +199,14 @@ def _as_file(source: Any, stem: Path) -> Path:
     """A path as it is, and anything else written out, so that it meets the files' own checks."""
     if isinstance(source, str | PathLike):
         return Path(source)
+    if (
+        "date" in getattr(source, "coords", ())
+        and "date" not in source.dims
+        and source["date"].ndim
+    ):
+        from .arrays import dated_rows  # the NetCDF reader knows only dates that are a dimension
+
+        source = dated_rows(source)
     if isinstance(source, pd.DataFrame):
         _flat(source).rename(columns=str).to_parquet(
             file := stem.with_suffix(".parquet"), index=False

@@ -138,6 +138,7 @@ def test_daily_values_keep_their_dates():
     both = runs.merge(back, on=["model", "case", "date"])
     assert len(both) == len(back) == len(runs)
     np.testing.assert_allclose(both["lai"], both["value"])
+    pd.testing.assert_frame_equal(stook.open(study.to_xarray()).to_frame(), study.to_frame())
     assert "in y" in study.season(case="y").captions["season"]
 
 
