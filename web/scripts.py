@@ -27,8 +27,8 @@ _TEXT = {"text/javascript", "text/css", "application/json", "image/svg+xml"}
 class Dashboard(dash.Dash):
     """Leaves out Dash's own table, and leaves the grid for assets/grid.js to load."""
 
-    def interpolate_index(self, *arguments: str, **parts: str) -> str:  # type: ignore[override]
-        page: str = super().interpolate_index(*arguments, **parts)
+    def interpolate_index(self, *arguments: str, **parts: str) -> str:
+        page: str = super().interpolate_index(*arguments, **parts)  # type: ignore[no-untyped-call]
         page = re.sub(r'<script src="[^"]*/dash/dash_table/[^"]*"></script>', "", page)
         return re.sub(r'<script (src="[^"]*/dash_ag_grid/)', r"<script data-\1", page)
 
