@@ -200,10 +200,11 @@ class Table:
         """Whether a column that is empty in the first rows goes on with words, and no numbers."""
         if self.sample(column):
             return False
-        first = itertools.islice(self.pieces([column], []), 1)
-        texts = [
-            t for piece in first for t in piece().names(column).texts if not cells.is_missing(t)
-        ]
+        try:
+            first = [piece() for piece in itertools.islice(self.pieces([column], []), 1)]
+        except InputError:  # prose, such as a README; a real table's fault is told when it is read
+            return False
+        texts = [t for piece in first for t in piece.names(column).texts if not cells.is_missing(t)]
         return bool(texts) and not any(map(cells.is_number, texts))
 
     def date_order(self, column: str) -> DateOrder | None:
