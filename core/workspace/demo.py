@@ -18,8 +18,8 @@ ABOUT = (
     "nitrogen and plant density are assumed, and the priors were adjusted after pilot runs, so "
     "the fit is no validation or ranking of these models. Some members reach an implausible LAI "
     "above 10. Stage is interpolated: 0 emergence, 1 anthesis, 2 maturity. WOFOST has no "
-    "vernalisation here and starts the winter case on 1 January. The runs at +2 and +4 °C change "
-    "nothing but the temperature, and have end-of-season values only."
+    "vernalisation here and starts the winter case on 1 January. Warmed runs, where the study has "
+    "them, change nothing but the temperature, and have end-of-season values only."
 )
 
 
