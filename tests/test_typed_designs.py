@@ -136,3 +136,20 @@ def test_a_factor_may_be_blank_in_all_the_first_rows(stook, saved):
     rows = pd.concat([plain, runs(model="AB", year=[2050], measure=["mulch", "shade"])])
     found = stook("convert", saved(rows)).table()
     assert found["case"].tolist()[-1] == "2050 shade"
+
+
+def test_the_members_share_of_a_change_is_said_to_be_their_spread(stook, saved):
+    asked = "explain", saved(runs(model="AB", member="12", N=[0, 90])), "--variable", "yield"
+    said = "their spread in yield itself"
+    assert said in stook(*asked, "--show", "sources", "--baseline", "N=0").err
+    assert said not in stook(*asked, "--show", "sources").err
+
+
+def test_weights_that_fail_on_the_test_cases_are_said_to(stook, saved):
+    seen = runs(site="XY", year=range(2001, 2013))
+    off = {"A": 3 * (seen["site"] == "Y"), "B": 3 * (seen["site"] == "X")}
+    rows = pd.concat(seen.assign(model=m, **{"yield": seen["yield"] + off[m]}) for m in off)
+    asked = "--variable", "yield", "--learn-on", "site=X", "--show", "skill"
+    said = stook("weights", saved(rows), "--observations", saved(seen, "field"), *asked).err
+    assert "Among the cases learnt on, weighting helps" in said
+    assert " raises it by " in said

@@ -202,7 +202,14 @@ def about_hindsight(models: int, of: int, left_out: float | None, unit: str) -> 
 
 def about_weights(weighted: Ensemble) -> list[str]:
     """Sentences on whether weighting helps, and on how independent the models are."""
-    return _about_skill(weighted) + _about_independence(weighted)
+    said = _about_skill(weighted)
+    if said and weighted.skill is not None and weighted.tested is not None:
+        gain = weighted.tested.set_index("method")["gain"][weighted.recommended]
+        said = [f"Among the cases learnt on, {said[0][0].lower()}{said[0][1:]}"]
+        if weighted.recommended != BASELINE:
+            verb = "lowers" if gain > 0 else "raises"
+            said[0] += f" On the test cases, {weighted.recommended} {verb} it by {abs(gain):.1f}%."
+    return said + _about_independence(weighted)
 
 
 def _about_skill(weighted: Ensemble) -> list[str]:

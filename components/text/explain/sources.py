@@ -24,6 +24,11 @@ def about_sources(shares: pd.Series, subject: Subject) -> list[str]:
         f"The largest source of variation in {subject.name} is {ranked.index[0]}, with "
         f"{share(ranked.iloc[0])}{f', followed by {listed(then)}' if then else ''}."
     ]
+    if subject.changes and shares.get(MEMBERS, 0) >= 0.005:
+        said.append(
+            "Each member's change is from its model's mean baseline. So the members' share is "
+            f"their spread in {subject.values} itself, and they may well respond alike."
+        )
     crossed = shares[shares.index.str.startswith(f"{MODEL} × ")]
     if len(crossed):
         least = "at least " * bool(shares.get(HIGHER, 0) >= 0.005)
