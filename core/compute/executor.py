@@ -88,10 +88,9 @@ class DaskExecutor:
 
 
 def chosen_executor() -> Executor:
-    """The Dask cluster if one is set, or else this machine."""
-    from .settings import settings  # pydantic is slow to load
-
-    return DaskExecutor(address) if (address := settings().dask) else LocalExecutor()
+    """The Dask cluster whose scheduler STOOK_DASK names, or else this machine."""
+    address = os.environ.get("STOOK_DASK")  # read here, since `settings` is slow to load
+    return DaskExecutor(address) if address else LocalExecutor()
 
 
 def _in_order(futures: Iterator[Future[R]], ahead: int) -> Iterator[R]:

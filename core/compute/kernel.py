@@ -6,16 +6,16 @@ threaded server.
 
 import functools
 import os
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
 F = TypeVar("F", bound=Callable[..., object])
+T = TypeVar("T")
 R = TypeVar("R")
 
 CORES = os.cpu_count() or 1
@@ -25,19 +25,44 @@ _BLAS_SETTING = threading.RLock()
 _thread_pools = functools.cache(ThreadpoolController)
 
 
+class Kernel:
+    """A function that numba compiles when it is first called, since numba is slow to load."""
+
+    any_defined = False
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self.function, Kernel.any_defined = function, True
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *args: object, **named: object) -> object:
+        return self._compiled(*args, **named)
+
+    def __reduce__(self) -> str:
+        return self.function.__qualname__
+
+    @property
+    def _numba_type_(self) -> object:
+        """What numba takes this for, where another kernel calls it."""
+        return self._compiled._numba_type_
+
+    @functools.cached_property
+    def _compiled(self) -> Any:
+        import numba
+
+        options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+        jit = functools.partial(numba.jit, self.function, **options)
+        try:
+            return jit(cache=True)
+        except RuntimeError:  # neither the install nor a home folder can be written to
+            return jit()
+
+
 def kernel(function: F) -> F:
     """Compile on first use. Sums may be reordered, so that they vectorise; NaN stays NaN.
 
     A kernel may call only those of its own file: numba's cache sees no change in any other.
     """
-    import numba
-
-    fastmath = {"reassoc", "contract"}
-    jit = functools.partial(numba.jit, function, nogil=True, fastmath=fastmath, error_model="numpy")
-    try:
-        return cast(F, jit(cache=True))
-    except RuntimeError:  # neither the install nor a home folder can be written to
-        return cast(F, jit())
+    return cast(F, Kernel(function))
 
 
 @contextmanager
@@ -47,8 +72,8 @@ def loading_numba() -> Iterator[None]:
     That is only if some module has defined a kernel.
     """
     with ThreadPoolExecutor(1) as pool:
-        if "numba" in sys.modules and CORES > 1:
-            pool.submit(lambda: kernel(_nothing)())
+        if Kernel.any_defined and CORES > 1:
+            pool.submit(kernel(_nothing))
         yield
 
 
@@ -64,6 +89,14 @@ def in_slices(function: Callable[[slice], R], length: int, cost_each: int) -> li
     slices = [slice(length * i // pieces, length * (i + 1) // pieces) for i in range(pieces)]
     with ThreadPoolExecutor(CORES) as pool:
         return list(pool.map(function, slices))
+
+
+def on_all_cores(function: Callable[[T], R], items: Sequence[T], cost: int) -> list[R]:
+    """Call `function` on each item, on all cores if the `cost` of them all is worth it."""
+    slices = in_slices(
+        lambda some: [*map(function, items[some])], len(items), cost // (len(items) or 1)
+    )
+    return [result for results in slices for result in results]
 
 
 @contextmanager

@@ -16,8 +16,6 @@ class Settings(BaseModel, frozen=True):
     jobs: int = Field(2, gt=0)
     """How many run at once."""
     cache_gb: float = Field(4, gt=0, allow_inf_nan=False)
-    dask: str | None = None
-    """A Dask scheduler's address."""
 
 
 def settings() -> Settings:

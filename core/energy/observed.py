@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from stook.core.model.arrays import Ints
 from stook.core.model.block import END
 
 Form = Literal["paper", "gaussian", "median", "replicates"]
@@ -32,7 +33,8 @@ def distributions(observations: pd.DataFrame, errors: ErrorModel = PAPER) -> pd.
     if errors.form == "replicates":
         return observations[["case", "time", "value"]].assign(sd=0.0)
     mean, median, variance, cases, times = _by_cell(observations)
-    variance = np.where(np.isnan(variance), (mean * errors.assumed_percent / 100) ** 2, variance)
+    assumed = errors.assumed_percent and (mean * errors.assumed_percent / 100) ** 2
+    variance = np.where(np.isnan(variance), assumed, variance)
     gaussian = np.full(len(mean), errors.form == "gaussian")
     if errors.form == "paper":
         gaussian = (times == END) | (errors.assumed_percent > 0)
@@ -40,11 +42,22 @@ def distributions(observations: pd.DataFrame, errors: ErrorModel = PAPER) -> pd.
     return pd.DataFrame({"case": cases, "time": times, "value": value, "sd": sd}, copy=False)
 
 
+def _in_order(cases: Ints, times: Ints) -> Ints | slice | None:
+    """The rows by case and time, if each is plainly a cell of its own."""
+    if ((cases[1:] > cases[:-1]) | ((cases[1:] == cases[:-1]) & (times[1:] > times[:-1]))).all():
+        return slice(None)
+    rows = np.full(cases.max() - cases.min() + 1, -1)
+    rows[cases - cases.min()] = np.arange(len(cases))
+    rows = rows[rows >= 0]
+    return rows if len(rows) == len(cases) else None
+
+
 def _by_cell(observations: pd.DataFrame) -> tuple[np.ndarray, ...]:
     """The mean, median, variance (or NaN), case and time of each observed cell, in order."""
     cases, times, value, sd = (observations[n].to_numpy() for n in ("case", "time", "value", "sd"))
-    if ((cases[1:] > cases[:-1]) | ((cases[1:] == cases[:-1]) & (times[1:] > times[:-1]))).all():
-        return value, value, sd**2, cases, times  # millions of cells, with no replicates to group
+    if (order := _in_order(cases, times)) is not None:  # millions of cells, with no replicates
+        value = value[order]
+        return value, value, sd[order] ** 2, cases[order], times[order]
     cells = observations.assign(given=sd**2).groupby(["case", "time"])
     mean, variance = (
         cells["value"].mean(),

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from stook.core.compute.work import LOCAL, Work
 from stook.core.energy.uncertainty import students_t
@@ -88,9 +87,11 @@ def renumbered(codes: Ints) -> tuple[Ints, int]:
 
 def _tails(count: int) -> Floats:
     """The levels of an interval's ends, widened as Student's t widens a normal interval."""
+    from scipy.special import ndtr  # slow to load
+
     freedom = max(count - 1, 1)
     reach = students_t(freedom, LEVEL) * np.sqrt(count / freedom)
-    return np.asarray(special.ndtr([-reach, reach]))
+    return np.asarray(ndtr([-reach, reach]))
 
 
 def _jackknife(count: int) -> Mask:

@@ -25,6 +25,8 @@ from .levels import (
 )
 from .places import Places, grid_cell, places_of, tiles
 
+NO_RUNS = pd.DataFrame(columns=["model", "member"], dtype="str")
+"""The table of members where none has a parameter."""
 LABEL = "case"
 """The column of the cases that holds their labels, where those don't follow from the factors."""
 ONLY_CASE = "all"
@@ -72,9 +74,7 @@ class Design:
     cases: pd.DataFrame
     """A row a case, indexed from 0. Factors are Categoricals, whose categories are numbers where
     the levels are. `LABEL` is text, and may be absent. Every other column is a covariate."""
-    members: pd.DataFrame = field(
-        default_factory=lambda: pd.DataFrame(columns=["model", "member"], dtype="str")
-    )
+    members: pd.DataFrame = field(default_factory=NO_RUNS.copy)
     """model and member, as text, and then the parameters."""
     models: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The traits, indexed by model. A study's design has a row for each of its models."""
@@ -93,11 +93,12 @@ class Design:
 
     @property
     def factors(self) -> tuple[str, ...]:
-        return tuple(name for name in self.cases if is_factor(self.cases[name]))
+        return tuple(name for name, kind in self.cases.dtypes.items() if kind == "category")
 
     @property
     def covariates(self) -> tuple[str, ...]:
-        return tuple(name for name in self.cases if name not in (LABEL, *self.factors))
+        others = (LABEL, *self.factors)
+        return tuple(name for name in self.cases if name not in others)
 
     @property
     def parameters(self) -> tuple[str, ...]:

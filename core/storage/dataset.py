@@ -14,7 +14,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
-from pydantic import TypeAdapter
 
 from stook.core.model.errors import NotFoundError
 from stook.core.model.numbered import about_unsettled
@@ -59,7 +58,7 @@ class DataSetManifest(Manifest):
 
 @dataclass(frozen=True)
 class DataSet(RevisionFolder[DataSetManifest]):
-    schema = TypeAdapter(DataSetManifest)
+    manifest_type = DataSetManifest
 
     @property
     def crops(self) -> tuple[str, ...]:

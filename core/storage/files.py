@@ -10,8 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TypeVar
 
-from filelock import FileLock, Timeout
-
 R = TypeVar("R")
 
 DISK_FULL = "The disk is full, so nothing was changed. Make room, then try again."
@@ -96,6 +94,8 @@ def is_disk_full(error: BaseException) -> bool:
 
 def is_held(lock: Path) -> bool:
     """Whether a living process holds the lock: the system frees those of one that dies."""
+    from filelock import FileLock, Timeout  # slow to load
+
     try:
         with FileLock(lock, timeout=0):
             return False

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 import pyarrow.parquet as pq
-from pydantic import TypeAdapter
 
 from .files import read_if_there
+from .schemas import schema_of
 
 FORMAT = 2
 """The version of everything that Stook stores: workspaces, manifests and exports."""
@@ -32,12 +32,12 @@ class RevisionFolder(Generic[M]):
     """One revision of a study or data set. Once written, it never changes."""
 
     folder: Path
-    schema: ClassVar[TypeAdapter[Any]]
-    """Reads and writes this kind's manifest."""
+    manifest_type: ClassVar[type[Any]]
 
     @functools.cached_property
     def manifest(self) -> M:
-        manifest: M = self.schema.validate_json((self.folder / MANIFEST).read_bytes())
+        stored = (self.folder / MANIFEST).read_bytes()
+        manifest: M = schema_of(self.manifest_type).validate_json(stored)
         return manifest
 
     @property
@@ -47,10 +47,9 @@ class RevisionFolder(Generic[M]):
 
     def write_manifest(self, manifest: M) -> None:
         """Finish a folder whose other files are complete, by a manifest with their digest."""
-        digest = digest_of(self.folder, self.schema.dump_python(manifest, mode="json"))
-        (self.folder / MANIFEST).write_bytes(
-            self.schema.dump_json(replace(manifest, digest=digest))
-        )
+        schema = schema_of(self.manifest_type)
+        digest = digest_of(self.folder, schema.dump_python(manifest, mode="json"))
+        (self.folder / MANIFEST).write_bytes(schema.dump_json(replace(manifest, digest=digest)))
 
     def _table(self, name: str) -> pd.DataFrame:
         return pq.ParquetFile(self.folder / f"{name}.parquet").read().to_pandas()

@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from natsort import natsorted
-from pydantic import TypeAdapter
 
 from stook.core.compute.codec import fingerprint
 from stook.core.model.arrays import Ints, Mask
@@ -37,7 +36,7 @@ _HELD_VALUES = 70_000_000
 class Study(RevisionFolder[StudyManifest]):
     """A case is a row of `design.cases`. A variable is read a *part*, of whole cases, at a time."""
 
-    schema = TypeAdapter(StudyManifest)
+    manifest_type = StudyManifest
 
     operations: Operations = field(default_factory=Operations)
     of_baselines: bool = False

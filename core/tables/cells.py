@@ -11,6 +11,7 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import END
@@ -49,6 +50,8 @@ _DIGITS = {
     mark: str.maketrans(sign, ".", f"{groups} '’") for mark, (sign, groups) in _MARKS.items()
 }
 
+_PROBED = 500
+"""Cells that are looked at to tell whether a column runs in long stretches."""
 _OFFSETS = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 _EPOCH = dt.date(1970, 1, 1)
@@ -131,6 +134,9 @@ def coded(cells: pa.Array) -> Coded:
     """Return the cells as names, whatever type they were stored as; "" for an empty cell."""
     if _is_one_text(cells):
         return Coded([tidy(cells[0].as_py())], np.zeros(len(cells), np.int32))
+    if (starts := _long_stretches(cells)) is not None:
+        names = coded(cells.take(starts))
+        return Coded(names.texts, names.codes.repeat(np.diff(starts, append=len(cells))))
     if not pa.types.is_dictionary(cells.type):
         cells = cells.cast(pa.string()) if pa.types.is_null(cells.type) else cells
         cells = cells.dictionary_encode()
@@ -141,6 +147,21 @@ def coded(cells: pa.Array) -> Coded:
         codes = codes.cast(pa.int32()).fill_null(len(texts))
         texts.append("")
     return Coded(texts, codes.to_numpy())
+
+
+def _long_stretches(cells: pa.Array) -> Ints | None:
+    """Where each stretch of equal cells starts, if they are long: comparing beats hashing."""
+    comparable = cells.type in (*_OFFSETS, pa.float64(), pa.float32(), pa.int64(), pa.int32())
+    if not comparable or cells.null_count or len(cells) < _PROBED * 10:
+        return None
+
+    def changes(some: pa.Array) -> Ints:
+        return np.asarray(pc.indices_nonzero(pc.not_equal(some[1:], some[:-1])), np.int64) + 1
+
+    if len(changes(cells[:_PROBED])) > _PROBED // 10:
+        return None
+    starts = np.append(0, changes(cells))
+    return starts if 2 * len(starts) < len(cells) else None
 
 
 def _is_one_text(cells: pa.Array) -> bool:

@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-import charset_normalizer
-
 from stook.core.model.errors import Remedy, StookError
 
 CODE_PAGES = {
@@ -34,6 +32,8 @@ def encoding_of(sample: bytes, code_page: str | None) -> str:
 
     That is Windows-1252 unless one is stated, or Latin-1 for the five bytes that it lacks.
     """
+    import charset_normalizer  # slow to load, and most files are ASCII
+
     pages = [code_page] if code_page else ["cp1252", "latin_1"]
     # Scored on one byte, the first encoding that decodes wins. Scores of a few names would
     # be a toss-up between code pages, and could even put one before valid UTF-8.

@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Literal
-
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from typing import ClassVar, Literal
 
 from stook.core.model.errors import InputError
 from stook.core.model.spelling import fold
 from stook.core.readers.sheet import Column, Kind, Role
+from stook.core.storage.schemas import schema_of
 from stook.core.tables.cells import DateOrder, Decimal, Dialect
 from stook.core.tables.source import Source
 
@@ -48,10 +47,11 @@ class Rule:
         return self.files.startswith("/")
 
 
-@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Mapping:
     """The user's corrections to an import: rules for its tables, new names, and units."""
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     format: Literal[1] = 1
     tables: tuple[Rule, ...] = ()
@@ -94,7 +94,7 @@ class Mapping:
 
     def to_json(self) -> str:
         unused = set() if self.opens_with else {"opens_with"}  # the first release refuses it
-        written = TypeAdapter(Mapping).dump_json(self, indent=2, exclude=unused, exclude_none=True)
+        written = schema_of(Mapping).dump_json(self, indent=2, exclude=unused, exclude_none=True)
         return written.decode() + "\n"
 
 
@@ -107,8 +107,10 @@ def is_mapping_file(source: Source) -> bool:
 
 
 def read_mapping(path: Path, name: str = "") -> Mapping:
+    from pydantic import ValidationError  # slow to load
+
     try:
-        return TypeAdapter(Mapping).validate_json(Source(path, path.name).text)
+        return schema_of(Mapping).validate_json(Source(path, path.name).text)
     except ValidationError as error:
         first = error.errors()[0]
         place = " > ".join(map(str, first["loc"]))

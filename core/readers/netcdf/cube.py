@@ -82,8 +82,9 @@ class Cube(ArrowTable):
             for dim, at in zip(map, np.unravel_index(land, values.shape[-len(map) :]), strict=True):
                 arrays[dim] = pa.DictionaryArray.from_arrays(at.astype(np.int32), arrays[dim])
             values = maps.take(land, axis=1).reshape(*values.shape[: len(others)], len(land))
-        if values.dtype.kind == "f" and (np.abs(values) >= FILL).any():
-            values = np.where(np.abs(values) < FILL, values, np.nan)
+        if values.dtype.kind == "f" and (filled := np.abs(values) >= FILL).any():
+            values = np.ascontiguousarray(values) if map else values.copy()
+            values[filled] = np.nan
         along = {dim: at for at, dim in enumerate(others)} | dict.fromkeys(map, len(others))
         self.shapes = {name: values.shape} | {
             dim: tuple(size if i == at else 1 for i, size in enumerate(values.shape))

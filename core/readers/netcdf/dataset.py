@@ -33,6 +33,8 @@ class Variable:
         self.shape: tuple[int, ...] = stored.shape[kept]
         chunks = stored.chunking()
         self.chunks: list[int] | None = chunks[kept] if isinstance(chunks, list) else None
+        if self.chunks and math.prod(self.chunks) < 2**19:
+            stored.set_var_chunk_cache(2**22)  # each is read once, so a large cache only costs time
         self.is_text = stored.dtype in (str, "S1")
         self.is_numeric = not self.is_text and np.dtype(stored.dtype).kind in "fiu"
 

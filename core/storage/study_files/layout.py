@@ -25,7 +25,7 @@ BLOCKS = pa.schema(
 )
 _OBSERVED = {"case": "int32", "variable": "category", "time": "int32", "value": "f8", "sd": "f8"}
 _OBSERVED |= {"unit": "category", "clock": "category", "echo": "bool", "label": "category"}
-_BLANKS = {"sd": np.nan, "echo": False}
+_BLANKS = {"case": -1, "time": 0, "value": np.nan, "sd": np.nan, "echo": False}
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,13 @@ def observations_table(given: pd.DataFrame | None, design: Design) -> pd.DataFra
         cases = pd.Index(design.labels(), "str").get_indexer(given["case"])
         given = given.assign(case=cases, label=given["case"].where(cases < 0))
     no_text = pd.Categorical.from_codes(np.full(len(given), -1, np.int8), pd.Index([], "str"))
-    lacking = {name: _BLANKS.get(name, no_text) for name in _OBSERVED if name not in given}
-    table = given.assign(**lacking)[list(_OBSERVED)].fillna({"echo": False}).astype(_OBSERVED)
-    blank = [name for name in table.select_dtypes("category") if table[name].cat.categories.empty]
-    return table.assign(**dict.fromkeys(blank, no_text))  # or its type would not be text
+
+    def column(name: str, kind: str) -> object:
+        if name not in given:
+            return no_text if kind == "category" else np.full(len(given), _BLANKS[name], kind)
+        values = given[name].fillna(False) if name == "echo" else given[name]
+        values = values if values.dtype == kind else values.astype(kind)
+        blank = kind == "category" and values.array.categories.empty
+        return no_text if blank else values  # or its type would not be text
+
+    return pd.DataFrame({name: column(name, kind) for name, kind in _OBSERVED.items()}, copy=False)

@@ -89,11 +89,16 @@ def _as_table(blocks: list[Block]) -> pa.Table:
     shared = {id(block.members): block.members for block in blocks}
     texts = {key: pa.array(members, pa.string()) for key, members in shared.items()}
     members = [texts[id(block.members)] for block in blocks]
-    offsets = np.cumsum([0, *map(len, members)])
     columns = {name: [getattr(block, name) for block in blocks] for name in BLOCKS.names}
-    columns["members"] = pa.ListArray.from_arrays(offsets, pa.concat_arrays(members))
-    columns["values"] = [block.values.ravel() for block in blocks]
+    columns["members"] = _lists(members)
+    columns["values"] = _lists([pa.array(block.values.ravel()) for block in blocks])
     return pa.table(columns, BLOCKS)
+
+
+def _lists(arrays: list[pa.Array]) -> pa.Array:
+    """The arrays as a column of lists. A single one is not copied."""
+    whole = pa.concat_arrays(arrays) if arrays[1:] else arrays[0]
+    return pa.ListArray.from_arrays(np.cumsum([0, *map(len, arrays)]), whole)
 
 
 def _in_parts(blocks: Iterable[Block]) -> Iterator[list[Block]]:

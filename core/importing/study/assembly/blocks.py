@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stook.core.compute.executor import LocalExecutor
-from stook.core.compute.kernel import CORES
+from stook.core.compute.kernel import CORES, in_slices, on_all_cores
 from stook.core.compute.work import Work
 from stook.core.importing.study.design.cases import Cases
 from stook.core.importing.study.rows.collector import CollectedRows
@@ -124,10 +124,8 @@ class BlockAssembler:
         cells = Distinct((batch.cell for batch in placed), span, size)
         runs = Distinct((batch.run for batch in placed), len(self.models) * len(self.members), size)
         shape = len(cells.keys), len(runs.keys)
-        case, day = (
-            np.divmod(cells.keys, days) if days > 1 else (cells.keys, np.zeros(shape[0], int))
-        )
-        cases = (case + part.first).astype(np.int32)
+        case, day = np.divmod(cells.keys, days) if days > 1 else (cells.keys, np.zeros(1, int))
+        cases = np.add(case, part.first, dtype=np.int32)
         if shape[0] * shape[1] > 4 * size + 2**18 and cases[0] != cases[-1]:  # runs differ by case
             return [block for some in self._split(part, 8) for block in self._assembled(some)]
         if shape[0] * shape[1] > min(MAX_CELLS, 10**7 + 100 * size):
@@ -136,7 +134,7 @@ class BlockAssembler:
                 f"{shape[0]:,} days, which is too many for one case. Check which columns name the "
                 "member and the case."
             )
-        times = np.where(day == days - 1, END, day + first_day).astype(np.int32)
+        times = np.full(shape[0], np.where(day == days - 1, END, day + first_day), np.int32)
         model_rank, member_rank = np.divmod(runs.keys, len(self.members))
         model, member = self.models[model_rank], self.members[member_rank]
 
@@ -148,11 +146,16 @@ class BlockAssembler:
             whose = int(model[run]), int(member[run])
             return Conflict(variable, int(cases[row]), *whose, int(times[row]), cause)
 
-        values = np.full(shape[0] * shape[1], np.nan)
-        for batch in placed:
-            values[places(batch)] = batch.values
-        gaps = int(np.count_nonzero(np.isnan(values)))
+        def put(batch: _Placed) -> None:
+            values[places(batch)] = batch.values.astype(float, copy=False)
+
+        values = np.empty(shape[0] * shape[1])
+        in_slices(lambda some: values[some].fill(np.nan), len(values), 1)
+        on_all_cores(put, placed, size)
+        gaps = sum(in_slices(lambda some: np.count_nonzero(np.isnan(values[some])), len(values), 1))
         if values.size - gaps < size:
+            for batch in placed:  # again, in the order that settles repeats
+                put(batch)
             for batch in (batch for batch in placed if not batch.echo):
                 if (wrong := differ(values[at := places(batch)], batch.values)).any():
                     raise conflict(*divmod(at[wrong.argmax()], shape[1]))
@@ -192,7 +195,8 @@ class BlockAssembler:
         members, placed = self.member_ranks.astype(np.int32), []
         while read:  # each batch's old keys go as its new ones come
             series, (case, model, member, time, values) = read.pop(0)
-            cell = case.astype(kind, copy=False) - part.first
+            cell = case.astype(kind, copy=False)
+            cell -= part.first
             if days > 1:
                 cell = cell * days + (np.minimum(time, after) - first)
             run = looked_up(models, model) + looked_up(members, member)

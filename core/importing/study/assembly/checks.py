@@ -77,7 +77,7 @@ class BlockChecks:
         """The case, model and member of rows with no value, by case."""
         names = ["case", "model", "member"]
         if self.collected.only or not self.collected.empty:  # a run may have other variables
-            return pd.DataFrame(columns=names)
+            return pd.DataFrame(np.zeros((0, len(names)), int), columns=names)
         mentions, *run = map(np.concatenate, zip(*self.collected.empty, strict=True))
         rows, cases = self.matcher.matched(mentions, observed=False)
         runs = pd.DataFrame(dict(zip(names, [cases, *(key[rows] for key in run)], strict=True)))

@@ -50,7 +50,7 @@ def _by_series(rows: pd.DataFrame) -> Iterator[tuple[int, Ints | slice]]:
     series = rows["series"].to_numpy()
     if len(series) and (series == series[0]).all():
         yield int(series[0]), slice(None)
-    else:
+    elif len(series):
         yield from rows.groupby("series").indices.items()
 
 
@@ -69,8 +69,14 @@ def settled(
     owner = np.zeros(len(collected.series), np.int16)
     for number, variable in enumerate(variables):
         owner[list(variable.factors)] = number
-    time, value, sd = (rows[name].to_numpy(copy=True) for name in ("time", "value", "sd"))
-    for series, its in _by_series(rows):
+    changing = [
+        (series, its)
+        for series, its in _by_series(rows)
+        if (variable := variables[owner[series]]).factors[series] != 1
+        or series in variable.from_days
+    ]
+    time, value, sd = (rows[name].to_numpy(copy=bool(changing)) for name in ("time", "value", "sd"))
+    for series, its in changing:
         variable = variables[owner[series]]
         value[its], sd[its] = (variable.converted(series, column[its]) for column in (value, sd))
         if series in variable.from_days:
@@ -100,7 +106,9 @@ def settled(
 
 
 def _has_repeats(rows: pd.DataFrame) -> bool:
-    once_a_case = np.bincount(rows["case"]).max(initial=0) < 2
+    seen = np.zeros(rows["case"].to_numpy().max(initial=0) + 1, bool)
+    seen[rows["case"].to_numpy()] = True
+    once_a_case = np.count_nonzero(seen) == len(rows)
     return not once_a_case and bool(rows.duplicated(_KEY).any())
 
 

@@ -15,7 +15,7 @@ from stook.core.importing.study.rows.case_keys import BASE_CASE, CASE
 from stook.core.importing.study.rows.collector import ANY, Authority, CollectedRows, Told
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END
-from stook.core.model.design import LABEL, Design
+from stook.core.model.design import LABEL, NO_RUNS, Design
 from stook.core.model.errors import StookError
 from stook.core.model.factors import with_likely_factors
 from stook.core.model.levels import as_factor, plain
@@ -197,7 +197,7 @@ def _of_runs(collected: CollectedRows, role: str, simulated: Ints) -> pd.DataFra
             f"No simulation has the models {names}, whose {role}s are given."
         )
     if not columns:
-        return pd.DataFrame(columns=["model", "member"], dtype="str")
+        return NO_RUNS.copy()
     table = pd.concat(columns, axis=1)
     model, member = (table.index.get_level_values(key).to_numpy() for key in ("model", "member"))
     models, members = collected.models, collected.members

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from natsort import index_natsorted
 
+from stook.core.compute.kernel import on_all_cores
 from stook.core.importing.study.names import name_key
 from stook.core.importing.study.rows.case_keys import CASE, CaseBook, Mentions
 from stook.core.importing.study.rows.keys import Distinct, narrowest
@@ -43,7 +44,7 @@ class Cases:
     """The parts that spell the labels; none if they are `stored`."""
     stored: pa.Array | None
     of_mention: Ints
-    """Each mention's case, if a simulation is among its table's; otherwise −1."""
+    """Each mention's case, or −1 where that takes matching."""
 
     def labels(self, cases: Ints | Sequence[int], folded: bool = False) -> pa.Array:
         cases = np.asarray(cases, np.int64)
@@ -98,7 +99,8 @@ def number_cases(book: CaseBook, renamed: Callable[[str], str] | None, scratch: 
     fits = math.prod(len(book.levels[part].labels) for part in keys) < 2**62
     stored = None
     if keys and fits and (alike or (book.count > 10 * MAX_LABELS and not renamed)):
-        codes = _by_levels(book, simulated, keys, of_mention)
+        like_them = [t for t in tables if not constant and t.codes.keys() == {*keys}]
+        codes = _by_levels(book, [*dict.fromkeys(simulated + like_them)], keys, of_mention)
         count, naming = len(codes[keys[0]]), _naming(codes, optional)
     else:
         codes, stored = _by_labels(book, simulated, keys, renamed, of_mention)
@@ -142,12 +144,16 @@ def _by_levels(
         digits = (worth[part].take(table.codes[part]) for part in parts if part in table.codes)
         return np.broadcast_to(functools.reduce(np.add, digits), table.simulated.shape).ravel()
 
-    keys_of = functools.cache(keys) if book.count <= _IN_MEMORY else keys
+    def fill(numbers: Callable[[Mentions], Ints]) -> None:
+        on_all_cores(lambda t: of_mention.__setitem__(t.where, numbers(t)), tables, book.count)
+
+    if waiting := span <= np.iinfo(of_mention.dtype).max:  # the keys wait there to be numbered
+        fill(keys)
+    keys_of = (lambda table: of_mention[table.where]) if waiting else keys
     used = (keys_of(t) if t.simulated.all() else keys_of(t)[t.simulated.ravel()] for t in tables)
     distinct = Distinct(used, span, book.count)
     _check_count(len(distinct.keys), MAX_CASES)
-    for table in tables:
-        of_mention[table.where] = distinct.index(keys_of(table))
+    fill(lambda table: distinct.index(keys_of(table)))
     codes, rest = {}, distinct.keys.astype(narrowest(span))
     for part, order in reversed(orders.items()):
         higher = rest // len(order)

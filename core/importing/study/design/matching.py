@@ -37,8 +37,7 @@ class CaseMatcher:
         self.cases, self.book, self.renamed, self.notes = cases, cases.book, renamed, notes
         self.strays = self._stray_keys = pa.array([], pa.large_string())
         """The labels of the cases that no simulation has."""
-        self._by_levels = functools.cache(self._levels_finder)
-        self._by_label = functools.cache(self._label_finder)
+        self._finders: dict[object, Callable[..., Pairs]] = {}
 
     def label(self, case: int) -> str:
         return str(self.labels(np.array([case]))[0].as_py())
@@ -58,6 +57,8 @@ class CaseMatcher:
 
     def matched(self, mentions: Ints, observed: bool, keeping: bool = True) -> Pairs:
         """The cases of these mentions, in their order. Strays are left out unless `keeping`."""
+        if ((known := self.cases.of_mention.take(mentions)) >= 0).all():
+            return np.arange(len(mentions)), known.astype(np.int64)
         wanted = np.zeros(self.book.count, bool)
         wanted[mentions] = True
         found = [(_NONE, _NONE)]
@@ -91,22 +92,36 @@ class CaseMatcher:
         if not cases.count:
             return
         own = tuple(p for p in table.codes if p in known or p not in table.optional)
-        by_label = functools.partial(self._by_label((), (), observed), parts=self._spelt(table))
+        by_label = functools.partial(
+            self._finder(self._label_finder, (), (), observed), parts=self._spelt(table)
+        )
         if self.renamed:
             yield by_label
         if own and known.keys() >= set(own):
-            yield self._by_levels(own, observed)
+            yield lambda table: self._finder(self._levels_finder, own, observed)(table)
         yield by_label
         if CASE in own:  # it may be the whole label, with the factors repeated beside it
-            yield functools.partial(self._by_label((), (), observed), parts=[CASE])
+            yield functools.partial(
+                self._finder(self._label_finder, (), (), observed), parts=[CASE]
+            )
         trial = tuple(p for p in cases.naming or known if p in own or self._names_trial(p))
         if lacking := tuple(p for p in known if p not in trial and p not in own):
             spelt = [p for p in own if p in trial or p not in known]
-            yield functools.partial(self._by_label(trial, lacking, observed), parts=spelt)
+            yield functools.partial(
+                self._finder(self._label_finder, trial, lacking, observed), parts=spelt
+            )
         for part in sorted(table.optional.intersection(own)):
             yield functools.partial(self._without_blank, part, observed)
         if table.origin.loose:
             yield self._by_path
+
+    def _finder(
+        self, make: Callable[..., Callable[..., Pairs]], *how: object
+    ) -> Callable[..., Pairs]:
+        """What `make` gives, made once."""
+        if (make, how) not in self._finders:
+            self._finders[make, how] = make(*how)
+        return self._finders[make, how]
 
     def _names_trial(self, part: str) -> bool:
         return part == CASE or names_the_trial(self.book.headings[part])

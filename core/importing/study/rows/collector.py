@@ -1,9 +1,10 @@
 """Gathering all files' rows under one numbering: simulations in the spill, the rest in memory."""
 
 import enum
+import functools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +90,7 @@ class CollectedRows:
         self.members = Numbering("members", MAX_MEMBERS)
         self.variables = Numbering("variables", 10_000, mapping.variables, _common_variable)
         report.names = {"model": self.models.met, "variable": self.variables.met}
-        report.case_labels = self._first_labels
+        report.case_labels = functools.partial(_first_labels, self.book, self.renamed_case)
         self.models.number_as_is(OBSERVED)  # so that model 0 is the observations
         self.only = {name_key(_common_variable(n)) for v in only for n in (v, split_unit(v)[0])}
         """The keys of the only variables to import, if there are any."""
@@ -117,9 +118,6 @@ class CollectedRows:
     def echoes(self) -> set[int]:
         """The series that only repeat what other files may hold at another precision."""
         return {number for series, number in self.series.items() if series.echo}
-
-    def _first_labels(self, most: int) -> Iterable[str]:
-        return map(self.renamed_case or str, self.book.first_labels(most))
 
     def wants(self, variable: str) -> bool:
         """Whether a variable of a file is to be imported."""
@@ -239,6 +237,10 @@ class CollectedRows:
                 runs = [np.broadcast_to(key, absent.shape)[absent] for key in keys[:3]]
                 case, *run = (key[starts_of(*runs)] for key in runs)
                 self.empty.append([mentions.numbers_at(case.astype(np.int64)), *run])
+
+
+def _first_labels(book: CaseBook, renamed: Callable[[str], str] | None, most: int) -> Iterable[str]:
+    return map(renamed or str, book.first_labels(most))
 
 
 def origin_of(rows: CodedRows) -> Origin:

@@ -36,14 +36,15 @@ class Distinct:
     """
 
     def __init__(self, arrays: Iterable[Ints], span: int, size: int) -> None:
-        self._table: Ints | pd.Index
+        self._table: Ints | pd.Index | None = None
         if span <= _SPARSE * size + _ALWAYS_DENSE:
             occurs = np.zeros(span, bool)
             for array in arrays:
                 occurs[array] = True
             self.keys: Ints = np.flatnonzero(occurs)
-            self._table = np.full(span, -1, np.int32)
-            self._table[self.keys] = np.arange(len(self.keys), dtype=np.int32)
+            if len(self.keys) < span:
+                self._table = np.full(span, -1, np.int32)
+                self._table[self.keys] = np.arange(len(self.keys), dtype=np.int32)
         else:
             self.keys = np.zeros(0, np.int64)
             waiting = [self.keys]
@@ -58,7 +59,7 @@ class Distinct:
         """Each key's place among the distinct ones, or −1."""
         if isinstance(self._table, pd.Index):
             return np.reshape(self._table.get_indexer(pd.Index(keys.ravel())), keys.shape)
-        return self._table.take(keys)
+        return keys if self._table is None else self._table.take(keys)
 
 
 class Join:

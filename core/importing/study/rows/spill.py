@@ -115,7 +115,7 @@ class Spill:
         series, *keys, values = zip(*rows, strict=True)
         joined = Records._make(
             [
-                *(_joined(key, sizes) for key in keys),
+                *(_once_if_alike(_joined(key, sizes)) for key in keys),
                 np.concatenate(values) if sizes[1:] else values[0],
             ]
         )
@@ -155,12 +155,16 @@ class Spill:
         return np.frombuffer(data, packed.dtype)
 
 
+def _once_if_alike(key: Ints) -> Ints:
+    return key[:1].copy() if key[0] == key[-1] and (key == key[0]).all() else key
+
+
 def _joined(keys: tuple[Ints, ...], sizes: list[int]) -> Ints:
     """Several records' keys as one array, or as one number if that is all they have."""
     if len(keys) == 1:
         return keys[0]
     if all(len(key) == 1 for key in keys):
-        each = np.concatenate(keys)
-        return each[:1] if (each == each[0]).all() else each.repeat(sizes)
+        each = _once_if_alike(np.concatenate(keys))
+        return each if len(each) == 1 else each.repeat(sizes)
     whole = (key.repeat(n) if len(key) == 1 else key for key, n in zip(keys, sizes, strict=True))
     return np.concatenate(list(whole))
