@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import gc
+import importlib
 import logging
 import mimetypes
 import platform
@@ -102,6 +103,8 @@ def _opened(folder: Path, personal: bool) -> flask.Flask:
         print(f"There are no accounts yet. {advice}: {token}", file=sys.stderr, flush=True)
     server = create_app(workspace, team=team, url=url)
     threadpool_limits(1, "blas")  # its threads would spin after every click; jobs keep theirs
+    importlib.import_module("numba")  # now, and not during the first click
+    gc.set_threshold(5000)  # a command's is so high that old pages would pile up
     gc.freeze()  # or collecting goes through all the libraries' objects, in the middle of a click
     gc.enable()  # `stook serve` starts without it
     return server

@@ -54,7 +54,6 @@ def main() -> None:
     # Collecting the libraries' objects, as they load and again at exit, takes a fifth of a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    sys.setswitchinterval(1e-4)  # or the thread that loads numba would hold up those that read
     _unwind_when_stopped()
     try:
         app()

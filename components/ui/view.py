@@ -85,6 +85,14 @@ class View:
                 element = replace(element, caption=f"{own} {self.caption}".strip())
             self.elements.append(element)
 
+    def release(self) -> list[Element]:
+        """Hand over the elements, and keep none.
+
+        Charts refer back to their view, and that cycle would hold a wide study's memory for long.
+        """
+        elements, self.elements, self.files = self.elements, [], {}
+        return elements
+
     def add_each(self, makers: Sequence[Callable[[S], Element | None]], shown: S) -> None:
         """Run a page's registry of charts in order, each in a `section` of its own.
 

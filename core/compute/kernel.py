@@ -6,6 +6,7 @@ threaded server.
 
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -71,9 +72,11 @@ def loading_numba() -> Iterator[None]:
 
     That is only if some module has defined a kernel.
     """
+    usual = sys.getswitchinterval()
     with ThreadPoolExecutor(1) as pool:
         if Kernel.any_defined and CORES > 1:
-            pool.submit(kernel(_nothing))
+            sys.setswitchinterval(1e-4)  # or each of NumPy's calls would wait 5 ms for the GIL
+            pool.submit(kernel(_nothing)).add_done_callback(lambda _: sys.setswitchinterval(usual))
         yield
 
 

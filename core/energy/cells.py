@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.block import Block, cell_keys, positions
+from stook.core.model.block import Block, as_index, cell_keys, positions
 from stook.core.storage.study import Study
 
 from .distances import Moment, is_at
@@ -39,7 +39,8 @@ class Cells:
         """Each cell's observation (or NaN) and its sd. `errors` must make one of replicates."""
         seen, (value, sd) = study.observations_of(variable), np.zeros((2, len(self.case)))
         cases = seen["case"].to_numpy()
-        seen = distributions(seen[(cases >= self.case[0]) & (cases <= self.case[-1])], errors)
+        near = np.flatnonzero((cases >= self.case[0]) & (cases <= self.case[-1]))
+        seen = distributions(seen.iloc[as_index(near)], errors)
         own, given = cell_keys(self.case, self.time), (seen[n].to_numpy() for n in ("case", "time"))
         keys = cell_keys(*given)
         value.fill(np.nan)

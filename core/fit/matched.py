@@ -18,6 +18,7 @@ from stook.core.model.design import Design
 from stook.core.storage.study import Study
 
 from .members import Members, MemberScorer
+from .references import with_room
 from .scoring import When
 from .seasons import AT_END, is_in, season_part
 
@@ -171,7 +172,7 @@ def _unmatched(study: Study, variable: str, errors: ErrorModel) -> Matched:
         final=final,
         observed=cells["value"].to_numpy(),
         sd=spread["sd"].to_numpy(),
-        mean=np.full((len(cells), len(study.models)), np.nan),
+        mean=with_room(len(cells), len(study.models)),
         members=None,
         strays=strays.loc[strays["variable"] == variable, ["case", "time"]].drop_duplicates(),
     )

@@ -53,8 +53,10 @@ def _of_pool(pairs: ScoredPairs) -> _Positions:
 
 def _mean_by_group(pairs: ScoredPairs, values: Floats | Mask, counted: Mask) -> Floats:
     weights = counted * (1.0 if pairs.weight is None else pairs.weight)
-    total = np.bincount(pairs.group, weights, len(pairs.groups))
-    summed = np.bincount(pairs.group, np.where(counted, values, 0) * weights, len(total))
+    total, summed = (
+        np.bincount(pairs.group, each, len(pairs.groups)) if pairs.groups[1:] else each.sum()[None]
+        for each in (weights, np.where(counted, values, 0) * weights)
+    )
     return np.asarray(summed / np.where(total > 0, total, np.nan))
 
 

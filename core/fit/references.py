@@ -11,19 +11,30 @@ ABOUT_VERSIONS = "The versions of a model count as one in the multi-model mean a
 _TILE = 128
 
 
-def with_references(values: Floats, lineage: Ints) -> Floats:
+def with_room(cells: int, models: int) -> Floats:
+    """(cells, models) of NaN, which `with_references` can complete without a copy."""
+    whole = np.empty((cells, models + len(REFERENCES)))
+    in_slices(lambda some: whole[some].fill(np.nan), cells, models)
+    return whole[:, :models]
+
+
+def with_references(values: Floats, lineage: Ints, in_place: bool = False) -> Floats:
     """(cells, models) values, and then their `REFERENCES`, over the models that have a value.
 
-    The versions of a model count as one, at their mean.
+    The versions of a model count as one, at their mean. `in_place` uses the columns that
+    `with_room` has left beside the values, if they still have those.
 
     >>> with_references(np.array([[1, 2, 6, np.nan]]), np.arange(4))[0, 4:].tolist()
     [3.0, 2.0]
     """
-    found = np.empty((len(values), values.shape[1] + len(REFERENCES)))
+    shape = len(values), values.shape[1] + len(REFERENCES)
+    room = values.base if in_place and getattr(values.base, "shape", None) == shape else None
+    found = np.empty(shape) if room is None else room
     swaps = _sorting_network(len(np.unique(lineage)))
 
     def fill(cells: slice) -> None:
-        found[cells, :-2] = values[cells]
+        if room is None:
+            found[cells, :-2] = values[cells]
         each = np.require(one_per_lineage(values[cells], lineage), float, ["C", "W"])
         _middles(each, swaps, found[cells])
 

@@ -120,7 +120,7 @@ def paired(found: Matched, design: Design, scoring: Scoring) -> ScoredPairs:
         own.members.band[:, :, 1] if own.members and scoring.centre == "median" else own.mean
     )
     if len(own.models) > 1 and set(own.models).isdisjoint(REFERENCES):  # or it brings its own
-        simulated = with_references(simulated, lineage)
+        simulated = with_references(simulated, lineage, in_place=simulated is own.mean)
         if not own.members:  # hold a wide study's values once
             own = replace(own, mean=simulated[:, : len(own.models)])
     return ScoredPairs(

@@ -133,6 +133,12 @@ def starts_of(codes: Ints) -> Ints:
     return np.flatnonzero(np.concatenate([np.ones(len(codes[:1]), bool), codes[1:] != codes[:-1]]))
 
 
+def as_index(rows: Ints) -> Ints | slice:
+    """Rising row numbers as a slice if they are adjacent, since that copies nothing."""
+    adjacent = len(rows) and rows[-1] - rows[0] < len(rows)
+    return slice(rows[0], rows[-1] + 1) if adjacent else rows
+
+
 def stretches(starts: Ints, lengths: Ints) -> Ints:
     """The numbers of several ranges, one range after the other.
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Ints
-from stook.core.model.block import END, Block, Variable
+from stook.core.model.block import END, Block, Variable, as_index
 from stook.core.model.design import Design
 from stook.core.model.run_ends import extended
 
@@ -24,7 +24,9 @@ class Outline:
     cells: Ints
 
     def of(self, cases: Ints) -> "Outline":
-        return Outline(self.part.take(cases), self.first_time.take(cases), self.cells.take(cases))
+        """The outline of some rising cases."""
+        at = as_index(cases)
+        return Outline(self.part[at], self.first_time[at], self.cells[at])
 
     def season_days(self, variable: Variable, cases: Ints, times: Ints) -> Ints:
         """The times of these cells as days of their cases' seasons; `END` stays `END`."""

@@ -4,12 +4,15 @@ import functools
 import logging
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from stook.components.selection import Selection
 from stook.components.ui.background import BackgroundCalls, Late
 from stook.components.ui.elements import Chart, Element, Findings, Notice, Waiting
 from stook.components.ui.view import Page, View
+from stook.core.model.errors import StookError
 from stook.core.workspace.workspace import Workspace
 from stook.pages import ensemble, explain, fit, maps, season, similarity
 from stook.pages.shared.patient import PatientWorkspace
@@ -74,12 +77,28 @@ def _remembered(key: Hashable) -> dict[Page, Answer]:
 
 
 def _answer(page: Page, workspace: Workspace, selection: Selection) -> Answer:
-    last = _SCATTER if page is fit.PAGE else Findings.id
-    elements = _PartialView(page, workspace, selection, last).elements
+    elements = _elements(page, workspace, selection)
     leads = [e for e in elements if isinstance(e, Findings | Waiting | Notice)]
     lead = min(leads, key=lambda e: (Findings, Waiting, Notice).index(type(e)))
-    charts = (e for e in elements if isinstance(e, Chart) and e.id == last)
-    return Answer(lead, next(charts, None) if isinstance(lead, Findings) else None)
+    if not (isinstance(lead, Findings) and (chart := _scatter(elements))):
+        return Answer(lead)
+
+    def numbers() -> pd.DataFrame:
+        """Made anew, since the chart's own would keep a wide study's view in memory."""
+        if again := _scatter(_elements(page, workspace, selection)):
+            return again.numbers()
+        raise StookError("These numbers are being worked out again. Try once more in a moment.")
+
+    return Answer(lead, replace(chart, numbers=numbers))
+
+
+def _elements(page: Page, workspace: Workspace, selection: Selection) -> list[Element]:
+    last = _SCATTER if page is fit.PAGE else Findings.id
+    return _PartialView(page, workspace, selection, last).release()
+
+
+def _scatter(elements: list[Element]) -> Chart | None:
+    return next((e for e in elements if isinstance(e, Chart) and e.id == _SCATTER), None)
 
 
 class _Enough(Exception):

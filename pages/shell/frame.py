@@ -109,9 +109,9 @@ def install(app: Dash, pages: Sequence[Page]) -> None:
 
 def _drawn(view: View, pages: Sequence[Page]) -> _Screen:
     areas = menu(view, pages), view.controls["header"] + view.controls["bar"], body(view)
-    return _Screen(
-        view, [[(str(getattr(c, "id", "")), to_json(c)) for c in area] for area in areas]
-    )
+    cells = [[(str(getattr(c, "id", "")), to_json(c)) for c in area] for area in areas]
+    view.add(*(element for element in view.release() if isinstance(element, Waiting)))
+    return _Screen(view, cells)
 
 
 def _shown(page: Page, selection: Selection, pages: Sequence[Page]) -> _Screen:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Mask
-from stook.core.model.block import Block
+from stook.core.model.block import Block, as_index
 from stook.core.storage.contents import Contents, Outline
 
 
@@ -35,9 +35,7 @@ class Filtered(Contents):
         runs = np.repeat([model in self.most_members for model in block.models], block.counts)
         if not (len(cells) and runs.any()):
             return None
-        adjacent = cells[-1] - cells[0] < len(cells)
-        cut = replace(block, cases=cases).at(slice(cells[0], cells[-1] + 1) if adjacent else cells)
-        return cut.with_runs(runs)
+        return replace(block, cases=cases).at(as_index(cells)).with_runs(runs)
 
     def _outline(self, variable: str) -> Outline:
         return self.source.outline(variable).of(self.source_cases)
@@ -45,4 +43,5 @@ class Filtered(Contents):
     def _observations_of(self, variable: str) -> pd.DataFrame:
         seen = self.source.observations_of(variable)
         cases = self.renumbered.take(seen["case"].to_numpy())
-        return seen.assign(case=cases)[cases >= 0]
+        at = as_index(np.flatnonzero(cases >= 0))
+        return seen.iloc[at].reset_index(drop=True).assign(case=cases[at])
