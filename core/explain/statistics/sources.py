@@ -65,8 +65,8 @@ def source_shares(
     centred = np.array(means, float, order="C")
     level = layout.remove_means(centred, ())
     between = layout.total(centred, power=2)
-    effects, rest = _main_effects(layout, centred, names, between)
-    squares = effects | _interactions(layout, rest, names, between - sum(effects.values()))
+    effects = _main_effects(layout, means, centred, names, between)
+    squares = effects | _interactions(layout, centred, names, between - sum(effects.values()))
     if variances is not None and (within := layout.total(variances)).any():
         squares[MEMBERS] = within
     table = pd.DataFrame(squares, index=range(len(between))).clip(lower=0)
@@ -83,6 +83,13 @@ class _Groups:
     sets: Ints
     """(groups,): the set that each lies in."""
 
+    @functools.cached_property
+    def count(self) -> int:
+        """How many of the groups have a case."""
+        occurs = np.zeros(len(self.sets), bool)
+        occurs[self.code] = True
+        return int(np.count_nonzero(occurs))
+
 
 class _Layout:
     """The cases' levels, weights and sets. Sums of squares come as one for each set."""
@@ -90,7 +97,12 @@ class _Layout:
     def __init__(self, factors: Mapping[str, Ints], weights: Floats, sets: Ints) -> None:
         self.factors, self.weights, self.sets = factors, np.asarray(weights, float), sets
         self.size = int(sets.max(initial=0)) + 1
-        self.groups = functools.cache(self._groups)
+        self._grouped: dict[tuple[str, ...], _Groups] = {}
+
+    def groups(self, names: tuple[str, ...]) -> _Groups:
+        if names not in self._grouped:
+            self._grouped[names] = self._groups(names)
+        return self._grouped[names]
 
     def _groups(self, names: tuple[str, ...]) -> _Groups:
         code = self.sets
@@ -99,12 +111,13 @@ class _Layout:
             if code.max() > 2 * len(code):
                 code = pd.factorize(code)[0]
         sets = np.zeros(code.max(initial=0) + 1, np.int64)
-        sets[code] = self.sets
+        if self.size > 1:
+            sets[code] = self.sets
         return _Groups(code, sets)
 
     def count(self, *names: str) -> int:
         """How many combinations of these factors' levels occur."""
-        return int(np.count_nonzero(np.bincount(self.groups(tuple(sorted(names))).code)))
+        return self.groups(tuple(sorted(names))).count
 
     def varies(self, name: str) -> bool:
         return self.count(name) > self.count()
@@ -148,43 +161,44 @@ class _Layout:
         _subtract(values, code, means)
         return squares
 
-    def fit(
+    def remove_effects(
         self, values: Floats, terms: Sequence[Collection[str]], negligible: Floats
-    ) -> tuple[Floats, Floats]:
-        """The sum of squares that these terms explain together, and the values less their effects.
+    ) -> Floats:
+        """Subtract the terms' effects in place, and return the sum of squares that they explain.
 
         It is least squares by backfitting, which needs no matrix of levels × levels.
         """
-        rest, explained = values.copy(), np.zeros(self.size)
+        explained = np.zeros(self.size)
         for _ in range(_MOST_ROUNDS):
-            gain = sum(self.remove_means(rest, term) for term in terms)
+            gain = sum(self.remove_means(values, term) for term in terms)
             explained += gain
             if np.all(gain <= negligible):
                 break
-        return explained, rest
+        return explained
 
 
 def _main_effects(
-    layout: _Layout, centred: Floats, names: list[str], total: Floats
-) -> tuple[dict[str, Floats], Floats]:
-    """Each source's own sum of squares, and the values less the sum of all these effects."""
+    layout: _Layout, means: Floats, centred: Floats, names: list[str], total: Floats
+) -> dict[str, Floats]:
+    """Each source's own sum of squares. All their effects are subtracted from `centred`."""
 
-    def fit(some: Collection[str]) -> tuple[Floats, Floats]:
-        return layout.fit(centred, [[name] for name in sorted(some)], _NEGLIGIBLE * total)
+    def remove(values: Floats, some: Collection[str]) -> Floats:
+        return layout.remove_effects(values, [[n] for n in sorted(some)], _NEGLIGIBLE * total)
 
     alone = {name: layout.means(centred, [name])[2] for name in names}
-    together, rest = fit(names)
+    together = remove(centred, names)
     if np.all(np.abs(sum(alone.values()) - together) <= 100 * _NEGLIGIBLE * total):
-        return alone, rest  # balanced: the order of entry makes no difference
+        return alone  # balanced: the order of entry makes no difference
 
     known = {frozenset([name]): squares for name, squares in alone.items()}
     known |= {frozenset(): np.zeros(layout.size), frozenset(names): together}
     effects: dict[str, Floats] = {name: np.zeros(layout.size) for name in names}
     for (before, name), share in _entries(layout, names).items():
         for some in {before, before | {name}} - set(known):
-            known[some] = fit(some)[0]
+            layout.remove_means(values := np.array(means, float, order="C"), ())
+            known[some] = remove(values, some)
         effects[name] += share * (known[before | {name}] - known[before])
-    return effects, rest
+    return effects
 
 
 def _entries(layout: _Layout, names: list[str]) -> dict[tuple[frozenset[str], str], float]:
@@ -217,13 +231,16 @@ def _interactions(
             if term != (a, b)
             and any(layout.holds(c, a) and layout.holds(d, b) for c, d in (term, term[::-1]))
         ]
-        return layout.explained(layout.fit(rest, coarser, negligible)[1] if coarser else rest, a, b)
+        if not coarser:
+            return layout.explained(rest, a, b)
+        layout.remove_effects(finer := rest.copy(), coarser, negligible)
+        return layout.explained(finer, a, b)
 
     pairs = {f"{a} × {b}": own(a, b) for a, b in terms}
     claimed, most = sum(pairs.values(), np.zeros(layout.size)), np.maximum(left, 0)
     # Where the design is not balanced, pairs overlap, and claim more than they explain together.
     if not all(layout.crosses(a, b) for a, b in every):
-        most = layout.fit(rest, terms, negligible)[0]
+        most = layout.remove_effects(rest.copy(), terms, negligible)
     scale = np.divide(most, claimed, out=np.ones(layout.size), where=claimed > most)
     pairs = {name: squares * scale for name, squares in pairs.items()}
     higher = left - claimed * scale
