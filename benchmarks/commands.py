@@ -1,6 +1,5 @@
 """Whole commands, start-up included; `stook compare` beside the script that a user would write."""
 
-import compileall
 import os
 import subprocess
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from studies import generate
-from timing import best_time, report
+from timing import best_time, compile_source, report
 
 from stook.core.importing.study import tidy_rows
 from stook.core.tables.writing import write_csv
@@ -99,7 +98,7 @@ def side_by_side(task, runs):
 
 
 def main(scratch):
-    compileall.compile_dir(Path(__file__).parents[1] / "core", quiet=1)  # as installing does
+    compile_source()
     alone("--help", "--help")
     runs, _ = files(scratch, (2, 3, 1, 20))
     cold = {"repeats": 1, "NUMBA_CACHE_DIR": str(scratch)}

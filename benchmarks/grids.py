@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from grid_files import as_rows, grid, write_by_model, write_netcdf, write_rows
-from timing import report
+from timing import compile_source, report
 
 STOOK = "from stook.cli import main; main()"
 XARRAY = """
@@ -103,6 +103,7 @@ def beside(task: str, peer: str, script: str, paths: list[Path], command: list[o
 
 
 def main(folder: Path, cells: int, forms: list[str]) -> None:
+    compile_source()
     for _, _, runs, seen in files(folder, 1000, ["netcdf"]):  # kernels compile on first use
         run(STOOK, "fit", runs, "--observations", seen)
         run(STOOK, "compare", runs, "--pooled")
