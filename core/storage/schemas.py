@@ -1,6 +1,5 @@
 """Stored JSON, read and written through pydantic, which loads only when it is needed."""
 
-import functools
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -8,14 +7,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_SCHEMAS: dict[type, "TypeAdapter[Any]"] = {}
+
 
 def schema_of(kind: type[T]) -> "TypeAdapter[T]":
     """What reads and writes a dataclass as JSON."""
-    return _adapter(kind)
-
-
-@functools.cache
-def _adapter(kind: type) -> "TypeAdapter[Any]":
     from pydantic import TypeAdapter
 
-    return TypeAdapter(kind)
+    if kind not in _SCHEMAS:
+        _SCHEMAS[kind] = TypeAdapter(kind)
+    return _SCHEMAS[kind]
