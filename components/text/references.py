@@ -1,9 +1,9 @@
-"""The works that a report's methods may cite."""
+"""The works that the methods of a report or a bulletin may cite."""
 
 REFERENCES = {
     "Anderson 2001": (
         "Anderson, M. J. (2001). A new method for non-parametric multivariate analysis of "
-        "variance. Austral Ecology 26, 32–46."
+        "variance. Austral Ecology 26, 32–46. doi:10.1111/j.1442-9993.2001.01070.pp.x"
     ),
     "Gneiting and Raftery 2007": (
         "Gneiting, T., and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and "
@@ -28,14 +28,16 @@ REFERENCES = {
         "Lindeman, R. H., Merenda, P. F., and Gold, R. Z. (1980). Introduction to Bivariate and "
         "Multivariate Analysis. Scott, Foresman."
     ),
+    "Newlands et al. 2014": (
+        "Newlands, N. K., Zamar, D. S., Kouadio, L. A., Zhang, Y., Chipanshi, A., Potgieter, A., "
+        "Toure, S., and Hill, H. S. J. (2014). An integrated, probabilistic model for improved "
+        "seasonal forecasting of agricultural crop yield under environmental uncertainty. "
+        "Frontiers in Environmental Science 2, 17. doi:10.3389/fenvs.2014.00017"
+    ),
     "Plischke 2010": (
         "Plischke, E. (2010). An effective algorithm for computing global sensitivity indices "
         "(EASI). Reliability Engineering and System Safety 95, 354–360. "
         "doi:10.1016/j.ress.2009.11.005"
-    ),
-    "Rizzo and Székely 2010": (
-        "Rizzo, M. L., and Székely, G. J. (2010). DISCO analysis: a nonparametric extension of "
-        "analysis of variance. Annals of Applied Statistics 4, 1034–1055. doi:10.1214/09-AOAS245"
     ),
     "Rizzo and Székely 2016": (
         "Rizzo, M. L., and Székely, G. J. (2016). Energy distance. WIREs Computational Statistics"

@@ -38,7 +38,7 @@ METHODS = {
     ),
     "iccyf": Method(
         "ICCYF",
-        "a robust regression for each region",
+        "a robust regression for each region, after Newlands et al. (2014)",
         "stook.core.forecast.methods.iccyf.prediction:predict",
         draws=1000,
         settings={

@@ -9,6 +9,7 @@ from stook.components.export.document import document
 from stook.components.figures.forecast.choropleth import HEIGHT, key_map
 from stook.components.text import forecast_findings as findings
 from stook.components.text.forecast_reasons import about_similar
+from stook.components.text.references import cited_in
 from stook.components.text.sentences import capitalised, listed
 from stook.components.ui.elements import Chart, Element, Findings, Heading, Notice, Table
 from stook.core.forecast.results import WHOLE_AREA
@@ -137,6 +138,7 @@ def _method(forecasts: Sequence[ChosenForecast]) -> list[Notice]:
         own = forecast.scope
         record = findings.about_method(forecast.record, own.tested, own.unit)
         lines.append(f"{capitalised(own.panel.crop)} in {own.place}. {record}")
+    lines += cited_in(lines[0])
     crops_of: dict[str, list[str]] = {}
     for forecast in forecasts:
         for note in forecast.notes:
