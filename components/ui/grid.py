@@ -49,7 +49,7 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
         cells[f"value{number}"] = values if numeric else texts
         cells[f"tint{number}"] = heading.tints
         longest = max(
-            [*map(len, texts), *(len(word) + 2 for word in heading.label.split())], default=0
+            [*map(len, texts), *(len(word) + 1 for word in heading.label.split())], default=0
         )
         width = min(28 + 7 * longest, 240 if heading.wrap else 520)
         wrap = heading.wrap or width > _WIDEST_UNWRAPPED

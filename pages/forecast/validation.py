@@ -1,5 +1,7 @@
 """The Forecast page's validation view: how the methods did in past years."""
 
+import numpy as np
+
 from stook.components.figures.forecast import skill
 from stook.components.text.forecast_findings import about_record
 from stook.components.ui.elements import Chart, Findings
@@ -71,6 +73,8 @@ def _predictors(scope: Scope) -> None:
         )
         panel = panel.with_variables(shown)
     table = by_month(panel, year, scope.week)
+    years = panel.years[np.isfinite(panel.values).any(axis=(1, 2))]
+    span = f"; {years[0]} to {years[-1]}" if len(years) else ""
     scope.view.add(
         Chart(
             "monthly",
@@ -81,7 +85,7 @@ def _predictors(scope: Scope) -> None:
             "next month is left out, since it isn't known when the month ends.",
             skill.monthly(table, year),
             lambda: table,
-            f"Weekly values, averaged by month; {panel.years[0]} to {panel.years[-1]}. "
+            f"Weekly values, averaged by month{span}. "
             f"{year} has a dot where all of a month was known by {week_words(scope.week)}.",
             wide=True,
             about={"method": "", "unit": ""},

@@ -182,3 +182,14 @@ def test_a_copy_of_the_first_releases_simulated_demo_opens_and_says_so(show, wor
     view = show(PAGE, workspace, "method=trend")
     assert "made up" in view.by_id["simulated"].text
     assert "made up" in view.files["forecast.html"].make()
+
+
+@pytest.mark.usefixtures("at_once")
+def test_a_crop_that_a_province_no_longer_grows_has_no_production_there(workspace, show):
+    query = "crop=durum+wheat&method=trend&area=Manitoba"
+    cards = show(PAGE, workspace, query).by_id
+    assert cards["findings"].sentences[0].endswith("The recent surveys have none of it there.")
+    assert "production" not in cards
+    whole = show(PAGE, workspace, "crop=durum+wheat&method=trend").by_id["production"]
+    assert whole.frame["total"].tolist() == ["Prairies", "Alberta", "Saskatchewan"]
+    assert "Totals leave out" in whole.caption
