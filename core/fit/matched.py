@@ -79,7 +79,7 @@ class Matched:
         others = ~self.cells_in(when)
         return int(np.count_nonzero(self.scored & others)) if others.any() else 0
 
-    def select(self, cells: Mask | Ints) -> Self:
+    def select(self, cells: Mask | Ints | slice) -> Self:
         """Only those cells."""
         names = "case", "time", "part", "final", "observed", "sd", "mean"
         cut = {name: getattr(self, name)[cells] for name in names}

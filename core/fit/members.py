@@ -33,7 +33,7 @@ class Members:
     def _arrays(self) -> list[Any]:
         return [getattr(self, field.name) for field in fields(self)[1:]]
 
-    def select(self, cells: Mask | Ints) -> "Members":
+    def select(self, cells: Mask | Ints | slice) -> "Members":
         each = {model: values[cells] for model, values in self.each.items()}
         return Members(each, *(array[cells] for array in self._arrays()))
 

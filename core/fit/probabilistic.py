@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from stook.core.compute.kernel import in_slices
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.versions import equal_shares
 
@@ -43,12 +44,20 @@ def _of_models(pairs: ScoredPairs) -> Iterator[_Positions]:
 
 def _of_pool(pairs: ScoredPairs) -> _Positions:
     """Those of all the runs. Every model weighs the same, and its versions split that weight."""
-    present, shares = pairs.present, equal_shares(pairs.lineage)
-    total, below, equal = (
-        np.einsum("ij,j->i", values, shares) for values in (present, *pairs.placing())
-    )
-    count = np.einsum("ij->i", pairs.members.count if pairs.members else present, dtype=int)
-    return _Positions(POOL, below / total, equal / total, count)
+    shares, cells = equal_shares(pairs.lineage), len(pairs.case)
+    pool = _Positions(POOL, np.empty(cells), np.empty(cells), np.empty(cells, int))
+
+    def fill(at: slice) -> None:
+        some = pairs.select(at)
+        total, below, equal = (
+            np.einsum("ij,j->i", values, shares) for values in (some.present, *some.placing())
+        )
+        runs = some.members.count if some.members else some.present
+        pool.below[at], pool.equal[at] = below / total, equal / total
+        pool.count[at] = np.einsum("ij->i", runs, dtype=int)
+
+    in_slices(fill, cells, len(shares))
+    return pool
 
 
 def _mean_by_group(pairs: ScoredPairs, values: Floats | Mask, counted: Mask) -> Floats:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from stook.core.compute.arrays import filled
 from stook.core.compute.kernel import in_slices, kernel
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.versions import one_per_lineage
@@ -13,9 +14,7 @@ _TILE = 128
 
 def with_room(cells: int, models: int) -> Floats:
     """(cells, models) of NaN, which `with_references` can complete without a copy."""
-    whole = np.empty((cells, models + len(REFERENCES)))
-    in_slices(lambda some: whole[some].fill(np.nan), cells, models)
-    return whole[:, :models]
+    return filled((cells, models + len(REFERENCES)), np.nan)[:, :models]
 
 
 def with_references(values: Floats, lineage: Ints, in_place: bool = False) -> Floats:

@@ -88,7 +88,7 @@ class ScoredPairs(Matched):
         weights = {} if self.weight is None else {"weight": self.weight[cell]}
         return pd.DataFrame(columns | weights, self.case[cell])
 
-    def select(self, cells: Mask | Ints) -> Self:
+    def select(self, cells: Mask | Ints | slice) -> Self:
         weight = None if self.weight is None else self.weight[cells]
         group, simulated = self.group[cells], self.simulated[cells]
         return replace(super().select(cells), group=group, weight=weight, simulated=simulated)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stook.core.compute.arrays import filled
 from stook.core.compute.executor import LocalExecutor
 from stook.core.compute.kernel import CORES, in_slices, on_all_cores
 from stook.core.compute.work import Work
@@ -149,8 +150,7 @@ class BlockAssembler:
         def put(batch: _Placed) -> None:
             values[places(batch)] = batch.values.astype(float, copy=False)
 
-        values = np.empty(shape[0] * shape[1])
-        in_slices(lambda some: values[some].fill(np.nan), len(values), 1)
+        values = filled(shape[0] * shape[1], np.nan)
         on_all_cores(put, placed, size)
         gaps = sum(in_slices(lambda some: np.count_nonzero(np.isnan(values[some])), len(values), 1))
         if values.size - gaps < size:

@@ -12,7 +12,8 @@ import pandas as pd
 import pyarrow as pa
 from natsort import index_natsorted
 
-from stook.core.compute.kernel import on_all_cores
+from stook.core.compute.arrays import filled
+from stook.core.compute.kernel import in_slices, on_all_cores
 from stook.core.importing.study.names import name_key
 from stook.core.importing.study.rows.case_keys import CASE, CaseBook, Mentions
 from stook.core.importing.study.rows.keys import Distinct, narrowest
@@ -112,7 +113,7 @@ def number_cases(book: CaseBook, renamed: Callable[[str], str] | None, scratch: 
 
 def _unset(size: int, scratch: Path) -> Ints:
     if size <= _IN_MEMORY:
-        return np.full(size, -1, np.int32)
+        return filled(size, -1, np.int32)
     with tempfile.TemporaryFile(dir=scratch) as file:
         mapped = np.asarray(np.memmap(file, np.int32, "w+", shape=size))
     mapped[:] = -1
@@ -154,12 +155,21 @@ def _by_levels(
     distinct = Distinct(used, span, book.count)
     _check_count(len(distinct.keys), MAX_CASES)
     fill(lambda table: distinct.index(keys_of(table)))
-    codes, rest = {}, distinct.keys.astype(narrowest(span))
-    for part, order in reversed(orders.items()):
-        higher = rest // len(order)
-        codes[part] = order.astype(narrowest(len(order))).take(rest - higher * len(order))
-        rest = higher
-    return dict(reversed(codes.items()))
+    return _digits(distinct.keys, orders)
+
+
+def _digits(keys: Ints, orders: dict[str, Ints]) -> dict[str, Ints]:
+    """Each key's level of every part, whose `orders` give the level that a digit stands for."""
+    codes = {part: np.empty(len(keys), narrowest(len(order))) for part, order in orders.items()}
+
+    def fill(some: slice) -> None:
+        rest = keys[some]
+        for part, order in reversed(orders.items()):
+            higher = rest // len(order)
+            codes[part][some], rest = order.take(rest - higher * len(order)), higher
+
+    in_slices(fill, len(keys), len(orders))
+    return codes
 
 
 def _naming(codes: dict[str, Ints], optional: Iterable[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from stook.core.compute.arrays import filled
 from stook.core.model.arrays import Ints
 
 _SPARSE, _ALWAYS_DENSE = 8, 2**16
@@ -43,7 +44,7 @@ class Distinct:
                 occurs[array] = True
             self.keys: Ints = np.flatnonzero(occurs)
             if len(self.keys) < span:
-                self._table = np.full(span, -1, np.int32)
+                self._table = filled(span, -1, np.int32)
                 self._table[self.keys] = np.arange(len(self.keys), dtype=np.int32)
         else:
             self.keys = np.zeros(0, np.int64)
