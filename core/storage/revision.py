@@ -10,6 +10,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 import pandas as pd
 import pyarrow.parquet as pq
 
+from stook.core.compute.kernel import on_all_cores
+
 from .files import read_if_there
 from .schemas import schema_of
 
@@ -70,11 +72,14 @@ def digest_of(folder: Path, manifest: dict[str, Any]) -> str:
         stated = f"({', '.join(variables)}{',' * (len(variables) == 1)})"
     else:
         stated = json.dumps(manifest | {"digest": ""}, sort_keys=True)
-    digest = hashlib.sha256(stated.encode())
-    for file in sorted([*folder.glob("*.parquet"), *folder.glob("*.arrow")]):
-        with file.open("rb") as stream:
-            digest.update(hashlib.file_digest(stream, "sha256").digest())
-    return digest.hexdigest()
+    files = sorted([*folder.glob("*.parquet"), *folder.glob("*.arrow")])
+    each = on_all_cores(_hash_of, files, sum(file.stat().st_size for file in files) // 10)
+    return hashlib.sha256(b"".join([stated.encode(), *each])).hexdigest()
+
+
+def _hash_of(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def _spelt_out(file: dict[str, Any]) -> str:
