@@ -41,6 +41,12 @@ WIDE = {
     "Similarity, one year": [f"?where=year={year}" for year in (1993, 1994, 1995)],
     "Similarity, half the years": [f"?where=year<={year}" for year in (1995, 1996, 1997)],
     "Similarity, finding a case": [f"?where=&case={year}+49.25" for year in (1990, 1991, 1992)],
+    "Fit, first view": ["fit"],
+    "Fit, half the years": [f"?where=year>={year}" for year in (1995, 1996, 1997)],
+    "Ensemble, first view": ["ensemble"],
+    "Ensemble, half the years": [f"?where=year>={year}" for year in (1995, 1996, 1997)],
+    "Explain, first view": ["explain"],
+    "Explain, the sources": ["?question=sources"],
 }
 # For a change of selection: milliseconds until the last thing is redrawn, the bytes received, and
 # milliseconds until the charts in sight are painted.
