@@ -191,7 +191,7 @@ def test_the_bulletins_key_has_each_regions_number_inside_it(show, workspace):
     view = show(PAGE, workspace, "")
     bulletin = bulletin_of(view)
     listed = dict(re.findall(r">([^<>]+)</td><td[^>]*>(\d+)</td><td[^>]*>[\d,]+<", bulletin))
-    areas, *_, numbers = json.loads(re.search("const figures = (.*);", bulletin)[1])[-1]["data"]
+    areas, *_, numbers = json.loads(re.search('id="figures"[^>]*>(.*?)</', bulletin)[1])[-1]["data"]
     spots = dict(zip(numbers["text"], shapely.points(numbers["lon"], numbers["lat"]), strict=True))
     names = view.by_id["regions"].frame.set_index("region")["name"]
     assert len(spots) == 37
