@@ -250,7 +250,7 @@ def test_a_report_has_every_group_and_says_what_holds_for_only_some(page):
     years = [
         re.search(r"\((\d{4})\)", line)[1] for line in view.by_id["references"].text.split("\n")
     ]
-    assert set(years) == set(re.findall(r"\b20\d\d\b", text))
+    assert set(years) == set(re.findall(r"\b(?:19|20)\d\d\b", text))
 
 
 def test_a_report_of_many_groups_has_the_findings_of_each(page):
