@@ -18,3 +18,10 @@ def filled(shape: int | tuple[int, ...], value: float, kind: DTypeLike = float) 
     flat = array.reshape(-1)
     in_slices(lambda some: flat[some].fill(value), flat.size, int(flat.size > _LARGE))
     return array
+
+
+def copied(values: np.ndarray) -> np.ndarray:
+    """A copy of a matrix, as floats in row order."""
+    array = np.empty(values.shape)
+    in_slices(lambda rows: np.copyto(array[rows], values[rows]), *values.shape)
+    return array

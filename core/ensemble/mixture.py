@@ -1,12 +1,13 @@
 """The weighted mixture of models: its prediction, and where its uncertainty comes from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.cells import has_many_cases
 from stook.core.energy.means import group_means
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.energy.summary import Summary, case_summary
@@ -167,6 +168,7 @@ def by_place(
     """
     if (places := study.design.places) is None:
         raise StookError("These cases have no latitude and longitude.")
+    work = replace(work, cache=None) if has_many_cases(study, variable) else work
     found = group_means(study, variable, "end", places.names, study.models, errors, work=work)
     means = found.mean[:, [found.names.index(model) for model in mixture.models]]
     weights = ~np.isnan(means) * np.array(mixture.weights)

@@ -14,7 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from stook.core.compute.kernel import kernel
+from stook.core.compute.arrays import copied
+from stook.core.compute.kernel import in_slices, kernel
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import StookError
 
@@ -62,7 +63,7 @@ def source_shares(
             f"The variation can be split among {MOST_FACTORS} factors at most. "
             "Filter on some of them, or spread over them."
         )
-    centred = np.array(means, float, order="C")
+    centred = copied(means)
     level = layout.remove_means(centred, ())
     between = layout.total(centred, power=2)
     effects = _main_effects(layout, means, centred, names, between)
@@ -158,7 +159,7 @@ class _Layout:
     def remove_means(self, values: Floats, names: Collection[str]) -> Floats:
         """Subtract the groups' means in place, and return the sum of squares that this removes."""
         means, code, squares = self.means(values, names)
-        _subtract(values, code, means)
+        in_slices(lambda some: _subtract(values[some], code[some], means), *values.shape)
         return squares
 
     def remove_effects(
@@ -195,7 +196,7 @@ def _main_effects(
     effects: dict[str, Floats] = {name: np.zeros(layout.size) for name in names}
     for (before, name), share in _entries(layout, names).items():
         for some in {before, before | {name}} - set(known):
-            layout.remove_means(values := np.array(means, float, order="C"), ())
+            layout.remove_means(values := copied(means), ())
             known[some] = remove(values, some)
         effects[name] += share * (known[before | {name}] - known[before])
     return effects
@@ -233,14 +234,14 @@ def _interactions(
         ]
         if not coarser:
             return layout.explained(rest, a, b)
-        layout.remove_effects(finer := rest.copy(), coarser, negligible)
+        layout.remove_effects(finer := copied(rest), coarser, negligible)
         return layout.explained(finer, a, b)
 
     pairs = {f"{a} × {b}": own(a, b) for a, b in terms}
     claimed, most = sum(pairs.values(), np.zeros(layout.size)), np.maximum(left, 0)
     # Where the design is not balanced, pairs overlap, and claim more than they explain together.
     if not all(layout.crosses(a, b) for a, b in every):
-        most = layout.remove_effects(rest.copy(), terms, negligible)
+        most = layout.remove_effects(copied(rest), terms, negligible)
     scale = np.divide(most, claimed, out=np.ones(layout.size), where=claimed > most)
     pairs = {name: squares * scale for name, squares in pairs.items()}
     higher = left - claimed * scale
