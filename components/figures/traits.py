@@ -10,7 +10,7 @@ from stook.core.energy.clustering import Tree
 from stook.core.model.levels import level_text, name_among
 
 from .axes import FIXED_LEGEND
-from .labels import labels
+from .labels import abridged, labels
 from .marks import line, named, points
 from .matrices import branches
 from .theme import GREY, Figure, Trace, plain
@@ -62,12 +62,13 @@ def with_traits(drawn: Figure, names: Sequence[str], tree: Tree, traits: pd.Data
     row = {names[leaf]: place for place, leaf in enumerate(tree.leaves)}
     strips: list[Trace] = []
     coloured: list[Trace] = []
+    short = abridged(map(str, traits.columns), 10)
     for column, (trait, values) in enumerate(traits.items()):
         for level, (colour, models) in trait_colours(values, len(strips)).items():
             style = {"symbol": "square", "size": 12, "color": colour}
             texts = [f"{plain(m)}: {plain(trait)} {plain(level_text(values[m]))}" for m in models]
             marks = points([column] * len(models), [row[m] for m in models], style, texts)
-            label = level if len(traits.columns) == 1 else f"{trait}: {level}"
+            label = level if len(traits.columns) == 1 else f"{short[str(trait)]}: {level}"
             strips.append(named(marks, label) | {"xaxis": "x2"})
             if column == 0 and colour != GREY:
                 coloured += _branches_within({names.index(m) for m in models}, tree, colour)

@@ -77,7 +77,7 @@ def _years_chart(found: Change, level: str, start: str, label: str) -> Chart:
         "Through the years",
         "The line is the median model's mean change in each year, and the band reaches from the "
         "lowest model to the highest. Point at a year to see how many agree on the sign.",
-        lines.changes_by_year(found.years, shown, label),
+        lines.changes_by_year(found.years, shown, label, found.factor),
         lambda: found.years.rename(columns={"level": found.factor}),
         f"From {start}.",
     )

@@ -157,7 +157,7 @@ def _cases_chart(asked: Asked, found: Separation, sides: _Sides) -> Chart:
         "the groups overlap.",
         rows.pairs(list(cases["case"]), values, asked.label, gaps),
         lambda: sides.headed(cases.drop(columns="condition", errors="ignore")),
-        f"{shown} that all these models have.",
+        f"{shown} that all these models have. The gap allows for the spread within each group.",
         wide=found.conditions.empty,
     )
 
@@ -198,6 +198,7 @@ def _add_days(asked: Asked, split: Split) -> list[str]:
             lines.through_time(days.set_index("day"), {"gap": ACCENT}, titles, links=links),
             lambda: days,
             f"{written(variable.name)}, in up to {counted(int(days['cases'].max()), 'case')}.",
+            wide=len(asked.scope.study.variables) < 2,
         )
     )
     return words.about_days(days, variable.name, asked.subject.step)
@@ -224,6 +225,7 @@ def _add_variables(asked: Asked, split: Split) -> list[str]:
             ),
             lambda: table.rename(columns={"value": "difference"}),
             f"The groups were formed on {written(asked.scope.variable.name)}, which favours it.",
+            wide=not asked.scope.variable.clock,
             methods=[methods.VARIABLES],
         )
     )
@@ -252,7 +254,6 @@ def _conditions_table(asked: Asked, found: Separation) -> Table:
         headings,
         [link(under=name) for name in table["condition"]],
         caption=f"Intervals leave out one {asked.subject.group} at a time.",
-        wide=False,
     )
 
 

@@ -83,6 +83,7 @@ def _slopes_chart(asked: Asked, found: Response) -> Chart:
         rows.model_estimates(found.table, "slope", asked.scope.palette, title),
         lambda: found.table,
         f"Intervals leave out one {asked.subject.group} at a time.",
+        wide=True,
     )
 
 
@@ -106,7 +107,6 @@ def _slopes_table(asked: Asked, found: Response) -> Table:
         "otherwise than the field; a large one only that these cases can't tell.",
         table,
         headings,
-        wide=False,
     )
 
 

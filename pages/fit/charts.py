@@ -204,7 +204,6 @@ def residuals_chart(shown: ChartInputs) -> Chart:
         points.residuals(cells, simulated, axes[against], scope.palette, shown.focus, labels),
         numbers,
         shown.caption + note,
-        wide=bool(pairs.members),  # or the rank histogram would stand alone
         about=shown.about,
     )
 
@@ -245,6 +244,6 @@ CHARTS = (
     taylor_chart,
     mse_parts_chart,
     residuals_chart,
-    crps_table,
     histograms_chart,
+    crps_table,
 )

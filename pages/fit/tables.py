@@ -111,7 +111,6 @@ def crps_table(shown: ChartInputs) -> Table | None:
         [link(model=name) for name in table["model"]],
         (table["model"] == POOL).tolist(),
         "CRPS, and the percent of observations inside each band.",
-        wide=False,
         methods=[OF_MEMBERS],
         about=shown.about,
     )

@@ -80,7 +80,7 @@ class ChartInputs:
         if counts.max(initial=0) < 2:
             return ""
         some = f"{counts.min():,} to " * bool(np.ptp(counts)) + counted(counts.max(), "case")
-        over = f", over {listed(self.varying)}" if self.varying else ""
+        over = f", which differ in {listed(self.varying)}" if self.varying else ""
         return f"Each {self.noun} has the mean of {some}{over}."
 
     def table(self, columns: dict[str, object]) -> pd.DataFrame:

@@ -106,7 +106,7 @@ def _sources(x: object, table: pd.DataFrame, places: Sequence[Any], shares: bool
 
 
 def _spread_layout(shares: bool, unit: str) -> dict[str, Any]:
-    amounts = titled(with_unit("Mean gap between two runs", unit))
+    amounts = titled(with_unit("Mean gap of two random runs", unit))
     yaxis = titled("Share of the spread (%)", range=[0, 100]) if shares else amounts
     return {"yaxis": yaxis, "legend": {"traceorder": "normal"}, "showlegend": True}
 

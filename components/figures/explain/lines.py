@@ -82,7 +82,10 @@ def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], title: str)
     x = shares.index.to_numpy()
     traces = [bars(x, 100 * shares[name].to_numpy(), hue) for name, hue in colours.items()]
     yaxis, gap = titled("share (%)", range=[0, 100]), 0.1 * (len(shares) < 60)
-    return _by_time(traces, list(colours), title, yaxis, barmode="stack", bargap=gap)
+    drawn = _by_time(traces, list(colours), title, yaxis, barmode="stack", bargap=gap)
+    if np.ptp(x) > 2 * len(x):  # most of the axis would be empty
+        drawn["layout"]["xaxis"]["type"] = "category"
+    return drawn
 
 
 def _by_time(
@@ -96,8 +99,10 @@ def _by_time(
     return figure(traces, 400, xaxis=titled(title), yaxis=yaxis, hovermode="x unified", **layout)
 
 
-def changes_by_year(years: pd.DataFrame, colours: Mapping[str, str], title: str) -> Figure:
-    """For each level, the models' median change over their range."""
+def changes_by_year(
+    years: pd.DataFrame, colours: Mapping[str, str], title: str, factor: str
+) -> Figure:
+    """For each level of a factor, the models' median change over their range."""
     bands, medians = [], []
     for level, colour in colours.items():
         own = years[years["level"] == level]
@@ -113,7 +118,8 @@ def changes_by_year(years: pd.DataFrame, colours: Mapping[str, str], title: str)
         bands.append(_band(x, own["lowest"], own["highest"], colour))
         medians.append(named(marks | {"mode": "lines+markers", "line": {"color": colour}}, level))
     yaxis = titled(title, zeroline=True, zerolinecolor=INK)
-    return figure([*bands, *medians], 400, xaxis=titled("year"), yaxis=yaxis, legend=FIXED_LEGEND)
+    legend = FIXED_LEGEND | {"title": {"text": plain(factor, 24)}}
+    return figure([*bands, *medians], 400, xaxis=titled("year"), yaxis=yaxis, legend=legend)
 
 
 def errors_by_parameter(

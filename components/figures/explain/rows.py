@@ -77,8 +77,9 @@ def pairs(
     y = np.arange(len(names), dtype=float)
     (first, _), (second, _) = sides.values()
     traces = [segments(first, second, y, y, GREY, 2)]
-    for label, (values, colour) in sides.items():
-        style = {"color": colour, "size": 10, "line": {"color": PAPER, "width": 1}}
+    sizes = 13, 9  # so that the first shows around the second where they meet
+    for size, (label, (values, colour)) in zip(sizes, sides.items(), strict=True):
+        style = {"color": colour, "size": size, "line": {"color": PAPER, "width": 1}}
         texts = [
             f"{plain(n)}, {plain(label)}: {rounded(v)}" for n, v in zip(names, values, strict=True)
         ]
