@@ -45,6 +45,8 @@ class Heading:
     """One a row."""
     wrap: bool = False
     """For sentences: take more lines, not more width."""
+    least: float | None = None
+    """Smaller numbers are written as below this one, such as a p of "<0.001"."""
 
 
 @dataclass(frozen=True)

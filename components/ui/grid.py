@@ -22,6 +22,8 @@ def headings(table: Table) -> dict[str, Heading]:
 def cell_text(value: Any, heading: Heading) -> str:
     if pd.isna(value):
         return "–"
+    if heading.least is not None and value < heading.least:
+        return f"<{heading.least:g}"
     if isinstance(value, float) and not heading.format:
         return rounded(value)
     return str(value) if isinstance(value, str) else format(value, heading.format)
@@ -38,6 +40,11 @@ def right_aligned(table: Table) -> list[str]:
     ]
 
 
+def _length(text: str) -> int:
+    """In characters of the usual width; a capital is about half as wide again."""
+    return len(text) + sum(map(str.isupper, text)) // 2
+
+
 def grid(table: Table) -> dash_ag_grid.AgGrid:
     frame = table.frame.head(ROW_LIMIT)
     # Fields are numbered, since the grid would read a dot in a column's name as a path.
@@ -49,7 +56,7 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
         cells[f"value{number}"] = values if numeric else texts
         cells[f"tint{number}"] = heading.tints
         longest = max(
-            [*map(len, texts), *(len(word) + 1 for word in heading.label.split())], default=0
+            [*map(_length, texts), *(len(word) + 1 for word in heading.label.split())], default=0
         )
         width = min(28 + 7 * longest, 240 if heading.wrap else 520)
         wrap = heading.wrap or width > _WIDEST_UNWRAPPED

@@ -24,7 +24,7 @@ from stook.core.model.errors import StookError
 from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 
-from .question import Answer, Asked, Lack, Question
+from .question import Answer, Asked, Lack, Question, p_heading
 
 _LARGE = 100_000_000
 """The variables of a study with more values are compared in a job, which holds nothing up."""
@@ -242,7 +242,7 @@ def _conditions_table(asked: Asked, found: Separation) -> Table:
         "low": Heading("Low"),
         "high": Heading("High"),
         "r2": Heading("R²", ".2f"),
-        "p_adjusted": Heading("p", ".3f", "Allowing for all the rows", tints),  # type: ignore[arg-type]
+        "p_adjusted": p_heading("all the rows", tints),
     }
     return Table(
         "conditions",

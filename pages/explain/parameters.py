@@ -23,7 +23,7 @@ from stook.core.explain.statistics.parameters import FEWEST_MEMBERS
 from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 
-from .question import Answer, Asked, Lack, Question
+from .question import Answer, Asked, Lack, Question, p_heading
 
 _MOST_BARS, _MOST_LINES, _MOST_SUBPLOTS = 24, 6, 9
 
@@ -143,7 +143,7 @@ def _constraints_table(found: Drivers) -> Table:
         "model": Heading("Model"),
         "parameter": Heading("Parameter"),
         "share": Heading("Share of the error's variance", ".0%"),
-        "p_adjusted": Heading("p", ".3f", "Allowing for all the rows", tints),  # type: ignore[arg-type]
+        "p_adjusted": p_heading("all the rows", tints),
         "range": Heading("Among all members"),
         "best_range": Heading(f"Among the {best}"),
     }

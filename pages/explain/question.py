@@ -8,6 +8,7 @@ from typing import TypeVar
 from stook.components.text.explain import methods
 from stook.components.text.explain.phrases import Subject
 from stook.components.text.sentences import with_unit
+from stook.components.ui.elements import Heading
 from stook.components.ui.view import View
 from stook.core.energy.comparison import compare
 from stook.core.energy.distances import ComparisonSpec, Distances
@@ -110,3 +111,8 @@ def choose_baseline(asked: Asked) -> Asked:
     study = scope.study.under(chosen)
     subject = Subject.of(study, scope.variable.name, asked.spec.when)
     return replace(asked, scope=replace(scope, study=study), subject=subject)
+
+
+def p_heading(tested: str, tints: Sequence[str]) -> Heading:
+    """A column of p values, which allow for all that was `tested`."""
+    return Heading("p", ".3f", f"Allowing for {tested}", tints, least=0.001)  # type: ignore[arg-type]

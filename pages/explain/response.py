@@ -13,7 +13,7 @@ from stook.core.explain.statistics.attributes import condition_names
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.pages.shared.study_header import Scope
 
-from .question import Answer, Asked, Lack, Question
+from .question import Answer, Asked, Lack, Question, p_heading
 
 
 def _conditions(scope: Scope) -> list[str]:
@@ -99,7 +99,7 @@ def _slopes_table(asked: Asked, found: Response) -> Table:
     if "error_slope" in table:
         unlike = ["bad" if p < CHANCE else "" for p in table["error_slope_p"]]
         headings["error_slope"] = Heading("Less the field's", tip="On the observed cases")
-        headings["error_slope_p"] = Heading("p", ".3f", "Allowing for all models", unlike)  # type: ignore[arg-type]
+        headings["error_slope_p"] = p_heading("all models", unlike)
     return Table(
         "slope-table",
         "Slopes, against the field's" if "error_slope" in table else "Slopes",

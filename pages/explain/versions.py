@@ -14,7 +14,7 @@ from stook.core.explain.versions import version_pairs, versions
 from stook.pages.shared.study_header import Scope
 
 from .groups import link_to
-from .question import Answer, Asked, Lack, Question
+from .question import Answer, Asked, Lack, Question, p_heading
 
 _MEASURES = {"rmse": "RMSE", "spread": "standard deviation of the members"}
 
@@ -73,7 +73,7 @@ def _table(asked: Asked, pairs: pd.DataFrame, links: list[str]) -> Table:
             "" if not p < CHANCE else "good" if change < 0 else "bad"
             for p, change in pairs[["p_adjusted", "rmse_change"]].to_numpy()
         ]
-        headings["p_adjusted"] = Heading("p", ".3f", "Allowing for all the rows", tints)  # type: ignore[arg-type]
+        headings["p_adjusted"] = p_heading("all the rows", tints)
     return Table(
         "versions",
         "Each pair",

@@ -83,8 +83,8 @@ def stacked_shares(shares: pd.DataFrame, colours: Mapping[str, str], title: str)
     traces = [bars(x, 100 * shares[name].to_numpy(), hue) for name, hue in colours.items()]
     yaxis, gap = titled("share (%)", range=[0, 100]), 0.1 * (len(shares) < 60)
     drawn = _by_time(traces, list(colours), title, yaxis, barmode="stack", bargap=gap)
-    if np.ptp(x) > 2 * len(x):  # most of the axis would be empty
-        drawn["layout"]["xaxis"]["type"] = "category"
+    if pd.api.types.is_numeric_dtype(x) and np.ptp(x) > 2 * len(x):
+        drawn["layout"]["xaxis"]["type"] = "category"  # or most of it would be empty
     return drawn
 
 
