@@ -19,7 +19,7 @@ from stook.core.energy.distance_table import pooled_comparison
 from stook.core.energy.observed import PAPER
 from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.storage.study import Study
 
 

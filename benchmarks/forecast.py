@@ -19,8 +19,8 @@ from timing import best_time, report
 
 from stook.core.forecast import Options, forecast, hindcast
 from stook.core.forecast.methods.iccyf.robust import mm_regression
-from stook.core.model.panel import name_predictors
-from stook.core.model.regions import parse_regions
+from stook.core.model.panels.panel import name_predictors
+from stook.core.model.panels.regions import parse_regions
 
 
 def once(function, *args):

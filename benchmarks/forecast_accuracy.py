@@ -13,7 +13,7 @@ from forecast_peers import peer_hindcast
 
 from stook.core.forecast import Options, hindcast
 from stook.core.importing.dataset.loading import read_panel
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 from stook.core.prairies.demo import CROPS, DEMO
 
 DATA = Path(os.environ["STOOK_REFERENCE_DATA"])

@@ -6,7 +6,7 @@ import HydroErr
 import numpy as np
 from timing import best_time, report
 
-from stook.core.fit.indices import fit_indices
+from stook.core.fit.statistics.indices import fit_indices
 
 MEMBERS = 10_000
 # The 11 of Stook's 18 indices that HydroErr has.

@@ -13,7 +13,7 @@ from scipy import stats
 from stook.core.energy.comparison import compare
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.storage.study import write_study
 
 MODELS = tuple(f"M{i}" for i in range(20))

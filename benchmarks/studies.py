@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.storage.study import write_study
 
 SIZES = {  # models, cases, members, days

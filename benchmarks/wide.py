@@ -12,8 +12,8 @@ from pathlib import Path
 from studies import wide_study
 
 from stook.core.energy.distance_table import pooled_comparison
-from stook.core.energy.means import group_means
-from stook.core.model.operations import Operations
+from stook.core.energy.places.means import group_means
+from stook.core.model.studies.operations import Operations
 from stook.core.storage.study import Study
 
 VIEWS = {

@@ -25,7 +25,7 @@ from stook.core.explain.variation import variation
 from stook.core.explain.versions import versions
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import Remedy, StookError
-from stook.core.model.levels import name_among
+from stook.core.model.studies.levels import name_among
 from stook.core.storage.study import Study
 
 R = TypeVar("R")

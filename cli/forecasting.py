@@ -16,7 +16,7 @@ from stook.core.forecast.registry import (
     USUAL_DRAWS,
 )
 from stook.core.model.errors import StookError
-from stook.core.model.months import WEEKS, week_words
+from stook.core.model.panels.months import WEEKS, week_words
 
 from .datasets import BUNDLED, named_dataset, named_study
 from .options import HOME, Column, Dates, Decimal, Encoding, Out, Seed, WorkspaceFolder, sharing
@@ -24,8 +24,8 @@ from .terminal import note, terminal_work, write_table
 
 if TYPE_CHECKING:
     from stook.core.forecast import Options
-    from stook.core.model.panel import Panel
-    from stook.core.model.regions import Regions
+    from stook.core.model.panels.panel import Panel
+    from stook.core.model.panels.regions import Regions
 
     _MethodName = str
     _SchemeName = str
@@ -116,7 +116,7 @@ def _forecasting(
     from stook.core.importing.dataset.corrections import Corrections
     from stook.core.importing.dataset.growing_seasons import parse_seasons
     from stook.core.importing.dataset.loading import one_crop, read_panel
-    from stook.core.model.panel import CROP_MODELS
+    from stook.core.model.panels.panel import CROP_MODELS
 
     weeks = {}
     for pair in known_from or ():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 
 from .inputs import imports_files, opened_study, reads_files
 from .options import HOME, Out, Variables, WorkspaceFolder

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 
 from .terminal import note
 
@@ -37,7 +37,7 @@ def with_view(
 
 def viewed(study: "Study", asked: Operations, opening: bool = True) -> "Study":
     """Return the view, and print what it is. Without `opening`, the study's own filter is off."""
-    from stook.core.model.opening import with_opening
+    from stook.core.model.studies.opening import with_opening
 
     view = study.under(with_opening(asked, study.design.opens_with if opening else ()))
     if view.operations:

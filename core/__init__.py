@@ -7,7 +7,7 @@ from typing import Any
 _EXPORTS = {
     "energy.statistics.samples": ("distance_series", "energy_distance", "energy_score"),
     "model.errors": ("StookError",),
-    "fit.indices": ("fit_indices",),
+    "fit.statistics.indices": ("fit_indices",),
     "api": (
         "compare_models",
         "forecast_yields",

@@ -26,10 +26,10 @@ from .importing.dataset.outlines import read_regions
 from .importing.dataset.panel_table import read_table
 from .importing.study import Inputs, Mapping, tidy_rows
 from .model.errors import StookError
-from .model.opening import with_opening
-from .model.operations import Operations
-from .model.panel import Panel
-from .model.regions import Regions, parse_regions
+from .model.panels.panel import Panel
+from .model.panels.regions import Regions, parse_regions
+from .model.studies.opening import with_opening
+from .model.studies.operations import Operations
 from .model.words import quoted
 from .readers.sheet import Kind
 from .storage.study import Study

@@ -11,9 +11,9 @@ from natsort import natsorted
 
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import LABEL, Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import plain
+from stook.core.model.studies.design import LABEL, Design
+from stook.core.model.studies.levels import plain
 from stook.core.storage.study import Study
 
 _MOST_VALUES = 1_000_000_000

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from stook.components.selection import Selection
 from stook.components.text.sentences import listed
 from stook.core.model.errors import StookError
-from stook.core.model.levels import level_text
+from stook.core.model.studies.levels import level_text
 from stook.pages.shared.bar import KEYS
 
 _NOT_OPTIONS = ("study", "data", "view", "filter", *KEYS)

@@ -13,9 +13,9 @@ from stook.components.ui.elements import Findings
 from stook.components.ui.view import Page
 from stook.core.importing.study import tidy_rows
 from stook.core.model.errors import StookError
-from stook.core.model.levels import name_among
-from stook.core.model.opening import with_opening
-from stook.core.model.operations import Condition, Operations
+from stook.core.model.studies.levels import name_among
+from stook.core.model.studies.opening import with_opening
+from stook.core.model.studies.operations import Condition, Operations
 from stook.core.storage import study as stored
 from stook.pages import ensemble, explain, fit, maps, overview, report, season, similarity
 from stook.pages.report.page import HTML, WORKBOOK

@@ -15,7 +15,7 @@ from stook.components.selection import Selection
 from stook.components.ui.elements import Chart, Waiting
 from stook.components.ui.view import View
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.model.variables import KNOWN
 from stook.core.storage.study import write_study
 from stook.core.workspace.demo import add_demo

@@ -15,9 +15,9 @@ from stook.core.fit.independence import group_choices
 from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Operations
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.operations import Operations
 from stook.core.storage.study import write_study
 from stook.pages import ensemble as ensemble_page
 from stook.pages import fit

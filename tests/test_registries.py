@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from stook.core.ensemble.methods import WEIGHTINGS, Weighting
-from stook.core.fit.indices import INDICES, Index
+from stook.core.fit.statistics.indices import INDICES, Index
 
 def first_only(models):
     return np.eye(len(models.group))[0]

@@ -15,7 +15,7 @@ from stook.components.ui.elements import Notice
 from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.importing.study import Inputs
 from stook.core.model.block import END
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.storage.provenance import recorded
 from stook.core.workspace.export import restore
 from stook.core.workspace.studies import import_into

@@ -7,7 +7,7 @@ import pandas as pd
 from natsort import natsorted
 
 from stook.core.energy.clustering import Tree
-from stook.core.model.levels import level_text, name_among
+from stook.core.model.studies.levels import level_text, name_among
 
 from .axes import FIXED_LEGEND
 from .labels import abridged, labels

@@ -8,7 +8,7 @@ import numpy as np
 from stook.core.energy import findings
 from stook.core.energy.distances import Comparison, Distances
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.model.words import written
 
 from .sentences import amount, counted, listed, rounded

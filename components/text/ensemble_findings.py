@@ -9,7 +9,7 @@ from stook.core.ensemble.subsets import Subsets
 from stook.core.ensemble.track_record import TrackRecord
 from stook.core.ensemble.trial import SAMPLE
 from stook.core.ensemble.weighting import WORTHWHILE, Ensemble
-from stook.core.fit.bootstrap import TIE
+from stook.core.fit.statistics.bootstrap import TIE
 from stook.core.model.arrays import Floats
 
 from .sentences import amount, counted, listed, rounded, with_verb

@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 
-from stook.core.fit.bootstrap import FEWEST_GROUPS, LEVEL, TIE
 from stook.core.fit.independence import Basis
-from stook.core.fit.indices import INDICES
-from stook.core.fit.verdicts import LEADING, Thresholds, accepted
+from stook.core.fit.statistics.bootstrap import FEWEST_GROUPS, LEVEL, TIE
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.verdicts import LEADING, Thresholds, accepted
 from stook.core.model.words import written
 
 from .sentences import amount, listed, with_verb

@@ -1,11 +1,11 @@
 """How models were judged, as sentences for a report's methods."""
 
 from stook.core.fit.assessment import Assessment
-from stook.core.fit.bootstrap import LEVEL
 from stook.core.fit.independence import Basis
 from stook.core.fit.references import ABOUT_VERSIONS
 from stook.core.fit.scoring import IN_WORDS, Scoring
-from stook.core.fit.verdicts import Thresholds
+from stook.core.fit.statistics.bootstrap import LEVEL
+from stook.core.fit.statistics.verdicts import Thresholds
 from stook.core.model.block import Variable
 
 from .fit_findings import rule

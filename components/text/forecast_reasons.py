@@ -8,7 +8,7 @@ import pandas as pd
 from stook.core.forecast.briefing.conditions import Reading, Season
 from stook.core.forecast.briefing.summaries import YieldUnit
 from stook.core.forecast.drivers import quantities
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 
 from .forecast_findings import yield_text
 from .sentences import capitalised, listed, rounded

@@ -9,7 +9,7 @@ from stook.core.energy.distances import Comparison, ComparisonSpec, Distances
 from stook.core.energy.observed import ErrorModel
 from stook.core.energy.uncertainty import LEVEL
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 
 from .sentences import counted, listed
 

@@ -1,6 +1,6 @@
 """What a study holds, in plain words."""
 
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.model.words import written
 from stook.core.storage.study import Study
 

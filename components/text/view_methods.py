@@ -1,6 +1,6 @@
 """How a view of a study was made, in sentences for a report."""
 
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 
 from .sentences import listed
 

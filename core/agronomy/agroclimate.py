@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.panel import weekly_name
-from stook.core.model.seasons import Season, in_harvest_years, season_weeks
+from stook.core.model.panels.panel import weekly_name
+from stook.core.model.panels.seasons import Season, in_harvest_years, season_weeks
 
 from . import soil_water, weather_gaps
 

@@ -10,8 +10,8 @@ from calendar import month_abbr
 
 import pandas as pd
 
-from stook.core.model.months import WEEKS
-from stook.core.model.periods import DEKAD, MONTH, Period
+from stook.core.model.panels.months import WEEKS
+from stook.core.model.panels.periods import DEKAD, MONTH, Period
 
 from .agroclimate import FEWEST_DAYS
 

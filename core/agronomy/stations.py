@@ -4,7 +4,7 @@ import pandas as pd
 import shapely
 
 from stook.core.model.errors import StookError
-from stook.core.model.regions import Regions
+from stook.core.model.panels.regions import Regions
 from stook.core.model.words import quoted
 
 

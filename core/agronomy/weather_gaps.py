@@ -6,8 +6,8 @@ range of what is known, and no week's indices know of a later week.
 
 import pandas as pd
 
-from stook.core.model.months import week_words
-from stook.core.model.seasons import Season, season_weeks
+from stook.core.model.panels.months import week_words
+from stook.core.model.panels.seasons import Season, season_weeks
 
 MEASURED = ["tmin", "tmax", "rain"]
 _BRIDGED_DAYS = 3

@@ -9,8 +9,8 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, OBSERVED, starts_of
-from stook.core.model.design import Design
 from stook.core.model.errors import UnsharedError
+from stook.core.model.studies.design import Design
 
 from .members import persistence
 from .observed import PAPER, ErrorModel

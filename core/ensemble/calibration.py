@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from stook.core.compute.kernel import kernel
-from stook.core.fit.bootstrap import renumbered
+from stook.core.fit.statistics.bootstrap import renumbered
 from stook.core.model.arrays import Floats, Ints, Mask
 
 from .effective_size import decorrelated, shared_error, worth

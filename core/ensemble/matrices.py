@@ -12,7 +12,7 @@ from stook.core.fit.seasons import whole_seasons
 from stook.core.fit.when import whens
 from stook.core.model.arrays import Ints, Mask
 from stook.core.model.errors import StookError
-from stook.core.model.versions import lineages
+from stook.core.model.studies.versions import lineages
 from stook.core.storage.study import Study
 
 from .methods import Trial

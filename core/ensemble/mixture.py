@@ -8,8 +8,8 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.cells import has_many_cases
-from stook.core.energy.means import group_means
 from stook.core.energy.observed import PAPER, ErrorModel
+from stook.core.energy.places.means import group_means
 from stook.core.energy.summary import Summary, case_summary
 from stook.core.fit.matched import is_observed, matched
 from stook.core.fit.scoring import When

@@ -7,7 +7,7 @@ from scipy.cluster import hierarchy
 from scipy.sparse.csgraph import connected_components
 
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.versions import equal_shares
+from stook.core.model.studies.versions import equal_shares
 
 from .tally import Likeness
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from stook.core.energy.uncertainty import students_t
-from stook.core.fit.bootstrap import LEVEL
 from stook.core.fit.probabilistic import covered
 from stook.core.fit.references import REFERENCES, with_references
+from stook.core.fit.statistics.bootstrap import LEVEL
 from stook.core.model.arrays import Floats, Ints, Mask
 
 from .calibration import Calibration

@@ -14,10 +14,10 @@ from stook.core.compute.kernel import in_slices, kernel
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel
 from stook.core.energy.statistics.scalar import root
-from stook.core.fit.bootstrap import TIE
 from stook.core.fit.scoring import When
+from stook.core.fit.statistics.bootstrap import TIE
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.versions import equal_shares
+from stook.core.model.studies.versions import equal_shares
 from stook.core.storage.study import Study
 
 from .formulas import dilution

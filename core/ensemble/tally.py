@@ -6,14 +6,14 @@ import numpy as np
 
 from stook.core.compute.kernel import one_blas_thread
 from stook.core.energy.summary import Summary
-from stook.core.fit.bootstrap import renumbered
 from stook.core.fit.independence import Basis, independent_groups
 from stook.core.fit.matched import Matched
 from stook.core.fit.scoring import When
 from stook.core.fit.seasons import AT_END, is_in, parts_of
+from stook.core.fit.statistics.bootstrap import renumbered
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END
-from stook.core.model.versions import equal_shares, lineages
+from stook.core.model.studies.versions import equal_shares, lineages
 
 from .calibration import Simulated
 from .methods import Trial

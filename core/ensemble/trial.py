@@ -7,7 +7,7 @@ import numpy as np
 from stook.core.fit.independence import independent_groups
 from stook.core.model.arrays import Mask
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Condition
+from stook.core.model.studies.operations import Condition
 from stook.core.model.viewing.conditions import chosen
 from stook.core.storage.study import Study
 

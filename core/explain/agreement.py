@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.design import Design
-from stook.core.model.versions import lineages, one_per_lineage
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.versions import lineages, one_per_lineage
 
 
 def consensus(values: Floats, lineage: Ints) -> pd.DataFrame:

@@ -12,8 +12,8 @@ from stook.core.energy.distances import ComparisonSpec, Moment, is_at
 from stook.core.energy.observed import distributions
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block, cell_keys, positions
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
+from stook.core.model.studies.design import Design
 from stook.core.storage.study import Study
 
 from .statistics.estimates import Sample

@@ -9,10 +9,10 @@ from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import LABEL, Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import codes_of, combined, level_text, name_among
-from stook.core.model.operations import Condition
+from stook.core.model.studies.design import LABEL, Design
+from stook.core.model.studies.levels import codes_of, combined, level_text, name_among
+from stook.core.model.studies.operations import Condition
 from stook.core.model.variables import DAY_NUMBER
 from stook.core.model.viewing.baselines import matching
 from stook.core.model.viewing.conditions import factor_named, meets

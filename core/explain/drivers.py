@@ -11,8 +11,8 @@ from stook.core.energy.distances import ComparisonSpec, is_at
 from stook.core.energy.uncertainty import students_t
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block
-from stook.core.model.design import Design
 from stook.core.model.errors import Remedy, StookError
+from stook.core.model.studies.design import Design
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 

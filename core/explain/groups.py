@@ -13,7 +13,7 @@ from stook.core.energy.distances import ComparisonSpec, Distances, is_at
 from stook.core.energy.summary import summaries
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import StookError
-from stook.core.model.levels import plain
+from stook.core.model.studies.levels import plain
 from stook.core.storage.study import Study
 
 from .case_means import CaseMeans, case_means, days_of, has_members, sample_of

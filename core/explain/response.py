@@ -10,9 +10,9 @@ from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import OBSERVED
 from stook.core.model.errors import StookError
-from stook.core.model.levels import name_among
+from stook.core.model.studies.levels import name_among
+from stook.core.model.studies.versions import one_per_lineage
 from stook.core.model.variables import DAY_NUMBER
-from stook.core.model.versions import one_per_lineage
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 

@@ -9,8 +9,8 @@ import pandas as pd
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.arrays import Ints
-from stook.core.model.design import LABEL, Design
-from stook.core.model.levels import codes_of, combined, first_rows, plain
+from stook.core.model.studies.design import LABEL, Design
+from stook.core.model.studies.levels import codes_of, combined, first_rows, plain
 from stook.core.storage.study import Study
 
 from .case_means import case_means

@@ -11,9 +11,9 @@ from stook.core.energy.distances import ComparisonSpec
 from stook.core.fit.matched import is_observed
 from stook.core.fit.scoring import When
 from stook.core.model.arrays import Floats
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import level_text, name_among
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import level_text, name_among
 from stook.core.storage.study import Study
 
 from .agreement import lineages_of

@@ -8,19 +8,19 @@ import pandas as pd
 from stook.core.compute.kernel import kernel
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import ErrorModel
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.sums import Sets, sums
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.design import Design
-from stook.core.model.places import Places
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.places import Places
 from stook.core.storage.parts import on_cluster
 from stook.core.storage.study import Study
 
 from .independence import Basis, independent_groups
-from .indices import INDICES
 from .matched import matched
 from .probabilistic import probabilistic_fit
 from .scored_pairs import ScoredPairs, paired
 from .scoring import Scoring
-from .sums import Sets, sums
 from .table import index_table, interval_table, member_spread, taylor_table
 
 MOST_POINTS = 1000

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from stook.core.fit.statistics.bootstrap import renumbered
 from stook.core.model.arrays import Ints
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import as_factor, is_factor, name_among
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import as_factor, is_factor, name_among
 
-from .bootstrap import renumbered
 from .matched import Matched
 from .seasons import PARTS
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stook.core.model.arrays import Ints
-from stook.core.model.design import Design, Groups
 from stook.core.model.errors import StookError
-from stook.core.model.levels import is_factor, name_among
-from stook.core.model.places import tiles
+from stook.core.model.studies.design import Design, Groups
+from stook.core.model.studies.levels import is_factor, name_among
+from stook.core.model.studies.places import tiles
 from stook.core.model.words import quoted
 
 CASE, SITE_YEAR, BLOCK = "case", "site-year", "block of cells"

@@ -14,7 +14,7 @@ from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.energy.observed import PAPER, ErrorModel, distributions
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block, cell_keys, positions
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.storage.study import Study
 
 from .members import Members, MemberScorer

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.kernel import in_slices
+from stook.core.fit.statistics.indices import INDICES
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.versions import equal_shares
+from stook.core.model.studies.versions import equal_shares
 
-from .indices import INDICES
 from .scored_pairs import ScoredPairs
 
 POOL = "all models pooled"

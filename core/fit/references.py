@@ -5,7 +5,7 @@ import numpy as np
 from stook.core.compute.arrays import filled
 from stook.core.compute.kernel import in_slices, kernel
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.versions import one_per_lineage
+from stook.core.model.studies.versions import one_per_lineage
 
 REFERENCES = ("multi-model mean", "multi-model median")
 ABOUT_VERSIONS = "The versions of a model count as one in the multi-model mean and median."

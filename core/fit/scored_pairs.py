@@ -7,18 +7,18 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from stook.core.fit.statistics.bootstrap import renumbered
+from stook.core.fit.statistics.sums import Sets, Sums, sums
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import Clock, time_labels
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
-from stook.core.model.versions import lineages
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.versions import lineages
 
-from .bootstrap import renumbered
 from .groups import grouped
 from .matched import Matched
 from .references import REFERENCES, with_references
 from .scoring import Scoring
-from .sums import Sets, Sums, sums
 
 
 @dataclass(frozen=True)

@@ -7,22 +7,22 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work
 from stook.core.energy.observed import ErrorModel
+from stook.core.fit.statistics.bootstrap import FEWEST_GROUPS
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.verdicts import Thresholds, thresholds_by_variable
 from stook.core.model.block import Variable
 from stook.core.model.errors import StookError
 from stook.core.model.words import quoted
 from stook.core.storage.parts import on_cluster
 from stook.core.storage.study import Study
 
-from .bootstrap import FEWEST_GROUPS
 from .groups import BY_SEASON
 from .independence import Basis, independent_groups
-from .indices import INDICES
 from .matched import Matched, is_observed, matched
 from .references import ABOUT_VERSIONS
 from .scored_pairs import ScoredPairs, paired
 from .scoring import Scoring
 from .table import fit_table, interval_table
-from .verdicts import Thresholds, thresholds_by_variable
 from .when import other_dates, unmatched, whens
 
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work
+from stook.core.fit.statistics.bootstrap import FEWEST_GROUPS, Interval, bootstrap_intervals
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.sums import Sums, quantiles, sums
+from stook.core.fit.statistics.verdicts import CONVENTIONS, Thresholds, with_verdicts
 from stook.core.model.arrays import Floats
-from stook.core.model.design import Groups
+from stook.core.model.studies.design import Groups
 
-from .bootstrap import FEWEST_GROUPS, Interval, bootstrap_intervals
-from .indices import INDICES
 from .probabilistic import probabilistic_scores
 from .scored_pairs import ScoredPairs
-from .sums import Sums, quantiles, sums
-from .verdicts import CONVENTIONS, Thresholds, with_verdicts
 
 # A member that lacks more of its model's values than this is scored on other cases: skip it.
 _MOST_LACKING = 0.2

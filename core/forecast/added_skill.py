@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from stook.core.model.panel import CROP_MODELS, Panel
+from stook.core.model.panels.panel import CROP_MODELS, Panel
 
 from .options import Options
 from .registry import METHODS

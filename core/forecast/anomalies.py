@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.panel import Panel, Predictor
+from stook.core.model.panels.panel import Panel, Predictor
 
 # Keeps the covariance of many predictors over few years invertible.
 _RIDGE = 0.05

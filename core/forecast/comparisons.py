@@ -9,12 +9,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stook.core.model.months import month_ends
+from stook.core.model.panels.months import month_ends
 
 from .registry import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
-    from stook.core.model.panel import Panel
+    from stook.core.model.panels.panel import Panel
 
     from .options import Options
 
@@ -51,7 +51,7 @@ def predictor_sets(panel: Panel) -> dict[str, tuple[str, ...]]:
 
     A study's crop models are neither, and are only in a further set of all.
     """
-    from stook.core.model.panel import CROP_MODELS
+    from stook.core.model.panels.panel import CROP_MODELS
 
     measured = tuple(v for v in panel.variables if v != CROP_MODELS)
     vegetation = tuple(dict.fromkeys(p.variable for p in panel.predictors if p.is_vegetation))

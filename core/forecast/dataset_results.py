@@ -7,7 +7,7 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.arrays import Floats
-from stook.core.model.panel import LAST_WEEK, Panel
+from stook.core.model.panels.panel import LAST_WEEK, Panel
 from stook.core.storage.dataset import DataSet
 
 from .comparisons import COMPARISONS, predictor_sets

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from stook.core.model.arrays import Floats
-from stook.core.model.months import month_of
-from stook.core.model.panel import Predictor
+from stook.core.model.panels.months import month_of
+from stook.core.model.panels.panel import Predictor
 
 _MONTH, _YEAR = 5, 52  # weeks, at most
 
@@ -53,7 +53,7 @@ _ACRONYM = re.compile(r"\b(ndvi|ndwi|fa?par|evi|lai|vci|vhi|savi|gcvi|sif|gpp)\b
 def quantities(predictors: Sequence[Predictor]) -> dict[str, Quantity]:
     """What each variable measures. One that is unknown, or has a namesake, goes by its own name.
 
-    >>> from stook.core.model.panel import name_predictors
+    >>> from stook.core.model.panels.panel import name_predictors
     >>> found = quantities(name_predictors(["SumPcpn28", "ndvi_28", "grain_price"]))
     >>> [quantity.words for quantity in found.values()]
     ['rain', 'NDVI', 'grain price']
@@ -96,7 +96,7 @@ def periods(predictors: Sequence[Predictor]) -> list[str]:
 def driver_names(predictors: Sequence[Predictor]) -> list[str]:
     """The driver that each predictor is part of.
 
-    >>> from stook.core.model.panel import name_predictors
+    >>> from stook.core.model.panels.panel import name_predictors
     >>> driver_names(name_predictors(["SumPcpn27", "SumPcpn30", "GDD_May_Jul", "nino34"]))
     ['July rain', 'July rain', 'May–July heat', 'nino34']
     """

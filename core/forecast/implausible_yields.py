@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 from stook.core.model.words import quoted
 
 _LOW, _HIGH = 1 / 7, 4

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Mask
 from stook.core.model.errors import StookError
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 
 MIN_YEARS = 4
 MAX_YEARS_AHEAD = 10

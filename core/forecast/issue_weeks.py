@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from stook.core.model.months import FIRST_WEEK, month_ends, month_of
-from stook.core.model.panel import LAST_WEEK, Panel
+from stook.core.model.panels.months import FIRST_WEEK, month_ends, month_of
+from stook.core.model.panels.panel import LAST_WEEK, Panel
 
 _FIRST_AFTER = 3
 """Weeks of predictors that pass before the first monthly forecast, unless they come by month."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from stook.core.model.errors import StookError
-from stook.core.model.months import FIRST_WEEK
-from stook.core.model.panel import LAST_WEEK
+from stook.core.model.panels.months import FIRST_WEEK
+from stook.core.model.panels.panel import LAST_WEEK
 
 from .registry import DEFAULT_METHOD, METHODS, RESTS
 

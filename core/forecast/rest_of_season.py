@@ -7,7 +7,7 @@ import pandas as pd
 
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.errors import StookError
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 
 from .drivers import quantities
 from .inputs import ForecastInputs

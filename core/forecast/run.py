@@ -14,8 +14,8 @@ from stook.core.compute.kernel import CORES, one_blas_thread
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.arrays import Mask
 from stook.core.model.errors import StookError
-from stook.core.model.panel import Panel
-from stook.core.model.regions import Regions
+from stook.core.model.panels.panel import Panel
+from stook.core.model.panels.regions import Regions
 from stook.core.model.words import quoted
 
 from .anomalies import without_wild_values

@@ -8,8 +8,8 @@ import pandas as pd
 
 from stook.core.compute.work import LOCAL, Work, cached
 from stook.core.model.errors import StookError
-from stook.core.model.panel import Panel
-from stook.core.model.regions import Regions
+from stook.core.model.panels.panel import Panel
+from stook.core.model.panels.regions import Regions
 
 from .comparisons import COMPARISONS, Run
 from .options import Options

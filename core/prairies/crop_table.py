@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from stook.core.model.panel import SURVEYS
+from stook.core.model.panels.panel import SURVEYS
 from stook.core.storage.dataset import KEYS
 
 from . import geography

@@ -10,8 +10,8 @@ import pandas as pd
 
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, Block, Variable, as_index
-from stook.core.model.design import Design
 from stook.core.model.run_ends import extended
+from stook.core.model.studies.design import Design
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from pathlib import Path
 import pandas as pd
 
 from stook.core.model.errors import NotFoundError
-from stook.core.model.numbered import about_unsettled
-from stook.core.model.panel import Panel
-from stook.core.model.periods import Period
-from stook.core.model.regions import Regions, parse_regions
-from stook.core.model.seasons import Season, cut_to_season
+from stook.core.model.panels.numbered import about_unsettled
+from stook.core.model.panels.panel import Panel
+from stook.core.model.panels.periods import Period
+from stook.core.model.panels.regions import Regions, parse_regions
+from stook.core.model.panels.seasons import Season, cut_to_season
+from stook.core.model.panels.yield_copies import without_copies
 from stook.core.model.words import quoted
-from stook.core.model.yield_copies import without_copies
 
 from .revision import FORMAT, Manifest, RevisionFolder
 

@@ -15,9 +15,9 @@ from natsort import natsorted
 from stook.core.compute.codec import fingerprint
 from stook.core.model.arrays import Ints, Mask
 from stook.core.model.block import Block, Variable
-from stook.core.model.design import Design
 from stook.core.model.errors import NotFoundError
-from stook.core.model.operations import Operations
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.operations import Operations
 from stook.core.model.variables import KNOWN
 
 from .contents import Contents, Outline

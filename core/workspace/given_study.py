@@ -9,7 +9,7 @@ from pathlib import Path
 from stook.core.compute.work import LOCAL, Work
 from stook.core.importing.study import Inputs, temporary_study
 from stook.core.model.errors import InputError
-from stook.core.model.levels import name_among
+from stook.core.model.studies.levels import name_among
 from stook.core.readers.plain.headings import variable_and_unit
 from stook.core.storage.export import is_export
 from stook.core.storage.study import Study

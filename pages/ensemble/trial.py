@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from stook.components.ui.view import View
 from stook.core.ensemble.methods import Trial
-from stook.core.model.design import Design
-from stook.core.model.levels import as_factor, is_factor, level_text
-from stook.core.model.operations import Condition
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import as_factor, is_factor, level_text
+from stook.core.model.studies.operations import Condition
 from stook.pages.shared.judging import choose_independent
 from stook.pages.shared.study_header import Scope
 

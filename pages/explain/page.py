@@ -13,7 +13,7 @@ from stook.components.ui.view import Page, View
 from stook.core.energy.comparison import usual_time
 from stook.core.energy.distances import ComparisonSpec, Moment
 from stook.core.model.block import Variable
-from stook.core.model.opening import with_opening
+from stook.core.model.studies.opening import with_opening
 from stook.pages.shared.study_header import Scope, error_model, study_scope
 
 from . import change, errors, groups, parameters, response, sources, traits, versions

@@ -15,8 +15,8 @@ from stook.core.energy.distances import ComparisonSpec, Distances
 from stook.core.explain.case_means import varies
 from stook.core.explain.change import baselines
 from stook.core.explain.versions import version_pairs
-from stook.core.model.design import Design
-from stook.core.model.operations import Condition, Operations
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.operations import Condition, Operations
 from stook.pages.shared.distances import well_covered
 from stook.pages.shared.study_header import Scope, fair_estimator
 

@@ -14,7 +14,7 @@ from stook.components.ui.elements import Chart
 from stook.core.explain.case_means import has_members
 from stook.core.explain.statistics.sources import MODEL
 from stook.core.explain.variation import Apart, variation
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.model.words import written
 from stook.pages.shared.study_header import Scope
 

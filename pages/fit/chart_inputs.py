@@ -16,7 +16,7 @@ from stook.core.fit.assessment import Assessment
 from stook.core.fit.groups import BY_CASE
 from stook.core.fit.scored_pairs import ScoredPairs
 from stook.core.fit.scoring import Scoring, When
-from stook.core.fit.verdicts import Thresholds, with_verdicts
+from stook.core.fit.statistics.verdicts import Thresholds, with_verdicts
 from stook.core.model.arrays import Ints
 from stook.core.model.block import time_labels
 from stook.pages.shared.judging import basis, subject

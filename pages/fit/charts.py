@@ -13,11 +13,11 @@ from stook.components.text.fit_methods import of_intervals
 from stook.components.text.sentences import listed, with_unit
 from stook.components.ui.elements import Chart
 from stook.core.fit.assessment import Density, ranking
-from stook.core.fit.bootstrap import FEWEST_GROUPS
-from stook.core.fit.indices import INDICES
 from stook.core.fit.probabilistic import COVERAGES, POOL
+from stook.core.fit.statistics.bootstrap import FEWEST_GROUPS
+from stook.core.fit.statistics.indices import INDICES
 from stook.core.model.block import END, time_labels
-from stook.core.model.levels import plain
+from stook.core.model.studies.levels import plain
 from stook.pages.shared.judging import PATIENCE
 
 from .chart_inputs import ChartInputs

@@ -9,9 +9,9 @@ from stook.components.figures.marks import evenly
 from stook.components.text.fit_findings import about_distortions, limit
 from stook.components.text.sentences import with_unit
 from stook.components.ui.elements import Chart, Element, Heading, Table
-from stook.core.fit.distortions import distortion_table, fooled
-from stook.core.fit.indices import INDICES
-from stook.core.fit.verdicts import LEADING, Thresholds
+from stook.core.fit.statistics.distortions import distortion_table, fooled
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.verdicts import LEADING, Thresholds
 from stook.core.model.block import Variable
 from stook.core.model.words import written
 

@@ -9,7 +9,7 @@ from stook.components.figures.places.scales import Scale
 from stook.components.figures.theme import GREY
 from stook.components.text.sentences import listed, with_unit
 from stook.components.ui.elements import Chart
-from stook.core.fit.bootstrap import TIE
+from stook.core.fit.statistics.bootstrap import TIE
 from stook.core.model.arrays import Floats, Mask
 
 from .chart_inputs import ChartInputs

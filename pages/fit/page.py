@@ -13,12 +13,12 @@ from stook.components.ui.elements import Card, Findings
 from stook.components.ui.view import Page, View
 from stook.core.energy.observed import ErrorModel
 from stook.core.fit.assessment import Assessment, assessment
-from stook.core.fit.distortions import POTATO, distorted
 from stook.core.fit.groups import BY_CASE, BY_SEASON, groupings
-from stook.core.fit.indices import INDICES
 from stook.core.fit.matched import is_observed
 from stook.core.fit.scoring import Centre, Scoring
-from stook.core.fit.verdicts import Thresholds
+from stook.core.fit.statistics.distortions import POTATO, distorted
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.verdicts import Thresholds
 from stook.core.model.block import Variable
 from stook.pages.shared.judging import (
     PATIENCE,

@@ -11,12 +11,12 @@ from stook.components.text.fit_methods import OF_MEMBERS
 from stook.components.text.sentences import rounded, with_unit
 from stook.components.ui.elements import Heading, Table
 from stook.core.compute.work import LOCAL
-from stook.core.fit.indices import INDICES
 from stook.core.fit.matched import matched
 from stook.core.fit.probabilistic import COVERAGES, POOL
 from stook.core.fit.scored_pairs import paired
+from stook.core.fit.statistics.indices import INDICES
+from stook.core.fit.statistics.verdicts import LEADING, accepted, with_verdicts
 from stook.core.fit.table import fit_table
-from stook.core.fit.verdicts import LEADING, accepted, with_verdicts
 from stook.pages.shared.judging import subject
 
 from .chart_inputs import ChartInputs

@@ -9,8 +9,8 @@ from stook.components.ui.view import View
 from stook.components.ui.widgets import entry_labels
 from stook.core.forecast.added_skill import added_skill, without_crop_models
 from stook.core.forecast.dataset_results import hindcast_rows
-from stook.core.model.months import FIRST_WEEK
-from stook.core.model.panel import CROP_MODELS, LAST_WEEK
+from stook.core.model.panels.months import FIRST_WEEK
+from stook.core.model.panels.panel import CROP_MODELS, LAST_WEEK
 from stook.core.workspace.datasets import add_crop_models
 from stook.core.workspace.workspace import Workspace
 

@@ -28,8 +28,8 @@ from stook.core.forecast.issue_weeks import Calendar
 from stook.core.forecast.registry import DEFAULT_METHOD, METHODS, RECORD_SCHEME, SCHEMES, Method
 from stook.core.forecast.results import WHOLE_AREA
 from stook.core.model.errors import NotFoundError
-from stook.core.model.months import week_words
-from stook.core.model.panel import Panel
+from stook.core.model.panels.months import week_words
+from stook.core.model.panels.panel import Panel
 from stook.core.prairies import demo
 from stook.core.prairies.geography import area_names
 from stook.core.storage.dataset import DataSet

@@ -18,8 +18,8 @@ from stook.components.ui.view import View
 from stook.components.ui.widgets import drop_zone
 from stook.core.importing.dataset.corrections import Corrections
 from stook.core.importing.dataset.review.preview import Preview
-from stook.core.model.months import FIRST_WEEK
-from stook.core.model.seasons import parse_season, season_text
+from stook.core.model.panels.months import FIRST_WEEK
+from stook.core.model.panels.seasons import parse_season, season_text
 from stook.core.model.words import quoted
 from stook.core.tables.encoding import CODE_PAGES
 from stook.core.workspace.datasets import DataSetUpload

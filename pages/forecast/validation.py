@@ -8,7 +8,7 @@ from stook.components.ui.elements import Chart, Findings
 from stook.core.forecast.briefing.summaries import by_month
 from stook.core.forecast.registry import SCHEMES
 from stook.core.forecast.scores import summarise
-from stook.core.model.months import week_words
+from stook.core.model.panels.months import week_words
 
 from . import comparisons, crop_models
 from .briefing import region

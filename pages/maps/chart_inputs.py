@@ -9,7 +9,7 @@ import pandas as pd
 from stook.components.figures.places.ground import Ground
 from stook.components.text.sentences import counted, listed
 from stook.components.ui.view import View
-from stook.core.energy.place_means import PlaceMeans, place_means
+from stook.core.energy.places.place_means import PlaceMeans, place_means
 from stook.core.explain.response import percent
 from stook.core.model.arrays import Floats
 from stook.core.model.words import written

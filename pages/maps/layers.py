@@ -12,12 +12,12 @@ from stook.components.figures.theme import GREY, TINTS
 from stook.components.text import map_findings
 from stook.components.text.sentences import counted, with_unit
 from stook.components.ui.elements import Chart
-from stook.core.energy.place_means import TIED
+from stook.core.energy.places.place_means import TIED
 from stook.core.explain.agreement import consensus, lineages_of
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import OBSERVED
+from stook.core.model.studies.versions import one_per_lineage
 from stook.core.model.variables import DAY_NUMBER
-from stook.core.model.versions import one_per_lineage
 from stook.core.model.words import written
 
 from .chart_inputs import ChartInputs

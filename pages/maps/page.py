@@ -14,9 +14,9 @@ from stook.components.ui.elements import Chart, Findings, Notice
 from stook.components.ui.view import Page, View
 from stook.components.ui.widgets import link_button
 from stook.core.energy.comparison import usual_time
-from stook.core.energy.means import group_means
-from stook.core.model.levels import level_text, plain
-from stook.core.model.operations import Condition, Operations
+from stook.core.energy.places.means import group_means
+from stook.core.model.studies.levels import level_text, plain
+from stook.core.model.studies.operations import Condition, Operations
 from stook.core.model.words import written
 from stook.pages.shared.bar import asking
 from stook.pages.shared.study_header import study_scope

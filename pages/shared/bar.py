@@ -15,11 +15,11 @@ from stook.components.text.sentences import counted
 from stook.components.ui.elements import Notice
 from stook.components.ui.view import View
 from stook.components.ui.widgets import folded, link_button
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import is_factor, level_text, name_among, plain
-from stook.core.model.opening import EVERY_LEVEL, with_opening
-from stook.core.model.operations import Condition, Operations
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import is_factor, level_text, name_among, plain
+from stook.core.model.studies.opening import EVERY_LEVEL, with_opening
+from stook.core.model.studies.operations import Condition, Operations
 from stook.core.storage.study import Study
 
 KEYS = "where", "over", "baseline"

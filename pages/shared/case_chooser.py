@@ -6,8 +6,8 @@ import numpy as np
 
 from stook.components.ui.view import View
 from stook.components.ui.widgets import fitting_width
-from stook.core.model.case_search import matching
 from stook.core.model.errors import NotFoundError
+from stook.core.model.studies.case_search import matching
 from stook.core.storage.study import Study
 
 _POOLED = "*"

@@ -15,7 +15,7 @@ from stook.components.text.sentences import listed, listed_variables
 from stook.components.ui.elements import Chart
 from stook.core.energy.comparison import by_variable, each_variable
 from stook.core.energy.coverage import coverages, without_sparse
-from stook.core.model.covariates import with_wetness
+from stook.core.model.studies.covariates import with_wetness
 from stook.core.model.words import written
 from stook.pages.shared.distances import NOTHING, distance_title, root_unit
 from stook.pages.shared.study_header import EVERY_CASE

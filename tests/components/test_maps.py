@@ -9,7 +9,7 @@ from stook.components.figures.places.maps import category_map, map_sheet, value_
 from stook.components.figures.places.scales import Scale
 from stook.components.figures.places.world import Window, outlines
 from stook.components.figures.theme import to_json
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 
 
 def grid(latitudes, longitudes):

@@ -2,7 +2,7 @@ import pytest
 import shapely
 
 from stook.components.figures.forecast.outlines import base_map
-from stook.core.model.regions import parse_regions
+from stook.core.model.panels.regions import parse_regions
 
 
 def drawn(*shapes):

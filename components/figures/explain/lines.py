@@ -26,7 +26,7 @@ from stook.core.explain.response import Response
 from stook.core.explain.statistics.curves import Curves
 from stook.core.model.arrays import Floats
 from stook.core.model.block import OBSERVED
-from stook.core.model.levels import level_text
+from stook.core.model.studies.levels import level_text
 
 _SHADE = 0.22
 

@@ -35,7 +35,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.components.selection import link
-from stook.core.fit.indices import INDICES
+from stook.core.fit.statistics.indices import INDICES
 from stook.core.model.words import written
 
 # Not the models' colours, so that a part is never taken for a model.

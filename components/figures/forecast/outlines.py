@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from stook.core.model.regions import Regions
+from stook.core.model.panels.regions import Regions
 from stook.core.prairies.landmarks import farmland_of, towns_in
 
 _DETAIL = 1 / 700

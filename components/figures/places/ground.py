@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.design import Design
-from stook.core.model.levels import first_rows, level_text
-from stook.core.model.places import Places
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import first_rows, level_text
+from stook.core.model.studies.places import Places
 
 from .raster import Raster
 from .world import Window

@@ -24,7 +24,7 @@ from stook.components.figures.theme import (
     plain,
 )
 from stook.core.model.arrays import Floats, Mask
-from stook.core.model.covariates import red_end
+from stook.core.model.studies.covariates import red_end
 
 _MOST_LABELS = 32
 _SCALES = {

@@ -8,7 +8,7 @@ import pandas as pd
 from stook.components.text.sentences import amount, counted, listed, rounded
 from stook.core.explain.groups import Separation, Split
 from stook.core.explain.statistics.estimates import CHANCE
-from stook.core.model.levels import level_text
+from stook.core.model.studies.levels import level_text
 from stook.core.model.words import written
 
 from .phrases import Subject, chance, estimate, share

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from stook.components.text.sentences import amount, counted, rounded
 from stook.core.energy.distances import Moment
-from stook.core.model.design import FEWEST_GROUPS
+from stook.core.model.studies.design import FEWEST_GROUPS
 from stook.core.model.variables import DAY_NUMBER
 from stook.core.model.words import written
 from stook.core.storage.study import Study

@@ -9,7 +9,7 @@ from stook.core.explain.change import Change
 from stook.core.explain.response import Response
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.core.model.block import OBSERVED
-from stook.core.model.operations import Condition
+from stook.core.model.studies.operations import Condition
 
 from .phrases import Subject, estimate, in_percent
 

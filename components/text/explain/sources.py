@@ -6,8 +6,8 @@ from stook.components.text.sentences import counted, listed, rounded
 from stook.core.explain.drivers import BEST_SHARE
 from stook.core.explain.statistics.estimates import CHANCE
 from stook.core.explain.statistics.sources import HIGHER, MEMBERS, MODEL
-from stook.core.model.design import Design
-from stook.core.model.levels import level_text
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import level_text
 
 from .phrases import Subject, share
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.design import FEWEST_GROUPS, Design
-from stook.core.model.levels import as_factor, is_factor
+from stook.core.model.studies.design import FEWEST_GROUPS, Design
+from stook.core.model.studies.levels import as_factor, is_factor
 
 from .estimates import Estimate, Sample, allowing_for_search, group_sums, slopes, slopes_from
 

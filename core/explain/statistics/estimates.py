@@ -13,7 +13,7 @@ import pandas as pd
 from stook.core.compute.kernel import kernel
 from stook.core.energy.uncertainty import LEVEL, students_t
 from stook.core.model.arrays import Floats, Ints, Mask
-from stook.core.model.design import FEWEST_GROUPS
+from stook.core.model.studies.design import FEWEST_GROUPS
 
 CHANCE = 1 - LEVEL
 """The rate of false findings that is allowed for, over all the tests behind one finding."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from stook.core.forecast.drivers import Quantity, driver_names, periods, quantities
 from stook.core.model.arrays import Floats
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 
 from .totals import surveyed_yields
 

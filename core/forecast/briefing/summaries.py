@@ -9,9 +9,9 @@ import pandas as pd
 from stook.core.forecast.dataset_results import LEVELS, ForecastSummary
 from stook.core.forecast.results import QUANTILES
 from stook.core.forecast.scores import summarise
-from stook.core.model.months import month_of
-from stook.core.model.panel import Panel
-from stook.core.model.regions import Regions
+from stook.core.model.panels.months import month_of
+from stook.core.model.panels.panel import Panel
+from stook.core.model.panels.regions import Regions
 from stook.core.model.units import HA_PER_ACRE, crop_in, kg_ha_per_bu_ac
 
 # The columns, in any table here, whose numbers are yields.

@@ -8,7 +8,7 @@ import pandas as pd
 from stook.core.forecast.dataset_results import ForecastSummary
 from stook.core.forecast.issue_weeks import Calendar
 from stook.core.forecast.results import QUANTILES, WHOLE_AREA
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 
 from .summaries import YieldUnit, five_year_mean
 

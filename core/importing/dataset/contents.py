@@ -10,8 +10,8 @@ from stook.core.agronomy.agroclimate import SEASON, ndvi_means, weather_indices
 from stook.core.agronomy.stations import locate
 from stook.core.agronomy.weather_gaps import count_missing
 from stook.core.model.errors import NotFoundError, StookError
-from stook.core.model.regions import Regions
-from stook.core.model.seasons import Season, cut_to_season
+from stook.core.model.panels.regions import Regions
+from stook.core.model.panels.seasons import Season, cut_to_season
 from stook.core.storage.dataset import (
     KEYS,
     DataSet,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from stook.core.model.seasons import Season
+from stook.core.model.panels.seasons import Season
 from stook.core.tables.cells import DateOrder, Decimal, Dialect
 
 Numbered = Literal["weeks", "months"]

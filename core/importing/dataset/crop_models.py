@@ -12,15 +12,15 @@ import pandas as pd
 import shapely
 
 from stook.core.model.block import END
-from stook.core.model.design import LABEL, Design
 from stook.core.model.errors import StookError
-from stook.core.model.levels import level_text, plain
-from stook.core.model.panel import CROP_MODELS, Panel, name_predictors
-from stook.core.model.regions import Regions
+from stook.core.model.panels.panel import CROP_MODELS, Panel, name_predictors
+from stook.core.model.panels.regions import Regions
+from stook.core.model.panels.yield_copies import copies_in
 from stook.core.model.run_ends import extended
 from stook.core.model.spelling import fold
+from stook.core.model.studies.design import LABEL, Design
+from stook.core.model.studies.levels import level_text, plain
 from stook.core.model.words import quoted
-from stook.core.model.yield_copies import copies_in
 from stook.core.storage.dataset import KEYS, overlay
 from stook.core.storage.study import Study
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 import pandas as pd
 
 from stook.core.model.errors import Remedy, StookError
-from stook.core.model.months import month_of
-from stook.core.model.seasons import Season, parse_season, season_of_calendar, season_text
+from stook.core.model.panels.months import month_of
+from stook.core.model.panels.seasons import Season, parse_season, season_of_calendar, season_text
 from stook.core.model.words import quoted
 
 from .corrections import Corrections

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stook.core.compute.work import LOCAL, Work
 from stook.core.model.errors import Remedy, StookError
-from stook.core.model.panel import Panel
-from stook.core.model.regions import Regions
+from stook.core.model.panels.panel import Panel
+from stook.core.model.panels.regions import Regions
 from stook.core.model.words import quoted
 from stook.core.storage.dataset import crop_panel, crops_in
 from stook.core.tables.source import Source

@@ -5,8 +5,8 @@ from calendar import month_abbr
 import pandas as pd
 
 from stook.core.agronomy.periods import dekad_week
-from stook.core.model.months import MONTH_ENDS
-from stook.core.model.panel import LAST_WEEK, PREVIOUS
+from stook.core.model.panels.months import MONTH_ENDS
+from stook.core.model.panels.panel import LAST_WEEK, PREVIOUS
 
 from .predictor_names import before_new_year
 

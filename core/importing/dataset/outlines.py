@@ -11,7 +11,7 @@ import pandas as pd
 import shapely
 
 from stook.core.model.errors import InputError
-from stook.core.model.regions import Regions, parse_regions
+from stook.core.model.panels.regions import Regions, parse_regions
 from stook.core.model.spelling import fold
 from stook.core.tables.source import Source
 

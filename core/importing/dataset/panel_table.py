@@ -8,11 +8,11 @@ import pandas as pd
 
 from stook.core.model import units
 from stook.core.model.errors import InputError, Remedy
-from stook.core.model.months import month_number, week_words
-from stook.core.model.panel import LAST_WEEK, SURVEYS, Panel, name_predictors
+from stook.core.model.panels.months import month_number, week_words
+from stook.core.model.panels.panel import LAST_WEEK, SURVEYS, Panel, name_predictors
+from stook.core.model.panels.yield_copies import without_copies
 from stook.core.model.spelling import fold
 from stook.core.model.words import quoted
-from stook.core.model.yield_copies import without_copies
 from stook.core.storage.dataset import KEYS
 from stook.core.tables import formats
 from stook.core.tables.header import split_unit

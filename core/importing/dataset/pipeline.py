@@ -15,10 +15,10 @@ from stook.core.agronomy.weather_gaps import about_missing
 from stook.core.compute.work import LOCAL, Work
 from stook.core.importing.sources import FileLister
 from stook.core.model.errors import InputError, StookError
-from stook.core.model.months import WEEKS
-from stook.core.model.panel import name_predictors
-from stook.core.model.regions import Regions, parse_regions
-from stook.core.model.seasons import Season, season_text
+from stook.core.model.panels.months import WEEKS
+from stook.core.model.panels.panel import name_predictors
+from stook.core.model.panels.regions import Regions, parse_regions
+from stook.core.model.panels.seasons import Season, season_text
 from stook.core.model.words import quoted
 from stook.core.storage.dataset import DataSet, Metadata, crops_in, overlay
 from stook.core.tables.formats import read_tables

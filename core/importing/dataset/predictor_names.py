@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from stook.core.model.errors import InputError, Remedy
-from stook.core.model.months import months_in, named_by_month
-from stook.core.model.numbered import maybe_monthly
-from stook.core.model.panel import PREVIOUS, Predictor, name_predictors
+from stook.core.model.panels.months import months_in, named_by_month
+from stook.core.model.panels.numbered import maybe_monthly
+from stook.core.model.panels.panel import PREVIOUS, Predictor, name_predictors
 from stook.core.model.words import quoted
 
 from .corrections import Numbered

@@ -11,8 +11,8 @@ import pandas as pd
 from stook.core.compute.work import Work
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import Block, cell_keys, positions
-from stook.core.model.design import LABEL, Design
-from stook.core.model.levels import is_factor, plain
+from stook.core.model.studies.design import LABEL, Design
+from stook.core.model.studies.levels import is_factor, plain
 from stook.core.model.words import quoted
 from stook.core.storage.study import Study
 from stook.core.tables.cells import text_of

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stook.core.compute.work import Work
 from stook.core.importing.sources import FileLister, InputFile
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.readers.sheet import Kind
 from stook.core.storage.study import Study
 from stook.core.tables.source import Source

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Mask
-from stook.core.model.design import Design
-from stook.core.model.levels import level_text
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import level_text
 
 _SHOWN_LEVELS, _MOST_GAPS = 8, 30
 _MOST_COMBINATIONS = 20_000_000

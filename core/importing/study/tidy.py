@@ -8,7 +8,7 @@ import pandas as pd
 from stook.core.compute.work import LOCAL, Work
 from stook.core.model.arrays import Ints
 from stook.core.model.block import OBSERVED, Block, Clock, Variable, time_labels
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.storage.study import Study
 
 _PIECE = 2**20

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from stook.core.model.arrays import Ints, Mask
-from stook.core.model.design import Design
-from stook.core.model.factors import label_remainders
-from stook.core.model.levels import codes_of, combined
-from stook.core.model.operations import Condition
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.factors import label_remainders
+from stook.core.model.studies.levels import codes_of, combined
+from stook.core.model.studies.operations import Condition
 
 from .conditions import factor_named, meets
 

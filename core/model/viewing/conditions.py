@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from stook.core.model.arrays import Mask
-from stook.core.model.design import LABEL, Design
 from stook.core.model.errors import NotFoundError, StookError
-from stook.core.model.levels import as_factor, is_factor, level_text, name_among
-from stook.core.model.operations import Condition
-from stook.core.model.places import Places
+from stook.core.model.studies.design import LABEL, Design
+from stook.core.model.studies.levels import as_factor, is_factor, level_text, name_among
+from stook.core.model.studies.operations import Condition
+from stook.core.model.studies.places import Places
 from stook.core.model.words import quoted
 
 MODEL = "model"

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from stook.core.model.arrays import Ints
-from stook.core.model.design import LABEL, ONLY_CASE, Design
 from stook.core.model.errors import StookError
-from stook.core.model.factors import label_remainders, labels_without
-from stook.core.model.levels import codes_of, combined, first_rows, rows_of
+from stook.core.model.studies.design import LABEL, ONLY_CASE, Design
+from stook.core.model.studies.factors import label_remainders, labels_without
+from stook.core.model.studies.levels import codes_of, combined, first_rows, rows_of
 from stook.core.model.words import quoted
 
 from .conditions import factor_named

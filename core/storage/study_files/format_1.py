@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 
 from stook.core.model.arrays import Ints
 from stook.core.model.block import Block, joined
-from stook.core.model.design import Design
-from stook.core.model.factors import with_likely_factors
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.factors import with_likely_factors
 
 from .layout import BLOCKS
 from .reading import StudyFiles, blocks_in, lists_in, row_groups

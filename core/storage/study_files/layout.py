@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from stook.core.model.block import Variable
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 from stook.core.storage.revision import Manifest
 
 OBSERVATIONS = "observations.parquet"

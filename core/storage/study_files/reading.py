@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, Block, starts_of
-from stook.core.model.design import Design
 from stook.core.model.errors import DamagedError
+from stook.core.model.studies.design import Design
 from stook.core.storage.contents import Contents, Outline
 
 from .layout import BLOCKS, DESIGN_TABLES, OBSERVATIONS, StudyManifest, observations_table

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from stook.core.model.arrays import Ints
 from stook.core.model.block import Block, Variable, joined
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 
 from .layout import BLOCKS, DESIGN_TABLES, OBSERVATIONS, StudyManifest, VariableFile
 from .reading import StudyFiles

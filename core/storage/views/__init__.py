@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.model.viewing.conditions import chosen
 from stook.core.storage.contents import Contents
 

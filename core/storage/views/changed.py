@@ -9,8 +9,8 @@ import pandas as pd
 from stook.core.model.arrays import Floats, Ints, Mask
 from stook.core.model.block import END, Block, Variable
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Condition
 from stook.core.model.run_ends import extended
+from stook.core.model.studies.operations import Condition
 from stook.core.model.viewing.baselines import matching, sharing
 from stook.core.model.words import quoted
 from stook.core.storage.contents import Contents

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END, Block, Variable, cell_keys, cells_of, starts_of
 from stook.core.model.errors import StookError
-from stook.core.model.levels import first_rows
+from stook.core.model.studies.levels import first_rows
 from stook.core.model.viewing.spreading import member_ids, spreading
 from stook.core.storage.contents import Contents, Outline
 

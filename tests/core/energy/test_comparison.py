@@ -9,8 +9,8 @@ from stook.core.energy import findings
 from stook.core.energy.comparison import by_variable, compare
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
 from stook.core.model.errors import StookError
+from stook.core.model.studies.design import Design
 from stook.core.storage.study import write_study
 
 rng = np.random.default_rng(0)

@@ -14,9 +14,9 @@ from stook.core.energy.comparison import compare
 from stook.core.energy.coverage import coverages
 from stook.core.energy.difference import paired_difference
 from stook.core.energy.distances import ComparisonSpec
-from stook.core.energy.means import group_means
+from stook.core.energy.places.means import group_means
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.storage.study_files import writing
 
 GRID = ["year", "lat", "lon"]

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design
-from stook.core.model.levels import as_factor
+from stook.core.model.studies.design import Design
+from stook.core.model.studies.levels import as_factor
 from stook.core.storage.study import write_study
 
 

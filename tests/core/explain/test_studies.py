@@ -16,7 +16,7 @@ from stook.core.explain.response import response
 from stook.core.explain.variation import variation
 from stook.core.explain.versions import versions
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 
 
 @pytest.fixture

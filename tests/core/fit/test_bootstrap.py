@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from stook.core.fit.bootstrap import LEVEL, bootstrap_intervals
-from stook.core.fit.indices import INDICES, fit_indices
-from stook.core.fit.sums import Sets, quantiles, sums
+from stook.core.fit.statistics.bootstrap import LEVEL, bootstrap_intervals
+from stook.core.fit.statistics.indices import INDICES, fit_indices
+from stook.core.fit.statistics.sums import Sets, quantiles, sums
 
 
 def trial(random, cases, dates):
@@ -96,7 +96,7 @@ def test_pooling_the_groups_sums_agrees_with_summing_each_resample(monkeypatch):
     simulated, observed, year, area = grid(np.random.default_rng(1), 8, 40)
     simulated[year < 2, 0] = np.nan
     pooled = bootstrap_intervals(simulated, observed, year, 3, 0, 200, area)
-    monkeypatch.setattr("stook.core.fit.resamples._FEW_PAIRS", 10**6)
+    monkeypatch.setattr("stook.core.fit.statistics.resamples._FEW_PAIRS", 10**6)
     for key, exact in bootstrap_intervals(simulated, observed, year, 3, 0, 200, area).items():
         within = 0.05 * (exact.high - exact.low) if INDICES[key].absolute else 1e-7
         assert (abs(pooled[key].low - exact.low) <= within).all(), key

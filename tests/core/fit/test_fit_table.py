@@ -13,8 +13,8 @@ from stook.core.fit.scoring import Scoring
 from stook.core.fit.study_fit import study_fit
 from stook.core.fit.table import fit_table, interval_table, taylor_table
 from stook.core.model.block import END, Block, Variable
-from stook.core.model.design import Design, Groups
 from stook.core.model.errors import StookError
+from stook.core.model.studies.design import Design, Groups
 from stook.core.storage.study import write_study
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from stook.core.fit.indices import INDICES, fit_indices
-from stook.core.fit.sums import Sets, sums
+from stook.core.fit.statistics.indices import INDICES, fit_indices
+from stook.core.fit.statistics.sums import Sets, sums
 from stook.core.model.errors import StookError
 
 HYDROERR = {

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.core.fit.distortions import POTATO, distorted, distortion_table, fooled
-from stook.core.fit.indices import fit_indices
-from stook.core.fit.verdicts import CONVENTIONS, parse_thresholds, with_verdicts
+from stook.core.fit.statistics.distortions import POTATO, distorted, distortion_table, fooled
+from stook.core.fit.statistics.indices import fit_indices
+from stook.core.fit.statistics.verdicts import CONVENTIONS, parse_thresholds, with_verdicts
 from stook.core.model.errors import StookError
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from stook.core.model.panel import Panel
-from stook.core.model.regions import parse_regions
+from stook.core.model.panels.panel import Panel
+from stook.core.model.panels.regions import parse_regions
 
 WEEKS = (22, 26, 30, 34)
 

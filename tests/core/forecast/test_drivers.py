@@ -5,7 +5,7 @@ import pytest
 
 from stook.core.forecast import Options, forecast
 from stook.core.forecast.drivers import driver_names
-from stook.core.model.panel import name_predictors
+from stook.core.model.panels.panel import name_predictors
 from stook.core.prairies.demo import DEMO
 
 PANEL = DEMO.panel("barley")

@@ -7,7 +7,7 @@ import pytest
 from stook.core.forecast import Options, forecast
 from stook.core.forecast.inputs import inputs_for
 from stook.core.forecast.rest_of_season import with_rest
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 from stook.core.prairies.demo import DEMO
 
 

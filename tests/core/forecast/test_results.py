@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from stook.core.forecast import Forecast, Options, forecast, hindcast
 from stook.core.forecast.methods.iccyf.predictors import indices_of
 from stook.core.forecast.validation import compare
-from stook.core.model.panel import name_predictors
+from stook.core.model.panels.panel import name_predictors
 
 TREND = Options("trend")
 

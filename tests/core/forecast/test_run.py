@@ -8,7 +8,7 @@ from stook.core.forecast import Options, forecast, hindcast
 from stook.core.forecast.options import years_in
 from stook.core.forecast.registry import METHODS
 from stook.core.model.errors import StookError
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 
 every_method = pytest.mark.parametrize("method", METHODS)
 with_predictors = pytest.mark.parametrize("method", ["spatial", "iccyf"])

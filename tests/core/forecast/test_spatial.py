@@ -8,7 +8,7 @@ from stook.core.forecast import Options, forecast
 from stook.core.forecast.inputs import inputs_for
 from stook.core.forecast.methods.spatial.prediction import predict, problem_of
 from stook.core.forecast.methods.spatial.region_groups import alike_regions
-from stook.core.model.panel import name_predictors
+from stook.core.model.panels.panel import name_predictors
 
 
 def inputs_of(panel, regions):

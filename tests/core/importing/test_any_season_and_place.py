@@ -16,7 +16,7 @@ from stook.core.importing.dataset.corrections import Corrections
 from stook.core.importing.dataset.loading import read_panel
 from stook.core.importing.dataset.pipeline import DataSetImport
 from stook.core.model.errors import StookError
-from stook.core.model.seasons import parse_season
+from stook.core.model.panels.seasons import parse_season
 
 REGIONS, YEARS = ["A", "B", "C"], range(2013, 2022)
 DAYS = pd.date_range("2012-01-01", "2021-12-31")

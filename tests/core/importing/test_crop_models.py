@@ -12,8 +12,8 @@ from stook.core.importing.dataset.crop_models import with_crop_models
 from stook.core.importing.dataset.outlines import geojson_of_places
 from stook.core.model.block import END
 from stook.core.model.errors import StookError
-from stook.core.model.panel import CROP_MODELS, Panel
-from stook.core.model.regions import parse_regions
+from stook.core.model.panels.panel import CROP_MODELS, Panel
+from stook.core.model.panels.regions import parse_regions
 from stook.core.workspace.datasets import add_crop_models
 from stook.pages.forecast.page import PAGE
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stook.core.model.panel import Panel, name_predictors
+from stook.core.model.panels.panel import Panel, name_predictors
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import shapely
 
 from stook.core.importing.dataset.outlines import read_regions
 from stook.core.model.errors import InputError
-from stook.core.model.regions import parse_regions
+from stook.core.model.panels.regions import parse_regions
 from stook.core.tables.source import Source
 
 

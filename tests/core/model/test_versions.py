@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from stook.core.model.versions import lineages
+from stook.core.model.studies.versions import lineages
 
 
 @pytest.mark.parametrize(

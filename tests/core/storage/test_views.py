@@ -12,7 +12,7 @@ from stook.core.energy.comparison import compare
 from stook.core.energy.distances import ComparisonSpec
 from stook.core.model.block import END, Variable
 from stook.core.model.errors import StookError
-from stook.core.model.operations import Operations
+from stook.core.model.studies.operations import Operations
 from stook.core.storage.study_files import writing
 from stook.core.storage.views import spread
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from stook.core.forecast.anomalies import known_range
 from stook.core.model.arrays import Floats
-from stook.core.model.months import month_of
-from stook.core.model.panel import Panel
+from stook.core.model.panels.months import month_of
+from stook.core.model.panels.panel import Panel
 
 
 @dataclass(frozen=True)

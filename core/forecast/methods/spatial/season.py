@@ -10,7 +10,7 @@ import numpy as np
 
 from stook.core.forecast.anomalies import columns_by_variable, usual
 from stook.core.model.arrays import Floats, Ints
-from stook.core.model.panel import Predictor
+from stook.core.model.panels.panel import Predictor
 
 # The sd of a window's bell and the step between windows, in weeks. Vegetation gets narrow ones,
 # since it already sums up the weeks before.

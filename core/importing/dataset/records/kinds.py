@@ -5,8 +5,8 @@ from collections.abc import Collection
 from stook.core.importing.dataset.columns import has_yields, key_columns
 from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.importing.dataset.corrections import Corrections
-from stook.core.model.panel import name_predictors
-from stook.core.model.periods import Period
+from stook.core.model.panels.panel import name_predictors
+from stook.core.model.panels.periods import Period
 from stook.core.tables.header import split_unit
 from stook.core.tables.table import Table
 

@@ -10,7 +10,7 @@ from stook.core.importing.dataset.corrections import Corrections
 from stook.core.importing.dataset.crops import with_season
 from stook.core.importing.dataset.panel_table import crop_names, one_spelling
 from stook.core.model.errors import InputError
-from stook.core.model.months import MONTH_ENDS, WEEKS, month_number
+from stook.core.model.panels.months import MONTH_ENDS, WEEKS, month_number
 from stook.core.tables.table import Table
 
 from .weather import is_dated, roles_of

@@ -13,8 +13,8 @@ from stook.core.importing.dataset.joining import EVERY_REGION
 from stook.core.importing.dataset.panel_table import crop_names, one_spelling
 from stook.core.importing.dataset.rain_traces import frame_with_traces
 from stook.core.model.errors import InputError, Remedy
-from stook.core.model.panel import Predictor
-from stook.core.model.periods import Period
+from stook.core.model.panels.panel import Predictor
+from stook.core.model.panels.periods import Period
 from stook.core.model.spelling import fold
 from stook.core.tables.header import split_unit
 from stook.core.tables.table import Table

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from stook.core.importing.dataset.contents import RECORD_KEYS, DataSetContents
-from stook.core.model.panel import name_predictors
-from stook.core.model.regions import Regions
-from stook.core.model.seasons import Season
+from stook.core.model.panels.panel import name_predictors
+from stook.core.model.panels.regions import Regions
+from stook.core.model.panels.seasons import Season
 from stook.core.model.words import quoted
 from stook.core.storage.dataset import KEYS, crops_in
 

@@ -12,12 +12,12 @@ from stook.core.forecast.issue_weeks import Calendar
 from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.importing.dataset.pipeline import DataSetImport
 from stook.core.model.errors import Remedy, StookError
-from stook.core.model.months import week_words
-from stook.core.model.panel import SURVEYS, Panel
-from stook.core.model.regions import Regions
-from stook.core.model.seasons import Season
+from stook.core.model.panels.months import week_words
+from stook.core.model.panels.panel import SURVEYS, Panel
+from stook.core.model.panels.regions import Regions
+from stook.core.model.panels.seasons import Season
+from stook.core.model.panels.yield_copies import about_copies, copies_in
 from stook.core.model.words import quoted
-from stook.core.model.yield_copies import about_copies, copies_in
 from stook.core.storage.dataset import KEYS, crops_in
 
 from .changes import COLUMNS, list_changes

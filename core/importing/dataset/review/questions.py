@@ -11,8 +11,8 @@ from stook.core.forecast.implausible_yields import about_implausible, find_impla
 from stook.core.forecast.inputs import MIN_YEARS
 from stook.core.importing.dataset.contents import DataSetContents
 from stook.core.importing.dataset.crops import crops_meant
-from stook.core.model.panel import Panel, name_predictors
-from stook.core.model.regions import Regions
+from stook.core.model.panels.panel import Panel, name_predictors
+from stook.core.model.panels.regions import Regions
 from stook.core.model.words import quoted
 from stook.core.storage.dataset import KEYS, crop_rows, crops_in
 

@@ -10,7 +10,7 @@ from stook.core.importing.study.design.matching import CaseMatcher
 from stook.core.importing.study.outline import DesignOutline, crossed_factors, outline_of
 from stook.core.model.arrays import Ints
 from stook.core.model.block import OBSERVED, Block, starts_of
-from stook.core.model.design import Design
+from stook.core.model.studies.design import Design
 
 LISTED_CASES = 5000
 

@@ -15,11 +15,11 @@ from stook.core.importing.study.rows.case_keys import BASE_CASE, CASE
 from stook.core.importing.study.rows.collector import ANY, Authority, CollectedRows, Told
 from stook.core.model.arrays import Ints
 from stook.core.model.block import END
-from stook.core.model.design import LABEL, NO_RUNS, Design
 from stook.core.model.errors import StookError
-from stook.core.model.factors import with_likely_factors
-from stook.core.model.levels import as_factor, plain
 from stook.core.model.spelling import fold
+from stook.core.model.studies.design import LABEL, NO_RUNS, Design
+from stook.core.model.studies.factors import with_likely_factors
+from stook.core.model.studies.levels import as_factor, plain
 from stook.core.model.words import quoted
 from stook.core.readers.plain.factors import is_setting, meaning, only_describes
 from stook.core.tables import cells

@@ -18,9 +18,9 @@ from stook.core.importing.study.names import name_key
 from stook.core.importing.study.rows.case_keys import CASE, CaseBook, Mentions
 from stook.core.importing.study.rows.keys import Distinct, narrowest
 from stook.core.model.arrays import Ints, Mask
-from stook.core.model.design import ONLY_CASE
 from stook.core.model.errors import StookError
-from stook.core.model.levels import combined, first_rows, level_text, natural_order
+from stook.core.model.studies.design import ONLY_CASE
+from stook.core.model.studies.levels import combined, first_rows, level_text, natural_order
 from stook.core.readers.plain.factors import COORDINATES
 
 MAX_CASES = 100_000_000

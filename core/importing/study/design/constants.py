@@ -10,7 +10,7 @@ import pandas as pd
 
 from stook.core.importing.study.rows.collector import ANY, CollectedRows, Told
 from stook.core.model.arrays import Ints
-from stook.core.model.levels import combined, first_rows
+from stook.core.model.studies.levels import combined, first_rows
 from stook.core.model.words import quoted
 from stook.core.readers.plain.factors import is_factor_name, meaning
 from stook.core.readers.plain.headings import variable_and_unit

@@ -17,7 +17,7 @@ from stook.core.importing.study.rows.case_keys import plain_level
 from stook.core.importing.study.rows.coding import CodedRows
 from stook.core.importing.study.rows.collector import CollectedRows, origin_of
 from stook.core.model.arrays import Ints
-from stook.core.model.levels import combined, first_rows
+from stook.core.model.studies.levels import combined, first_rows
 from stook.core.readers.plain import factors
 from stook.core.readers.sheet import Role
 from stook.core.tables.cells import is_number

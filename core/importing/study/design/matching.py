@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from stook.core.importing.study.rows.case_keys import CASE, Mentions
 from stook.core.importing.study.rows.keys import Distinct, Join
 from stook.core.model.arrays import Ints
-from stook.core.model.levels import combined, first_rows
+from stook.core.model.studies.levels import combined, first_rows
 from stook.core.model.words import quoted
 from stook.core.readers.plain.factors import names_the_trial, observed_levels
 

@@ -7,9 +7,9 @@ from stook.core.importing.sources import InputFile
 from stook.core.importing.study.mapping import Rule
 from stook.core.importing.study.report import ReportBuilder
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import LABEL, ONLY_CASE
 from stook.core.model.errors import InputError
 from stook.core.model.spelling import fold
+from stook.core.model.studies.design import LABEL, ONLY_CASE
 from stook.core.readers import registry
 from stook.core.readers.plain import attribute_tables, roles
 from stook.core.readers.plain.attribute_tables import SimulatedDesign

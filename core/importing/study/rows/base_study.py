@@ -15,8 +15,8 @@ from stook.core.importing.study.names import with_unit
 from stook.core.importing.study.tidy import all_blocks, observations_of
 from stook.core.model.arrays import Ints
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import LABEL
-from stook.core.model.levels import is_factor, plain
+from stook.core.model.studies.design import LABEL
+from stook.core.model.studies.levels import is_factor, plain
 from stook.core.readers.plain.factors import meaning, names_the_trial
 from stook.core.readers.sheet import Role
 from stook.core.storage.study import Study

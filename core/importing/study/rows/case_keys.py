@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from stook.core.importing.study.names import MAX_LEVELS, Numbering, name_key
 from stook.core.model.arrays import Ints, Mask
-from stook.core.model.levels import combined, first_rows, level_text
+from stook.core.model.studies.levels import combined, first_rows, level_text
 from stook.core.readers.plain.factors import meaning
 from stook.core.readers.plain.headings import key
 from stook.core.tables.cells import Coded, is_missing

@@ -9,7 +9,7 @@ import pandas as pd
 from stook.core.importing.study.layout.table_layout import TableLayout
 from stook.core.model.arrays import Mask
 from stook.core.model.block import OBSERVED
-from stook.core.model.design import ONLY_CASE
+from stook.core.model.studies.design import ONLY_CASE
 from stook.core.readers.plain.case_headings import cases_in_headings
 from stook.core.readers.plain.factors import COORDINATES, meaning
 from stook.core.readers.plain.headings import in_usual_order, key

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from stook.core.forecast.briefing.conditions import Season
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 from stook.core.prairies.demo import DEMO
 
 PANEL = DEMO.panel("spring wheat")

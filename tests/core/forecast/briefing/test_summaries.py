@@ -10,7 +10,7 @@ from stook.core.forecast.briefing import summaries
 from stook.core.forecast.briefing.totals import through_the_season
 from stook.core.forecast.dataset_results import ForecastSummary
 from stook.core.forecast.issue_weeks import Calendar
-from stook.core.model.panel import Panel
+from stook.core.model.panels.panel import Panel
 from stook.core.prairies.demo import DEMO
 
 PANEL = DEMO.panel("spring wheat")

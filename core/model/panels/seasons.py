@@ -11,8 +11,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats
-from .errors import StookError
+from stook.core.model.arrays import Floats
+from stook.core.model.errors import StookError
+
 from .months import WEEKS, months_in
 from .panel import LAST_WEEK, PREVIOUS, name_predictors
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from natsort import index_natsorted, index_realsorted
 
-from .arrays import Ints
+from stook.core.model.arrays import Ints
 
 _AMOUNT = re.compile(r"[-+]?\d+(\.\d+)?\D*")
 _SPARSE = 4

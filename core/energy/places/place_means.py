@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.cells import has_many_cases
+from stook.core.energy.comparison import usual_time
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.errors import StookError
 from stook.core.storage.study import Study
 
-from .cells import has_many_cases
-from .comparison import usual_time
 from .means import group_means
 
 UNOBSERVED, TIED = -1, -2

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints
+from stook.core.model.arrays import Floats, Ints
 
 
 def lineages(models: pd.DataFrame) -> Ints:

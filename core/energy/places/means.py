@@ -8,16 +8,15 @@ import pandas as pd
 
 from stook.core.compute.kernel import kernel
 from stook.core.compute.work import LOCAL, Work, cached
+from stook.core.energy.cells import cells_in, has_many_cases, has_single_runs, read_only
+from stook.core.energy.comparison import cells_at
+from stook.core.energy.distances import Moment
+from stook.core.energy.observed import PAPER, ErrorModel
+from stook.core.energy.statistics.single_runs import mean_gaps
+from stook.core.energy.summary import summaries
 from stook.core.model.arrays import Floats, Ints
 from stook.core.model.block import OBSERVED, starts_of
 from stook.core.storage.study import Study
-
-from .cells import cells_in, has_many_cases, has_single_runs, read_only
-from .comparison import cells_at
-from .distances import Moment
-from .observed import PAPER, ErrorModel
-from .statistics.single_runs import mean_gaps
-from .summary import summaries
 
 
 @dataclass(frozen=True)

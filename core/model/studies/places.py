@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from .arrays import Floats, Ints
+from stook.core.model.arrays import Floats, Ints
+
 from .levels import codes_of, combined, first_rows, plain
 
 

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .arrays import Floats, Ints
-from .errors import NotFoundError
+from stook.core.model.arrays import Floats, Ints
+from stook.core.model.errors import NotFoundError
+
 from .levels import (
     codes_of,
     combined,

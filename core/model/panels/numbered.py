@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from stook.core.model.words import quoted
+
 from .months import WEEKS
 from .panel import Predictor, has_bare_number, name_predictors
-from .words import quoted
 
 _MONTHS = 12
 

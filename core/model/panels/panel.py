@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from .arrays import Floats, Ints, Mask
-from .errors import StookError
+from stook.core.model.arrays import Floats, Ints, Mask
+from stook.core.model.errors import StookError
+
 from .months import FIRST_WEEK, WEEKS, months_in
 
 LAST_WEEK = 53

@@ -8,11 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import shapely
 
-from .arrays import Mask
+from stook.core.model.arrays import Mask
+from stook.core.model.errors import InputError
+from stook.core.model.spelling import fold, tidy
+from stook.core.model.words import quoted
+
 from .centres import cells_around
-from .errors import InputError
-from .spelling import fold, tidy
-from .words import quoted
 
 _NAME_KEYS = (
     "name", "region_name", "region_name_en", "carename", "cdname", "name_2", "name_en", "adm_name",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .errors import StookError
+from stook.core.model.errors import StookError
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|!=|==|[=<>≥≤≠])\s*(.+?)\s*")
 _RANGE = re.compile(r"(-?\d+(?:\.\d+)?)\s*\.\.\s*(-?\d+(?:\.\d+)?)")

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .arrays import Ints, Mask
+from stook.core.model.arrays import Ints, Mask
+
 from .design import LABEL, Design
 
 

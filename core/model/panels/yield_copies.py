@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .arrays import Floats
+from stook.core.model.arrays import Floats
+from stook.core.model.words import quoted
+
 from .panel import Panel
-from .words import quoted
 
 _HARVEST = re.compile("yield|yld|prod", re.IGNORECASE)
 _ALIKE = 0.995

@@ -1,0 +1,1 @@
+"""Means by place, or by any other grouping of the cases."""

@@ -1,0 +1,1 @@
+"""Indices of fit and their intervals, on plain arrays."""

@@ -1,0 +1,1 @@
+"""Yields and predictors by region and year, with their geography and seasons."""

@@ -1,0 +1,1 @@
+"""A study's design, and the operations that give views of it."""
