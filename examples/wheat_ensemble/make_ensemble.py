@@ -34,7 +34,7 @@ def main() -> None:
     (study / "mapping.json").write_text('{"format": 1, "opens_with": ["warming=0"]}\n')
     parameters = []
     for model in options.models:
-        runs = []
+        runs: list[pd.DataFrame] = []
         for number, (habit, prior) in enumerate(PRIORS[model].items()):
             members = prior.draw(options.members)[: options.first]
             members.index += number * options.members  # a winter wheat is another member
