@@ -99,7 +99,7 @@ def test_a_zip_of_three_dssat_models_becomes_a_study(studies, workspace, referen
     study = save(studies, workspace)
     assert list(simulated(study, "yield", "KSAS8101 3").values()) == [4.813, 4.94, 3.615]
     seen = study.observations_of("yield")
-    assert 4.521 in seen[seen["case"] == "KSAS8101 3"]["value"].tolist()
+    assert 4.521 in seen[seen["case"] == study.design.case_named("KSAS8101 3")]["value"].tolist()
 
 
 def test_two_acmo_files_become_a_study(studies, workspace, reference):
@@ -109,7 +109,7 @@ def test_two_acmo_files_become_a_study(studies, workspace, reference):
         {"APSIM": 0.587635193, "DSSAT": 0.672}
     )
     seen = study.observations_of("yield")
-    assert seen[seen["case"] == "NIORO001_1"]["value"].tolist() == [0.8]
+    assert seen[seen["case"] == study.design.case_named("NIORO001_1")]["value"].tolist() == [0.8]
 
 
 def test_corrections_save_as_a_mapping_that_commands_take(studies, workspace, file, stook):
