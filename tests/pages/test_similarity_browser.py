@@ -10,6 +10,12 @@ def url(serve, demo_workspace):
     return serve(demo_workspace)
 
 
+def leaves(tab):
+    """The dendrogram's models, in order."""
+    labels = (trace.get("hovertext", []) for trace in tab.traces("dendrogram"))
+    return next(names for names in labels if "NWheat" in names)
+
+
 def test_a_click_on_any_chart_moves_all_of_them_and_back_undoes_it(tab, url):
     tab.open(f"{url}/similarity")
     assert "CERES and CROPSIM agree most closely" in tab.panel("findings").inner_text()
@@ -23,10 +29,10 @@ def test_a_click_on_any_chart_moves_all_of_them_and_back_undoes_it(tab, url):
     tab.click_at("multiples", 2.4, 1.4)
     assert tab.selection == {"study": "demo", "case": "Pusa 2015"}
 
-    tab.click_at("dendrogram", 0, tab.traces("dendrogram")[1]["hovertext"].index("NWheat"))
+    tab.click_at("dendrogram", 0, leaves(tab).index("NWheat"))
     assert "Distance from NWheat" in tab.panel("radar").inner_text()
 
-    names = tab.traces("dendrogram")[1]["hovertext"]
+    names = leaves(tab)
     tab.click_at("heatmap", names.index("WOFOST"), names.index("CERES"))
     assert tab.selection == {
         "study": "demo",
