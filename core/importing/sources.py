@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from stook.core.compute.time_limit import in_thread
 from stook.core.compute.work import Work
 from stook.core.model.errors import InputError, Remedy, StookError
 from stook.core.readers.sheet import Kind
@@ -63,9 +64,17 @@ class FileLister:
     def _drained(self, pipe: Path, name: str) -> Path:
         """A copy of what comes through a pipe, since files are read more than once."""
         copy = Path(tempfile.mkdtemp(dir=self.scratch), pipe.name)
-        with pipe.open("rb") as stream, copy.open("wb") as file:
-            while chunk := stream.read(2**24):
-                self._reserve(name, file.write(chunk))
+
+        def drain() -> None:
+            with pipe.open("rb") as stream, copy.open("wb") as file:
+                while chunk := stream.read(2**24):
+                    self._reserve(name, file.write(chunk))
+
+        # A signal that comes just before a read would wait for its end, which may never come.
+        thread, outcome = in_thread(drain)
+        while thread.is_alive():
+            thread.join(0.1)
+        outcome.result()
         return copy
 
     def _reserve(self, name: str, size: int) -> None:
